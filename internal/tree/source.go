@@ -1,0 +1,136 @@
+package tree
+
+import (
+	"fmt"
+	"reflect"
+	"sort"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// Format is a file's syntax.
+type Format uint8
+
+// The formats.
+const (
+	TOML Format = iota + 1
+	JSON
+	YAML
+)
+
+// Span is a range of bytes in a source's text.
+type Span struct{ Start, End int32 }
+
+// SpanOf returns the range from start to end.
+func SpanOf(start, end int) Span { return Span{int32(start), int32(end)} }
+
+// Source is a parsed file.
+type Source struct {
+	Name   string
+	Format Format
+	// Text is the content as UTF-8, without a byte-order mark.
+	Text string
+	// Comments are the comments with their markers and without line ends, in order.
+	Comments []Span
+	// Quirks holds the first use of each construct that some parsers refuse.
+	Quirks []Quirk
+
+	countLines sync.Once
+	lineStarts []int32
+}
+
+// Slice returns the text in span.
+func (s *Source) Slice(span Span) string { return s.Text[span.Start:span.End] }
+
+// Position is a place in a file. Lines and columns count from 1, in characters.
+type Position struct {
+	File   string
+	Line   int
+	Column int
+}
+
+// Position returns the place of a byte offset.
+func (s *Source) Position(offset int) Position {
+	s.countLines.Do(func() {
+		next := 0
+		for line := range strings.SplitSeq(s.Text, "\n") {
+			s.lineStarts = append(s.lineStarts, int32(next))
+			next += len(line) + 1
+		}
+	})
+	offset = min(offset, len(s.Text))
+	line := sort.Search(len(s.lineStarts), func(i int) bool { return int(s.lineStarts[i]) > offset })
+	return Position{s.Name, line, utf8.RuneCountInString(s.Text[s.lineStarts[line-1]:offset]) + 1}
+}
+
+// Position returns where n's entry starts, or zero if no file holds it.
+func (n *Node) Position() Position {
+	if n == nil || n.Source == nil {
+		return Position{}
+	}
+	return n.Source.Position(int(n.Entry))
+}
+
+// Same reports whether n and other are, or were copied from, one parsed node.
+func (n *Node) Same(other *Node) bool {
+	return n == other || n != nil && other != nil && n.Source != nil && n.identity() == other.identity()
+}
+
+type identity struct {
+	source      *Source
+	name, value Span
+	kind        Kind
+}
+
+func (n *Node) identity() identity { return identity{n.Source, n.Name, n.Value, n.Kind} }
+
+// Error is a fault at a place in a file.
+type Error struct {
+	File   string
+	Line   int
+	Column int
+	Cause  string
+}
+
+// Errorf returns an *Error at a byte offset.
+func (s *Source) Errorf(offset int, format string, args ...any) error {
+	return s.Position(offset).Errorf(format, args...)
+}
+
+// Errorf returns an *Error at p.
+func (p Position) Errorf(format string, args ...any) error {
+	return &Error{p.File, p.Line, p.Column, fmt.Sprintf(format, args...)}
+}
+
+// Position returns the place of the fault.
+func (e *Error) Position() Position { return Position{e.File, e.Line, e.Column} }
+
+// String formats p as file:line:column, leaving out what is unknown.
+func (p Position) String() string {
+	switch {
+	case p.Line == 0:
+		return p.File
+	case p.Column == 0:
+		return fmt.Sprintf("%s:%d", p.File, p.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+}
+
+func (e *Error) Error() string {
+	if e.Position() == (Position{}) {
+		return e.Cause
+	}
+	return e.Position().String() + ": " + e.Cause
+}
+
+// As lets errors.As fill the public error type that has the same fields, which
+// this package cannot import.
+func (e *Error) As(target any) bool {
+	slot, self := reflect.ValueOf(target).Elem(), reflect.ValueOf(e)
+	if !self.CanConvert(slot.Type()) {
+		return false
+	}
+	slot.Set(self.Convert(slot.Type()))
+	return true
+}

@@ -1,0 +1,119 @@
+package tree
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Quote returns s in double quotes, in a form that JSON, TOML 1.0 and YAML all
+// read back as s.
+func Quote(s string) string {
+	var b strings.Builder
+	b.Grow(len(s) + 2)
+	b.WriteByte('"')
+	for _, r := range s {
+		switch short := strings.IndexRune("\"\\\n\r\t", r); {
+		case short >= 0:
+			b.WriteByte('\\')
+			b.WriteByte(`"\nrt`[short])
+		case NeedsEscape(r):
+			fmt.Fprintf(&b, `\u%04x`, r)
+		default:
+			b.WriteRune(r)
+		}
+	}
+	b.WriteByte('"')
+	return b.String()
+}
+
+// NeedsEscape reports whether some format refuses r in a quoted string, or reads
+// it as a line break.
+func NeedsEscape(r rune) bool {
+	return r < ' ' || r >= 0x7f && r <= 0x9f || r == 0x2028 || r == 0x2029 || r == 0xfeff || r == 0xfffe || r == 0xffff
+}
+
+// IsBareKey reports whether TOML can spell key without quotes.
+func IsBareKey(key string) bool {
+	return key != "" && !strings.ContainsFunc(key, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
+	})
+}
+
+// FormatPath spells path as a TOML dotted key.
+func FormatPath(path []string) string {
+	spelt := make([]string, len(path))
+	for i, key := range path {
+		if spelt[i] = key; !IsBareKey(key) {
+			spelt[i] = Quote(key)
+		}
+	}
+	return strings.Join(spelt, ".")
+}
+
+func describePath(path []string) string {
+	if len(path) == 0 {
+		return "the document"
+	}
+	return FormatPath(path)
+}
+
+// HasPrefix reports whether path is prefix or lies under it.
+func HasPrefix(path, prefix []string) bool {
+	return len(path) >= len(prefix) && slices.Equal(path[:len(prefix)], prefix)
+}
+
+// HasSuffix reports whether path ends in the keys of suffix.
+func HasSuffix(path, suffix []string) bool {
+	return len(path) >= len(suffix) && slices.Equal(path[len(path)-len(suffix):], suffix)
+}
+
+// JSON returns n as compact JSON, secrets included. What JSON has no form for
+// (times, infinities, NaN) becomes a string, and an absent value null.
+func (n *Node) JSON() string { return string(n.appendJSON(nil, false)) }
+
+// Fingerprint returns a text that equal values share, whatever their key order.
+func (n *Node) Fingerprint() string { return string(n.appendJSON(nil, true)) }
+
+func (n *Node) appendJSON(b []byte, sorted bool) []byte {
+	switch n.Type() {
+	case Absent, Null:
+		return append(b, "null"...)
+	case Array, Table:
+		brackets, children := "[]", n.Children
+		if n.Kind == Table {
+			if brackets = "{}"; sorted {
+				children = slices.SortedFunc(slices.Values(children), func(x, y *Node) int { return strings.Compare(x.Key, y.Key) })
+			}
+		}
+		b = append(b, brackets[0])
+		for i, child := range children {
+			if i > 0 {
+				b = append(b, ',')
+			}
+			if n.Kind == Table {
+				b = append(append(b, Quote(child.Key)...), ':')
+			}
+			b = child.appendJSON(b, sorted)
+		}
+		return append(b, brackets[1])
+	case Bool, Int, Float:
+		if n.IsFinite() {
+			return append(b, n.Text...)
+		}
+	case String, Time:
+	}
+	return append(b, Quote(n.Text)...)
+}
+
+// IsFinite reports whether n is anything but "inf", "-inf" or "nan".
+func (n *Node) IsFinite() bool { return !n.Is(Float) || !strings.Contains(n.Text, "n") }
+
+// CheckText returns an error unless s is UTF-8, as every format demands.
+func CheckText(s string) error {
+	if !utf8.ValidString(s) {
+		return fmt.Errorf("text of %d bytes is not valid UTF-8", len(s))
+	}
+	return nil
+}
