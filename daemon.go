@@ -1,0 +1,61 @@
+package runtimeconfig
+
+import (
+	"io/fs"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/seal"
+)
+
+// DaemonName says which daemon is meant.
+type DaemonName string
+
+// The daemons.
+const (
+	Containerd DaemonName = "containerd"
+	Docker     DaemonName = "docker"
+	CRIO       DaemonName = "crio"
+)
+
+// Daemon knows how one release of a container daemon reads its configuration.
+// The Daemon types of the packages containerd, docker and crio implement it. No
+// other type can, so it may gain methods.
+type Daemon interface {
+	// Name says which daemon this is.
+	Name() DaemonName
+	// Inspect predicts what the daemon loads from the node at its next start.
+	// Whatever is wrong with the files is in the result; an error means that no
+	// prediction is possible, as when a file may not be read.
+	Inspect(node fs.FS) (*Effective, error)
+	// Ensure returns the smallest edit that puts the intent into effect. The edit
+	// predicts its own result, and returns a [*RefusedError] if the intent would
+	// not hold or anything else that the daemon loads would move.
+	Ensure(Intent) Edit
+	// Rewrite is Ensure for the text of one configuration file, with no node at
+	// hand. It cannot see imports, drop-ins, units or binaries.
+	Rewrite(src []byte, in Intent) ([]byte, Findings, error)
+
+	seal.Interface
+}
+
+// Activation is what a daemon needs before a change takes effect. The values are
+// ordered by strength.
+type Activation uint8
+
+// The activations.
+const (
+	NoActivation Activation = iota
+	Reload
+	Restart
+)
+
+// String returns "none", "reload" or "restart".
+func (a Activation) String() string {
+	switch a {
+	case NoActivation:
+		return "none"
+	case Reload:
+		return "reload"
+	default:
+		return "restart"
+	}
+}

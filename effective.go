@@ -1,0 +1,189 @@
+package runtimeconfig
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Outcome is what happens when a daemon starts.
+type Outcome string
+
+// The outcomes.
+const (
+	Runs Outcome = "runs"
+	// NoCRI means that containerd stays up and serves no CRI, so no pod starts.
+	NoCRI Outcome = "no-cri"
+	Exits Outcome = "exits"
+)
+
+// Effective is what a daemon loads from a node. Unless the outcome is [Runs],
+// the other fields show as much as the files declare.
+type Effective struct {
+	Daemon DaemonName `json:"daemon"`
+	// Release is the release that was asked about, or "" if it is unknown.
+	Release string  `json:"release"`
+	Outcome Outcome `json:"outcome"`
+	// Default names the default runtime.
+	Default string `json:"default"`
+	// Runtimes leaves out Docker's built-in "runc" and "io.containerd.*" entries.
+	Runtimes map[string]LoadedRuntime `json:"runtimes"`
+	CDI      CDI                      `json:"cdi"`
+	// Socket is the path of the Unix socket that the daemon serves, if any.
+	Socket string `json:"socket,omitempty"`
+	// Files are the configuration files, in the order that they are read.
+	Files    []string  `json:"files"`
+	Settings []Setting `json:"settings"`
+	Findings Findings  `json:"findings"`
+}
+
+// LoadedRuntime is a runtime as the daemon has it.
+type LoadedRuntime struct {
+	Type   string `json:"type"`
+	Binary string `json:"binary"`
+	// SystemdCgroup is set where the runtime uses the systemd cgroup driver.
+	SystemdCgroup bool `json:"systemdCgroup"`
+	// Position is where the runtime is declared, or zero if it is built in.
+	Position Position `json:"-"`
+}
+
+// CDI is the state of a daemon's Container Device Interface.
+type CDI struct {
+	// Supported is false for a release that has no CDI.
+	Supported bool `json:"supported"`
+	Enabled   bool `json:"enabled"`
+	// SpecDirs are the folders of specs, from the lowest priority to the highest.
+	SpecDirs []string `json:"specDirs"`
+}
+
+// Setting is one effective value. A secret's value is redacted.
+type Setting struct {
+	// Key is where this release keeps the setting.
+	Key Path `json:"key"`
+	// Aliases are the setting's keys in the daemon's other layouts.
+	Aliases []Path `json:"aliases,omitempty"`
+	Assignment
+	// Shadows are the values that lost to this one, the latest first.
+	Shadows []Assignment `json:"shadows,omitempty"`
+}
+
+// Assignment is a value and where it comes from.
+type Assignment struct {
+	Value  Value  `json:"value,omitzero"`
+	Origin Origin `json:"origin"`
+}
+
+// OriginKind says what supplies a value.
+type OriginKind string
+
+// The kinds of origin.
+const (
+	FromDefault     OriginKind = "default"
+	FromFile        OriginKind = "file"
+	FromFlag        OriginKind = "flag"
+	FromEnvironment OriginKind = "environment"
+)
+
+// Origin is what supplies a value.
+type Origin struct {
+	Kind OriginKind `json:"kind"`
+	// Name is the flag or the environment variable.
+	Name string `json:"name,omitempty"`
+	// Position is zero for a default, and for a flag that the caller gave.
+	Position
+}
+
+// String describes o for a person.
+func (o Origin) String() string {
+	switch {
+	case o.Kind == FromDefault:
+		return "built-in default"
+	case o.Kind == FromFile:
+		return o.Position.String()
+	case o.File == "":
+		return string(o.Kind) + " " + o.Name
+	}
+	return string(o.Kind) + " " + o.Name + " at " + o.Position.String()
+}
+
+// String shows the value, its origin and, on further lines, what it shadows.
+func (s Setting) String() string {
+	lines := []string{s.Key.String() + " = " + s.Value.String() + "  (" + s.Origin.String() + ")"}
+	for _, lost := range s.Shadows {
+		lines = append(lines, "  shadows "+lost.Value.String()+"  ("+lost.Origin.String()+")")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (s Setting) keys() []Path { return append([]Path{s.Key}, s.Aliases...) }
+
+// Explain returns the settings whose key, in any layout, contains the given keys
+// in a row: "sandbox_image", "runtimes.nvidia" or a whole path.
+func (e *Effective) Explain(key Path) []Setting {
+	contains := func(whole Path) bool {
+		for i := range whole {
+			if tree.HasPrefix(whole[i:], key) {
+				return true
+			}
+		}
+		return false
+	}
+	return slices.DeleteFunc(slices.Clone(e.Settings), func(s Setting) bool {
+		return !slices.ContainsFunc(s.keys(), contains)
+	})
+}
+
+// SettingChange is a setting that differs between two predictions. Old or New is
+// nil where the setting does not exist.
+type SettingChange struct {
+	Old *Setting `json:"old,omitempty"`
+	New *Setting `json:"new,omitempty"`
+}
+
+// String shows both values and their origins on one line.
+func (c SettingChange) String() string {
+	var key Path
+	sides := []string{"(absent)", "(absent)"}
+	for i, s := range []*Setting{c.Old, c.New} {
+		if s != nil {
+			key, sides[i] = s.Key, s.Value.String()+" ("+s.Origin.String()+")"
+		}
+	}
+	return key.String() + ": " + sides[0] + " -> " + sides[1]
+}
+
+// Compare returns the settings that differ in other, typically the same files
+// read by another release. A setting that only moved to another key is the same
+// setting, and a built-in default that only one side has is no change.
+func (e *Effective) Compare(other *Effective) []SettingChange {
+	counterparts := map[string]*Setting{}
+	for i := range other.Settings {
+		for _, key := range other.Settings[i].Aliases {
+			counterparts[key.String()] = &other.Settings[i]
+		}
+	}
+	for i := range other.Settings {
+		counterparts[other.Settings[i].Key.String()] = &other.Settings[i]
+	}
+	var changes []SettingChange
+	paired := map[*Setting]bool{}
+	for i := range e.Settings {
+		change := SettingChange{Old: &e.Settings[i]}
+		for _, key := range change.Old.keys() {
+			if change.New == nil {
+				change.New = counterparts[key.String()]
+			}
+		}
+		paired[change.New] = true
+		if change.New == nil && change.Old.Origin.Kind != FromDefault || change.New != nil && !change.Old.Value.Equal(change.New.Value) {
+			changes = append(changes, change)
+		}
+	}
+	for i := range other.Settings {
+		if added := &other.Settings[i]; !paired[added] && added.Origin.Kind != FromDefault {
+			changes = append(changes, SettingChange{New: added})
+		}
+	}
+	return changes
+}
