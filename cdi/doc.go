@@ -1,0 +1,2 @@
+// Package cdi reads, checks and writes Container Device Interface specs.
+package cdi

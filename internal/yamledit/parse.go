@@ -1,0 +1,248 @@
+// Package yamledit reads YAML with exact byte ranges, and edits it in place.
+//
+// The YAML library decides what a text means. It reports only where values start,
+// so a cursor follows its result through the text to find ends and comments.
+package yamledit
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// How a node is written. A node can have several of these.
+const (
+	flow tree.Style = 1 << iota // in brackets
+	tagged
+	// irregular is a table with a "?" key, or a flow table without braces or colons.
+	irregular
+	alias
+	aliased   // an alias repeats this node
+	inherited // a merge key supplies this member
+	merging   // a table with a merge key
+)
+
+// Parse reads the first document of src and fills src.Comments. A document with
+// no value is an empty table.
+func Parse(src *tree.Source) (*tree.Node, error) {
+	if err := checkCharacters(src); err != nil {
+		return nil, err
+	}
+	var document yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(src.Text))
+	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
+		return nil, syntaxError(src, decoder, err)
+	}
+	p := parser{cursor: cursor{src: src}, anchors: map[*yaml.Node]anchor{}}
+	p.skipPrologue()
+	if len(document.Content) == 0 || isOmitted(document.Content[0]) {
+		p.skip()
+		return &tree.Node{Kind: tree.Table, Source: src, Value: tree.SpanOf(p.at, p.at)}, nil
+	}
+	root, err := p.value(document.Content[0], 0)
+	if err != nil {
+		return nil, err
+	}
+	root.Entry = root.Value.Start
+	p.skip()
+	return root, nil
+}
+
+type parser struct {
+	cursor
+	anchors map[*yaml.Node]anchor
+	// weight estimates the bytes read so far with aliases expanded, and repeated
+	// the part of them that aliases added.
+	weight, repeated int
+	// deepest is the greatest depth within the value being read.
+	deepest int
+}
+
+// anchor is a value that aliases may repeat.
+type anchor struct {
+	node           *tree.Node
+	weight, height int
+}
+
+const nodeWeight = 32
+
+// value reads the text of y, which lies within depth containers.
+func (p *parser) value(y *yaml.Node, depth int) (*tree.Node, error) {
+	n := &tree.Node{Source: p.src}
+	if y.Style&yaml.TaggedStyle != 0 {
+		n.Style = tagged
+	}
+	weight, deepest := p.weight, p.deepest
+	p.weight, p.deepest = weight+nodeWeight+len(y.Value), depth
+	var err error
+	switch y.Kind {
+	case yaml.ScalarNode:
+		n.Value = p.scalar(y)
+		err = resolve(n, y)
+	case yaml.AliasNode:
+		err = p.alias(n, y, depth)
+	default:
+		err = p.collection(n, y, depth+1)
+	}
+	if y.Anchor != "" {
+		p.anchors[y] = anchor{n, p.weight - weight, p.deepest - depth}
+	}
+	p.deepest = max(p.deepest, deepest)
+	return n, err
+}
+
+func (p *parser) alias(n *tree.Node, y *yaml.Node, depth int) error {
+	p.skip()
+	start := p.at
+	p.take("*" + y.Value)
+	target, ok := p.anchors[y.Alias]
+	if !ok {
+		return p.src.Errorf(start, "an alias refers to a value that contains it")
+	}
+	p.weight += target.weight
+	if p.repeated += target.weight; p.repeated > tree.MaxSize {
+		return p.src.Errorf(start, "aliases expand to more than the limit of %d MiB", tree.MaxSize>>20)
+	}
+	*n = *target.node
+	n.Key, n.Name, n.Value, n.Style, n.Shadowed = "", tree.Span{}, tree.SpanOf(start, p.at), alias, nil
+	target.node.Style |= aliased
+	return p.reach(depth+target.height, start)
+}
+
+func (p *parser) reach(depth, offset int) error {
+	if p.deepest = depth; depth > tree.MaxDepth {
+		return p.src.Errorf(offset, "nesting is deeper than the limit of %d", tree.MaxDepth)
+	}
+	return nil
+}
+
+func (p *parser) collection(n *tree.Node, y *yaml.Node, depth int) error {
+	start := p.skip()
+	if err := p.reach(depth, start); err != nil {
+		return err
+	}
+	read, opening, closing := p.items, "[", "]"
+	if n.Kind = tree.Array; y.Kind == yaml.MappingNode {
+		n.Kind, read, opening, closing = tree.Table, p.members, "{", "}"
+	}
+	bracketed := false
+	if y.Style&yaml.FlowStyle != 0 {
+		n.Style |= flow
+		if bracketed = p.take(opening); bracketed {
+			start = p.at - 1
+		} else {
+			n.Style |= irregular
+		}
+	}
+	if err := read(n, y.Content, depth); err != nil {
+		return err
+	}
+	if bracketed {
+		p.next(",")
+		p.skip()
+		p.take(closing)
+	}
+	n.Value = tree.SpanOf(start, p.at)
+	return nil
+}
+
+func (p *parser) items(array *tree.Node, content []*yaml.Node, depth int) error {
+	array.Children = make([]*tree.Node, 0, len(content))
+	for i, y := range content {
+		if array.Style&flow != 0 && i > 0 {
+			p.next(",")
+		}
+		entry := p.skip()
+		if array.Style&flow == 0 {
+			entry = p.at
+			p.take("-")
+		}
+		item, err := p.value(y, depth)
+		if err != nil {
+			return err
+		}
+		item.Entry = int32(entry)
+		array.Append(item)
+	}
+	return nil
+}
+
+func (p *parser) members(table *tree.Node, content []*yaml.Node, depth int) error {
+	var merged *tree.Node
+	table.Children = make([]*tree.Node, 0, len(content)/2)
+	for i := 0; i < len(content); i += 2 {
+		if table.Style&flow != 0 && i > 0 {
+			p.next(",")
+		}
+		member, err := p.member(table, content[i], content[i+1], depth)
+		if err != nil {
+			return err
+		}
+		earlier := table.Get(member.Key)
+		if content[i].Tag == "!!merge" && member.Key == "<<" {
+			earlier, merged = merged, member
+		} else {
+			table.Append(member)
+		}
+		if earlier != nil {
+			return member.Position().Errorf("the key %s is already defined on line %d", tree.Quote(member.Key), earlier.Position().Line)
+		}
+	}
+	return inherit(table, merged)
+}
+
+func (p *parser) member(table *tree.Node, key, value *yaml.Node, depth int) (*tree.Node, error) {
+	entry := p.skip()
+	explicit := p.explicitKey(table.Style&flow != 0)
+	text := key
+	if key.Alias != nil {
+		text = key.Alias
+	}
+	if text.Kind != yaml.ScalarNode || isOmitted(text) {
+		return nil, p.src.Errorf(entry, "a key must be text")
+	}
+	name, err := p.value(key, depth)
+	if err != nil {
+		return nil, err
+	}
+	if colon := p.next(":"); explicit || !colon {
+		table.Style |= irregular
+	}
+	member, err := p.value(value, depth)
+	member.Key, member.Entry, member.Name = text.Value, int32(entry), name.Value
+	if key.Anchor != "" {
+		member.Style |= aliased
+	}
+	return member, err
+}
+
+// inherit adds the members that a merge key supplies. The table's own keys win,
+// then the earlier of several sources.
+func inherit(table, merged *tree.Node) error {
+	if merged == nil {
+		return nil
+	}
+	table.Style |= merging
+	sources := []*tree.Node{merged}
+	if merged.Is(tree.Array) {
+		sources = merged.Children
+	}
+	for _, source := range sources {
+		if !source.Is(tree.Table) {
+			return merged.Position().Errorf("a merge key needs tables, not %s", source.Kind)
+		}
+		for _, member := range source.Children {
+			if table.Get(member.Key) != nil {
+				continue
+			}
+			copied := *member
+			copied.Style |= inherited
+			table.Append(&copied)
+		}
+	}
+	return nil
+}
