@@ -1,0 +1,90 @@
+package service
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// readInitScript returns nil if the node has no OpenRC or SysV script of that name.
+func readInitScript(fsys fs.FS, name string, programs []string) (*Command, error) {
+	file := "/etc/init.d/" + name
+	if !rootfs.Exists(fsys, file) {
+		file = "/etc/rc.d/init.d/" + name
+	}
+	script, err := readText(fsys, file)
+	if rootfs.IsMissing(err) || err == nil && len(script) == 0 {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	sh := newShell(fsys)
+	var argv []text
+	if interpreter, _ := script.until("\n"); strings.Contains(interpreter.String(), "openrc-run") {
+		argv, err = openRC(sh, name, file, script[0])
+	} else if err = sh.source(file); err == nil {
+		argv = sysV(sh.commands, append(slices.Clip(programs), name))
+	}
+	if err != nil {
+		return nil, err
+	}
+	c, at := &Command{File: file}, tree.Position{File: file}
+	for _, command := range sh.opaque {
+		c.doubt(command.position(), "only running this command would tell which options it sets")
+	}
+	c.setEnv(sh.environment())
+	if len(argv) == 0 || argv[0].index(unknown) >= 0 {
+		c.doubt(at, "only running the script would tell how it starts %s", name)
+		return c, nil
+	}
+	c.Program = argv[0].word(at)
+	c.setArgs(argv[1:], at)
+	return c, nil
+}
+
+// openRC reads the service's conf.d file and then its script, and evaluates the
+// command and command_args that they set.
+func openRC(sh *shell, name, script string, start char) ([]text, error) {
+	sh.variables["RC_SVCNAME"], sh.variables["SVCNAME"] = start.spelling(name), start.spelling(name)
+	for _, file := range []string{"/etc/conf.d/" + name, script} {
+		if err := sh.source(file); err != nil {
+			return nil, err
+		}
+	}
+	if len(sh.variables["command"]) == 0 {
+		return nil, nil
+	}
+	// The values are unquoted where OpenRC evaluates them, so line ends count as spaces.
+	line := slices.Concat(sh.variables["command"], start.spelling(" "), sh.variables["command_args"])
+	for i, c := range line {
+		if c.b == '\n' {
+			line[i].b = ' '
+		}
+	}
+	words, _ := splitCommand(line)
+	return sh.fields(words), nil
+}
+
+// sysV finds the command that starts one of programs, directly or through a usual launcher.
+func sysV(commands [][]text, programs []string) []text {
+	for _, command := range commands {
+		index := func(match ...string) int {
+			return slices.IndexFunc(command, func(word text) bool { return slices.Contains(match, path.Base(word.String())) })
+		}
+		switch program := index(programs...); {
+		case program < 0:
+		case index("start-stop-daemon") == 0 && index("--start", "-S") > 0:
+			if dashes := index("--"); dashes > program {
+				return append([]text{command[program]}, command[dashes+1:]...)
+			}
+			return command[program : program+1]
+		case index("daemon", "exec", "nohup", "unshare") == 0 || program == 0 && command[0].hasPrefix("/"):
+			return command[program:]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+// Package service works out the command line and the environment that a node's
+// service manager gives a daemon. What the files do not settle is a Doubt,
+// never a guess.
+package service
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Word is an argument or a variable's value.
+type Word struct {
+	Text string
+	// Position is where the text really starts, such as in an environment file.
+	Position tree.Position
+}
+
+// Doubt says why a command cannot be fully known.
+type Doubt struct {
+	Position tree.Position
+	// Cause never quotes an argument or a variable's value.
+	Cause string
+	// Fatal says that the service manager refuses to start the service.
+	Fatal bool
+}
+
+// Command is how a daemon is started.
+type Command struct {
+	// File is the unit, the init script or /proc/PID/cmdline.
+	File    string
+	Program Word
+	// Args follow the program's name.
+	Args []Word
+	// Env holds the variables that the service's files set.
+	Env map[string]Word
+	// WorkingDirectory is "" if nothing sets it: a system service then runs in "/".
+	WorkingDirectory string
+	Doubts           []Doubt
+}
+
+// Read returns the command of the service called name, such as "docker": that
+// of its systemd unit, else of its OpenRC or SysV script. It returns nil if
+// there is no such service.
+//
+// If programs are given, a Program with any other base name is a wrapper, which
+// gives a Doubt and no Args.
+func Read(fsys fs.FS, name string, programs ...string) (*Command, error) {
+	name = strings.TrimSuffix(name, unitSuffix)
+	command, err := systemManager(fsys).command(name)
+	if command == nil && err == nil {
+		command, err = readInitScript(fsys, name, programs)
+	}
+	return command.expecting(programs), err
+}
+
+// ReadUser is Read for a unit of the user whose home folder is home.
+func ReadUser(fsys fs.FS, home, name string, programs ...string) (*Command, error) {
+	command, err := userManager(fsys, home).command(strings.TrimSuffix(name, unitSuffix))
+	return command.expecting(programs), err
+}
+
+// Given returns the command that has the caller's arguments.
+func Given(args []string) *Command {
+	command := &Command{}
+	for _, arg := range args {
+		command.Args = append(command.Args, Word{Text: arg})
+	}
+	return command
+}
+
+// Flag returns the last value given to an option, as "--name value" or
+// "--name=value", with one dash or two. A nil Command has no flags.
+func (c *Command) Flag(names ...string) (Word, bool) {
+	values := c.Flags(names...)
+	if len(values) == 0 {
+		return Word{}, false
+	}
+	return values[len(values)-1], true
+}
+
+// Flags is Flag for an option that may be repeated.
+func (c *Command) Flags(names ...string) []Word {
+	if c == nil {
+		return nil
+	}
+	var values []Word
+	for i := 0; i < len(c.Args) && c.Args[i].Text != "--"; i++ {
+		flag, value, attached := strings.Cut(c.Args[i].Text, "=")
+		isFlag := func(name string) bool { return strings.TrimLeft(name, "-") == strings.TrimLeft(flag, "-") }
+		switch {
+		case !strings.HasPrefix(flag, "-") || !slices.ContainsFunc(names, isFlag):
+		case attached:
+			values = append(values, Word{value, c.Args[i].Position})
+		case i+1 < len(c.Args):
+			i++
+			values = append(values, c.Args[i])
+		}
+	}
+	return values
+}
+
+func (c *Command) expecting(programs []string) *Command {
+	if c == nil || c.Program.Text == "" || len(programs) == 0 || slices.Contains(programs, path.Base(c.Program.Text)) {
+		return c
+	}
+	c.Args = nil
+	c.doubt(c.Program.Position, "the service starts %s, and what that passes to %s is not known", c.Program.Text, programs[0])
+	return c
+}
+
+func (c *Command) doubt(at tree.Position, format string, args ...any) {
+	c.Doubts = append(c.Doubts, Doubt{Position: at, Cause: fmt.Sprintf(format, args...)})
+}
+
+func (c *Command) refuse(at tree.Position, format string, args ...any) {
+	c.Doubts = append(c.Doubts, Doubt{Position: at, Cause: fmt.Sprintf(format, args...), Fatal: true})
+}
+
+// setArgs keeps the words that are known, and doubts the others.
+func (c *Command) setArgs(words []text, fallback tree.Position) {
+	for _, word := range words {
+		if i := word.index(unknown); i >= 0 {
+			c.doubt(word[i].position(), "an argument depends on something that only the running system knows")
+		} else {
+			c.Args = append(c.Args, word.word(fallback))
+		}
+	}
+}
+
+func (c *Command) setEnv(env map[string]text) {
+	c.Env = map[string]Word{}
+	for name, value := range env {
+		if value.index(unknown) < 0 {
+			c.Env[name] = value.word(tree.Position{File: c.File})
+		}
+	}
+}
