@@ -1,0 +1,125 @@
+package distro
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Options are what a distribution's program is told: by its environment, then its
+// files, then its command line.
+type Options struct {
+	// File is the YAML file of options, whose drop-ins are in File+".d".
+	File string
+	// Err says why some options could not be read.
+	Err error
+
+	command service.Command
+}
+
+// All returns the values of an option that may be repeated.
+func (o *Options) All(name string) []service.Word { return o.command.Flags(name) }
+
+// Last returns the value of an option, whose text is empty if it is not set.
+func (o *Options) Last(names ...string) service.Word {
+	word, _ := o.command.Flag(names...)
+	return word
+}
+
+// Switch reports whether a boolean option is on, and where it is set.
+func (o *Options) Switch(name string) (at tree.Position, on bool) {
+	for _, word := range o.command.Args {
+		if flag, value, attached := strings.Cut(word.Text, "="); flag == "--"+name {
+			on, _ = strconv.ParseBool(value)
+			at, on = word.Position, on || !attached
+		}
+	}
+	return at, on
+}
+
+func readOptions(fsys fs.FS, d *Distribution, command *service.Command) Options {
+	if command == nil {
+		command = &service.Command{}
+	}
+	var o Options
+	if dir, ok := command.Env[d.envPrefix+"DATA_DIR"]; ok {
+		o.add("data-dir", dir)
+	}
+	switch {
+	case path.Ext(d.optionsFile) == ".yaml":
+		o.File = d.optionsFile
+		if file, ok := command.Env[d.envPrefix+"CONFIG_FILE"]; ok && file.Text != "" {
+			o.File = file.Text
+		} else if file, ok := command.Flag("config", "c"); ok {
+			o.File = file.Text
+		}
+		o.readYAML(fsys)
+	case d.optionsFile != "":
+		o.readWords(fsys, d.optionsFile)
+	}
+	o.command.Args = append(o.command.Args, command.Args...)
+	return o
+}
+
+func (o *Options) add(name string, value service.Word) {
+	o.command.Args = append(o.command.Args, service.Word{Text: "--" + name + "=" + value.Text, Position: value.Position})
+}
+
+func (o *Options) read(fsys fs.FS, file string) []byte {
+	content, err := rootfs.ReadFile(fsys, file)
+	if !rootfs.IsMissing(err) {
+		o.Err = errors.Join(o.Err, err)
+	}
+	return content
+}
+
+// readYAML follows k3s: a later file replaces an option, or with "name+" adds to it.
+func (o *Options) readYAML(fsys fs.FS) {
+	files := []string{o.File}
+	entries, _ := rootfs.ReadDir(fsys, o.File+".d")
+	for _, entry := range entries {
+		if !entry.IsDir() && document.FormatOf(entry.Name()) == tree.YAML {
+			files = append(files, path.Join(o.File+".d", entry.Name()))
+		}
+	}
+	values := map[string][]*tree.Node{}
+	for _, file := range files {
+		doc, err := document.ParseLenient(file, o.read(fsys, file), tree.YAML)
+		if err != nil {
+			o.Err = errors.Join(o.Err, err)
+			continue
+		}
+		for _, option := range doc.Root().Members() {
+			name, adds := strings.CutSuffix(option.Key, "+")
+			if !adds {
+				values[name] = nil
+			}
+			if values[name] = append(values[name], option.Items()...); !option.Is(tree.Array) {
+				values[name] = append(values[name], option)
+			}
+		}
+	}
+	for name, nodes := range values {
+		for _, node := range slices.DeleteFunc(nodes, func(n *tree.Node) bool { return n.Is(tree.Null) }) {
+			o.add(name, service.Word{Text: node.Text, Position: node.Position()})
+		}
+	}
+}
+
+// readWords reads a file of flags.
+func (o *Options) readWords(fsys fs.FS, file string) {
+	for i, line := range strings.Split(string(o.read(fsys, file)), "\n") {
+		line, _, _ = strings.Cut(line, "#")
+		for _, word := range strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(line)) {
+			o.command.Args = append(o.command.Args, service.Word{Text: word, Position: tree.Position{File: file, Line: i + 1}})
+		}
+	}
+}
