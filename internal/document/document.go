@@ -194,6 +194,8 @@ func (d *Document) checkWritable(path []string, n *tree.Node) error {
 		fault = "TOML's integers have 64 bits"
 	case format == tree.JSON && (n.Kind == tree.Time || !n.IsFinite()):
 		fault = "JSON has no dates, times, infinities or NaN"
+	case format == tree.YAML && n.Kind == tree.Time:
+		fault = "dates and times are strings in YAML"
 	}
 	if fault != "" {
 		return d.nearest(path).Position().Errorf("cannot set %s: %s", tree.FormatPath(path), fault)

@@ -113,6 +113,8 @@ func isOmitted(y *yaml.Node) bool {
 	return y.Kind == yaml.ScalarNode && y.Value == "" && y.Style&^yaml.TaggedStyle == 0
 }
 
+func isBlockScalar(y *yaml.Node) bool { return y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 }
+
 // scalar passes over y and returns its range, without anchor and tag.
 func (c *cursor) scalar(y *yaml.Node) tree.Span {
 	if isOmitted(y) {
@@ -139,7 +141,7 @@ func (c *cursor) scalar(y *yaml.Node) tree.Span {
 			c.until("'")
 			c.take("'")
 		}
-	case y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
+	case isBlockScalar(y):
 		c.blockScalar(y.Value)
 	default:
 		c.words(y.Value)

@@ -16,7 +16,8 @@ import (
 
 // How a node is written. A node can have several of these.
 const (
-	flow tree.Style = 1 << iota // in brackets
+	flow        tree.Style = 1 << iota // in brackets
+	blockScalar                        // after "|" or ">"
 	tagged
 	// irregular is a table with a "?" key, or a flow table without braces or colons.
 	irregular
@@ -81,7 +82,9 @@ func (p *parser) value(y *yaml.Node, depth int) (*tree.Node, error) {
 	var err error
 	switch y.Kind {
 	case yaml.ScalarNode:
-		n.Value = p.scalar(y)
+		if n.Value = p.scalar(y); isBlockScalar(y) {
+			n.Style |= blockScalar
+		}
 		err = resolve(n, y)
 	case yaml.AliasNode:
 		err = p.alias(n, y, depth)
@@ -236,7 +239,8 @@ func inherit(table, merged *tree.Node) error {
 			return merged.Position().Errorf("a merge key needs tables, not %s", source.Kind)
 		}
 		for _, member := range source.Children {
-			if table.Get(member.Key) != nil {
+			if own := table.Get(member.Key); own != nil {
+				own.Shadowed = member
 				continue
 			}
 			copied := *member
