@@ -94,9 +94,13 @@ func (c *cursor) skipPrologue() {
 	for c.next("%") {
 		c.until("\r\n")
 	}
-	if c.skip(); (c.at == 0 || c.src.Text[c.at-1] == '\n') && startsWithWord(c.rest(), "---") {
+	if c.skip(); c.atMarker("---") {
 		c.take("---")
 	}
+}
+
+func (c *cursor) atMarker(marker string) bool {
+	return (c.at == 0 || c.src.Text[c.at-1] == '\n') && startsWithWord(c.rest(), marker)
 }
 
 func startsWithWord(text, word string) bool {

@@ -35,21 +35,25 @@ func Parse(src *tree.Source) (*tree.Node, error) {
 	}
 	var document yaml.Node
 	decoder := yaml.NewDecoder(strings.NewReader(src.Text))
-	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
+	err := decoder.Decode(&document)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, syntaxError(src, decoder, err)
 	}
 	p := parser{cursor: cursor{src: src}, anchors: map[*yaml.Node]anchor{}}
 	p.skipPrologue()
+	root := &tree.Node{Kind: tree.Table, Source: src}
 	if len(document.Content) == 0 || isOmitted(document.Content[0]) {
 		p.skip()
-		return &tree.Node{Kind: tree.Table, Source: src, Value: tree.SpanOf(p.at, p.at)}, nil
-	}
-	root, err := p.value(document.Content[0], 0)
-	if err != nil {
+		root.Value = tree.SpanOf(p.at, p.at)
+	} else if root, err = p.value(document.Content[0], 0); err != nil {
 		return nil, err
+	} else {
+		root.Entry = root.Value.Start
 	}
-	root.Entry = root.Value.Start
-	p.skip()
+	if p.skip(); p.rest() != "" && !p.atMarker("---") && !p.atMarker("...") {
+		// The library stops here without a word, as after a first key that is indented.
+		src.Note(tree.TrailingText, p.at)
+	}
 	return root, nil
 }
 

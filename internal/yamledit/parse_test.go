@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
 func TestValues(t *testing.T) {
@@ -37,6 +39,11 @@ func TestRangesAndComments(t *testing.T) {
 	assert.Equal(t, "| # 4\n    # text", root.Source.Slice(root.Get("l", "1").Value))
 	assert.Equal(t, "f.yaml:4:3", root.Get("l", "0").Position().String())
 	assert.Equal(t, "f.yaml:4:11", root.Get("l", "0", "1").Position().String())
+}
+
+func TestTextThatTheLibraryIgnoresIsNoted(t *testing.T) {
+	assert.True(t, mustParse(t, " a: 1\nb: 2\n").Source.Has(tree.TrailingText))
+	assert.False(t, mustParse(t, "a: 1\n---\nb: 2\n").Source.Has(tree.TrailingText))
 }
 
 func TestErrors(t *testing.T) {

@@ -125,7 +125,7 @@ func FuzzEdit(f *testing.F) {
 			return
 		}
 		value, err := parse(valueText)
-		if err != nil || len(text) > 600 || len(valueText) > 100 {
+		if err != nil || root.Source.Has(tree.TrailingText) || len(text) > 600 || len(valueText) > 100 {
 			return
 		}
 		value = bare(value)
