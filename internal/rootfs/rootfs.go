@@ -137,7 +137,9 @@ func ReadDir(fsys fs.FS, name string) ([]fs.DirEntry, error) {
 func Open(fsys fs.FS, name string) (fs.File, error) { return follow(fsys, "open", name, openRegular) }
 
 // ReadFile returns the content of a regular file within the size limit.
-func ReadFile(fsys fs.FS, name string) ([]byte, error) { return follow(fsys, "read", name, ReadResolved) }
+func ReadFile(fsys fs.FS, name string) ([]byte, error) {
+	return follow(fsys, "read", name, ReadResolved)
+}
 
 // ReadResolved is ReadFile for an fs.FS name that holds no links.
 func ReadResolved(fsys fs.FS, name string) ([]byte, error) {

@@ -117,7 +117,9 @@ func (b *Buffer) skipBlanks(offset int) int {
 	return len(b.Text) - len(strings.TrimLeft(b.Text[offset:], " \t"))
 }
 
-func (b *Buffer) skipBlanksBack(offset int) int { return len(strings.TrimRight(b.Text[:offset], " \t")) }
+func (b *Buffer) skipBlanksBack(offset int) int {
+	return len(strings.TrimRight(b.Text[:offset], " \t"))
+}
 
 // skipComments skips the blanks and comments at offset, but no line break after them.
 func (b *Buffer) skipComments(offset int) int {

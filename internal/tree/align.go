@@ -65,10 +65,11 @@ func pairItems(old, want []*Node) []int {
 		return partner
 	}
 	taken := make([]bool, len(old))
-	for _, likeness := range []func(*Node) string{(*Node).Fingerprint, (*Node).label} {
+	for _, likeness := range []func(*Node) string{(*Node).Fingerprint, (*Node).Likeness} {
 		waiting := map[string][]int{}
 		for i := head; i < oldEnd; i++ {
-			if key := likeness(old[i]); key != "" && !taken[i] {
+			if !taken[i] {
+				key := likeness(old[i])
 				waiting[key] = append(waiting[key], i)
 			}
 		}
@@ -92,14 +93,15 @@ func pairItems(old, want []*Node) []int {
 	return partner
 }
 
-// label guesses what identifies a table in a list, such as a CDI device or mount.
-func (n *Node) label() string {
+// Likeness returns a text that an item of a list is likely to keep when it is
+// edited, such as a CDI device's name.
+func (n *Node) Likeness() string {
 	for _, key := range []string{"name", "containerPath", "path", "base"} {
 		if text := n.Get(key).Str(); text != "" {
 			return key + "=" + text
 		}
 	}
-	return ""
+	return n.Fingerprint()
 }
 
 // keepIncreasing sets to -1 every place outside a longest increasing subsequence.

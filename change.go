@@ -1,0 +1,86 @@
+package runtimeconfig
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Change is a difference at one path. Old is absent for an addition, and New for
+// a removal.
+//
+// Its text and its JSON form have secrets masked, so both are safe to log, and
+// [Document.Patch] refuses a change that has come back from JSON with a mask in it.
+type Change struct {
+	Path Path  `json:"path"`
+	Old  Value `json:"old,omitzero"`
+	New  Value `json:"new,omitzero"`
+}
+
+// Diff returns the changes that turn a into b, by meaning: format, layout,
+// comments, key order and table style do not count. A list changes as a whole,
+// unless it is a list of tables that keeps its length.
+func Diff(a, b *Document) []Change {
+	var changes []Change
+	for _, c := range tree.Diff(a.root(), b.root()) {
+		changes = append(changes, Change{c.Path, valueOf(c.Old), valueOf(c.New)})
+	}
+	return changes
+}
+
+// Patch returns the document with all the changes made in order, or an error if
+// one's Old is not the value that it finds.
+func (d *Document) Patch(changes ...Change) (*Document, error) {
+	edit := d.root().Edit()
+	for _, c := range changes {
+		if c.isMasked() {
+			return nil, fmt.Errorf("%s: the change of %s has lost a secret to its JSON form", d.Name(), secret.Path(c.Path))
+		}
+		if found := edit.Get(c.Path...); !tree.Equal(found, c.Old.node()) {
+			where := found.Position()
+			where.File = d.Name()
+			return nil, where.Errorf("%s is %s, where the change expects %s",
+				secret.Path(c.Path), valueOf(found).redacted(c.Path), c.Old.redacted(c.Path))
+		}
+		if err := edit.Set(c.Path, c.New.node()); err != nil {
+			return nil, err
+		}
+	}
+	return d.become(edit.Done())
+}
+
+func (c Change) isMasked() bool {
+	return strings.Contains(c.Path.String()+c.Old.node().JSON()+c.New.node().JSON(), secret.Mask)
+}
+
+func (c Change) redacted() Change {
+	return Change{c.Path.redacted(), c.Old.redacted(c.Path), c.New.redacted(c.Path)}
+}
+
+func (p Path) redacted() Path {
+	masked := make(Path, len(p))
+	for i, key := range p {
+		masked[i] = secret.Text(key)
+	}
+	return masked
+}
+
+// String formats c as "+ path = new", "- path = old" or "~ path = old -> new".
+func (c Change) String() string {
+	switch c = c.redacted(); {
+	case !c.Old.Exists():
+		return fmt.Sprintf("+ %s = %s", c.Path, c.New)
+	case !c.New.Exists():
+		return fmt.Sprintf("- %s = %s", c.Path, c.Old)
+	}
+	return fmt.Sprintf("~ %s = %s -> %s", c.Path, c.Old, c.New)
+}
+
+// MarshalJSON returns c with its secrets masked.
+func (c Change) MarshalJSON() ([]byte, error) {
+	type plain Change
+	return json.Marshal(plain(c.redacted()))
+}

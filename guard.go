@@ -1,0 +1,59 @@
+package runtimeconfig
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+)
+
+// guard returns the changes in a safe order, or an error if together they would
+// leave a daemon worse off.
+func guard(node fs.FS, changes []FileChange, daemons []Daemon) ([]FileChange, error) {
+	// A file is made before anything refers to it, and removed after.
+	actions := []Action{Create, Update, Remove}
+	slices.SortStableFunc(changes, func(a, b FileChange) int {
+		return slices.Index(actions, a.Action) - slices.Index(actions, b.Action)
+	})
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	for _, daemon := range daemons {
+		before, err := daemon.Inspect(node)
+		if err != nil {
+			return nil, err
+		}
+		after, err := daemon.Inspect(changed(node, changes))
+		if err != nil {
+			return nil, err
+		}
+		if after.Outcome.worseThan(before.Outcome) {
+			return nil, &RefusedError{
+				Reason:   fmt.Sprintf("the plan would change the outcome for %s from %q to %q", daemon.Name(), before.Outcome, after.Outcome),
+				Findings: after.Findings.Errors(),
+			}
+		}
+		orderSafely(changes, func(done []FileChange) bool {
+			midway, err := daemon.Inspect(changed(node, done))
+			return err == nil && !midway.Outcome.worseThan(before.Outcome)
+		})
+	}
+	return changes, nil
+}
+
+func (o Outcome) worseThan(other Outcome) bool {
+	ranks := []Outcome{Runs, NoCRI, Exits}
+	return slices.Index(ranks, o) > slices.Index(ranks, other)
+}
+
+// orderSafely brings forward, at each step, the first change that is safe after
+// those before it. Where none is, the order stays.
+func orderSafely(changes []FileChange, safe func(done []FileChange) bool) {
+	for step := range len(changes) - 1 {
+		pick := slices.IndexFunc(changes[step:], func(next FileChange) bool {
+			return safe(append(slices.Clip(changes[:step]), next))
+		})
+		for i := step + pick; i > step; i-- {
+			changes[i], changes[i-1] = changes[i-1], changes[i]
+		}
+	}
+}

@@ -1,0 +1,195 @@
+// Package ledger remembers what each owner changed on a node, and takes it back.
+//
+// For each file that it changed, an owner has a record of the content before and
+// after. The records of one file form a stack. When an owner leaves from the
+// middle, the records above are rewritten as if it had never come, and so they
+// inherit whatever of its changes they need.
+//
+// Throughout, nil content is a file that does not exist.
+package ledger
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Folder holds a ledger for each owner.
+const Folder = "/var/lib/runtimeconfig/owners"
+
+// version is that of the stored form, which docs/stored-formats.md describes.
+const version = 1
+
+type stored struct {
+	Version int      `json:"version"`
+	Owner   string   `json:"owner"`
+	Files   []Record `json:"files"`
+}
+
+// Record is one owner's change to one file.
+type Record struct {
+	Path string `json:"path"`
+	// Level orders the records of one file, the earliest lowest.
+	Level  int    `json:"level"`
+	Before []byte `json:"before"`
+	After  []byte `json:"after"`
+	// Mode is for bringing back a file that the owner removed.
+	Mode fs.FileMode `json:"mode"`
+	// Activates is set if a daemon has to be told of a change to the file.
+	Activates bool       `json:"activates"`
+	Needs     [][]string `json:"needs,omitempty"`
+	Supports  []Support  `json:"supports,omitempty"`
+	// Folders were made for the file, the deepest first.
+	Folders []string `json:"folders,omitempty"`
+}
+
+// Support keeps the value at Path for as long as others have additions under For.
+type Support struct {
+	Path []string `json:"path"`
+	For  []string `json:"for"`
+}
+
+// Same reports whether two files have the same content, or are both missing.
+func Same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
+
+// Book is the ledgers of all owners.
+type Book struct {
+	// records maps a path to its records, by owner.
+	records map[string]map[string]Record
+	changed map[string]bool
+}
+
+// Open reads every ledger on a node.
+func Open(node fs.FS) (*Book, error) {
+	book := &Book{map[string]map[string]Record{}, map[string]bool{}}
+	entries, err := rootfs.ReadDir(node, Folder)
+	if err != nil && !rootfs.IsMissing(err) {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if path.Ext(entry.Name()) != ".json" {
+			continue
+		}
+		name := path.Join(Folder, entry.Name())
+		content, err := rootfs.ReadFile(node, name)
+		if err != nil {
+			return nil, err
+		}
+		ledger, err := decode(name, content)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range ledger.Files {
+			book.put(ledger.Owner, r)
+		}
+	}
+	clear(book.changed)
+	return book, nil
+}
+
+func decode(name string, content []byte) (stored, error) {
+	var ledger stored
+	// A newer form may fail to decode, and its version says why.
+	err := json.Unmarshal(content, &ledger)
+	invalid := func(r Record) bool { return r.Path != "/"+rootfs.Name(r.Path) || r.Level < 1 }
+	switch {
+	case ledger.Version > version:
+		return ledger, fmt.Errorf("%s: the ledger has version %d, from a newer release; this one reads up to %d", name, ledger.Version, version)
+	case err != nil:
+		return ledger, fmt.Errorf("%s: the ledger is corrupt: %w", name, err)
+	case ledger.Version < 1 || fileOf(ledger.Owner) != name || len(ledger.Files) == 0 || slices.ContainsFunc(ledger.Files, invalid):
+		return ledger, fmt.Errorf("%s: the ledger is corrupt: its version, owner or files are missing or wrong", name)
+	}
+	return ledger, nil
+}
+
+func fileOf(owner string) string { return path.Join(Folder, url.QueryEscape(owner)+".json") }
+
+// CheckOwner refuses a name that cannot name a ledger.
+func CheckOwner(owner string) error {
+	if tree.CheckText(owner) != nil || strings.ContainsFunc(owner, tree.NeedsEscape) || len(url.QueryEscape(owner)) > 200 {
+		return fmt.Errorf("owner %q is too long or is not plain text", owner)
+	}
+	return nil
+}
+
+func (b *Book) put(owner string, r Record) {
+	if b.records[r.Path] == nil {
+		b.records[r.Path] = map[string]Record{}
+	}
+	b.records[r.Path][owner], b.changed[owner] = r, true
+}
+
+// Records returns an owner's records, by path.
+func (b *Book) Records(owner string) []Record {
+	var records []Record
+	for _, owners := range b.records {
+		if r, ok := owners[owner]; ok {
+			records = append(records, r)
+		}
+	}
+	slices.SortFunc(records, func(x, y Record) int { return cmp.Compare(x.Path, y.Path) })
+	return records
+}
+
+// Push puts an owner's record on top of its file's stack. A record that changes
+// nothing is kept only if it needs something that another owner may have written.
+func (b *Book) Push(owner string, r Record) {
+	others := b.records[r.Path]
+	if Same(r.Before, r.After) && (len(r.Needs) == 0 || len(others) == 0) {
+		return
+	}
+	r.Level = 1
+	for _, other := range others {
+		r.Level = max(r.Level, other.Level+1)
+	}
+	b.put(owner, r)
+}
+
+// MadeFolders returns the folders that any owner made.
+func (b *Book) MadeFolders() map[string]bool {
+	made := map[string]bool{}
+	for _, owners := range b.records {
+		for _, r := range owners {
+			for _, folder := range r.Folders {
+				made[folder] = true
+			}
+		}
+	}
+	return made
+}
+
+// File is the new content of a ledger.
+type File struct {
+	Path    string
+	Content []byte
+}
+
+// Changed returns the ledgers that have to be written or removed.
+func (b *Book) Changed() ([]File, error) {
+	var files []File
+	for _, owner := range slices.Sorted(maps.Keys(b.changed)) {
+		file := File{Path: fileOf(owner)}
+		if records := b.Records(owner); len(records) > 0 {
+			content, err := json.MarshalIndent(stored{version, owner, records}, "", "  ")
+			if err != nil {
+				return nil, err
+			}
+			if file.Content = append(content, '\n'); len(file.Content) > tree.MaxSize {
+				return nil, fmt.Errorf("%s: the ledger would be %w", file.Path, rootfs.ErrTooLarge)
+			}
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}

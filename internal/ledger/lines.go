@@ -1,0 +1,99 @@
+package ledger
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// undoLines is undo for any text. A needed or supporting path is one whole line.
+func (r Record) undoLines(current []byte, needs [][]string) ([]byte, []tree.Position) {
+	before, after, now := splitLines(r.Before), splitLines(r.After), splitLines(current)
+	lines, kept := revertHunks(before, after, now, needs)
+	if !slices.Equal(lines, before) && len(r.Supports) > 0 {
+		needs = slices.Clone(needs)
+		for _, s := range r.Supports {
+			needs = append(needs, s.Path)
+		}
+		lines, kept = revertHunks(before, after, now, needs)
+	}
+	var places []tree.Position
+	for _, line := range kept {
+		places = append(places, tree.Position{File: r.Path, Line: line + 1})
+	}
+	if slices.Equal(lines, before) {
+		return r.Before, places
+	}
+	text := strings.Join(lines, "\n")
+	if len(lines) > 0 && bytes.HasSuffix(current, []byte("\n")) {
+		text += "\n"
+	}
+	return append([]byte{}, text...), places
+}
+
+func splitLines(content []byte) []string {
+	if len(content) == 0 {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(string(content), "\n"), "\n")
+}
+
+// revertHunks undoes in now each hunk from before to after that is still whole.
+// It also returns where the damaged ones start.
+func revertHunks(before, after, now []string, needs [][]string) (lines []string, damaged []int) {
+	place := placesIn(now, after)
+	dropped, restored := map[int]bool{}, map[int][]string{}
+	for _, hunk := range diffLines(after, before) {
+		ours := place[hunk.Start:hunk.End]
+		if slices.Contains(ours, -1) {
+			if left := slices.Max(ours); left >= 0 {
+				damaged = append(damaged, left)
+			}
+			continue
+		}
+		for _, i := range ours {
+			dropped[i] = !slices.ContainsFunc(needs, func(path []string) bool {
+				return len(path) == 1 && path[0] == strings.TrimSpace(now[i])
+			})
+		}
+		at := slices.Max(append([]int{-1}, place[:hunk.End]...)) + 1
+		restored[at] = append(restored[at], before[hunk.ReplStart:hunk.ReplEnd]...)
+	}
+	for i, line := range now {
+		if lines = append(lines, restored[i]...); !dropped[i] {
+			lines = append(lines, line)
+		}
+	}
+	return append(lines, restored[len(now)]...), damaged
+}
+
+// placesIn returns where each of the old lines stands now, or -1.
+func placesIn(now, old []string) []int {
+	place := slices.Repeat([]int{-1}, len(old))
+	i, j := 0, 0
+	for _, hunk := range append(diffLines(old, now), lcs.Diff{Start: len(old)}) {
+		for ; i < hunk.Start; i, j = i+1, j+1 {
+			place[i] = j
+		}
+		i, j = hunk.End, hunk.ReplEnd
+	}
+	return place
+}
+
+// diffLines matches the common start first, so that a block appended after one
+// with the same last lines is not taken to lie inside it.
+func diffLines(a, b []string) []lcs.Diff {
+	head := 0
+	for head < min(len(a), len(b)) && a[head] == b[head] {
+		head++
+	}
+	hunks := lcs.DiffLines(a[head:], b[head:])
+	for i, h := range hunks {
+		hunks[i] = lcs.Diff{Start: h.Start + head, End: h.End + head, ReplStart: h.ReplStart + head, ReplEnd: h.ReplEnd + head}
+	}
+	return hunks
+}

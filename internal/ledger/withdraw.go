@@ -1,0 +1,154 @@
+package ledger
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/merge"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Withdrawal is the effect of taking back one record.
+type Withdrawal struct {
+	Record Record
+	// Content is the file without the owner's changes.
+	Content []byte
+	// Kept are the places of the changes that stay because someone has altered them.
+	Kept []tree.Position
+
+	owner   string
+	rebased map[string]Record
+}
+
+// Withdraw works out how to take an owner's record out of a file's current
+// content. The book changes only with Commit.
+func (b *Book) Withdraw(owner string, r Record, current []byte) (*Withdrawal, error) {
+	w := &Withdrawal{Record: r, owner: owner, rebased: map[string]Record{}}
+	stack := b.records[r.Path]
+	var needs [][]string
+	var err error
+	for _, name := range slices.SortedFunc(maps.Keys(stack), func(x, y string) int { return stack[x].Level - stack[y].Level }) {
+		later := stack[name]
+		if later.Level <= r.Level {
+			continue
+		}
+		if later.Before, _, err = r.undo(later.Before, needs); err != nil {
+			return nil, err
+		}
+		needs = append(needs, later.Needs...)
+		if later.After, _, err = r.undo(later.After, needs); err != nil {
+			return nil, err
+		}
+		later.Supports = joinSupports(later.Supports, r.Supports)
+		later.Activates = later.Activates || r.Activates
+		if len(r.Folders) > len(later.Folders) {
+			later.Folders = r.Folders
+		}
+		w.rebased[name] = later
+	}
+	w.Content, w.Kept, err = r.undo(current, needs)
+	return w, err
+}
+
+func joinSupports(own, inherited []Support) []Support {
+	joined := slices.Clone(own)
+	for _, s := range inherited {
+		if !slices.ContainsFunc(own, func(o Support) bool { return slices.Equal(o.Path, s.Path) && slices.Equal(o.For, s.For) }) {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+// Commit drops the withdrawn record and rewrites those above it.
+func (b *Book) Commit(w *Withdrawal) {
+	delete(b.records[w.Record.Path], w.owner)
+	b.changed[w.owner] = true
+	for owner, r := range w.rebased {
+		b.put(owner, r)
+	}
+}
+
+// undo returns current without r's changes, except those at the needed paths.
+func (r Record) undo(current []byte, needs [][]string) ([]byte, []tree.Position, error) {
+	untouched := Same(current, r.After)
+	switch {
+	case untouched && len(needs) == 0:
+		return r.Before, nil, nil
+	case current == nil || r.After == nil:
+		return current, nil, nil
+	}
+	now, after, before := document.Guess(r.Path, current), document.Guess(r.Path, r.After), document.Guess(r.Path, r.Before)
+	byLines, keptLines := r.undoLines(current, needs)
+	if now == nil || after == nil || before == nil {
+		return byLines, keptLines, nil
+	}
+
+	want, conflicts := merge.Undo(before.Root(), after.Root(), now.Root())
+	want = r.keepNeeded(want, before.Root(), now.Root(), needs)
+	var kept []tree.Position
+	for _, c := range conflicts {
+		if c.Ours != nil {
+			kept = append(kept, c.Ours.Position())
+		}
+	}
+	// Going by lines also restores comments, order and spelling.
+	if doc := document.Guess(r.Path, byLines); doc != nil && len(keptLines) == 0 && tree.Equal(doc.Root(), want) {
+		return byLines, kept, nil
+	}
+	undone, err := now.Become(want)
+	if err != nil {
+		return nil, nil, err
+	}
+	if r.Before == nil && len(want.Children) == 0 && len(now.Source().Comments) <= len(after.Source().Comments) {
+		return nil, kept, nil
+	}
+	return undone.Bytes(), kept, nil
+}
+
+// keepNeeded puts back into want what later owners need, and what supports
+// anyone's additions.
+func (r Record) keepNeeded(want, before, now *tree.Node, needs [][]string) *tree.Node {
+	keep := func(path []string) {
+		if value := now.Get(path...); value != nil {
+			if with, err := want.With(path, value); err == nil {
+				want = with
+			}
+		}
+	}
+	for _, path := range needs {
+		keep(path)
+	}
+	isAddition := func(c tree.Change) bool { return c.New != nil }
+	// One support may be what another supports.
+	for range 2 {
+		for _, s := range r.Supports {
+			if slices.ContainsFunc(tree.Moved(before.Get(s.For...), want.Get(s.For...)), isAddition) {
+				keep(s.Path)
+			}
+		}
+	}
+	return want
+}
+
+// Settle returns what to write when an owner, starting from the withdrawn file,
+// has asked for wanted. What the file on disk has already stays where it stands.
+func (w *Withdrawal) Settle(onDisk, wanted []byte) []byte {
+	if onDisk == nil || wanted == nil || Same(onDisk, w.Content) || Same(wanted, w.Content) {
+		return wanted
+	}
+	name := w.Record.Path
+	disk, want := document.Guess(name, onDisk), document.Guess(name, wanted)
+	if disk == nil || want == nil {
+		if !Same(onDisk, w.Record.After) && slices.Equal(slices.Sorted(slices.Values(splitLines(onDisk))), slices.Sorted(slices.Values(splitLines(wanted)))) {
+			return onDisk
+		}
+		return wanted
+	}
+	settled, err := disk.Become(merge.MarkOrder(name, want.Root()))
+	if err != nil || settled != disk && Same(onDisk, w.Record.After) {
+		return wanted
+	}
+	return settled.Bytes()
+}

@@ -1,0 +1,128 @@
+package runtimeconfig
+
+import (
+	"path"
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+)
+
+// withdraw takes the owner's earlier changes out of the draft. It returns the
+// node's ledgers, or nil for a plan without an owner.
+func (d *Draft) withdraw() (*ledger.Book, error) {
+	if d.owner == "" {
+		return nil, nil
+	}
+	if err := ledger.CheckOwner(d.owner); err != nil {
+		return nil, err
+	}
+	book, err := ledger.Open(d.disk)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range book.Records(d.owner) {
+		file, err := d.touch(record.Path)
+		if err != nil {
+			return nil, err
+		}
+		if file.withdrawal, err = book.Withdraw(d.owner, record, file.onDisk); err != nil {
+			return nil, err
+		}
+		if file.onDisk == nil {
+			file.mode = record.Mode
+		}
+		d.show(file, file.withdrawal.Content)
+	}
+	return book, nil
+}
+
+// settle turns the draft into changes to the files on disk, and enters them in book.
+func (d *Draft) settle(book *ledger.Book) (changes []FileChange, activation Activation) {
+	var made map[string]bool
+	if book != nil {
+		made = book.MadeFolders()
+	}
+	for _, file := range d.order {
+		if w := file.withdrawal; w != nil {
+			file.content = w.Settle(file.onDisk, file.content)
+			// A reload does not make a daemon forget what is taken away.
+			if w.Record.Activates && !ledger.Same(w.Content, file.onDisk) {
+				file.activation = Restart
+			}
+		}
+		folders := d.foldersMadeFor(file.path, made)
+		if change, ok := file.change(folders); ok {
+			changes, activation = append(changes, change), max(activation, file.activation)
+		}
+		if book != nil {
+			d.record(book, file, folders)
+		}
+	}
+	return changes, activation
+}
+
+func (f *draftFile) change(folders []string) (FileChange, bool) {
+	change := FileChange{Path: f.path, Action: Update, Old: f.onDisk, New: f.content, Mode: f.mode}
+	switch {
+	case f.onDisk == nil:
+		change.Action = Create
+	case f.content == nil:
+		change.Action, change.Folders = Remove, folders
+	}
+	return change, !ledger.Same(f.onDisk, f.content)
+}
+
+// foldersMadeFor returns the folders above a file that some owner made, or that
+// are still to be made, the deepest first.
+func (d *Draft) foldersMadeFor(name string, made map[string]bool) []string {
+	var folders []string
+	for folder := path.Dir(name); folder != "/" && (made[folder] || !rootfs.Exists(d.disk, folder)); folder = path.Dir(folder) {
+		folders = append(folders, folder)
+	}
+	return folders
+}
+
+func (d *Draft) record(book *ledger.Book, file *draftFile, folders []string) {
+	record := ledger.Record{
+		Path: file.path, Before: file.onDisk, After: file.content, Mode: file.mode,
+		Activates: file.activation != NoActivation, Needs: file.needs, Supports: file.supports, Folders: folders,
+	}
+	if w := file.withdrawal; w != nil {
+		if file.written && ledger.Same(file.onDisk, file.content) && slices.EqualFunc(w.Record.Needs, file.needs, slices.Equal) {
+			return
+		}
+		book.Commit(w)
+		record.Before = w.Content
+	}
+	if file.written {
+		book.Push(d.owner, record)
+	}
+}
+
+func (d *Draft) ledgerChanges(book *ledger.Book) ([]FileChange, error) {
+	if book == nil {
+		return nil, nil
+	}
+	ledgers, err := book.Changed()
+	if err != nil {
+		return nil, err
+	}
+	var changes []FileChange
+	for _, l := range ledgers {
+		name, err := rootfs.Resolve(d.disk, l.Path)
+		if err != nil {
+			return nil, err
+		}
+		file, err := readDraftFile(d.disk, name)
+		if err != nil {
+			return nil, err
+		}
+		// A ledger holds whole files, secrets included.
+		file.content, file.mode = l.Content, 0o600
+		if change, ok := file.change(nil); ok {
+			changes = append(changes, change)
+		}
+	}
+	return changes, nil
+}

@@ -1,0 +1,141 @@
+package runtimeconfig
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
+)
+
+// ErrStale means that something a plan read has changed since. Plan again.
+var ErrStale = errors.New("the plan is stale")
+
+// Plan is a reviewable set of changes to a node. Making one writes nothing; the
+// host package applies it. It is immutable and safe for concurrent use.
+type Plan struct {
+	node fs.FS
+	read *overlay.Snapshot
+	// config are the changes to the node's own files, and ledgers our record of them.
+	config, ledgers []FileChange
+	findings        Findings
+	activation      Activation
+}
+
+// Action is what happens to a file.
+type Action string
+
+// The actions.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Remove Action = "remove"
+)
+
+// FileChange is what a plan does to one file. Its contents may hold secrets.
+type FileChange struct {
+	// Path is the node's own, and free of symbolic links.
+	Path     string
+	Action   Action
+	Old, New []byte
+	// Mode is the permissions that the file ends up with. An update keeps them,
+	// except that it may narrow those of a file that the owner created.
+	Mode fs.FileMode
+	// Folders were made for a file that is now removed. They go too if they are
+	// empty, the deepest first.
+	Folders []string
+}
+
+// NewPlan runs the edits on a node, an [fs.FS] whose root is the node's "/".
+//
+// An owner, such as "gpu-agent", names one desired state: a plan also takes back
+// whatever that owner's earlier plans did and these edits no longer ask for. Give
+// unrelated jobs owners of their own. With the owner "", the changes are one-off,
+// like a person's: they are not recorded and cannot be reverted.
+func NewPlan(node fs.FS, owner string, edits ...Edit) (*Plan, error) {
+	disk := overlay.NewSnapshot(node)
+	draft := &Draft{owner: owner, disk: disk, view: overlay.New(disk), files: map[string]*draftFile{}}
+	book, err := draft.withdraw()
+	if err != nil {
+		return nil, err
+	}
+	for _, edit := range edits {
+		if edit == nil {
+			continue
+		}
+		if err := edit(draft); err != nil {
+			return nil, err
+		}
+	}
+	plan := &Plan{node: node, read: disk, findings: draft.findings}
+	plan.config, plan.activation = draft.settle(book)
+	if plan.ledgers, err = draft.ledgerChanges(book); err != nil {
+		return nil, err
+	}
+	if plan.config, err = guard(disk, plan.config, draft.guarded); err != nil {
+		return nil, err
+	}
+	return plan, nil
+}
+
+// Revert returns the edit that asks for nothing, so that the plan takes back all
+// that its owner did. If nobody else has edited, the files get their original
+// bytes. Otherwise their changes stay, and so does what another owner needs.
+//
+// The plan is refused if it would stop the daemon, as when someone has made the
+// owner's runtime the default. Pass nil for an owner that configured no daemon.
+func Revert(daemon Daemon) Edit {
+	return func(draft *Draft) error {
+		if draft.owner == "" {
+			return errors.New("a revert needs the owner whose changes it takes back")
+		}
+		draft.Guard(daemon)
+		for _, file := range draft.order {
+			if file.withdrawal == nil {
+				continue
+			}
+			for _, place := range file.withdrawal.Kept {
+				draft.Report(Finding{
+					Code: codeKept, Severity: Info, Position: Position(place),
+					Message: fmt.Sprintf("this stays, since it has been changed after %s wrote it", draft.owner),
+				})
+			}
+		}
+		return nil
+	}
+}
+
+// Empty reports whether applying the plan writes nothing at all.
+func (p *Plan) Empty() bool { return len(p.config)+len(p.ledgers) == 0 }
+
+// Files returns the changes in an order that lets the daemon start after each.
+// The library's own ledgers come last. Do not modify the contents.
+func (p *Plan) Files() []FileChange { return slices.Concat(p.config, p.ledgers) }
+
+// Findings returns what the edits reported.
+func (p *Plan) Findings() Findings { return slices.Clone(p.findings) }
+
+// Activation returns what the daemon needs before the changes take effect.
+func (p *Plan) Activation() Activation { return p.activation }
+
+// After returns the node as it would be with the plan applied.
+func (p *Plan) After() fs.FS { return changed(p.node, p.Files()) }
+
+func changed(node fs.FS, changes []FileChange) *overlay.Layer {
+	layer := overlay.New(node)
+	for _, c := range changes {
+		layer.Set(c.Path, c.New, c.Mode)
+	}
+	return layer
+}
+
+// Verify returns an error that wraps [ErrStale] if any file, link or folder that
+// the plan read is different on the node now.
+func (p *Plan) Verify(node fs.FS) error {
+	if name := p.read.Changed(node, ledger.Folder); name != "" {
+		return fmt.Errorf("%w: %s has changed", ErrStale, name)
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package runtimeconfig
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
+)
+
+// Diff returns the changes to the node's files as a unified diff, with secrets
+// masked. It is "" if there are none.
+func (p *Plan) Diff() string {
+	var out strings.Builder
+	for _, change := range p.config {
+		out.WriteString(change.diff())
+	}
+	return out.String()
+}
+
+func (c FileChange) diff() string {
+	from, to := c.Path, c.Path
+	switch c.Action {
+	case Create:
+		from = "/dev/null"
+	case Remove:
+		to = "/dev/null"
+	}
+	oldPlain, oldMasked := secret.File(c.Path, c.Old)
+	newPlain, newMasked := secret.File(c.Path, c.New)
+	oldLines, newLines := slices.Collect(strings.Lines(oldMasked)), slices.Collect(strings.Lines(newMasked))
+
+	// The real lines are compared and the masked ones shown, so a changed secret
+	// still appears as a changed line.
+	var edits []udiff.Edit
+	offset, oldLine, newLine, done := 0, 0, 0, 0
+	advance := func(lines int) {
+		for ; lines > 0 && oldLine < len(oldLines); lines-- {
+			offset, oldLine = offset+len(oldLines[oldLine]), oldLine+1
+		}
+	}
+	for _, edit := range udiff.Lines(oldPlain, newPlain) {
+		same := countLines(oldPlain[done:edit.Start])
+		advance(same)
+		start, first := offset, min(newLine+same, len(newLines))
+		advance(countLines(oldPlain[edit.Start:edit.End]))
+		newLine, done = min(first+countLines(edit.New), len(newLines)), edit.End
+		edits = append(edits, udiff.Edit{Start: start, End: offset, New: strings.Join(newLines[first:newLine], "")})
+	}
+	text, err := udiff.ToUnified(from, to, oldMasked, edits, udiff.DefaultContextLines)
+	if err != nil || text == "" {
+		return fmt.Sprintf("--- %s\n+++ %s\n", from, to)
+	}
+	return text
+}
+
+func countLines(text string) int {
+	if text == "" {
+		return 0
+	}
+	return strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
+}
+
+// Describe formats the findings for a person: each with its source lines from the
+// node, a caret, and its remedy. Secrets in those lines are masked.
+func (list Findings) Describe(node fs.FS) string {
+	var out strings.Builder
+	files := map[string][]string{}
+	excerpt := func(at Position) {
+		if _, ok := files[at.File]; !ok && at.Line > 0 {
+			content, _ := rootfs.ReadFile(node, at.File)
+			_, masked := secret.File(at.File, content)
+			files[at.File] = slices.Collect(strings.Lines(masked))
+		}
+		if lines := files[at.File]; at.Line > 0 && at.Line <= len(lines) {
+			out.WriteString(pointAt(lines[at.Line-1], at))
+		}
+	}
+	for _, f := range list {
+		fmt.Fprintln(&out, f)
+		excerpt(f.Position)
+		for _, related := range f.Related {
+			fmt.Fprintln(&out, "  see", related)
+			excerpt(related)
+		}
+		if f.Remedy != "" {
+			fmt.Fprintln(&out, "  remedy:", f.Remedy)
+		}
+	}
+	return out.String()
+}
+
+// pointAt shows a line, or the part of a long one around the column, above a caret.
+func pointAt(line string, at Position) string {
+	const width = 160
+	shown := []rune(strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}, strings.TrimRight(line, "\r\n")))
+	column := min(max(at.Column-1, 0), len(shown))
+	start := max(0, min(column-width/2, len(shown)-width))
+	shown = shown[start:min(len(shown), start+width)]
+	return fmt.Sprintf("%6d | %s\n       | %s^\n", at.Line, string(shown), strings.Repeat(" ", column-start))
+}
