@@ -78,12 +78,11 @@ var pseudoVersion = regexp.MustCompile(`[-.]\d{14}-[0-9a-f]{12}`)
 
 func (p Program) releaseIn(info *buildinfo.BuildInfo) release.Number {
 	for _, setting := range info.Settings {
-		for _, stamp := range p.stamps {
-			if _, value, ok := strings.Cut(setting.Value, stamp+"="); ok && setting.Key == "-ldflags" {
-				value, _, _ = strings.Cut(value, " ")
-				if number := parse(strings.Trim(value, `"'`)); number != 0 {
-					return number
-				}
+		for _, word := range strings.Fields(setting.Value) {
+			variable, value, _ := strings.Cut(strings.Trim(strings.TrimPrefix(word, "-X="), `"'`), "=")
+			isStamp := slices.ContainsFunc(p.stamps, func(stamp string) bool { return strings.HasSuffix(variable, stamp) })
+			if number := parse(value); isStamp && number != 0 {
+				return number
 			}
 		}
 	}
