@@ -34,7 +34,7 @@ func (w *writer) departure(n *tree.Node) (departure, bool) {
 		w.findLeaving(w.root, w.want, true)
 	}
 	d, ok := w.leaving[n.Entry]
-	return d, ok && d.node.Same(n)
+	return d, ok && d.node.Value == n.Value
 }
 
 func (w *writer) findLeaving(old, want *tree.Node, renamable bool) {

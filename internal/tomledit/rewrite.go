@@ -49,11 +49,13 @@ type scope struct {
 	path, prefix         string
 	headerIndent, indent string
 	inList               bool
+	// moved is set under a renamed table, where each header must be rewritten.
+	moved bool
 }
 
 // under returns the scope of a section whose header has the given indentation.
 func (w *writer) under(s scope, indent string) scope {
-	return scope{path: s.path, headerIndent: indent + w.nestStep, indent: indent + w.keyStep, inList: s.inList}
+	return scope{path: s.path, headerIndent: indent + w.nestStep, indent: indent + w.keyStep, inList: s.inList, moved: s.moved}
 }
 
 // table turns a header, implicit or dotted table into want.
@@ -114,7 +116,10 @@ func (w *writer) update(old, want *tree.Node, s scope) bool {
 	case old.Style == flow:
 		w.flowValue(old, want)
 		return true
-	case tree.Equal(old, want) && !want.Edited:
+	case s.moved && (old.Style == header || old.Style == headerList):
+		// It is written as a new section, which claims the old one if it can.
+		return false
+	case !s.moved && tree.Equal(old, want) && !want.Edited:
 		return true
 	}
 	name := w.source.Slice(old.Name) + "."
@@ -220,6 +225,7 @@ func (w *writer) newSection(sections []string, n *tree.Node, s scope, isItem boo
 	}
 	if old := w.claim(n, s); old != nil {
 		w.Replace(int(old.Value.Start), int(old.Value.End), title)
+		s.moved = true
 		w.table(old, n, s)
 		return sections
 	}
