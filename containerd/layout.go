@@ -15,6 +15,12 @@ const (
 	pluginNRI        = "io.containerd.nri.v1.nri"
 )
 
+// The plugins that share the shims' settings from version 3.
+const (
+	pluginTaskRuntime = "io.containerd.runtime.v2.task"
+	pluginShimManager = "io.containerd.shim.v1.manager"
+)
+
 // configLayout is an arrangement of the settings: that of a config version from
 // 1 to 4, or modelLayout.
 type configLayout int
@@ -73,6 +79,7 @@ var placements = func() []placement {
 	movedIn3("cri", cri+" containerd", images, "snapshotter", "disable_snapshot_annotations", "discard_unpacked_layers")
 	movedIn3("cri", "", images, "use_local_image_pull", "concurrent_layer_fetch_buffer", "runtime_platforms")
 	movedIn3(images, "", images)
+	movedIn3("plugins "+pluginShimManager, "", "plugins "+pluginShimManager)
 	movedIn3("nri", nri, nri)
 	movedIn3(cgroups, "plugins io.containerd.monitor.v1.cgroups", cgroups)
 	movedIn3(restart, "plugins io.containerd.internal.v1.restart", restart)
@@ -100,7 +107,7 @@ func (l configLayout) path(setting ...string) []string { return modelLayout.foll
 // counterpart returns where the layout to keeps what l keeps at path. It is nil
 // if to has no such setting, or if path is not where l keeps one.
 func (l configLayout) counterpart(path []string, to configLayout) []string {
-	if there := l.follow(path, to); slices.Equal(to.follow(there, l), path) {
+	if there := l.follow(path, to); slices.EqualFunc(to.follow(there, l), path, strings.EqualFold) {
 		return there
 	}
 	return nil
@@ -142,21 +149,44 @@ func (l configLayout) scatters(path []string) bool {
 	})
 }
 
-// keysAgree compares a pattern and a path as far as both go.
+// keysAgree compares a pattern and a path as far as both go. Case counts only in
+// a plugin's id.
 func keysAgree(pattern, path []string) bool {
 	for i := range min(len(pattern), len(path)) {
-		if pattern[i] != path[i] && pattern[i] != "*" {
+		if key := pattern[i]; key != path[i] && key != "*" && (!strings.EqualFold(key, path[i]) || strings.Contains(key, ".")) {
 			return false
 		}
 	}
 	return true
 }
 
+// namedEntries are the tables whose keys are names, in which case counts.
+var namedEntries = []string{"plugins", "proxy_plugins", "exports", "runtimes", "pinned_images", "mirrors", "configs", "headers"}
+
+// asSpelt returns path with each key in the case that root gives it.
+func asSpelt(root *tree.Node, path ...string) []string {
+	path = slices.Clone(path)
+	for i, key := range path {
+		if root.Get(key) == nil && (i == 0 || !slices.Contains(namedEntries, strings.ToLower(path[i-1]))) {
+			if j := slices.IndexFunc(root.Members(), func(m *tree.Node) bool { return strings.EqualFold(m.Key, key) }); j >= 0 {
+				path[i] = root.Children[j].Key
+			}
+		}
+		root = root.Get(path[i])
+	}
+	return path
+}
+
+// getAnyCase is Get for keys that containerd matches in any case.
+func getAnyCase(root *tree.Node, path ...string) *tree.Node {
+	return root.Get(asSpelt(root, path...)...)
+}
+
 // layoutOf returns the version that a file declares, or else the one that its
 // tables belong to. known is false if nothing tells; the layout is then 2, which
 // every release reads.
 func layoutOf(root *tree.Node) (l configLayout, known bool, err error) {
-	declared := root.Get("version")
+	declared := getAnyCase(root, "version")
 	switch version, ok := declared.Int(); {
 	case declared != nil && !ok:
 		return 0, false, declared.Position().Errorf("version is %s, not an integer", declared.Kind)
@@ -165,14 +195,11 @@ func layoutOf(root *tree.Node) (l configLayout, known bool, err error) {
 	case version > 0:
 		return configLayout(version), true, nil
 	}
-	ids := slices.Concat(root.Get("disabled_plugins").Strings(), root.Get("required_plugins").Strings())
-	for _, plugin := range root.Get("plugins").Members() {
-		ids = append(ids, plugin.Key)
-	}
+	plugins, ids := getAnyCase(root, "plugins"), pluginIDsIn(root)
 	// Take the oldest layout that has a sign: containerd migrates upwards from there.
 	l = newestLayout
 	for _, id := range ids {
-		if sign := layoutOfPlugin(id, root.Get("plugins", id)); sign != 0 {
+		if sign := layoutOfPlugin(id, plugins.Get(id)); sign != 0 {
 			l, known = min(l, sign), true
 		}
 	}
@@ -185,11 +212,26 @@ func layoutOf(root *tree.Node) (l configLayout, known bool, err error) {
 	return l, true, nil
 }
 
+// pluginLists are the top-level keys that hold plugins' ids.
+var pluginLists = []string{"disabled_plugins", "required_plugins"}
+
+// pluginIDsIn returns the plugins that a file configures, disables or requires.
+func pluginIDsIn(root *tree.Node) []string {
+	var ids []string
+	for _, list := range pluginLists {
+		ids = append(ids, getAnyCase(root, list).Strings()...)
+	}
+	for _, plugin := range getAnyCase(root, "plugins").Members() {
+		ids = append(ids, plugin.Key)
+	}
+	return ids
+}
+
 // layoutOfPlugin returns the version that a plugin's table points to, or 0.
 func layoutOfPlugin(id string, table *tree.Node) configLayout {
 	path := []string{"plugins", id}
 	switch {
-	case !strings.Contains(id, "."):
+	case isShortPluginID(id):
 		return 1
 	case id == pluginCRI:
 		// The stream server's settings are in this table in every version.
@@ -216,7 +258,7 @@ var corePluginIDs = []string{
 	"io.containerd.metadata.v1.bolt",
 	"io.containerd.monitor.v1.cgroups",
 	"io.containerd.runtime.v1.linux",
-	"io.containerd.runtime.v2.task",
+	pluginTaskRuntime,
 	"io.containerd.snapshotter.v1.aufs",
 	"io.containerd.snapshotter.v1.btrfs",
 	"io.containerd.snapshotter.v1.devmapper",
@@ -228,13 +270,15 @@ var corePluginIDs = []string{
 	"io.containerd.tracing.processor.v1.otlp",
 }
 
+func isShortPluginID(id string) bool { return !strings.Contains(id, ".") }
+
 // shortPluginID returns a plugin's name in version 1.
 func shortPluginID(id string) string { return id[strings.LastIndexByte(id, '.')+1:] }
 
 // fullPluginID returns the id that containerd 2 takes a version 1 name for.
 func fullPluginID(name string) string {
 	switch i := slices.IndexFunc(corePluginIDs, func(id string) bool { return shortPluginID(id) == name }); {
-	case strings.Contains(name, "."):
+	case !isShortPluginID(name):
 		return name
 	case i >= 0:
 		return corePluginIDs[i]
@@ -256,7 +300,7 @@ func version1PluginID(name string) string {
 }
 
 func withPluginID(path []string, rename func(string) string) []string {
-	if len(path) < 2 || path[0] != "plugins" {
+	if len(path) < 2 || !strings.EqualFold(path[0], "plugins") {
 		return path
 	}
 	return slices.Concat([]string{"plugins", rename(path[1])}, path[2:])

@@ -1,0 +1,222 @@
+package containerd
+
+import (
+	"fmt"
+	"slices"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Parse reads a configuration file or a hosts.toml. It takes any syntax that some
+// release takes; [Daemon.Inspect] says whether a given one does.
+func Parse(name string, src []byte) (*runtimeconfig.Document, error) {
+	doc, err := document.ParseLenient(name, src, tree.TOML)
+	return (*runtimeconfig.Document)(doc), err
+}
+
+// Decode returns what one file declares, without defaults or imports. It reads the
+// tables of the file's version, which in a file that declares none is told from
+// its plugins' names.
+func Decode(doc *runtimeconfig.Document) (*Config, error) {
+	root := (*document.Document)(doc).Root()
+	l, _, err := layoutOf(root)
+	if err != nil {
+		return nil, err
+	}
+	return decodeConfig(root, l)
+}
+
+// Update returns doc with the changes that f makes to what it declares, each in
+// the table that the file's version uses. Other keys and all comments stay. A file
+// that shows no version gains "version = 2" with its first plugin, unless f sets one.
+//
+// Update knows one file and no release. On containerd 1, for one, a file that
+// declares any runtime must declare runc too: [Daemon.Configure] sees to that.
+func Update(doc *runtimeconfig.Document, f func(*Config) error) (*runtimeconfig.Document, error) {
+	inner := (*document.Document)(doc)
+	root := inner.Root()
+	l, known, err := layoutOf(root)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := configChanges(root, l, f)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(changes, changesVersion); i >= 0 {
+		if l, err = relabel(root, l, known, changes[i].New); err != nil {
+			return nil, err
+		}
+		known = true
+	}
+	want, err := l.apply(root, changes)
+	if err != nil {
+		return nil, err
+	}
+	if !known && !tree.Equal(pluginMentions(root), pluginMentions(want)) && !slices.ContainsFunc(pluginIDsIn(want), isShortPluginID) {
+		want = withVersion(want, l)
+	}
+	inner, err = inner.Become(want)
+	return (*runtimeconfig.Document)(inner), err
+}
+
+func changesVersion(c tree.Change) bool { return keysAgree([]string{"version"}, c.Path) }
+
+// relabel returns the layout of a file in layout l that is given another version,
+// unless that would change what its settings mean.
+func relabel(root *tree.Node, l configLayout, known bool, version *tree.Node) (configLayout, error) {
+	to, _, err := layoutOf(tree.NewTable(version))
+	if err != nil {
+		return 0, err
+	}
+	for path, leaf := range root.Leaves() {
+		if version == nil || !slices.Equal(l.follow(path, to), path) {
+			return 0, leaf.Position().Errorf("the file's settings depend on its version: use Migrate to change it")
+		}
+	}
+	if known && (l == 1) != (to == 1) && len(pluginIDsIn(root)) > 0 {
+		return 0, fmt.Errorf("%s: version %d names plugins differently: use Migrate", root.Position().File, to)
+	}
+	return to, nil
+}
+
+func pluginMentions(root *tree.Node) *tree.Node {
+	return tree.NewTable(getAnyCase(root, "plugins"), tree.NewStrings(pluginIDsIn(root)).Named("ids"))
+}
+
+// withVersion returns root declaring l, at the top if it declared none.
+func withVersion(root *tree.Node, l configLayout) *tree.Node {
+	version, members := tree.NewInt(int64(l)).Named(asSpelt(root, "version")[0]), slices.Clone(root.Members())
+	if i := root.Find(version.Key); i >= 0 {
+		members[i] = version
+		return root.WithChildren(members)
+	}
+	return root.WithChildren(slices.Insert(members, 0, version))
+}
+
+// decodeConfig is Decode for a tree in layout l.
+func decodeConfig(root *tree.Node, l configLayout) (*Config, error) {
+	view, err := l.modelView(root)
+	if err != nil {
+		return nil, err
+	}
+	var config Config
+	if err := model.Decode(view, &config); err != nil {
+		return nil, err
+	}
+	return &config, nil
+}
+
+// configChanges returns what f changes in a tree in layout l. The paths are those
+// of modelLayout, so apply can take each change to a file of any version.
+func configChanges(root *tree.Node, l configLayout, f func(*Config) error) ([]tree.Change, error) {
+	view, err := l.modelView(root)
+	if err != nil {
+		return nil, err
+	}
+	updated, err := model.Update(view, f)
+	if err != nil {
+		return nil, err
+	}
+	return tree.Diff(view, updated), nil
+}
+
+// modelView returns the settings that l reads from root, arranged as Config is.
+func (l configLayout) modelView(root *tree.Node) (*tree.Node, error) {
+	if l == 3 {
+		root = withBinDirs(root)
+	}
+	return l.rearrange(root, func(path []string, n *tree.Node) ([]string, *tree.Node) {
+		setting := l.counterpart(path, modelLayout)
+		if l <= 2 && slices.Equal(setting, binDirsSetting) && n.Is(tree.String) {
+			n = asList(n)
+		}
+		return setting, n
+	})
+}
+
+// apply makes changes, whose paths are those of modelLayout, to a tree in layout l.
+func (l configLayout) apply(root *tree.Node, changes []tree.Change) (*tree.Node, error) {
+	edit := configEdit{l, root, root.Edit()}
+	for _, c := range changes {
+		if err := edit.change(c.Path, c.Old, c.New); err != nil {
+			return nil, err
+		}
+	}
+	want := edit.want.Done()
+	if version := want.Get("version"); version != nil && root.Get("version") == nil {
+		want = withVersion(want.Without("version"), l)
+	}
+	return want, nil
+}
+
+type configEdit struct {
+	layout configLayout
+	root   *tree.Node
+	want   *tree.Builder
+}
+
+func (e configEdit) change(setting []string, old, value *tree.Node) error {
+	path := asSpelt(e.root, e.layout.path(setting...)...)
+	switch {
+	case slices.Equal(setting, binDirsSetting):
+		return e.changeBinDirs(path, value)
+	case value == nil && tree.HasPrefix(setting, []string{"cri", "runtimes"}):
+	case modelLayout.scatters(setting) && len(old.Members())+len(value.Members()) > 0:
+		for _, c := range tree.Diff(tree.NewTable(old.Members()...), tree.NewTable(value.Members()...)) {
+			if err := e.change(slices.Concat(setting, c.Path), c.Old, c.New); err != nil {
+				return err
+			}
+		}
+		return nil
+	case path == nil:
+		return fmt.Errorf("config version %d has no %s", e.layout, setting[len(setting)-1])
+	}
+	return e.set(path, value)
+}
+
+func (e configEdit) set(path []string, value *tree.Node) error {
+	if value == nil {
+		dropAndPrune(e.want, path)
+		return nil
+	}
+	return e.want.Set(path, value)
+}
+
+var binDirsSetting = []string{"cri", "cni", "bin_dirs"}
+
+// changeBinDirs writes the CNI folders as bin_dir where the version has nothing
+// else, or where the file has chosen that.
+func (e configEdit) changeBinDirs(path []string, dirs *tree.Node) error {
+	single := asSpelt(e.root, e.layout.path("cri", "cni", "bin_dir")...)
+	switch chosen := e.layout == 3 && e.root.Get(single...).Str() != ""; {
+	case e.layout <= 2 && len(dirs.Items()) > 1:
+		return fmt.Errorf("config version %d holds one CNI bin_dir, not %d", e.layout, len(dirs.Items()))
+	case e.layout <= 2 || chosen && len(dirs.Items()) == 1:
+		return e.set(single, dirs.Get("0"))
+	case chosen:
+		e.want.Delete(single)
+	}
+	return e.set(path, dirs)
+}
+
+// withBinDirs returns a version 3 tree with its bin_dir, if set, as bin_dirs.
+func withBinDirs(root *tree.Node) *tree.Node {
+	cni := asSpelt(root, configLayout(3).path("cri", "cni")...)
+	single := asSpelt(root, append(cni, "bin_dir")...)
+	dir := root.Get(single...)
+	if !dir.Is(tree.String) {
+		return root
+	}
+	root = root.Without(single...)
+	if dir.Text != "" {
+		// bin_dir was found there, so cni is a table.
+		root, _ = root.With(asSpelt(root, append(cni, "bin_dirs")...), asList(dir))
+	}
+	return root
+}
+
+func asList(n *tree.Node) *tree.Node { return inPlaceOf(n, tree.NewStrings([]string{n.Text})) }

@@ -1,0 +1,111 @@
+package containerd
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// placeFunc returns the new path and value of what stands at path. A nil path or
+// value drops it, except that the members of a table that scatters are still asked about.
+type placeFunc func(path []string, n *tree.Node) ([]string, *tree.Node)
+
+// rearrange returns a tree in layout l with each setting where place puts it.
+// Nodes keep their positions, so a document can move their headers and comments.
+func (l configLayout) rearrange(root *tree.Node, place placeFunc) (*tree.Node, error) {
+	r := rearrangement{l, place, root.WithChildren(nil).Edit()}
+	for _, member := range root.Members() {
+		key := member.Key
+		if strings.EqualFold(key, "plugins") {
+			key = "plugins"
+		}
+		if _, err := r.move([]string{key}, member); err != nil {
+			return nil, err
+		}
+	}
+	return r.out.Done(), nil
+}
+
+type rearrangement struct {
+	layout configLayout
+	place  placeFunc
+	out    *tree.Builder
+}
+
+// move puts n in its place, which it returns.
+func (r rearrangement) move(path []string, n *tree.Node) ([]string, error) {
+	to, placed := r.place(path, n)
+	switch {
+	case placed == nil:
+		return nil, nil
+	case r.layout.scatters(path):
+		return to, r.scatter(path, to, placed)
+	case to == nil:
+		return nil, nil
+	}
+	return to, r.put(to, placed)
+}
+
+// put sets a value, or adds a table's members to those already there.
+func (r rearrangement) put(path []string, n *tree.Node) error {
+	if !n.Is(tree.Table) || !r.out.Get(path...).Is(tree.Table) {
+		return r.out.Set(path, n)
+	}
+	for _, member := range n.Members() {
+		if err := r.put(append(slices.Clip(path), member.Key), member); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// scatter moves a table member by member. Its header goes with the first of its
+// values, unless one of them goes where the table itself does.
+func (r rearrangement) scatter(path, to []string, table *tree.Node) error {
+	if !table.Is(tree.Table) {
+		return table.Position().Errorf("%s is %s, not a table", tree.FormatPath(path), table.Kind)
+	}
+	var home []string
+	for _, member := range table.Members() {
+		moved, err := r.move(append(slices.Clip(path), member.Key), member)
+		if err != nil {
+			return err
+		}
+		if moved != nil && !member.Is(tree.Table) {
+			if parent := moved[:len(moved)-1]; home == nil || slices.Equal(parent, to) {
+				home = parent
+			}
+		}
+	}
+	if home == nil {
+		home = to
+	}
+	there := r.out.Get(home...)
+	if len(home) == 0 || there == nil && len(table.Members()) > 0 || there != nil && there.Source != nil {
+		return nil
+	}
+	return r.out.Set(home, table.WithChildren(there.Members()))
+}
+
+// dropAndPrune deletes the value at path, and the tables that this leaves empty.
+func dropAndPrune(b *tree.Builder, path []string) {
+	b.Delete(path)
+	for path = path[:len(path)-1]; len(path) > 0; path = path[:len(path)-1] {
+		// An empty runtime is still a runtime.
+		if table := b.Get(path...); !table.Is(tree.Table) || len(table.Children) > 0 || tree.HasSuffix(path[:len(path)-1], []string{"runtimes"}) {
+			return
+		}
+		b.Delete(path)
+	}
+}
+
+// inPlaceOf returns value with the key, position and comments of old.
+func inPlaceOf(old, value *tree.Node) *tree.Node {
+	if value == nil {
+		return nil
+	}
+	n := old.WithChildren(value.Children)
+	n.Kind, n.Text = value.Kind, value.Text
+	return n
+}

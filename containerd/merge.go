@@ -1,0 +1,98 @@
+package containerd
+
+import (
+	"cmp"
+	"slices"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/merge"
+)
+
+// Merge is [runtimeconfig.Merge] for containerd files or fragments, whose versions
+// may differ. The result has base's version if that can hold all of overlay, and
+// otherwise overlay's. A fragment that declares no version has the one that its
+// tables belong to. The findings are those of [Migrate].
+func Merge(base, overlay *runtimeconfig.Document) (*runtimeconfig.Document, runtimeconfig.Findings, error) {
+	doc := (*document.Document)(base)
+	lower, err := startMigration(doc)
+	if err != nil {
+		return nil, nil, err
+	}
+	upper, err := startMigration((*document.Document)(overlay))
+	if err != nil {
+		return nil, nil, err
+	}
+	to := commonLayout(*lower, *upper)
+	for _, m := range []*migration{lower, upper} {
+		if m.layout != to && to > 1 {
+			m.moveTo(to)
+		}
+	}
+	if err := cmp.Or(lower.err, upper.err); err != nil {
+		return nil, nil, err
+	}
+	if lower.from != to {
+		if doc, err = becomeWithComments(doc, lower.root); err != nil {
+			return nil, nil, err
+		}
+	}
+	merged := migration{layout: to, root: merge.Overlay(doc.Root(), upper.root), findings: slices.Concat(lower.findings, upper.findings)}
+	if getAnyCase(doc.Root(), "version") == nil && upper.get("version") != nil {
+		merged.root = withVersion(merged.root.Without(asSpelt(merged.root, "version")...), to)
+	}
+	merged.fitMerged(lower, upper)
+	if merged.err != nil {
+		return nil, nil, merged.err
+	}
+	if doc, err = doc.Become(merged.root); err != nil {
+		return nil, nil, err
+	}
+	return (*runtimeconfig.Document)(doc), merged.findings, nil
+}
+
+// commonLayout chooses the version of a merge. It takes copies, to try one out.
+func commonLayout(base, overlay migration) configLayout {
+	_, baseKnown, _ := layoutOf(base.root)
+	_, overlayKnown, _ := layoutOf(overlay.root)
+	switch {
+	case !baseKnown && (overlay.layout > 1 || len(pluginIDsIn(base.root)) == 0):
+		return overlay.layout
+	case !overlayKnown && len(pluginIDsIn(overlay.root)) == 0 || base.layout >= overlay.layout:
+		return base.layout
+	case base.layout == 1:
+		return overlay.layout
+	}
+	to := overlay.layout
+	overlay.moveTo(base.layout)
+	if slices.ContainsFunc(overlay.findings, func(f runtimeconfig.Finding) bool {
+		return f.Code == codeNoEquivalent && f.Severity != runtimeconfig.Info
+	}) {
+		return to
+	}
+	return base.layout
+}
+
+// fitMerged settles what neither side can know without the other.
+func (m *migration) fitMerged(base, overlay *migration) {
+	if base.from != m.layout && m.layout > 2 && len(pluginIDsIn(base.root)) > 0 {
+		m.report(codeMigrateNotPortable, base.root, "check that the node's release reads that version",
+			"the result has version %d, since version %d cannot hold the overlay", m.layout, base.from)
+	}
+	// containerd refuses both spellings of the CNI folder together, so the overlay's wins.
+	if m.layout == 3 {
+		for key, other := range map[string]string{"bin_dir": "bin_dirs", "bin_dirs": "bin_dir"} {
+			if cni := overlay.get("cri", "cni"); !isBlankSetting(cni.Get(key)) && cni.Get(other) == nil {
+				m.set(append(m.layout.path("cri", "cni"), other), nil)
+			}
+		}
+	}
+	switch runtimes := overlay.get("cri", "runtimes"); {
+	case m.layout > 2 || base.get("cri", "runtimes") != nil:
+	case overlay.from > 2:
+		m.declareRunc()
+	case runtimes != nil && getAnyCase(runtimes, "runc", "runtime_type") == nil:
+		m.report(codeMigrateNotPortable, runtimes, `declare the runtime runc, with runtime_type = "io.containerd.runc.v2"`,
+			"containerd 1 loses its built-in runc once a file declares runtimes")
+	}
+}

@@ -1,0 +1,86 @@
+package containerd
+
+import (
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// newInContainerd2 are the keys that containerd 2 also reads from a version 2 file.
+var newInContainerd2 = []string{
+	"cgroup_writable", "io_type", "disable_pause_image_pull", "use_internal_loopback",
+	"enable_criu", "enable_experimental_restore_via_create", "stats_retention_period",
+}
+
+func (m *migration) downTo3() {
+	address, ttrpc := m.get("grpc", "address"), m.get("ttrpc", "address")
+	ownSocket := address != nil && address.Text != usualGRPCAddress || !isBlankSetting(m.get("grpc", "uid")) || !isBlankSetting(m.get("grpc", "gid"))
+	if ttrpc == nil && ownSocket {
+		m.set(m.layout.path("ttrpc", "address"), tree.NewString(usualGRPCAddress+".ttrpc"))
+		m.adjusted(m.get("grpc"), "the ttrpc socket's address is written out, since up to version 3 it would follow grpc's")
+	}
+	// Up to version 3 the two listeners share their limits.
+	tcp := m.layout.path("grpc", "tcp_address")[:2]
+	for _, n := range getAnyCase(m.root, tcp...).Members() {
+		if shared := m.get("grpc", n.Key); n.Is(tree.Int) && tree.Equal(n, shared) {
+			m.set(append(tcp, n.Key), nil)
+		}
+	}
+	// Version 4 ignores these tables, and they must not come to life.
+	for _, n := range getAnyCase(m.root, "plugins", pluginCRI).Members() {
+		if path := []string{"plugins", pluginCRI, n.Key}; m.layout.counterpart(path, 2) == nil {
+			m.leftOut(n, 3, "")
+			m.set(path, nil)
+		}
+	}
+	m.rearrange(4, m.placeBelow)
+}
+
+func (m *migration) downTo2() {
+	if env := getAnyCase(m.root, shimEnvPath...); slices.Equal(env.Strings(), []string{schedCoreVariable}) {
+		m.set(shimEnvPath, nil)
+		m.set(schedCorePath, inPlaceOf(env, tree.NewBool(true)))
+	}
+	for path, n := range getAnyCase(m.root, "plugins", pluginCRIRuntime).Leaves() {
+		if slices.Contains(newInContainerd2, n.Key) && !slices.Contains(path, "options") && !isBlankSetting(n) {
+			m.report(codeMigrateNotPortable, n, "", "containerd 1 ignores %s", n.Key)
+		}
+	}
+	m.rearrange(3, func(path []string, n *tree.Node) ([]string, *tree.Node) {
+		to, n := m.placeBelow(path, n)
+		if !n.Is(tree.Array) || !slices.Equal(to, configLayout(2).path(binDirsSetting...)) {
+			return to, n
+		}
+		if len(n.Children) > 1 {
+			m.report(codeNoEquivalent, n, "gather the CNI plugins in the first folder", "version 2 holds one bin_dir, so all but the first of bin_dirs are left out")
+		}
+		return to, inPlaceOf(n, n.Get("0"))
+	})
+}
+
+// placeBelow is the placeFunc for the version before the present one.
+func (m *migration) placeBelow(path []string, n *tree.Node) ([]string, *tree.Node) {
+	below := m.layout - 1
+	to := m.layout.counterpart(path, below)
+	if to == nil && !m.layout.scatters(path) {
+		m.leftOut(n, below, "")
+		return nil, nil
+	}
+	return to, n
+}
+
+// declareRunc writes down the built-in runtime where version 2 needs that:
+// containerd 1 loses it with the first declared one, and containerd 2 reads the
+// snapshotter's settings only beside a runtime.
+func (m *migration) declareRunc() {
+	cause := m.get("cri", "runtimes")
+	for _, key := range snapshotterKeys {
+		if cause == nil {
+			cause = m.get("cri", key)
+		}
+	}
+	if cause != nil && m.get("cri", "runtimes", "runc", "runtime_type") == nil {
+		m.set(m.layout.path("cri", "runtimes", "runc", "runtime_type"), tree.NewString("io.containerd.runc.v2"))
+		m.adjusted(cause, "the built-in runtime runc is declared, since version 2 needs that beside %s", cause.Key)
+	}
+}

@@ -1,0 +1,207 @@
+package containerd
+
+import (
+	"slices"
+	"strings"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+const (
+	schedCoreVariable = "SCHED_CORE=1"
+	usualGRPCAddress  = "/run/containerd/containerd.sock"
+)
+
+var (
+	schedCorePath = []string{"plugins", pluginTaskRuntime, "sched_core"}
+	shimEnvPath   = []string{"plugins", pluginShimManager, "env"}
+	// snapshotterKeys are what containerd 2 takes from a version 2 file only if it declares runtimes.
+	snapshotterKeys = []string{"snapshotter", "disable_snapshot_annotations", "discard_unpacked_layers"}
+	removedShims    = []string{"io.containerd.runtime.v1.linux", "io.containerd.runc.v1"}
+)
+
+func (m *migration) upTo2() {
+	for _, plugin := range getAnyCase(m.root, "plugins").Members() {
+		id := version1PluginID(plugin.Key)
+		if other := getAnyCase(m.root, "plugins", id); id != plugin.Key && other != nil {
+			m.err = other.Position().Errorf("the plugin %s is also configured as %s, and releases differ in which they read: remove one", id, plugin.Key)
+		}
+	}
+	m.rearrange(1, func(path []string, n *tree.Node) ([]string, *tree.Node) { return m.layout.follow(path, 2), n })
+	m.renameListedPlugins(func(id *tree.Node) string { return version1PluginID(id.Text) })
+}
+
+func (m *migration) renameListedPlugins(rename func(id *tree.Node) string) {
+	for _, key := range pluginLists {
+		list := getAnyCase(m.root, key)
+		ids := slices.Clone(list.Items())
+		for i, id := range ids {
+			if id.Is(tree.String) {
+				ids[i] = tree.NewString(rename(id))
+			}
+		}
+		if len(ids) > 0 {
+			m.set([]string{key}, list.WithChildren(ids))
+		}
+	}
+}
+
+func (m *migration) upTo3() {
+	runtimes := m.get("cri", "runtimes")
+	for _, key := range snapshotterKeys {
+		if n := m.get("cri", key); n != nil && runtimes == nil {
+			m.report(codeMigrateTakesEffect, n, "remove it if the node already runs containerd 2 and must stay as it is",
+				"containerd 2 ignores %s in a version 2 file without runtimes, and will act on it now", key)
+		}
+	}
+	for _, runtime := range runtimes.Members() {
+		if shim := getAnyCase(runtime, "runtime_type"); slices.Contains(removedShims, shim.Str()) {
+			m.report(codeMigrateNotPortable, shim, "use io.containerd.runc.v2", "containerd 2 has no shim %s", shim.Text)
+		}
+	}
+	m.moveVersion2Tables()
+	m.renameListedPlugins(func(id *tree.Node) string {
+		// The CRI plugin keeps its id, though most of its settings move.
+		renamed := m.layout.follow([]string{"plugins", id.Text}, 3)[1]
+		if renamed == id.Text || id.Text == pluginCRI {
+			return id.Text
+		}
+		m.report(codeMigrateTakesEffect, id, "", "containerd 2 knows the plugin %s as %s, and will act on the new name", id.Text, renamed)
+		return renamed
+	})
+}
+
+// gatherVersion3 puts in their places the settings of a version 3 file that only
+// some releases read where they are.
+func (m *migration) gatherVersion3() {
+	for _, n := range getAnyCase(m.root, "plugins", pluginCRI).Members() {
+		if m.layout.counterpart([]string{"plugins", pluginCRI, n.Key}, 2) == nil {
+			m.report(codeMigrateTakesEffect, n, "remove it if it is a leftover",
+				"%s is in a table of version 2, which containerd ignores in this file before 2.3; it is migrated too", keyOf(n))
+		}
+	}
+	if dir := m.get("cri", "cni", "bin_dir"); dir.Str() != "" {
+		m.report(codeMigrateTakesEffect, dir, "", "containerd 2.4 ignores bin_dir in a version 3 file, and will act on it now")
+	}
+	m.root = withBinDirs(m.root)
+	m.moveVersion2Tables()
+}
+
+func (m *migration) moveVersion2Tables() {
+	const old configLayout = 2
+	m.settleRivals(old, nil, m.root)
+	m.rearrange(old, func(path []string, n *tree.Node) ([]string, *tree.Node) {
+		if r := old.retired(path); r != nil {
+			m.leftOut(n, 3, r.instead)
+			return nil, nil
+		}
+		to := old.follow(path, 3)
+		if n.Is(tree.String) && slices.Equal(to, configLayout(3).path(binDirsSetting...)) {
+			if m.from < 3 && n.Text != "/opt/cni/bin" {
+				m.report(codeMigrateNotPortable, n, "for containerd 2.0, write bin_dir again", "bin_dir becomes bin_dirs, which containerd reads from 2.1")
+			}
+			return to, asList(n)
+		}
+		if !old.scatters(path) {
+			n = m.withoutRetired(path, n)
+		}
+		return to, n
+	})
+	if schedCore := getAnyCase(m.root, schedCorePath...); schedCore.Is(tree.Bool) {
+		m.set(schedCorePath, nil)
+		if env := getAnyCase(m.root, shimEnvPath...).Strings(); schedCore.True() && !slices.Contains(env, schedCoreVariable) {
+			m.set(shimEnvPath, inPlaceOf(schedCore, tree.NewStrings(append(env, schedCoreVariable))))
+		}
+	}
+}
+
+// withoutRetired returns the version 2 table at path without what containerd 2 has lost.
+func (m *migration) withoutRetired(path []string, n *tree.Node) *tree.Node {
+	members := slices.Clone(n.Members())
+	for i, member := range members {
+		path := append(slices.Clip(path), member.Key)
+		if r := configLayout(2).retired(path); r != nil {
+			m.leftOut(member, 3, r.instead)
+			members[i] = nil
+		} else {
+			members[i] = m.withoutRetired(path, member)
+		}
+	}
+	if slices.Equal(members, n.Members()) {
+		return n
+	}
+	return n.WithChildren(members)
+}
+
+// settleRivals drops one of each two settings under path that would meet in the
+// next version, as containerd 2 does: the newer one wins, except for images, the
+// CNI folder and the renamed monitors.
+func (m *migration) settleRivals(l configLayout, path []string, table *tree.Node) {
+	for _, n := range table.Members() {
+		from := append(slices.Clip(path), n.Key)
+		to := l.follow(from, l+1)
+		rival := getAnyCase(m.root, to...)
+		if rival == nil || rival.Same(n) || l.scatters(from) && n.Key != "runtimes" {
+			if l.scatters(from) {
+				m.settleRivals(l, from, n)
+			}
+			continue
+		}
+		winner, loser, lost := rival, n, from
+		if to[1] == pluginCRIImages || to[len(to)-1] == "bin_dirs" || strings.HasPrefix(to[1], "io.containerd.monitor.") {
+			winner, loser, lost = n, rival, to
+		}
+		if !tree.Equal(winner, loser) {
+			finding := m.report(codeMigrateOverridden, loser, "keep the one that is meant and migrate again",
+				"%s is set in the tables of two versions; this one is left out", keyOf(loser))
+			finding.Related = []runtimeconfig.Position{runtimeconfig.Position(winner.Position())}
+		}
+		m.set(lost, nil)
+	}
+}
+
+func (m *migration) upTo4() {
+	// Up to version 3 these are left to their defaults when empty. Later, an empty address switches a server off.
+	for _, server := range []string{"grpc", "ttrpc", "debug", "metrics"} {
+		for _, n := range m.get(server).Members() {
+			if n.Key != "level" && n.Key != "format" && isBlankSetting(n) && (n.Is(tree.String) || strings.HasPrefix(n.Key, "max_")) {
+				m.set([]string{server, n.Key}, nil)
+			}
+		}
+	}
+	m.pinTTRPCToGRPC()
+	m.settleRivals(3, nil, m.root)
+	m.rearrange(3, func(path []string, n *tree.Node) ([]string, *tree.Node) { return m.layout.follow(path, 4), n })
+	const l configLayout = 4
+	if tcp := l.path("grpc", "tcp_address"); getAnyCase(m.root, tcp...) != nil {
+		for _, key := range []string{"max_recv_message_size", "max_send_message_size"} {
+			if size := getAnyCase(m.root, l.path("grpc", key)...); size != nil {
+				m.set([]string{tcp[0], tcp[1], key}, plainCopy(size))
+			}
+		}
+	}
+}
+
+// pinTTRPCToGRPC writes down what the shims' socket takes from the API's up to version 3.
+func (m *migration) pinTTRPCToGRPC() {
+	address := m.get("grpc", "address")
+	if !address.Is(tree.String) || m.get("ttrpc", "address") != nil || getAnyCase(m.root, configLayout(4).path("ttrpc")...) != nil {
+		return
+	}
+	before := m.root
+	if address.Text != usualGRPCAddress {
+		m.set([]string{"ttrpc", "address"}, tree.NewString(address.Text+".ttrpc"))
+	}
+	for _, key := range []string{"uid", "gid"} {
+		if id := m.get("grpc", key); !isBlankSetting(id) && isBlankSetting(m.get("ttrpc", key)) {
+			m.set([]string{"ttrpc", key}, plainCopy(id))
+		}
+	}
+	if m.root != before {
+		m.adjusted(address, "the ttrpc socket's settings are written out, since in version 4 they do not follow grpc's")
+	}
+}
+
+// plainCopy returns a scalar without its position and comments.
+func plainCopy(n *tree.Node) *tree.Node { return &tree.Node{Kind: n.Kind, Text: n.Text} }
