@@ -1,0 +1,77 @@
+package nvidia
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+)
+
+// CheckOptions adjust [Check].
+type CheckOptions struct {
+	// Driver is the driver version that the node should run, as asked of the GPU
+	// Operator: "510.108.03", or a branch such as "510".
+	Driver string
+}
+
+// Check follows the chain from PCI device to pod, through kernel module,
+// libraries, toolkit, runtimes and CDI specs, and reports each broken link.
+//
+// daemon is what the kubelet's daemon loads, or nil to leave it out. A node with
+// no accelerator gets no finding, and neither does a GPU bound to vfio-pci.
+func Check(node fs.FS, daemon *runtimeconfig.Effective, opts CheckOptions) runtimeconfig.Findings {
+	c := checker{node: node, daemon: daemon, Inventory: Scan(node, ScanOptions{})}
+	c.GPUs = slices.DeleteFunc(c.GPUs, GPU.passedThrough)
+	c.Neurons = slices.DeleteFunc(c.Neurons, PCIDevice.passedThrough)
+	if len(c.GPUs) > 0 {
+		c.checkDriver()
+		c.checkFlavor()
+		c.checkGSP()
+		c.checkWantedVersion(opts.Driver)
+		c.checkToolkit()
+	}
+	if len(c.Neurons) > 0 {
+		c.checkNeuronDriver()
+		c.checkNeuronHooks()
+	}
+	return c.findings
+}
+
+type checker struct {
+	Inventory
+	node     fs.FS
+	daemon   *runtimeconfig.Effective
+	findings runtimeconfig.Findings
+}
+
+func (c *checker) report(f runtimeconfig.Finding) { c.findings = append(c.findings, f) }
+
+// runtimes yields the daemon's runtimes, if there is a daemon, in the order of their names.
+func (c *checker) runtimes(yield func(string, runtimeconfig.LoadedRuntime) bool) {
+	if c.daemon == nil {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.daemon.Runtimes)) {
+		if !yield(name, c.daemon.Runtimes[name]) {
+			return
+		}
+	}
+}
+
+// describe says what hardware the node has: "1 NVIDIA GPU (p3.2xlarge)".
+func (c *checker) describe(count int, noun string) string {
+	text := fmt.Sprint(count, " ", noun)
+	if count != 1 {
+		text += "s"
+	}
+	if product := readText(c.node, "/sys/devices/virtual/dmi/id/product_name"); product != "" {
+		text += " (" + product + ")"
+	}
+	return text
+}
+
+func (d PCIDevice) position() runtimeconfig.Position {
+	return runtimeconfig.Position{File: pciDevices + "/" + d.Address}
+}

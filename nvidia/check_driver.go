@@ -1,0 +1,167 @@
+package nvidia
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+)
+
+func (c *checker) checkDriver() {
+	switch d := c.Driver; {
+	case !c.mayBeLoaded() && d.Library == "" && hostSMI(c.node) == "":
+		c.report(runtimeconfig.Finding{
+			Code: codeNoDriver, Severity: runtimeconfig.Error, Position: c.GPUs[0].position(),
+			Message: "the node has " + c.describe(len(c.GPUs), "NVIDIA GPU") + " and no driver: it needs a GPU image",
+			Remedy:  "Start the node from a GPU image, or let the GPU Operator run a driver container.",
+		})
+	case !c.mayBeLoaded():
+		c.reportNotLoaded()
+	case d.Version != "" && d.Library == "":
+		c.report(runtimeconfig.Finding{
+			Code: codeNoLibrary, Severity: runtimeconfig.Warning, Position: versionPosition(c.node),
+			Message: fmt.Sprintf("driver %s is loaded, and there is no %s.1 under %s", d.Version, nvmlLibrary, cmp.Or(d.Root, "/ or "+containerRoot)),
+			Remedy:  "Install the driver's libraries, or restart the driver container.",
+		})
+	case d.mismatched():
+		c.report(d.mismatch(versionPosition(c.node)))
+	}
+}
+
+// mayBeLoaded reports whether anything shows the kernel module, or could hide it.
+func (c *checker) mayBeLoaded() bool {
+	shown := func(name string) bool {
+		_, err := rootfs.Stat(c.node, name)
+		return !rootfs.IsMissing(err)
+	}
+	return shown(procDriver) || shown(moduleDir) || slices.ContainsFunc(c.GPUs, func(g GPU) bool { return g.BoundTo == "nvidia" })
+}
+
+func (c *checker) reportNotLoaded() {
+	gpu := c.GPUs[0]
+	f := runtimeconfig.Finding{
+		Code: codeNotLoaded, Severity: runtimeconfig.Error, Position: gpu.position(),
+		Message: strings.TrimSpace("NVIDIA driver "+c.Driver.LibraryVersion) + " is installed, and its kernel module is not loaded",
+		Remedy:  "Run modprobe nvidia. If that fails, read the kernel log: the module may not be built or signed for this kernel.",
+	}
+	if family, known := gpu.family(); known {
+		f.Remedy += fmt.Sprintf(" A %s GPU needs the %s module.", family.name, family.needs)
+	}
+	switch {
+	case gpu.BoundTo != "":
+		f.Message += ": " + gpu.BoundTo + " holds the GPU"
+		f.Remedy = "Blacklist " + gpu.BoundTo + " in /etc/modprobe.d, rebuild the initramfs and reboot."
+	case glob(c.node, "/proc/*") == nil && glob(c.node, "/sys/module/*") == nil:
+		f.Severity = runtimeconfig.Warning
+		f.Message = "whether the NVIDIA kernel module is loaded is unknown: neither /proc nor /sys/module is there"
+		f.Remedy = "Mount the node's /proc and /sys under its root. If they are mounted, run modprobe nvidia."
+	}
+	c.report(f)
+}
+
+func (d Driver) mismatch(module runtimeconfig.Position) runtimeconfig.Finding {
+	return runtimeconfig.Finding{
+		Code: codeVersionMismatch, Severity: runtimeconfig.Error,
+		Position: runtimeconfig.Position{File: d.Library}, Related: []runtimeconfig.Position{module},
+		Message: fmt.Sprintf("driver version mismatch: the libraries are %s and the loaded kernel module is %s", d.LibraryVersion, d.Version),
+		Remedy:  "Reboot, or reload the nvidia modules, to finish the upgrade.",
+	}
+}
+
+// checkFlavor reports each product once, however many the node has.
+func (c *checker) checkFlavor() {
+	seen := map[uint16]bool{}
+	for _, gpu := range c.GPUs {
+		if seen[gpu.ID] || c.Driver.Flavor == "" {
+			continue
+		}
+		seen[gpu.ID] = true
+		f := runtimeconfig.Finding{Code: codeWrongFlavor, Position: versionPosition(c.node), Related: []runtimeconfig.Position{gpu.position()}}
+		switch family, known := gpu.family(); {
+		case known && family.needs != c.Driver.Flavor:
+			f.Severity = runtimeconfig.Error
+			f.Message = fmt.Sprintf("the %s kernel module is loaded, and GPU %s (%s, id %04x) needs the %s one", c.Driver.Flavor, gpu.Address, family.name, gpu.ID, family.needs)
+			f.Remedy = fmt.Sprintf("Install the %s kernel module and reboot.", family.needs)
+		case gpu.needsGRID() && !hasProgram(chroot(c.node, c.Driver.Root), "nvidia-gridd", programPath):
+			f.Severity = runtimeconfig.Warning
+			f.Message = fmt.Sprintf("GPU %s (id %04x:%04x) needs the GRID driver, and the installed one has no nvidia-gridd", gpu.Address, gpu.ID, gpu.SubsystemID)
+			f.Remedy = "Install the GRID driver and reboot."
+		default:
+			continue
+		}
+		c.report(f)
+	}
+}
+
+func (c *checker) checkGSP() {
+	if c.Driver.Flavor != Open {
+		return
+	}
+	var places []runtimeconfig.Position
+	for _, setting := range []line{c.gspOption(), gspParameter(c.node)} {
+		if switchesGSPOff(setting.text) {
+			places = append(places, setting.at)
+		}
+	}
+	if places != nil {
+		c.report(runtimeconfig.Finding{
+			Code: codeOpenWithoutGSP, Severity: runtimeconfig.Warning,
+			Position: places[0], Related: append(places[1:], versionPosition(c.node)),
+			Message: "GSP firmware is switched off (NVreg_EnableGpuFirmware=0), but the open kernel module is loaded, which cannot run without it",
+			Remedy:  "To run without GSP, as EKS does on g4dn, g5 and g5g, install the proprietary module. Otherwise remove the option.",
+		})
+	}
+}
+
+// gspOption returns the value that modprobe will pass: the last one, in the order
+// of the files' names. A file hides one of its name in an earlier folder.
+func (c *checker) gspOption() line {
+	files := map[string]string{}
+	for _, name := range locate(c.node, []string{"/lib", "/usr/lib", "/usr/local/lib", "/run", "/etc"}, "modprobe.d/*.conf") {
+		files[path.Base(name)] = name
+	}
+	var option line
+	for _, base := range slices.Sorted(maps.Keys(files)) {
+		for _, l := range readLines(c.node, files[base]) {
+			words := strings.Fields(l.text)
+			if len(words) < 3 || words[0] != "options" || words[1] != "nvidia" {
+				continue
+			}
+			for _, word := range words {
+				if value, ok := strings.CutPrefix(word, "NVreg_EnableGpuFirmware="); ok {
+					option = line{strings.Trim(value, `"`), l.at}
+				}
+			}
+		}
+	}
+	return option
+}
+
+func (c *checker) checkWantedVersion(wanted string) {
+	version, state := c.Driver.Version, "loaded"
+	if version == "" {
+		version, state = c.Driver.LibraryVersion, "installed"
+	}
+	if wanted == "" || version == "" || strings.HasPrefix(version+".", wanted+".") {
+		return
+	}
+	f := runtimeconfig.Finding{
+		Code: codeOtherVersion, Severity: runtimeconfig.Warning, Position: versionPosition(c.node),
+		Message: fmt.Sprintf("driver %s is %s, not the wanted %s", version, state, wanted),
+		Remedy:  "Check the driver container's image tag, and whether its upgrade waits for GPU pods to leave.",
+	}
+	if c.Driver.Source == FromHost {
+		f.Code, f.Severity = codeHostDriver, runtimeconfig.Error
+		f.Message = fmt.Sprintf("driver %s is %s and is the host's own, so the GPU Operator ignores the wanted %s: that needs an image without a driver", version, state, wanted)
+		f.Remedy = fmt.Sprintf("Start the node from an image without a driver, or from one that has %s.", wanted)
+		if smi := hostSMI(c.node); smi != "" {
+			f.Related = []runtimeconfig.Position{{File: smi}}
+		}
+	}
+	c.report(f)
+}

@@ -1,0 +1,188 @@
+package nvidia
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+)
+
+const (
+	versionFile = procDriver + "/version"
+	moduleDir   = "/sys/module/nvidia"
+	nvmlLibrary = "libnvidia-ml.so"
+
+	// What the GPU Operator uses.
+	containerRoot  = "/run/nvidia/driver"
+	containerReady = "/run/nvidia/validations/.driver-ctr-ready"
+	driverReady    = "/run/nvidia/validations/driver-ready"
+)
+
+var (
+	// smiDirs are where the GPU Operator looks for a host driver.
+	smiDirs = []string{"/usr/bin", "/usr/sbin", "/bin", "/sbin", "/opt/bin", "/usr/lib/wsl/lib"}
+	// libraryDirs hold 64-bit libraries only.
+	libraryDirs = []string{
+		"/usr/lib64", "/usr/lib/*64-linux-gnu", "/usr/lib/*64-linux-gnu/nvidia/current",
+		"/lib64", "/lib/*64-linux-gnu", "/lib/*64-linux-gnu/nvidia/current",
+	}
+	// driverVersion leaves out the small numbers of libraries that have their own.
+	driverVersion = regexp.MustCompile(`\b\d{3,}\.\d+(\.\d+)?\b`)
+)
+
+// Driver is a node's NVIDIA driver.
+type Driver struct {
+	// Version and Flavor describe the loaded kernel module.
+	Version string
+	Flavor  Flavor
+	GSP     GSPState
+	// Source says who installed the driver's files, and Root is the folder that
+	// they are under: "/" for most hosts.
+	Source Source
+	Root   string
+	// Library is the node's path, free of links, of libnvidia-ml.so.1, and
+	// LibraryVersion the version in its name.
+	Library, LibraryVersion string
+}
+
+// Flavor is a kind of kernel module, or "" if it is unknown.
+type Flavor string
+
+// The flavors.
+const (
+	Open        Flavor = "open"
+	Proprietary Flavor = "proprietary"
+)
+
+// GSPState says whether the driver runs firmware on the GPU System Processor. It is "" if unknown.
+type GSPState string
+
+// The GSP states.
+const (
+	GSPOn  GSPState = "on"
+	GSPOff GSPState = "off"
+)
+
+// Source says who installed a driver. It is "" if none is found.
+type Source string
+
+// The sources.
+const (
+	FromHost      Source = "host"
+	FromContainer Source = "container"
+)
+
+func scanDriver(node fs.FS, root string) Driver {
+	banner, _, _ := strings.Cut(readText(node, versionFile), "\n")
+	d := Driver{Version: driverVersion.FindString(banner + " " + readText(node, moduleDir+"/version"))}
+	switch {
+	case strings.Contains(banner, "Open Kernel Module"):
+		d.Flavor = Open
+	case strings.Contains(banner, "Kernel Module"):
+		d.Flavor = Proprietary
+	}
+	switch {
+	case d.Flavor == Open || showsFirmware(node):
+		d.GSP = GSPOn
+	case switchesGSPOff(gspParameter(node).text):
+		d.GSP = GSPOff
+	}
+
+	if d.Root, d.Source = findDriverRoot(node); root != "" && path.Join("/", root) != d.Root {
+		d.Root, d.Source = path.Join("/", root), FromHost
+		if d.Root == containerRoot {
+			d.Source = FromContainer
+		}
+	}
+	if library := findLibrary(chroot(node, d.Root)); library != "" {
+		d.Library = path.Join(resolve(node, d.Root), library)
+		d.LibraryVersion = libraryVersion(library)
+	}
+	return d
+}
+
+// findDriverRoot takes the GPU Operator's verdict, or else reaches its own in
+// the same order: a host driver wins.
+func findDriverRoot(node fs.FS) (string, Source) {
+	verdict := readFields(node, driverReady, "=")
+	root := verdict["NVIDIA_DRIVER_ROOT"].text
+	switch {
+	case verdict["IS_HOST_DRIVER"].text == "true" || root == "/":
+		return path.Join("/", root), FromHost
+	case verdict["IS_HOST_DRIVER"].text == "false" || root != "":
+		return path.Join("/", cmp.Or(root, containerRoot)), FromContainer
+	case hostSMI(node) != "":
+		return "/", FromHost
+	case rootfs.Exists(node, containerReady) || findLibrary(chroot(node, containerRoot)) != "":
+		return containerRoot, FromContainer
+	case findLibrary(node) != "":
+		return "/", FromHost
+	}
+	return "", ""
+}
+
+// hostSMI returns the nvidia-smi that makes the GPU Operator use the host's driver.
+func hostSMI(node fs.FS) string {
+	for _, name := range locate(node, smiDirs, "nvidia-smi") {
+		if info, err := rootfs.Stat(node, name); err == nil && info.Size() > 0 && rootfs.IsExecutable(node, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// findLibrary returns the NVML library under a driver root, free of links.
+func findLibrary(root fs.FS) string {
+	folders := slices.Clone(libraryDirs)
+	for _, conf := range glob(root, "/etc/ld.so.conf.d/*.conf") {
+		for _, l := range readLines(root, conf) {
+			if path.IsAbs(l.text) && !strings.Contains(l.text, "i386") && !strings.Contains(l.text, "lib32") {
+				folders = append(folders, l.text)
+			}
+		}
+	}
+	// Last, since some distributions keep their 32-bit libraries there.
+	folders = append(folders, "/usr/lib")
+	if found := locate(root, folders, nvmlLibrary+".1"); found != nil {
+		return resolve(root, found[0])
+	}
+	return ""
+}
+
+func libraryVersion(name string) string { return driverVersion.FindString(path.Base(name)) }
+
+func showsFirmware(node fs.FS) bool {
+	return slices.ContainsFunc(glob(node, procDriver+"/gpus/*/information"), func(name string) bool {
+		return driverVersion.MatchString(readFields(node, name, ":")["GPU Firmware"].text)
+	})
+}
+
+// gspParameter returns what the loaded module was asked to do with GSP.
+func gspParameter(node fs.FS) line {
+	return readFields(node, procDriver+"/params", ":")["EnableGpuFirmware"]
+}
+
+// switchesGSPOff reads a value of EnableGpuFirmware, whose low four bits are the mode.
+func switchesGSPOff(value string) bool {
+	bits, err := strconv.ParseUint(value, 0, 32)
+	return err == nil && bits&0xf == 0
+}
+
+// mismatched reports whether the module and the library are known to differ.
+func (d Driver) mismatched() bool {
+	return d.Version != "" && d.LibraryVersion != "" && d.Version != d.LibraryVersion
+}
+
+// versionPosition is where the node shows the loaded module's version.
+func versionPosition(node fs.FS) runtimeconfig.Position {
+	if rootfs.Exists(node, versionFile) {
+		return runtimeconfig.Position{File: versionFile, Line: 1}
+	}
+	return runtimeconfig.Position{File: moduleDir + "/version", Line: 1}
+}

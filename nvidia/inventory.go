@@ -1,0 +1,145 @@
+package nvidia
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	pciDevices = "/sys/bus/pci/devices"
+	procDriver = "/proc/driver/nvidia"
+
+	vendorNVIDIA = 0x10de
+	vendorAmazon = 0x1d0f
+	classVGA     = 0x030000
+	class3D      = 0x030200
+)
+
+// neuronIDs tell Inferentia and Trainium chips from Amazon's other devices.
+var neuronIDs = []uint16{0x7064, 0x7065, 0x7066, 0x7067, 0x7164, 0x7264, 0x7364, 0x7564, 0x7565}
+
+// Inventory is a node's accelerators and its NVIDIA driver. What the node does
+// not tell is zero.
+type Inventory struct {
+	// GPUs and Neurons are in the order of their addresses.
+	GPUs    []GPU
+	Neurons []PCIDevice
+	Driver  Driver
+}
+
+// PCIDevice is a device on the PCI bus.
+type PCIDevice struct {
+	// Address is the device's name in sysfs, such as "0000:00:1e.0".
+	Address string
+	// ID and SubsystemID say which product it is.
+	ID, SubsystemID uint16
+	// BoundTo is the kernel driver that owns it, such as "nvidia" or "vfio-pci".
+	BoundTo string
+}
+
+// GPU is an NVIDIA GPU. Only the loaded driver knows more than its PCIDevice.
+type GPU struct {
+	PCIDevice
+	Name string
+	// UUID is "" for a GPU that the driver does not serve. The fields below then mean nothing.
+	UUID string
+	// Index is the GPU's number in nvidia-smi, and Minor the N of its /dev/nvidiaN.
+	Index, Minor int
+	// MIG says whether the GPU is partitioned, and MIGDevices are its parts.
+	MIG        MIGMode
+	MIGDevices []MIGDevice
+}
+
+// MIGMode is the state of a GPU's Multi-Instance GPU mode, or "" if it is unknown.
+type MIGMode string
+
+// The MIG modes.
+const (
+	MIGEnabled  MIGMode = "enabled"
+	MIGDisabled MIGMode = "disabled"
+)
+
+// MIGDevice is one part of a partitioned GPU.
+type MIGDevice struct {
+	// UUID and Index, its number within the GPU, are known to NVML only.
+	UUID  string
+	Index int
+
+	GPUInstance, ComputeInstance int
+	// Graphics is set for a "+gfx" profile, which also uses the GPU's DRM nodes.
+	Graphics bool
+}
+
+// ScanOptions adjust [Scan].
+type ScanOptions struct {
+	// DriverRoot is the node's folder that holds the driver's files, such as
+	// /run/nvidia/driver. Without it, Scan finds it as the GPU Operator does.
+	DriverRoot string
+}
+
+// Scan takes a node's inventory from its files, /sys and /proc among them. It
+// cannot fail: a missing or unreadable file leaves something unknown.
+func Scan(node fs.FS, opts ScanOptions) Inventory {
+	var inv Inventory
+	gpus := map[string]GPU{}
+	for _, dir := range glob(node, pciDevices+"/*") {
+		vendor, class := readHex(node, dir+"/vendor"), readHex(node, dir+"/class")
+		if vendor == vendorNVIDIA && (class == classVGA || class == class3D) {
+			gpus[path.Base(dir)] = GPU{PCIDevice: readPCIDevice(node, dir)}
+		} else if vendor == vendorAmazon && slices.Contains(neuronIDs, uint16(readHex(node, dir+"/device"))) {
+			inv.Neurons = append(inv.Neurons, readPCIDevice(node, dir))
+		}
+	}
+	// The driver numbers the GPUs that it serves by their addresses.
+	index := 0
+	for _, dir := range glob(node, procDriver+"/gpus/*") {
+		gpu, info := gpus[path.Base(dir)], readFields(node, dir+"/information", ":")
+		gpu.Address, gpu.Name = path.Base(dir), info["Model"].text
+		if info["GPU Excluded"].text != "Yes" {
+			gpu.identify(node, info, index)
+			index++
+		}
+		gpus[gpu.Address] = gpu
+	}
+	for _, address := range slices.Sorted(maps.Keys(gpus)) {
+		inv.GPUs = append(inv.GPUs, gpus[address])
+	}
+	inv.Driver = scanDriver(node, opts.DriverRoot)
+	return inv
+}
+
+// identify takes what the GPU's information file says. A driver that has not
+// opened the GPU yet shows question marks for its UUID.
+func (g *GPU) identify(node fs.FS, info map[string]line, index int) {
+	uuid := info["GPU UUID"].text
+	minor, err := strconv.Atoi(info["Device Minor"].text)
+	if err != nil || uuid == "" || strings.Contains(uuid, "?") {
+		return
+	}
+	g.UUID, g.Index, g.Minor = uuid, index, minor
+	// Instances prove MIG mode. Their absence proves nothing.
+	for _, dir := range glob(node, fmt.Sprintf("%s/capabilities/gpu%d/mig/gi*/ci*", procDriver, minor)) {
+		var part MIGDevice
+		_, _ = fmt.Sscanf(dir[strings.LastIndex(dir, "/gi"):], "/gi%d/ci%d", &part.GPUInstance, &part.ComputeInstance)
+		g.MIG, g.MIGDevices = MIGEnabled, append(g.MIGDevices, part)
+	}
+}
+
+func readPCIDevice(node fs.FS, dir string) PCIDevice {
+	return PCIDevice{
+		Address:     path.Base(dir),
+		ID:          uint16(readHex(node, dir+"/device")),
+		SubsystemID: uint16(readHex(node, dir+"/subsystem_device")),
+		BoundTo:     linkedName(node, dir+"/driver"),
+	}
+}
+
+// passedThrough reports whether the device is set aside for a virtual machine.
+func (d PCIDevice) passedThrough() bool {
+	return strings.Contains(d.BoundTo, "vfio") || d.BoundTo == "pci-stub"
+}

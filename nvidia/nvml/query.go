@@ -1,0 +1,169 @@
+//go:build linux && cgo
+
+package nvml
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/NVIDIA/go-nvml/pkg/nvml"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
+)
+
+// Calling a symbol that the library lacks kills the process, so each is looked up first.
+var (
+	baseSymbols = []string{
+		"nvmlInit_v2", "nvmlShutdown", "nvmlErrorString", "nvmlDeviceGetCount_v2", "nvmlDeviceGetHandleByIndex_v2",
+		"nvmlDeviceGetUUID", "nvmlDeviceGetName", "nvmlDeviceGetMinorNumber", "nvmlDeviceGetPciInfo_v3",
+	}
+	migSymbols = []string{
+		"nvmlDeviceGetMaxMigDeviceCount", "nvmlDeviceGetMigDeviceHandleByIndex",
+		"nvmlDeviceGetGpuInstanceId", "nvmlDeviceGetComputeInstanceId",
+	}
+)
+
+type library struct {
+	nvml.Interface
+	lookup func(symbol string) error
+}
+
+func (l library) require(symbols ...string) error {
+	for _, symbol := range symbols {
+		if l.lookup(symbol) != nil {
+			return fmt.Errorf("the library is too old: it lacks the symbol %s", symbol)
+		}
+	}
+	return nil
+}
+
+// failure is nil if the call succeeded.
+func failure(what string, result nvml.Return) error {
+	if result == nvml.SUCCESS {
+		return nil
+	}
+	return fmt.Errorf("%s: %s", what, result.Error())
+}
+
+func (l library) gpus(driver nvidia.Driver) ([]nvidia.GPU, error) {
+	if err := l.require(baseSymbols...); err != nil {
+		return nil, err
+	}
+	switch result := l.Init(); result {
+	case nvml.SUCCESS:
+		defer func() { _ = l.Shutdown() }()
+	case nvml.ERROR_LIB_RM_VERSION_MISMATCH:
+		return nil, fmt.Errorf("version mismatch between the library (%s) and the loaded kernel module (%s): reboot to finish the upgrade",
+			cmp.Or(driver.LibraryVersion, "unknown"), cmp.Or(driver.Version, "unknown"))
+	case nvml.ERROR_DRIVER_NOT_LOADED:
+		return nil, errors.New("the driver's kernel module is not loaded, or this process cannot open /dev/nvidiactl")
+	default:
+		return nil, failure("starting NVML", result)
+	}
+	count, result := l.DeviceGetCount()
+	if err := failure("counting GPUs", result); err != nil {
+		return nil, err
+	}
+	var gpus []nvidia.GPU
+	for index := range count {
+		gpu, err := l.gpu(index)
+		if err != nil {
+			return nil, fmt.Errorf("GPU %d: %w", index, err)
+		}
+		gpus = append(gpus, gpu)
+	}
+	return gpus, nil
+}
+
+func (l library) gpu(index int) (nvidia.GPU, error) {
+	device, opened := l.DeviceGetHandleByIndex(index)
+	if err := failure("opening it", opened); err != nil {
+		return nvidia.GPU{}, err
+	}
+	name, gotName := device.GetName()
+	uuid, gotUUID := device.GetUUID()
+	minor, gotMinor := device.GetMinorNumber()
+	pci, gotPCI := device.GetPciInfo()
+	err := cmp.Or(failure("reading its name", gotName), failure("reading its UUID", gotUUID),
+		failure("reading its minor number", gotMinor), failure("reading its PCI address", gotPCI))
+	if err != nil {
+		return nvidia.GPU{}, err
+	}
+	gpu := nvidia.GPU{PCIDevice: pciDevice(pci), Name: name, UUID: uuid, Index: index, Minor: minor}
+	if gpu.MIG, err = l.migMode(device); gpu.MIG == nvidia.MIGEnabled {
+		gpu.MIGDevices, err = l.migDevices(device)
+	}
+	return gpu, err
+}
+
+func pciDevice(pci nvml.PciInfo) nvidia.PCIDevice {
+	var id []byte
+	for _, c := range pci.BusId {
+		if c == 0 {
+			break
+		}
+		id = append(id, byte(c))
+	}
+	// NVML pads the domain to eight digits, and sysfs to four.
+	domain, rest, _ := strings.Cut(strings.ToLower(string(id)), ":")
+	return nvidia.PCIDevice{
+		Address:     fmt.Sprintf("%04s:%s", strings.TrimLeft(domain, "0"), rest),
+		ID:          uint16(pci.PciDeviceId >> 16),
+		SubsystemID: uint16(pci.PciSubSystemId >> 16),
+		BoundTo:     "nvidia",
+	}
+}
+
+func (l library) migMode(device nvml.Device) (nvidia.MIGMode, error) {
+	if l.lookup("nvmlDeviceGetMigMode") != nil {
+		return nvidia.MIGDisabled, nil // the driver predates MIG
+	}
+	switch mode, _, result := device.GetMigMode(); {
+	case result != nvml.SUCCESS && result != nvml.ERROR_NOT_SUPPORTED:
+		return "", failure("reading its MIG mode", result)
+	case result == nvml.SUCCESS && mode == nvml.DEVICE_MIG_ENABLE:
+		return nvidia.MIGEnabled, nil
+	}
+	return nvidia.MIGDisabled, nil
+}
+
+func (l library) migDevices(device nvml.Device) ([]nvidia.MIGDevice, error) {
+	if err := l.require(migSymbols...); err != nil {
+		return nil, err
+	}
+	slots, result := device.GetMaxMigDeviceCount()
+	if err := failure("counting its MIG devices", result); err != nil {
+		return nil, err
+	}
+	var parts []nvidia.MIGDevice
+	for index := range slots {
+		handle, opened := device.GetMigDeviceHandleByIndex(index)
+		if opened == nvml.ERROR_NOT_FOUND || opened == nvml.ERROR_INVALID_ARGUMENT {
+			continue // an empty slot
+		}
+		part, err := nvidia.MIGDevice{}, failure("opening it", opened)
+		if err == nil {
+			part, err = migDevice(handle, index)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("MIG device %d: %w", index, err)
+		}
+		parts = append(parts, part)
+	}
+	return parts, nil
+}
+
+func migDevice(handle nvml.Device, index int) (nvidia.MIGDevice, error) {
+	uuid, gotUUID := handle.GetUUID()
+	gpuInstance, gotGPU := handle.GetGpuInstanceId()
+	computeInstance, gotCompute := handle.GetComputeInstanceId()
+	// The name ends in the profile. Drivers that give none have no graphics profiles.
+	name, _ := handle.GetName()
+	part := nvidia.MIGDevice{
+		UUID: uuid, Index: index, GPUInstance: gpuInstance, ComputeInstance: computeInstance,
+		Graphics: strings.Contains(name, "+gfx"),
+	}
+	return part, cmp.Or(failure("reading its UUID", gotUUID), failure("reading its GPU instance", gotGPU), failure("reading its compute instance", gotCompute))
+}

@@ -1,0 +1,99 @@
+package nvidia
+
+import (
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+)
+
+// The readers in this file take what is missing or unreadable as empty.
+
+// line is text and where it stands.
+type line struct {
+	text string
+	at   runtimeconfig.Position
+}
+
+func readText(node fs.FS, name string) string {
+	content, _ := rootfs.ReadFile(node, name)
+	return strings.TrimSpace(string(content))
+}
+
+func readHex(node fs.FS, name string) uint64 {
+	number, _ := strconv.ParseUint(strings.TrimPrefix(readText(node, name), "0x"), 16, 64)
+	return number
+}
+
+// readLines returns a file's lines, trimmed, without blank ones and comments.
+func readLines(node fs.FS, name string) []line {
+	content, _ := rootfs.ReadFile(node, name)
+	var lines []line
+	for i, text := range strings.Split(string(content), "\n") {
+		if text = strings.TrimSpace(text); text != "" && text[0] != '#' {
+			lines = append(lines, line{text, runtimeconfig.Position{File: name, Line: i + 1}})
+		}
+	}
+	return lines
+}
+
+// readFields returns the values of a file whose lines are key, separator, value.
+func readFields(node fs.FS, name, separator string) map[string]line {
+	fields := map[string]line{}
+	for _, l := range readLines(node, name) {
+		if key, value, ok := strings.Cut(l.text, separator); ok {
+			fields[key] = line{strings.Trim(value, " \t\""), l.at}
+		}
+	}
+	return fields
+}
+
+// linkedName returns the last element of a link's target.
+func linkedName(node fs.FS, name string) string {
+	target, err := rootfs.ReadLink(node, name)
+	if err != nil {
+		return ""
+	}
+	return path.Base(target)
+}
+
+func glob(node fs.FS, pattern string) []string {
+	matches, _ := rootfs.Glob(node, pattern)
+	return matches
+}
+
+// locate returns the files, free of dangling links, that match a pattern in any of the folders.
+func locate(node fs.FS, folders []string, pattern string) []string {
+	var found []string
+	for _, folder := range folders {
+		for _, name := range glob(node, path.Join(folder, pattern)) {
+			if rootfs.Exists(node, name) {
+				found = append(found, name)
+			}
+		}
+	}
+	return found
+}
+
+// resolve returns name free of links, or as it is if they loop.
+func resolve(node fs.FS, name string) string {
+	if resolved, err := rootfs.Resolve(node, name); err == nil {
+		return resolved
+	}
+	return name
+}
+
+// chroot returns the node as a process rooted at dir sees it, so that the
+// absolute links of a driver container lead to its own files.
+func chroot(node fs.FS, dir string) fs.FS {
+	sub, _ := fs.Sub(node, rootfs.Name(strings.ToValidUTF8(resolve(node, dir), "?"))) // fails only on an invalid name
+	return sub
+}
+
+func hasProgram(node fs.FS, program, searchPath string) bool {
+	_, found := rootfs.LookPath(node, program, searchPath)
+	return found
+}

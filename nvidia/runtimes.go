@@ -1,0 +1,135 @@
+package nvidia
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+)
+
+// Options choose the NVIDIA runtimes. The zero value asks for "nvidia" and
+// "nvidia-cdi", and leaves the default runtime alone.
+type Options struct {
+	// Default names the runtime to make the default, such as "nvidia".
+	Default string
+	// Name replaces the name "nvidia".
+	Name string
+	// Legacy adds "nvidia-legacy". Making it the default does so too.
+	Legacy bool
+	// Dir is the folder of the toolkit's binaries. Without it, [Ensure] searches
+	// the node and [Options.Intent] takes /usr/bin.
+	Dir string
+	// Annotations are patterns of container annotations that containerd passes to
+	// each runtime, such as "cdi.k8s.io/*". Other daemons refuse them.
+	Annotations []string
+	// RuntimeOptions are set on each runtime. See [runtimeconfig.Runtime].
+	RuntimeOptions map[string]any
+}
+
+// Intent returns what the options ask for, for use with no node at hand. It
+// switches CDI on: clear that field for a release without CDI.
+func (o Options) Intent() runtimeconfig.Intent {
+	in := runtimeconfig.Intent{Default: o.Default, CDI: new(true)}
+	add := func(name, program string) {
+		in.Runtimes = append(in.Runtimes, runtimeconfig.Runtime{
+			Name:        name,
+			Binary:      path.Join(cmp.Or(o.Dir, packageDir), program),
+			Annotations: o.Annotations,
+			Options:     o.RuntimeOptions,
+		})
+	}
+	add(cmp.Or(o.Name, "nvidia"), autoProgram)
+	add("nvidia-cdi", cdiProgram)
+	if o.Legacy || o.Default == "nvidia-legacy" {
+		add("nvidia-legacy", legacyProgram)
+	}
+	return in
+}
+
+// Ensure returns an edit that gives the daemon the toolkit's runtimes, and
+// switches CDI on if its release has it.
+//
+// It looks for each binary in the GPU Operator's /usr/local/nvidia/toolkit, then
+// in the usual folders. A runtime keeps the binary that it has if that is one of
+// the toolkit's and works, or if a flag supplies it. A runtime with no binary is
+// left out with a finding; the edit is refused if that leaves none, or not the
+// wanted default.
+func Ensure(daemon runtimeconfig.Daemon, o Options) runtimeconfig.Edit {
+	return func(draft *runtimeconfig.Draft) error {
+		if o.Dir != "" && (!path.IsAbs(o.Dir) || strings.Contains(o.Dir, ":")) {
+			return fmt.Errorf("the toolkit's folder %q is not one absolute path", o.Dir)
+		}
+		loaded, err := daemon.Inspect(draft)
+		if err != nil {
+			return err
+		}
+		in, err := o.intentFor(draft, loaded)
+		if err != nil {
+			return err
+		}
+		return daemon.Ensure(in)(draft)
+	}
+}
+
+// intentFor fits the intent to a node. What is already so stays in it, so that
+// the ledger records that this owner relies on it.
+func (o Options) intentFor(draft *runtimeconfig.Draft, loaded *runtimeconfig.Effective) (runtimeconfig.Intent, error) {
+	in := o.Intent()
+	if !loaded.CDI.Supported {
+		in.CDI = nil
+	}
+	folders := cmp.Or(o.Dir, toolkitPath)
+	var available []runtimeconfig.Runtime
+	var missing runtimeconfig.Findings
+	lacksDefault := false
+	for _, r := range in.Runtimes {
+		program, found := path.Base(r.Binary), true
+		if o.keeps(draft, loaded, r.Name) {
+			r.Binary = loaded.Runtimes[r.Name].Binary
+		} else if r.Binary, found = rootfs.LookPath(draft, program, folders); !found {
+			missing = append(missing, missingBinary(r.Name, program, folders))
+			lacksDefault = lacksDefault || r.Name == o.Default
+			continue
+		}
+		available = append(available, r)
+	}
+	switch {
+	case available == nil:
+		return in, &runtimeconfig.RefusedError{Reason: "the node has no NVIDIA Container Toolkit", Findings: missing}
+	case lacksDefault:
+		return in, &runtimeconfig.RefusedError{Reason: fmt.Sprintf("runtime %q cannot be the default without its binary", o.Default), Findings: missing}
+	}
+	draft.Report(missing...)
+	in.Runtimes = available
+	return in, nil
+}
+
+// keeps reports whether the daemon has a runtime of this name whose binary should stay.
+func (o Options) keeps(node fs.FS, loaded *runtimeconfig.Effective, name string) bool {
+	r, exists := loaded.Runtimes[name]
+	if !exists {
+		return false
+	}
+	fromCommand := func(s runtimeconfig.Setting) bool {
+		return s.Origin.Kind == runtimeconfig.FromFlag || s.Origin.Kind == runtimeconfig.FromEnvironment
+	}
+	if slices.ContainsFunc(loaded.Explain(runtimeconfig.Path{"runtimes", name}), fromCommand) {
+		return true
+	}
+	binary, works := rootfs.LookPath(node, r.Binary, rootfs.DefaultPath)
+	return works && isRuntimeProgram(binary) && (o.Dir == "" || path.Dir(binary) == path.Clean(o.Dir))
+}
+
+func missingBinary(name, program, folders string) runtimeconfig.Finding {
+	return runtimeconfig.Finding{
+		Code:     codeBinaryMissing,
+		Severity: runtimeconfig.Warning,
+		Message:  fmt.Sprintf("runtime %q is not added: there is no executable %s in %s", name, program, strings.ReplaceAll(folders, ":", ", ")),
+		Remedy:   "Install an NVIDIA Container Toolkit that has " + program + ", or use a GPU image.",
+	}
+}
