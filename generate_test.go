@@ -149,12 +149,18 @@ func (a *author) section(t table, path, header string) {
 			lines = append(lines, key)
 		}
 	}
-	// An empty header before its children is kept; one after them is not generated.
-	if header != "" && (len(lines) > 0 || len(sections) == 0 || header[1] == '[' || a.sometimes()) {
-		a.line("", header)
+	own := func() {
+		if header != "" && (len(lines) > 0 || len(sections) == 0 || header[1] == '[' || a.sometimes()) {
+			a.line("", header)
+		}
+		for _, key := range lines {
+			a.dotted(a.name(key), t[key])
+		}
 	}
-	for _, key := range lines {
-		a.dotted(a.name(key), t[key])
+	if header != "" && header[1] != '[' && len(lines) > 0 && a.sometimes() {
+		defer own()
+	} else {
+		own()
 	}
 	for _, key := range sections {
 		name := path + a.name(key)

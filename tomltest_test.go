@@ -39,8 +39,8 @@ func TestTOMLSuite(t *testing.T) {
 			})
 		}
 	}
-	require.NoError(t, filepath.WalkDir(filepath.Join(dir, "valid"), func(path string, _ os.DirEntry, err error) error {
-		if name, ok := strings.CutSuffix(strings.TrimPrefix(path, filepath.Clean(dir)), ".toml"); ok {
+	require.NoError(t, filepath.WalkDir(filepath.Join(dir, "valid"), func(file string, _ os.DirEntry, err error) error {
+		if name, ok := strings.CutSuffix(strings.TrimPrefix(file, filepath.Clean(dir)), ".toml"); ok {
 			valid++
 			t.Run(name, func(t *testing.T) { checkValidTOML(t, read(name+".toml"), read(name+".json")) })
 		}

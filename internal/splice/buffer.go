@@ -114,7 +114,12 @@ func (b *Buffer) AboveComments(offset int) int {
 }
 
 func (b *Buffer) skipBlanks(offset int) int {
-	return len(b.Text) - len(strings.TrimLeft(b.Text[offset:], " \t"))
+	// To JSON, a carriage return on its own is one more blank.
+	end := len(b.Text) - len(strings.TrimLeft(b.Text[offset:], " \t\r"))
+	if end > offset && strings.HasPrefix(b.Text[end-1:], "\r\n") {
+		end--
+	}
+	return end
 }
 
 func (b *Buffer) skipBlanksBack(offset int) int {

@@ -182,7 +182,11 @@ func (w *writer) insertLines(table *tree.Node, lineAt int, n *tree.Node, style t
 	case len(table.Children) == 0:
 		w.Insert(len(w.Text), lines)
 	default:
-		top := w.AboveComments(int(table.Children[0].Entry))
+		entry := table.Children[0].Entry
+		if first < 0 {
+			entry = sectionsSpan(table.Children[0]).Start
+		}
+		top := w.AboveComments(int(entry))
 		w.Insert(top, lines)
 		if gap := (insertion{top, w.gap()}); first < 0 && !slices.Contains(w.sections, gap) {
 			w.sections = slices.Insert(w.sections, 0, gap)
