@@ -1,0 +1,121 @@
+package cdi
+
+import (
+	"slices"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+)
+
+// Releases of the CDI library. Each reads the spec versions up to its own number.
+var (
+	v030 = release.Of(0, 3, 0)
+	v040 = release.Of(0, 4, 0)
+	v050 = release.Of(0, 5, 0)
+	v054 = release.Of(0, 5, 4)
+	v060 = release.Of(0, 6, 0)
+	v070 = release.Of(0, 7, 0)
+	v080 = release.Of(0, 8, 0)
+	v100 = release.Of(1, 0, 0)
+	v110 = release.Of(1, 1, 0)
+	v111 = release.Of(1, 1, 1)
+	v112 = release.Of(1, 1, 2)
+
+	newestLibrary = v112
+	specVersions  = []release.Number{release.Of(0, 1, 0), release.Of(0, 2, 0), v030, v040, v050, v060, v070, v080, v100, v110}
+)
+
+// The first library with each behaviour.
+var (
+	enforcesMinimumVersion = v054
+	needsDevices           = v100
+	dropsCacheMonitoring   = v110
+	// readsYAMLDirectly makes keys case-sensitive and keeps the text of unquoted
+	// strings. Earlier libraries convert YAML 1.1 to JSON first.
+	readsYAMLDirectly      = v111
+	takesShortNames        = v111
+	takesNoPermissions     = v111
+	takesRootClass         = v112
+	refusesNegativeNumbers = v112
+	followsLinkedFolders   = v112
+)
+
+type build struct{ from, library release.Number }
+
+// builds say which library each daemon has, from a release on.
+var builds = map[runtimeconfig.DaemonName][]build{
+	runtimeconfig.Containerd: {
+		{release.Of(1, 7, 0), v054},
+		{release.Of(1, 7, 12), v060},
+		{release.Of(1, 7, 16), v070},
+		{release.Of(1, 7, 27), v080},
+		{release.Of(2, 0, 5), v100},
+		{release.Of(2, 2, 1), v110},
+		{release.Of(2, 4, 0), v111},
+	},
+	runtimeconfig.Docker: {
+		{release.Of(25, 0, 0), v060},
+		{release.Of(25, 0, 17), v080},
+		{release.Of(26, 0, 0), v060},
+		{release.Of(26, 1, 0), v070},
+		{release.Of(27, 4, 0), v080},
+		{release.Of(28, 1, 0), v100},
+		{release.Of(29, 2, 0), v110},
+	},
+	runtimeconfig.CRIO: {
+		{release.Of(1, 24, 0), v030},
+		{release.Of(1, 25, 0), v050},
+		{release.Of(1, 28, 0), v060},
+		{release.Of(1, 30, 0), v070},
+		{release.Of(1, 31, 0), v080},
+		{release.Of(1, 33, 0), v100},
+		{release.Of(1, 35, 0), v110},
+	},
+}
+
+// reader is whatever loads a node's specs.
+type reader struct {
+	// name stands for it in messages.
+	name    string
+	library release.Number
+	// oldest is the oldest library that it may have.
+	oldest  release.Number
+	folders []string
+	// off is set for a daemon whose CDI is switched off.
+	off bool
+}
+
+// readerOf falls back on the newest library where the daemon has none, since
+// other programs, such as NVIDIA's runtime, read the same files.
+func readerOf(daemon *runtimeconfig.Effective) reader {
+	r := reader{name: "the newest CDI library", library: newestLibrary, oldest: newestLibrary, folders: []string{"/etc/cdi", "/var/run/cdi"}}
+	if daemon == nil {
+		return r
+	}
+	if len(daemon.CDI.SpecDirs) > 0 {
+		r.folders = daemon.CDI.SpecDirs
+	}
+	// A release that does not parse is an unknown one.
+	number, _ := release.Parse(daemon.Release)
+	for _, b := range slices.Backward(builds[daemon.Daemon]) {
+		if number == 0 {
+			r.oldest = min(r.oldest, b.library)
+		} else if b.from <= number {
+			r.name, r.library, r.oldest = string(daemon.Daemon)+" "+number.String(), b.library, b.library
+			r.off = daemon.CDI.Supported && !daemon.CDI.Enabled
+			break
+		}
+	}
+	return r
+}
+
+// newestVersion returns the last spec version that r reads.
+func (r reader) newestVersion() release.Number {
+	newest := specVersions[0]
+	for _, version := range specVersions {
+		if version <= r.library {
+			newest = version
+		}
+	}
+	return newest
+}

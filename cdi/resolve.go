@@ -1,0 +1,76 @@
+package cdi
+
+import (
+	"fmt"
+	"iter"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// devices yields f's devices by their qualified names.
+func (f *File) devices() iter.Seq2[string, *tree.Node] {
+	return func(yield func(string, *tree.Node) bool) {
+		kind := field(f.root, "kind").Str()
+		for _, device := range field(f.root, "devices").Items() {
+			if device.Is(tree.Table) && !yield(kind+"="+field(device, "name").Str(), device) {
+				return
+			}
+		}
+	}
+}
+
+// resolve decides which file supplies each device.
+func (registry *Registry) resolve() {
+	definitions := map[string]*tree.Node{}
+	var clashing []string
+	for _, file := range registry.Files {
+		if !file.Accepted {
+			continue
+		}
+		overridden := map[*File]bool{}
+		for name, device := range file.devices() {
+			switch earlier := registry.Devices[name]; {
+			case earlier == nil:
+			case earlier.priority == file.priority:
+				clashing = append(clashing, name)
+				registry.Findings = append(registry.Findings, runtimeconfig.Finding{
+					Code: codeClash, Severity: runtimeconfig.Error, Position: positionOf(device), Related: []runtimeconfig.Position{positionOf(definitions[name])},
+					Message: fmt.Sprintf("%s also defines the CDI device %s, so it does not exist", earlier.Path, name),
+					Remedy:  "remove one of the two definitions",
+				})
+				continue
+			case !overridden[earlier]:
+				overridden[earlier] = true
+				registry.Findings = append(registry.Findings, runtimeconfig.Finding{
+					Code: codeOverridden, Severity: runtimeconfig.Info, Position: positionOf(definitions[name]), Related: []runtimeconfig.Position{positionOf(device)},
+					Message: fmt.Sprintf("%s overrides the CDI device %s, and any other that both define", file.Path, name),
+					Remedy:  "remove this spec if it is a leftover",
+				})
+			}
+			registry.Devices[name], definitions[name] = file, device
+		}
+	}
+	for _, name := range clashing {
+		delete(registry.Devices, name)
+	}
+}
+
+// wouldClash reports whether file, once accepted, could cancel a neighbour's device.
+func (registry *Registry) wouldClash(file *File) bool {
+	own := map[string]bool{}
+	for name := range file.devices() {
+		own[name] = true
+	}
+	for _, other := range registry.Files {
+		if other == file || other.priority != file.priority {
+			continue
+		}
+		for name := range other.devices() {
+			if own[name] {
+				return true
+			}
+		}
+	}
+	return false
+}

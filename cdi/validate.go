@@ -1,0 +1,153 @@
+package cdi
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Validate returns the reasons why the daemon would reject the spec, each at its
+// place. There are none if it accepts the spec.
+func Validate(doc *runtimeconfig.Document, daemon *runtimeconfig.Effective) runtimeconfig.Findings {
+	return readerOf(daemon).validate((*document.Document)(doc)).findings
+}
+
+// validation is a reader's view of one spec.
+type validation struct {
+	reader
+	file string
+	// root is the spec as the reader takes it, or nil if it cannot parse it.
+	root     *tree.Node
+	findings runtimeconfig.Findings
+}
+
+func (r reader) validate(doc *document.Document) *validation {
+	source := doc.Source()
+	v := &validation{reader: r, file: source.Name}
+	var err error
+	if source.Format == tree.JSON {
+		// The library has no JSON parser.
+		doc, err = document.ParseLenient(source.Name, doc.Bytes(), tree.YAML)
+	}
+	if err == nil {
+		v.check(doc.Root())
+	} else {
+		v.findings = append(v.findings, syntaxFinding(source.Name, err))
+	}
+	// To YAML a JSON comment is text, and what follows from that would only confuse.
+	if len(v.findings) > 0 && source.Format == tree.JSON && len(source.Comments) > 0 {
+		v.findings = runtimeconfig.Findings{syntaxFinding(source.Name, source.Errorf(int(source.Comments[0].Start), "a JSON spec cannot hold comments"))}
+	}
+	return v
+}
+
+func syntaxFinding(file string, err error) runtimeconfig.Finding {
+	fault := &tree.Error{File: file, Cause: err.Error()}
+	errors.As(err, &fault)
+	return runtimeconfig.Finding{
+		Code: codeInvalid, Severity: runtimeconfig.Error, Position: runtimeconfig.Position(fault.Position()),
+		Message: "the CDI spec is rejected: " + fault.Cause, Remedy: remedyCorrect,
+	}
+}
+
+const remedyCorrect = "correct the spec, or generate it again"
+
+func (v *validation) report(code runtimeconfig.Code, at *tree.Node, remedy, format string, args ...any) {
+	position := at.Position()
+	position.File = v.file
+	v.findings = append(v.findings, runtimeconfig.Finding{
+		Code: code, Severity: runtimeconfig.Error, Position: runtimeconfig.Position(position),
+		Message: secret.Text("the CDI spec is rejected: " + fmt.Sprintf(format, args...)), Remedy: remedy,
+	})
+}
+
+func (v *validation) invalid(at *tree.Node, format string, args ...any) {
+	v.report(codeInvalid, at, remedyCorrect, format, args...)
+}
+
+func (v *validation) check(written *tree.Node) {
+	coerced := coerce(written, v.library)
+	v.root = coerced.root
+	if written.Kind == tree.Null || written.Kind == tree.Table && len(written.Children) == 0 {
+		v.report(codeInvalid, written, "remove the file, or generate it again", "it is empty")
+		return
+	}
+	wellTyped := true
+	for _, fault := range model.Check[Spec](v.root) {
+		v.invalid(fault.Node, "%s", fault.Cause)
+		wellTyped = wellTyped && fault.Unknown
+	}
+	if v.library >= readsYAMLDirectly {
+		for _, key := range coerced.miscased {
+			v.invalid(key.node, "%s reads the key %s only as %s", v.name, key.node.Key, key.name)
+		}
+	} else {
+		v.checkMergeKeys(written)
+	}
+	if wellTyped {
+		v.checkVersion()
+		v.checkSpec()
+	}
+	slices.SortStableFunc(v.findings, byPosition)
+}
+
+func byPosition(a, b runtimeconfig.Finding) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) }
+
+func (v *validation) checkMergeKeys(n *tree.Node) {
+	for _, child := range n.Children {
+		if child.Shadowed != nil {
+			v.invalid(child, "%s refuses %s, since a merge key supplies it too", v.name, child.Key)
+		}
+		v.checkMergeKeys(child)
+	}
+}
+
+func (v *validation) checkVersion() {
+	all := uses(v.root)
+	needed := use{since: v030, what: "every spec"}
+	reported := map[string]bool{}
+	for _, u := range all {
+		if !u.readableBy(v.library) && !reported[u.what] {
+			reported[u.what] = true
+			v.report(codeUnsupported, u.node, "do without it, or use a release that has it", "%s cannot read %s, %s", v.name, u.what, u.history())
+		}
+		if !u.idle && !u.unchecked && u.since > needed.since {
+			needed = u
+		}
+	}
+
+	remedy := "set cdiVersion to " + minimumVersion(all).String()
+	if len(reported) > 0 {
+		remedy = fmt.Sprintf("generate the spec for cdiVersion %s or older", v.newestVersion())
+	}
+	node := field(v.root, "cdiVersion")
+	switch declared := parseVersion(node.Str()); {
+	case node.Str() == "":
+		v.report(codeVersion, cmp.Or(node, v.root), remedy, "it has no cdiVersion")
+	case declared == 0:
+		v.report(codeVersion, node, remedy, "cdiVersion %q is none that %s knows", node.Text, v.name)
+	case declared > v.library:
+		v.report(codeVersion, node, remedy, "cdiVersion is %s, and %s reads up to %s", declared, v.name, v.newestVersion())
+	case declared < needed.since && v.library >= enforcesMinimumVersion:
+		v.report(codeVersion, node, remedy, "cdiVersion is %s, and %s needs %s", declared, needed.what, needed.since)
+		if needed.node != nil {
+			v.findings[len(v.findings)-1].Related = []runtimeconfig.Position{positionOf(needed.node)}
+		}
+	}
+}
+
+func (u use) history() string {
+	if u.until != 0 {
+		return fmt.Sprintf("which came with cdiVersion %s and went with %s", u.since, u.until)
+	}
+	return "which came with cdiVersion " + u.since.String()
+}
+
+func positionOf(n *tree.Node) runtimeconfig.Position { return runtimeconfig.Position(n.Position()) }
