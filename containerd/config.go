@@ -55,8 +55,9 @@ type GRPC struct {
 // Debug configures logging and the debug socket.
 type Debug struct {
 	Socket
-	Level  string `json:"level,omitzero"`
-	Format string `json:"format,omitzero"`
+	Level      string `json:"level,omitzero"`
+	Format     string `json:"format,omitzero"`
+	LogTraceID *bool  `json:"log_trace_id,omitzero"`
 }
 
 // Metrics configures the Prometheus endpoint.
@@ -219,6 +220,21 @@ type NRI struct {
 	PluginConfigPath          string `json:"plugin_config_path,omitzero"`
 	PluginRegistrationTimeout string `json:"plugin_registration_timeout,omitzero"`
 	PluginRequestTimeout      string `json:"plugin_request_timeout,omitzero"`
+
+	DefaultValidator NRIValidator `json:"default_validator,omitzero"`
+}
+
+// NRIValidator limits what NRI plugins may change. Only containerd 2 has it.
+type NRIValidator struct {
+	Enable                                *bool    `json:"enable,omitzero"`
+	RejectOCIHookAdjustment               *bool    `json:"reject_oci_hook_adjustment,omitzero"`
+	RejectRuntimeDefaultSeccompAdjustment *bool    `json:"reject_runtime_default_seccomp_adjustment,omitzero"`
+	RejectUnconfinedSeccompAdjustment     *bool    `json:"reject_unconfined_seccomp_adjustment,omitzero"`
+	RejectCustomSeccompAdjustment         *bool    `json:"reject_custom_seccomp_adjustment,omitzero"`
+	RejectNamespaceAdjustment             *bool    `json:"reject_namespace_adjustment,omitzero"`
+	RejectSysctlAdjustment                *bool    `json:"reject_sysctl_adjustment,omitzero"`
+	RequiredPlugins                       []string `json:"required_plugins,omitzero"`
+	TolerateMissingPluginsAnnotation      string   `json:"tolerate_missing_plugins_annotation,omitzero"`
 }
 
 func entryOrNew[T any](entries *map[string]*T, name string, fresh T) *T {

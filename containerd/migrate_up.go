@@ -112,6 +112,7 @@ func (m *migration) moveVersion2Tables() {
 		m.set(schedCorePath, nil)
 		if env := getAnyCase(m.root, shimEnvPath...).Strings(); schedCore.True() && !slices.Contains(env, schedCoreVariable) {
 			m.set(shimEnvPath, inPlaceOf(schedCore, tree.NewStrings(append(env, schedCoreVariable))))
+			m.report(codeMigrateTakesEffect, schedCore, "", "sched_core becomes a variable in the shims' env; containerd 2.4 ignores it in this file, and will act on it now")
 		}
 	}
 }
