@@ -1,0 +1,60 @@
+package docker
+
+import runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+
+const (
+	// Error. daemon.json is not JSON that this release reads, so dockerd exits.
+	codeSyntax runtimeconfig.Code = "docker.syntax"
+	// Error. A value in daemon.json has the wrong type, so dockerd exits.
+	codeWrongType runtimeconfig.Code = "docker.wrong-type"
+	// Error. daemon.json has a key that is no option, so dockerd exits.
+	codeUnknownKey runtimeconfig.Code = "docker.unknown-key"
+	// Error. daemon.json has a key that only later releases know, so dockerd exits.
+	codeFutureKey runtimeconfig.Code = "docker.future-key"
+	// Error. daemon.json has a key that only earlier releases know, so dockerd exits.
+	codeRemovedKey runtimeconfig.Code = "docker.removed-key"
+	// Error. A flag and daemon.json name the same option, so dockerd exits.
+	codeFlagConflict runtimeconfig.Code = "docker.flag-conflict"
+	// Error. The command line has an unknown flag, a bad value or a stray word, so dockerd exits.
+	codeBadArgument runtimeconfig.Code = "docker.bad-argument"
+	// Error. dockerd rejects an option's value and exits.
+	codeBadValue runtimeconfig.Code = "docker.bad-value"
+	// Error. Two settings cannot be used together, or one needs another, so dockerd exits.
+	codeIncompatible runtimeconfig.Code = "docker.incompatible-options"
+	// Error. A runtime's entry is malformed or has a reserved name. dockerd exits, or on old releases ignores the fault.
+	codeBadRuntime runtimeconfig.Code = "docker.bad-runtime"
+	// Error. The default runtime is not defined where this release looks for it, so dockerd exits.
+	codeUndefinedDefault runtimeconfig.Code = "docker.undefined-default"
+	// Error. A file that dockerd needs at its start does not exist, so it exits.
+	codeMissingFile runtimeconfig.Code = "docker.missing-file"
+	// Error. A log driver, storage driver or authorization plugin is neither built in nor installed.
+	codeMissingPlugin runtimeconfig.Code = "docker.missing-plugin"
+	// Error. A runtime's program is not on the node. dockerd starts, and containers that use the runtime fail.
+	codeMissingBinary runtimeconfig.Code = "docker.missing-binary"
+	// Error. The service manager refuses to start dockerd's service.
+	codeBrokenService runtimeconfig.Code = "docker.broken-service"
+	// Warning. Some of dockerd's flags cannot be known, as behind a wrapper script. Edits that one of them could conflict with are refused.
+	codeUnknownFlags runtimeconfig.Code = "docker.unknown-flags"
+	// Warning. dockerd accepts a key and does nothing with it.
+	codeIgnoredKey runtimeconfig.Code = "docker.ignored-key"
+	// Warning. A runtime has "args", which dockerd ignores; it reads "runtimeArgs". An empty list is only an info.
+	codeIgnoredArgs runtimeconfig.Code = "docker.ignored-args"
+	// Warning. dockerd ignores text after the first JSON value. Docker 23.0 and later exit on it.
+	codeIgnoredText runtimeconfig.Code = "docker.ignored-text"
+	// Warning. A key occurs twice in one object, so that the earlier value is lost or merged.
+	codeRepeatedKey runtimeconfig.Code = "docker.repeated-key"
+	// Warning. An option is deprecated.
+	codeDeprecated runtimeconfig.Code = "docker.deprecated"
+	// Warning. A flag and daemon.json, or a flag and an edit, define one runtime differently.
+	codeFlagRuntime runtimeconfig.Code = "docker.flag-runtime"
+	// Info. A flag already supplies a wanted value, so it is not written.
+	codeFlagSupplies runtimeconfig.Code = "docker.flag-supplies"
+	// Error. An edit asks for something that this release or this runtime has no setting for.
+	codeUnsupported runtimeconfig.Code = "docker.unsupported"
+	// Error. An edit would put text into a runtime's shell script that the shell would not take literally.
+	codeShellText runtimeconfig.Code = "docker.shell-text"
+	// Info. The release is not known. It is a warning where the answer depends on the release.
+	codeUnknownRelease runtimeconfig.Code = "docker.unknown-release"
+	// Info. The release is newer or older than those whose rules are known. It is a warning where dockerd is predicted to exit.
+	codeUntestedRelease runtimeconfig.Code = "docker.untested-release"
+)

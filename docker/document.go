@@ -1,0 +1,82 @@
+package docker
+
+import (
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Parse reads the text of a daemon.json. Like dockerd it takes a repeated key, and
+// like its current releases it refuses text after the first value.
+func Parse(name string, src []byte) (*runtimeconfig.Document, error) {
+	doc, err := document.ParseLenient(name, src, tree.JSON)
+	if err != nil {
+		return nil, err
+	}
+	for _, quirk := range doc.Source().Quirks {
+		if quirk.Kind == tree.TrailingText {
+			return nil, doc.Source().Errorf(quirk.Offset, "%s is not allowed", quirk.Kind)
+		}
+	}
+	return (*runtimeconfig.Document)(doc), nil
+}
+
+// Decode returns the settings in a document. It ignores keys that are no option.
+func Decode(doc *runtimeconfig.Document) (*Config, error) {
+	config := &Config{}
+	if err := model.Decode(mergeRepeats((*document.Document)(doc)), config); err != nil {
+		return nil, err
+	}
+	return config, nil
+}
+
+// Update returns the document with what change alters, and every other byte as it
+// is. It knows nothing of flags or releases; [Daemon.Configure] does.
+func Update(doc *runtimeconfig.Document, change func(*Config) error) (*runtimeconfig.Document, error) {
+	inner := (*document.Document)(doc)
+	declared := mergeRepeats(inner)
+	want, err := model.Update(declared, change)
+	if err != nil {
+		return nil, err
+	}
+	inner, err = redeclare(inner, declared, want)
+	return (*runtimeconfig.Document)(inner), err
+}
+
+// Configure is [Update] on a node's daemon.json, under the rules of [Daemon.Ensure]:
+// it is refused unless dockerd starts on the result and reads what changed.
+func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
+	return d.edit(func(e *editor) error {
+		want, err := model.Update(e.before.declared, change)
+		if err != nil {
+			return err
+		}
+		return e.declare(want)
+	})
+}
+
+// redeclare changes a document that declares one thing to declare another. Where a
+// key is repeated, changes go to its last occurrence.
+func redeclare(doc *document.Document, declared, want *tree.Node) (*document.Document, error) {
+	if declared == doc.Root() {
+		return doc.Become(want)
+	}
+	root := doc.Root().Edit()
+	for _, change := range tree.Diff(declared, want) {
+		// dockerd merges an option's members, and replaces each one whole.
+		path := change.Path[:min(len(change.Path), 2)]
+		if err := root.Set(path, want.Get(path...)); err != nil {
+			return nil, err
+		}
+	}
+	edited, err := doc.Become(root.Done())
+	if err != nil {
+		return nil, err
+	}
+	for _, change := range tree.Diff(want, mergeRepeats(edited)) {
+		return nil, declared.Get(change.Path...).Position().Errorf(
+			"%s is under a key that is repeated further down; merge the two by hand", tree.FormatPath(change.Path))
+	}
+	return edited, nil
+}

@@ -1,0 +1,212 @@
+package docker
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Ensure returns the smallest edit of daemon.json that puts the intent into effect.
+//
+// A value that a flag already supplies is not written, and one that contradicts a
+// flag is refused. A runtime that only --add-runtime defines stays as it is, with a
+// warning if it differs. A new runtime inherits only what Inherit names.
+func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit {
+	return d.edit(func(e *editor) error { return e.ensure(in) })
+}
+
+// Rewrite is Ensure for the text of a daemon.json, which may be empty. The only
+// flags that it knows of are Args.
+func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimeconfig.Findings, error) {
+	l, err := d.launch(nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(src) == 0 {
+		src = nil
+	}
+	before, err := l.predictText(src)
+	if err != nil {
+		return nil, nil, err
+	}
+	e := newEditor(before)
+	if err := e.ensure(in); err != nil {
+		return nil, nil, err
+	}
+	return e.after.doc.Bytes(), e.findings(), nil
+}
+
+// wish is the file that an intent asks for, while it is being put together.
+type wish struct {
+	*editor
+	want *tree.Builder
+	// err is the first value that could not be set.
+	err error
+}
+
+func (w *wish) set(value *tree.Node, path ...string) { w.err = cmp.Or(w.err, w.want.Set(path, value)) }
+
+func (e *editor) need(path ...string) { e.needs = append(e.needs, path) }
+
+func (e *editor) unsupported(remedy, format string, args ...any) {
+	e.refuse(note{code: codeUnsupported, message: fmt.Sprintf(format, args...), remedy: remedy})
+}
+
+func (e *editor) ensure(in runtimeconfig.Intent) error {
+	if err := in.Validate(); err != nil {
+		return err
+	}
+	w := wish{editor: e, want: e.before.declared.Edit()}
+	for _, r := range in.Runtimes {
+		w.runtime(r)
+	}
+	for _, name := range in.Remove {
+		w.remove(name)
+	}
+	if in.Default != "" {
+		e.need("default-runtime")
+		e.need("runtimes", in.Default)
+		if in.Default != e.before.defaultRuntime() {
+			w.set(tree.NewString(in.Default), "default-runtime")
+		}
+	}
+	if len(in.CDISpecDirs) > 0 {
+		w.specDirs(in.CDISpecDirs)
+	}
+	if in.CDI != nil {
+		w.cdi(*in.CDI)
+	}
+	if w.err != nil {
+		return w.err
+	}
+	if err := e.declare(w.want.Done()); err != nil {
+		return err
+	}
+	for _, r := range in.Runtimes {
+		if n := e.after.runtimes.Get(r.Name); e.after.node != nil && n != nil {
+			e.after.checkBinary(&e.remarks, n, runtimeconfig.Warning)
+		}
+	}
+	return nil
+}
+
+// requires refuses a feature that no target has, and warns if only some have it.
+func (w *wish) requires(when releases, feature string) bool {
+	if !w.targets.meets(when) {
+		w.unsupported("Upgrade Docker.", "only %s has %s", when, feature)
+		return false
+	}
+	if w.targets.meets(^when) {
+		w.remarks.warn(every, note{code: codeUnknownRelease, message: fmt.Sprintf("only %s has %s, and the release is not known", when, feature), remedy: "State the release."})
+	}
+	return true
+}
+
+func (w *wish) runtime(r runtimeconfig.Runtime) {
+	w.need("runtimes", r.Name)
+	if len(r.Annotations) > 0 {
+		w.unsupported("Leave them out.", "the runtime %q has annotations, and Docker has no setting for them", r.Name)
+	}
+	if r.Name == stockRuntime || w.targets.meets(builtIn(r.Name)&keepsOwnShimEntry) {
+		w.unsupported("Choose another name.", "the runtime %q is dockerd's own, and cannot be changed", r.Name)
+		return
+	}
+	n := w.startOf(r)
+	if r.Type == runcShim && len(r.Options) == 0 && cmp.Or(r.Binary, entryOf(n).path.Str()) != "" {
+		r.Type = "" // the shim of every runtime that has a path
+	}
+	if r.Type != "" && !w.requires(hasRuntimeTypes, "runtime types") {
+		return
+	}
+	if r.Binary != "" {
+		n = withField(n, "path", tree.NewString(r.Binary))
+	}
+	if r.Type != "" {
+		n = withField(n, "runtimeType", tree.NewString(r.Type))
+	}
+	if len(r.Args) > 0 {
+		n = withField(n, "runtimeArgs", tree.NewStrings(r.Args))
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.Options)) {
+		value, err := model.Encode(r.Options[key])
+		if err != nil {
+			w.err = cmp.Or(w.err, fmt.Errorf("runtime %q: option %q: %w", r.Name, key, err))
+		}
+		n = withField(n, "options", withField(entryOf(n).options, key, value))
+	}
+	if tree.Equal(n, w.before.declared.Get("runtimes", r.Name)) {
+		return
+	}
+	if fault := entryOf(n).fault(); fault != "" {
+		w.refuse(note{code: codeBadRuntime, at: w.before.runtimes.Get(r.Name), message: fmt.Sprintf("the runtime %q would be one that %s", r.Name, fault), remedy: entryRemedy})
+	}
+	w.set(n, "runtimes", r.Name)
+}
+
+// startOf returns the entry that a runtime's settings are made on.
+func (w *wish) startOf(r runtimeconfig.Runtime) *tree.Node {
+	if present := w.before.runtimes.Get(r.Name); present != nil {
+		return present
+	}
+	parent := cmp.Or(w.want.Get("runtimes", r.Inherit), w.before.runtimes.Get(r.Inherit))
+	switch {
+	case r.Inherit == "":
+	case parent != nil:
+		return parent.WithChildren(parent.Children)
+	case builtIn(r.Inherit) != 0:
+		return withField(nil, "path", tree.NewString(stockRuntime))
+	default:
+		w.unsupported("Name a runtime that exists.", "the runtime %q is to inherit from %q, which is not defined", r.Name, r.Inherit)
+	}
+	return tree.NewTable()
+}
+
+// withField sets an object's member, in the spelling that it has.
+func withField(object *tree.Node, name string, value *tree.Node) *tree.Node {
+	if !object.Is(tree.Table) {
+		return tree.NewTable(value.Named(name))
+	}
+	present := field(object, name)
+	if tree.Equal(present, value) {
+		return object
+	} else if present != nil {
+		name = present.Key
+	}
+	// Setting one key of a table cannot fail.
+	object, _ = object.With([]string{name}, value)
+	return object
+}
+
+func (w *wish) remove(name string) {
+	if flag := w.before.flags.values.Get("runtimes", name); flag != nil {
+		w.refuse(note{code: codeFlagConflict, at: flag, message: fmt.Sprintf("the runtime %q cannot be removed: --add-runtime defines it", name), remedy: "Remove the flag."})
+	} else if name == stockRuntime || w.targets.meets(builtIn(name)) {
+		w.unsupported("Leave it.", "the runtime %q is dockerd's own, and cannot be removed", name)
+	}
+	w.want.Delete([]string{"runtimes", name})
+}
+
+func (w *wish) specDirs(dirs []string) {
+	w.need("cdi-spec-dirs")
+	if w.requires(hasCDI, "CDI") && !slices.Equal(dirs, w.before.specDirs()) {
+		w.set(tree.NewStrings(dirs), "cdi-spec-dirs")
+	}
+}
+
+func (w *wish) cdi(on bool) {
+	w.need("features", "cdi")
+	if on && !w.requires(hasCDI, "CDI") {
+		return
+	}
+	if w.targets&hasCDI&w.before.cdiFeature() != (w.targets & hasCDI).only(on) {
+		w.set(tree.NewBool(on), "features", "cdi")
+	}
+	if dirs := w.before.value("cdi-spec-dirs"); on && len(w.before.specDirs()) == 0 && tree.Equal(w.want.Get("cdi-spec-dirs"), w.before.declared.Get("cdi-spec-dirs")) {
+		w.refuse(note{code: codeIncompatible, at: dirs, message: `CDI stays off while "cdi-spec-dirs" names no folder`, remedy: "Ask for CDI folders too, or remove the setting."})
+	}
+}

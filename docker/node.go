@@ -1,0 +1,156 @@
+package docker
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// lacks is false for a file that may not be looked at.
+func (p *prediction) lacks(name string) bool {
+	_, err := rootfs.Stat(p.node, p.resolve(name))
+	return rootfs.IsMissing(err)
+}
+
+// usesTLS follows dockerd, where "tlsverify" switches TLS on whatever its value.
+func (p *prediction) usesTLS() bool {
+	return p.value("tls").True() || p.value("tlsverify") != nil
+}
+
+// checkFiles looks for the other files that dockerd opens at its start.
+func (p *prediction) checkFiles() {
+	needs := func(when releases, key string) {
+		if n := p.value(key); n.Str() != "" && p.lacks(strings.Trim(n.Text, `"'`)) {
+			p.exit(when, note{
+				code: codeMissingFile, at: n, message: fmt.Sprintf("%q names %s, which does not exist", key, show(n, key)),
+				remedy: "Provide the file, or correct the path.",
+			})
+		}
+	}
+	if p.usesTLS() {
+		needs(every.only(!p.off("tlsverify")), "tlscacert")
+		needs(every, "tlscert")
+		needs(every, "tlskey")
+	}
+	profile := p.value("seccomp-profile").Str()
+	needs(^hasNamedSeccompProfiles.only(profile == "builtin" || profile == "unconfined"), "seccomp-profile")
+	switch proxy := p.value("userland-proxy-path"); {
+	case p.off("userland-proxy") || proxy.Str() == "":
+	case path.IsAbs(proxy.Text):
+		needs(checksProxyPath, "userland-proxy-path")
+	default:
+		p.badValue(checksProxyPath, proxy, "an absolute path", "userland-proxy-path")
+	}
+}
+
+// mayHavePlugins is false only where it is certain that no plugin is installed.
+func (p *prediction) mayHavePlugins() bool {
+	root := cmp.Or(p.value("data-root").Str(), p.value("graph").Str())
+	if root == "" && p.daemon.namesOwnFile() || p.blind {
+		return true
+	}
+	folders := []string{cmp.Or(root, "/var/lib/docker") + "/plugins", "/run/docker/plugins", "/etc/docker/plugins", "/usr/lib/docker/plugins"}
+	for _, folder := range folders {
+		entries, err := rootfs.ReadDir(p.node, p.resolve(folder))
+		if err != nil && !rootfs.IsMissing(err) {
+			return true
+		}
+		for _, entry := range entries {
+			// dockerd makes these two itself.
+			if entry.Name() != "tmp" && entry.Name() != "storage" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// checkPlugins reports the drivers that could only be plugins, on a node that has none.
+func (p *prediction) checkPlugins() {
+	missing := func(what string, at *tree.Node, hint string) note {
+		return note{
+			code: codeMissingPlugin, at: at, remedy: "Correct the name, or install the plugin.",
+			message: fmt.Sprintf("the %s %s is not built in, and the node has no plugins%s", what, show(at), hint),
+		}
+	}
+	var found notebook
+	if driver := p.value("log-driver"); driver.Str() != "" && driver.Text != "none" {
+		var have releases
+		for _, group := range logOptions[driver.Text] {
+			have |= group.when
+		}
+		n := missing("log driver", driver, suggest.Hint(driver.Text, maps.Keys(logOptions)))
+		if len(p.value("log-opts").Members()) > 0 {
+			found.exit(^have, n)
+		} else {
+			found.add(^have, runtimeconfig.Error, n)
+		}
+	}
+	if driver := p.value("storage-driver"); driver.Str() != "" {
+		// Any name may be one of containerd's snapshotters.
+		snapshotters := defaultsToSnapshotters
+		if feature := p.value("features").Get("containerd-snapshotter"); feature != nil {
+			snapshotters = hasSnapshotters.only(feature.True())
+		}
+		if have, known := storageDrivers[driver.Text]; known {
+			p.badValue(^have&^snapshotters, driver, "a driver that this release still has, such as overlay2", "storage-driver")
+		} else {
+			found.exit(^snapshotters, missing("storage driver", driver, suggest.Hint(driver.Text, maps.Keys(storageDrivers))))
+		}
+	}
+	for _, plugin := range p.value("authorization-plugins").Items() {
+		found.exit(every, missing("authorization plugin", plugin, ""))
+	}
+	if len(found.notes) > 0 && !p.mayHavePlugins() {
+		p.notes, p.exiting = append(p.notes, found.notes...), p.exiting|found.exiting
+	}
+}
+
+func (p *prediction) checkBinaries() {
+	for _, n := range p.runtimes.Members() {
+		p.checkBinary(&p.notebook, n, runtimeconfig.Error)
+	}
+	if name := p.defaultRuntime(); p.runtimes.Get(name) == nil && builtIn(name) == 0 && isShimName(name) {
+		p.checkProgram(&p.notebook, takesShimAsDefault, p.value("default-runtime"), name, shimProgram(name), runtimeconfig.Warning)
+	}
+}
+
+func (p *prediction) checkBinary(notes *notebook, runtime *tree.Node, severity runtimeconfig.Severity) {
+	if e := entryOf(runtime); e.path.Str() != "" {
+		p.checkProgram(notes, every, e.path, runtime.Key, e.path.Text, severity)
+	} else if shim := e.shim.Str(); shim != "" && shim != runcShim {
+		p.checkProgram(notes, hasRuntimeTypes, e.shim, runtime.Key, shimProgram(shim), severity)
+	}
+}
+
+func (p *prediction) checkProgram(notes *notebook, when releases, at *tree.Node, runtime, program string, severity runtimeconfig.Severity) {
+	if _, found := rootfs.LookPath(p.node, program, rootfs.DefaultPath+":"+p.command.Env["PATH"].Text); found {
+		return
+	}
+	message := fmt.Sprintf("the runtime %q needs %s, which is not an executable file on the node", runtime, quote(program))
+	if !path.IsAbs(program) {
+		message = fmt.Sprintf("the runtime %q needs %s, which is in none of the usual folders", runtime, quote(program))
+		// containerd does the searching, and a PATH of its own may be why it works.
+		if p.command.File == "" || p.blind || strings.HasPrefix(program, "containerd-shim") {
+			severity = runtimeconfig.Warning
+		}
+	}
+	notes.add(when, severity, note{code: codeMissingBinary, at: at, message: message, remedy: "Install the program, or correct the runtime."})
+}
+
+// shimProgram returns the program of a runtime type such as "io.containerd.kata.v2".
+func shimProgram(runtimeType string) string {
+	parts := strings.Split(runtimeType, ".")
+	if path.IsAbs(runtimeType) || len(parts) < 2 {
+		return runtimeType
+	}
+	return strings.Join(slices.Concat([]string{"containerd-shim"}, parts[len(parts)-2:]), "-")
+}

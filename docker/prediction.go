@@ -1,0 +1,143 @@
+package docker
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// prediction is what every release makes of one file and one command line.
+type prediction struct {
+	*launch
+	doc *document.Document
+	// declared is the file's value, with repeated keys merged as dockerd does.
+	declared *tree.Node
+	// runtimes are those of the flags and the file.
+	runtimes *tree.Node
+	notebook
+}
+
+// predict does only what decides whether dockerd starts, since every edit calls it twice.
+func (l *launch) predict(doc *document.Document) *prediction {
+	p := &prediction{launch: l, doc: doc, declared: mergeRepeats(doc)}
+	p.notebook = notebook{slices.Clip(l.faults.notes), l.faults.exiting}
+	p.runtimes = p.value("runtimes")
+	p.checkSyntax()
+	p.checkKeys()
+	p.checkValues()
+	p.checkRuntimes()
+	p.checkLogging()
+	p.checkCombinations()
+	return p
+}
+
+// value returns an option's value, or nil if neither a flag nor the file gives one.
+func (p *prediction) value(key string) *tree.Node {
+	flagged, filed := p.flags.values.Get(key), p.declared.Get(key)
+	switch {
+	case filed.Is(tree.Null) || filed.Is(tree.String) && filed.Text == "":
+		return flagged
+	case flagged.Is(tree.Table) && filed.Is(tree.Table):
+		return union(flagged, filed)
+	}
+	return cmp.Or(filed, flagged)
+}
+
+// off reports whether an option that is on by default is switched off.
+func (p *prediction) off(key string) bool { return p.value(key).Is(tree.Bool) && !p.value(key).True() }
+
+// union returns the members of two tables. A later one replaces an earlier one whole.
+func union(earlier, later *tree.Node) *tree.Node {
+	kept := slices.DeleteFunc(slices.Clone(earlier.Children), func(n *tree.Node) bool { return later.Get(n.Key) != nil })
+	return later.WithChildren(append(kept, later.Children...))
+}
+
+// note is a finding that holds for some releases.
+type note struct {
+	when     releases
+	code     runtimeconfig.Code
+	severity runtimeconfig.Severity
+	// at is the value concerned. Without one, position says where to look.
+	at       *tree.Node
+	position tree.Position
+	related  []*tree.Node
+	message  string
+	remedy   string
+	fix      repair
+}
+
+type notebook struct {
+	notes []note
+	// exiting are the releases that do not start.
+	exiting releases
+}
+
+// exit notes a reason for some releases not to start.
+func (b *notebook) exit(when releases, n note) {
+	b.exiting |= when & every
+	b.add(when, runtimeconfig.Error, n)
+}
+
+func (b *notebook) warn(when releases, n note) { b.add(when, runtimeconfig.Warning, n) }
+
+func (b *notebook) add(when releases, severity runtimeconfig.Severity, n note) {
+	if n.when, n.severity = when&every, severity; n.when != 0 {
+		b.notes = append(b.notes, n)
+	}
+}
+
+// findings returns the notes that hold for any of the releases.
+func (l *launch) findings(notes []note, asked releases) runtimeconfig.Findings {
+	findings := runtimeconfig.Findings{}
+	for _, n := range notes {
+		if !n.when.meets(asked) {
+			continue
+		}
+		f := runtimeconfig.Finding{
+			Code: n.code, Severity: n.severity, Position: runtimeconfig.Position(n.position),
+			Message: n.message, Remedy: n.remedy, Fix: l.fix(n.fix),
+		}
+		if n.at != nil {
+			f.Position = l.origin(n.at).Position
+		}
+		for _, other := range n.related {
+			if position := l.origin(other).Position; position.File != "" {
+				f.Related = append(f.Related, position)
+			}
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// origin tells where a value of the file or of a flag stands.
+func (l *launch) origin(n *tree.Node) runtimeconfig.Origin {
+	if n == nil {
+		return runtimeconfig.Origin{}
+	}
+	if given, ok := l.flags.source(n); ok {
+		return runtimeconfig.Origin{Kind: runtimeconfig.FromFlag, Name: given.option.flag, Position: runtimeconfig.Position(given.position)}
+	}
+	return runtimeconfig.Origin{Kind: runtimeconfig.FromFile, Position: runtimeconfig.Position(n.Position())}
+}
+
+// show returns a value for a message, without its secrets.
+func show(n *tree.Node, path ...string) string { return secret.Redact(path, n).JSON() }
+
+// quote returns other people's text for a message, without its secrets.
+func quote(s string) string { return strconv.Quote(secret.Text(s)) }
+
+// badValue notes that an option's value, or an item of it, is not what dockerd wants.
+func (b *notebook) badValue(when releases, at *tree.Node, want string, path ...string) {
+	b.exit(when, note{
+		code: codeBadValue, at: at,
+		message: fmt.Sprintf("dockerd rejects %s in %s", show(at, path...), tree.FormatPath(path)),
+		remedy:  "Make it " + want + ".",
+	})
+}

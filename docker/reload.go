@@ -1,0 +1,46 @@
+package docker
+
+import (
+	"slices"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// activation is Reload only where SIGHUP leaves dockerd as a restart would.
+func (e *editor) activation() runtimeconfig.Activation {
+	before, after := e.before, e.after
+	if before.blind || e.targets.meets(before.exiting) || after.reloadLosesFlags() || !after.reloadKeepsDefault(e.targets) {
+		return runtimeconfig.Restart
+	}
+	for _, change := range tree.Diff(before.declared, after.declared) {
+		if len(change.Path) == 0 || !after.reloads(change.Path[0]) {
+			return runtimeconfig.Restart
+		}
+	}
+	return runtimeconfig.Reload
+}
+
+// reloads reports whether SIGHUP puts the key's value into effect. It keeps the old
+// value of a key that is gone, and the features that matter are read only once.
+func (p *prediction) reloads(key string) bool {
+	o := options.byKey[key]
+	return o != nil && o.reload != 0 && p.value(key) != nil && key != "features" && key != "nri-opts"
+}
+
+// reloadLosesFlags reports whether SIGHUP drops something that a flag gave.
+func (p *prediction) reloadLosesFlags() bool {
+	return slices.ContainsFunc(p.flags.uses, func(use flagUse) bool {
+		return use.option.reload == resets || use.option.key == "runtimes" && p.declared.Get("runtimes") != nil
+	})
+}
+
+// reloadKeepsDefault is false where SIGHUP rejects the file, or makes dockerd panic,
+// because the default runtime is not among the file's.
+func (p *prediction) reloadKeepsDefault(targets releases) bool {
+	name, runtimes := p.defaultRuntime(), p.declared.Get("runtimes")
+	if runtimes.Is(tree.Null) {
+		return false
+	}
+	return name == stockRuntime || runtimes.Get(name) != nil || !targets.meets(reloadChecksFileAlone)
+}

@@ -1,0 +1,193 @@
+package docker
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// checkValues applies the rules that concern one option.
+func (p *prediction) checkValues() {
+	for _, n := range p.declared.Members() {
+		if o := options.byKey[n.Key]; o != nil && n.Kind == o.shape.kind {
+			p.checkValue(n, o.decoded())
+		}
+	}
+	for _, n := range p.flags.values.Members() {
+		p.checkValue(n, options.byKey[n.Key].flagged())
+	}
+	p.checkLabels()
+	p.checkResources()
+	p.checkAddressPools()
+	p.checkBuilder()
+}
+
+func (p *prediction) checkValue(n *tree.Node, when releases) {
+	values := n.Children
+	if n.Text != "" {
+		values = []*tree.Node{n}
+	}
+	for _, rule := range valueRules[n.Key] {
+		for _, value := range values {
+			// An item of another type has its own finding.
+			if rule.when.meets(when) && (value == n || value.Is(tree.String) || value.Is(tree.Null)) && !rule.valid(value.Text) {
+				p.badValue(rule.when&when, value, rule.want, n.Key)
+			}
+		}
+	}
+}
+
+func (p *prediction) checkLabels() {
+	labels := map[string]*tree.Node{}
+	for _, label := range p.value("labels").Items() {
+		key, _, _ := strings.Cut(label.Text, "=")
+		if earlier := labels[key]; earlier != nil && earlier.Text != label.Text {
+			p.clash(every, label, earlier, fmt.Sprintf("the label %s has two values", quote(key)), "Keep one.")
+		}
+		labels[key] = label
+	}
+}
+
+// checkResources allows a generic resource one count, or any number of names.
+func (p *prediction) checkResources() {
+	type resource struct {
+		first   *tree.Node
+		counted bool
+	}
+	resources := map[string]resource{}
+	for _, item := range p.value("node-generic-resources").Items() {
+		name, value, _ := strings.Cut(item.Text, "=")
+		name = strings.TrimSpace(name)
+		count, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64)
+		if earlier, seen := resources[name]; seen && (earlier.counted || err == nil) {
+			p.clash(every, item, earlier.first, fmt.Sprintf("the resource %s has a count and a further value", quote(name)), "Give one count, or only names.")
+		} else if count < 0 {
+			p.badValue(every, item, "a count of 0 or more", "node-generic-resources")
+		}
+		resources[name] = resource{item, err == nil}
+	}
+}
+
+func (p *prediction) checkAddressPools() {
+	for _, pool := range p.value("default-address-pools").Items() {
+		base, err := netip.ParsePrefix(field(pool, "base").Str())
+		if size, _ := field(pool, "size").Int(); err != nil || size <= 0 || size < int64(base.Bits()) {
+			p.badValue(every, pool, "a CIDR block as base, and a size no less than its prefix length", "default-address-pools")
+		}
+	}
+}
+
+func (p *prediction) checkBuilder() {
+	gc := field(p.value("builder"), "gc")
+	enabled := field(gc, "enabled")
+	when := collectsBuildCache.only(!enabled.Is(tree.Bool)) | every.only(enabled.True())
+	limits := field(gc, "policy").Items()
+	if !field(gc, "policy").Is(tree.Array) {
+		limits = []*tree.Node{gc}
+	}
+	for _, limit := range limits {
+		for _, n := range limit.Members() {
+			member := cmp.Or(builderRule.member(n.Key), builder.member("gc").shape.member(n.Key))
+			if member != nil && member.shape == text && !orEmpty(isSize)(n.Str()) {
+				p.badValue(when&member.decoded(), n, size.want, "builder", "gc", n.Key)
+			}
+		}
+	}
+}
+
+// cgroupDriver returns the item of "exec-opts" that decides the driver on a release.
+func (p *prediction) cgroupDriver(era releases) (driver string, item *tree.Node) {
+	for _, n := range p.value("exec-opts").Items() {
+		if name, found := cgroupDriverIn(n.Text); found && (item == nil || era.meets(takesLastExecOpt)) {
+			driver, item = name, n
+		}
+	}
+	return driver, item
+}
+
+// clash notes two settings that some releases refuse together.
+func (b *notebook) clash(when releases, at, other *tree.Node, message, remedy string) {
+	b.exit(when, note{code: codeIncompatible, at: at, related: []*tree.Node{other}, message: message, remedy: remedy})
+}
+
+// checkCombinations applies the rules that concern several options.
+func (p *prediction) checkCombinations() {
+	for _, when := range [...]releases{takesLastExecOpt, every &^ takesLastExecOpt} {
+		switch driver, item := p.cgroupDriver(when); driver {
+		case "", "cgroupfs":
+		case "systemd":
+			if parent := p.value("cgroup-parent"); parent.Str() != "" && (!strings.HasSuffix(parent.Text, ".slice") || parent.Text == ".slice") {
+				p.clash(when, parent, item, `with the systemd cgroup driver, "cgroup-parent" must name a slice`, `Make it a name such as "docker.slice".`)
+			}
+		default:
+			p.badValue(when, item, cgroupDriverOpt+"=systemd or "+cgroupDriverOpt+"=cgroupfs", "exec-opts")
+		}
+	}
+	for _, values := range [...]*tree.Node{p.declared, p.flags.values} {
+		graph, root := values.Get("graph"), values.Get("data-root")
+		if graph.Str() != "" && root.Str() != "" {
+			p.clash(hasGraph, graph, root, `"graph" is the old name of "data-root", and both are set`, `Remove "graph".`)
+		}
+	}
+	containers, plugins := p.value("containerd-namespace"), p.flags.values.Get("containerd-plugins-namespace")
+	if cmp.Or(containers.Str(), "moby") == cmp.Or(plugins.Str(), "plugins.moby") {
+		p.clash(every, cmp.Or(containers, plugins), plugins, "containers and plugins have the same containerd namespace", "Give them different ones.")
+	}
+	if embedded := p.value("features").Get("embedded-containerd"); embedded.True() && p.value("cri-containerd").True() {
+		p.clash(embedsContainerd, embedded, p.value("cri-containerd"), `the embedded containerd cannot serve "cri-containerd"`, "Switch one of them off.")
+	}
+	p.checkHostGateways()
+	p.checkFirewall()
+	p.checkBridge()
+}
+
+func (p *prediction) checkHostGateways() {
+	if one, many := p.declared.Get("host-gateway-ip"), p.declared.Get("host-gateway-ips"); one != nil && many != nil {
+		p.clash(hasHostGatewayList, one, many, `"host-gateway-ip" and "host-gateway-ips" are both set`, `Remove "host-gateway-ip".`)
+	}
+	families := map[bool]*tree.Node{}
+	for _, gateway := range p.value("host-gateway-ips").Items() {
+		isIPv6 := strings.Contains(gateway.Text, ":")
+		if earlier := families[isIPv6]; earlier != nil {
+			p.clash(hasHostGatewayList, gateway, earlier, "two host gateways have the same address family", "Keep one for IPv4 and one for IPv6.")
+		}
+		families[isIPv6] = gateway
+	}
+}
+
+func (p *prediction) checkFirewall() {
+	icc, ip6tables := p.value("icc"), p.value("ip6tables")
+	if p.off("icc") && p.off("iptables") {
+		p.clash(every, icc, p.value("iptables"), `switching "icc" off needs "iptables"`, "Switch one of them on.")
+	}
+	if p.off("icc") && p.off("ip6tables") && p.value("ipv6").True() {
+		p.clash(needsIP6TablesForICC, icc, ip6tables, `switching "icc" off with IPv6 needs "ip6tables"`, "Switch one of them on.")
+	}
+	if ip6tables.True() && !p.value("experimental").True() {
+		p.clash(needsExperimentalIPv6, ip6tables, nil, `"ip6tables" needs "experimental"`, `Switch "experimental" on, or "ip6tables" off.`)
+	}
+}
+
+func (p *prediction) checkBridge() {
+	bridge := p.value("bridge")
+	for _, key := range [...]string{"bip", "bip6"} {
+		if bip := p.value(key); bridge.Str() != "" && bip.Str() != "" {
+			p.clash(options.byKey[key].decoded(), bip, bridge, fmt.Sprintf(`%q and "bridge" exclude each other`, key), "Remove one of them.")
+		}
+	}
+	if bridge.Str() == "none" {
+		return
+	}
+	for _, key := range [...]string{"bip", "bip6", "fixed-cidr", "fixed-cidr-v6"} {
+		if n := p.value(key); !orEmpty(isCIDR)(n.Str()) {
+			p.badValue(options.byKey[key].decoded(), n, "an address with a prefix length, such as 172.30.0.1/16", key)
+		}
+	}
+	if ipv6 := p.value("ipv6"); ipv6.True() && p.value("fixed-cidr-v6").Str() == "" {
+		p.clash(needsFixedIPv6Subnet, ipv6, nil, `"ipv6" needs "fixed-cidr-v6"`, "Give the default bridge an IPv6 subnet.")
+	}
+}
