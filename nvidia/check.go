@@ -30,7 +30,7 @@ func Check(node fs.FS, daemon *runtimeconfig.Effective, opts CheckOptions) runti
 		c.checkFlavor()
 		c.checkGSP()
 		c.checkWantedVersion(opts.Driver)
-		c.checkToolkit()
+		c.checkCDI(c.checkToolkit())
 	}
 	if len(c.Neurons) > 0 {
 		c.checkNeuronDriver()

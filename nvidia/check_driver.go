@@ -1,7 +1,6 @@
 package nvidia
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -25,11 +24,16 @@ func (c *checker) checkDriver() {
 	case d.Version != "" && d.Library == "":
 		c.report(runtimeconfig.Finding{
 			Code: codeNoLibrary, Severity: runtimeconfig.Warning, Position: versionPosition(c.node),
-			Message: fmt.Sprintf("driver %s is loaded, and there is no %s.1 under %s", d.Version, nvmlLibrary, cmp.Or(d.Root, "/ or "+containerRoot)),
+			Message: "driver " + d.Version + " is loaded, and " + d.noLibrary(),
 			Remedy:  "Install the driver's libraries, or restart the driver container.",
 		})
 	case d.mismatched():
-		c.report(d.mismatch(versionPosition(c.node)))
+		c.report(runtimeconfig.Finding{
+			Code: codeVersionMismatch, Severity: runtimeconfig.Error,
+			Position: runtimeconfig.Position{File: d.Library}, Related: []runtimeconfig.Position{versionPosition(c.node)},
+			Message: d.mismatch(),
+			Remedy:  "Reboot, or reload the nvidia modules, to finish the upgrade.",
+		})
 	}
 }
 
@@ -62,15 +66,6 @@ func (c *checker) reportNotLoaded() {
 		f.Remedy = "Mount the node's /proc and /sys under its root. If they are mounted, run modprobe nvidia."
 	}
 	c.report(f)
-}
-
-func (d Driver) mismatch(module runtimeconfig.Position) runtimeconfig.Finding {
-	return runtimeconfig.Finding{
-		Code: codeVersionMismatch, Severity: runtimeconfig.Error,
-		Position: runtimeconfig.Position{File: d.Library}, Related: []runtimeconfig.Position{module},
-		Message: fmt.Sprintf("driver version mismatch: the libraries are %s and the loaded kernel module is %s", d.LibraryVersion, d.Version),
-		Remedy:  "Reboot, or reload the nvidia modules, to finish the upgrade.",
-	}
 }
 
 // checkFlavor reports each product once, however many the node has.

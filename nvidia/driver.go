@@ -16,7 +16,7 @@ import (
 const (
 	versionFile = procDriver + "/version"
 	moduleDir   = "/sys/module/nvidia"
-	nvmlLibrary = "libnvidia-ml.so"
+	nvmlLibrary = "libnvidia-ml.so.1"
 
 	// What the GPU Operator uses.
 	containerRoot  = "/run/nvidia/driver"
@@ -149,7 +149,7 @@ func findLibrary(root fs.FS) string {
 	}
 	// Last, since some distributions keep their 32-bit libraries there.
 	folders = append(folders, "/usr/lib")
-	if found := locate(root, folders, nvmlLibrary+".1"); found != nil {
+	if found := locate(root, folders, nvmlLibrary); found != nil {
 		return resolve(root, found[0])
 	}
 	return ""
@@ -177,6 +177,14 @@ func switchesGSPOff(value string) bool {
 // mismatched reports whether the module and the library are known to differ.
 func (d Driver) mismatched() bool {
 	return d.Version != "" && d.LibraryVersion != "" && d.Version != d.LibraryVersion
+}
+
+func (d Driver) mismatch() string {
+	return "driver version mismatch: the libraries are " + d.LibraryVersion + " and the loaded kernel module is " + d.Version
+}
+
+func (d Driver) noLibrary() string {
+	return "there is no " + nvmlLibrary + " under " + cmp.Or(d.Root, "/ or "+containerRoot)
 }
 
 // versionPosition is where the node shows the loaded module's version.

@@ -46,7 +46,7 @@ type PCIDevice struct {
 type GPU struct {
 	PCIDevice
 	Name string
-	// UUID is "" for a GPU that the driver does not serve. The fields below then mean nothing.
+	// UUID is "" for a GPU that the driver has not identified. The fields below then mean nothing.
 	UUID string
 	// Index is the GPU's number in nvidia-smi, and Minor the N of its /dev/nvidiaN.
 	Index, Minor int
@@ -99,7 +99,7 @@ func Scan(node fs.FS, opts ScanOptions) Inventory {
 	index := 0
 	for _, dir := range glob(node, procDriver+"/gpus/*") {
 		gpu, info := gpus[path.Base(dir)], readFields(node, dir+"/information", ":")
-		gpu.Address, gpu.Name = path.Base(dir), info["Model"].text
+		gpu.Address = path.Base(dir)
 		if info["GPU Excluded"].text != "Yes" {
 			gpu.identify(node, info, index)
 			index++
@@ -116,6 +116,7 @@ func Scan(node fs.FS, opts ScanOptions) Inventory {
 // identify takes what the GPU's information file says. A driver that has not
 // opened the GPU yet shows question marks for its UUID.
 func (g *GPU) identify(node fs.FS, info map[string]line, index int) {
+	g.Name = info["Model"].text
 	uuid := info["GPU UUID"].text
 	minor, err := strconv.Atoi(info["Device Minor"].text)
 	if err != nil || uuid == "" || strings.Contains(uuid, "?") {

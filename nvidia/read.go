@@ -65,12 +65,12 @@ func glob(node fs.FS, pattern string) []string {
 	return matches
 }
 
-// locate returns the files, free of dangling links, that match a pattern in any of the folders.
+// locate returns the files that match a pattern in any of the folders: no directories, and no dangling links.
 func locate(node fs.FS, folders []string, pattern string) []string {
 	var found []string
 	for _, folder := range folders {
 		for _, name := range glob(node, path.Join(folder, pattern)) {
-			if rootfs.Exists(node, name) {
+			if info, err := rootfs.Stat(node, name); err == nil && !info.IsDir() {
 				found = append(found, name)
 			}
 		}

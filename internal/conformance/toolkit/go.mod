@@ -1,0 +1,31 @@
+module github.com/goruntimeconfig/go-runtimeconfig/internal/conformance/toolkit
+
+go 1.26.0
+
+replace github.com/goruntimeconfig/go-runtimeconfig => ../../..
+
+require (
+	github.com/NVIDIA/nvidia-container-toolkit v1.20.2
+	github.com/opencontainers/runtime-spec v1.3.0
+	github.com/goruntimeconfig/go-runtimeconfig v0.0.0
+	github.com/stretchr/testify v1.12.1
+	golang.org/x/sys v0.49.0
+	tags.cncf.io/container-device-interface v1.1.2
+)
+
+require (
+	github.com/Masterminds/semver/v3 v3.5.0 // indirect
+	github.com/NVIDIA/go-nvlib v0.12.0 // indirect
+	github.com/NVIDIA/go-nvml v0.13.4-1 // indirect
+	github.com/aymanbagabas/go-udiff v0.4.2 // indirect
+	github.com/fsnotify/fsnotify v1.7.0 // indirect
+	github.com/google/uuid v1.6.0 // indirect
+	github.com/moby/sys/devices v0.1.0 // indirect
+	github.com/opencontainers/cgroups v0.1.0 // indirect
+	github.com/pelletier/go-toml/v2 v2.4.3 // indirect
+	github.com/sirupsen/logrus v1.10.2 // indirect
+	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f // indirect
+	go.yaml.in/yaml/v3 v3.0.6 // indirect
+	golang.org/x/tools v0.47.0 // indirect
+	tags.cncf.io/container-device-interface/specs-go v1.1.1 // indirect
+)

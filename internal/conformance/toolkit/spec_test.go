@@ -1,0 +1,152 @@
+package toolkit
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/NVIDIA/nvidia-container-toolkit/pkg/nvcdi"
+	"github.com/NVIDIA/nvidia-container-toolkit/pkg/nvcdi/transform"
+	oci "github.com/opencontainers/runtime-spec/specs-go"
+	"github.com/stretchr/testify/require"
+	"tags.cncf.io/container-device-interface/pkg/cdi"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
+	"github.com/goruntimeconfig/go-runtimeconfig/nvidia/nvml"
+)
+
+// Two specs mean the same if they name the same devices, and the CDI library
+// makes the same container from each of them.
+func TestSpecMeansWhatTheToolkitsDoes(t *testing.T) {
+	for place, driver := range map[string]node{
+		"host":      {driverRoot: "/", libraryDir: "/usr/lib64"},
+		"container": {driverRoot: "/run/nvidia/driver", libraryDir: "/usr/lib/x86_64-linux-gnu"},
+	} {
+		for _, c := range []struct {
+			name          string
+			gpus, devices int
+			macros        []string
+		}{
+			{"1", 1, 3, nil},
+			{"2", 2, 5, nil},
+			{"8", 8, 17, nil},
+			{"mig", 3, 15, []string{"-DMIG=0b011"}},
+			{"before-mig", 2, 5, []string{"-DOLD"}},
+		} {
+			t.Run(place+"-"+c.name, func(t *testing.T) {
+				n := driver
+				n.gpus, n.macros = c.gpus, c.macros
+				if !n.enter(t) {
+					return
+				}
+				theirs, ours := n.toolkitSpec(t), ourSpec(t)
+				require.Len(t, ours.ListDevices(), c.devices)
+				require.Equal(t, theirs.ListDevices(), ours.ListDevices())
+				for _, device := range ours.ListDevices() {
+					require.Equal(t, n.withIntendedDifferences(inject(t, theirs, device)), inject(t, ours, device), device)
+				}
+			})
+		}
+	}
+}
+
+func TestLibraryFaultsAreErrors(t *testing.T) {
+	for name, c := range map[string]struct{ macro, want string }{
+		"symbol":   {"-DNO_MINOR", "lacks the symbol nvmlDeviceGetMinorNumber"},
+		"mismatch": {"-DINIT=NVML_ERROR_LIB_RM_VERSION_MISMATCH", "version mismatch"},
+		"unloaded": {"-DINIT=NVML_ERROR_DRIVER_NOT_LOADED", "kernel module is not loaded"},
+		"other":    {"-DINIT=NVML_ERROR_NO_PERMISSION", "starting NVML: stand-in error"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if (node{"/", "/usr/lib64", 1, []string{c.macro}}).enter(t) {
+				_, err := nvml.GPUs("/", nvidia.Scan(os.DirFS("/"), nvidia.ScanOptions{}).Driver)
+				require.ErrorContains(t, err, c.want)
+			}
+		})
+	}
+}
+
+func ourSpec(t *testing.T) *cdi.Cache {
+	t.Helper()
+	inv := nvidia.Scan(os.DirFS("/"), nvidia.ScanOptions{})
+	var err error
+	inv.GPUs, err = nvml.GPUs("/", inv.Driver)
+	require.NoError(t, err)
+	plan, err := runtimeconfig.NewPlan(os.DirFS("/"), "", nvidia.EnsureSpec(nil, inv, nvidia.SpecOptions{Path: "/ours/nvidia.yaml"}))
+	require.NoError(t, err)
+	require.Empty(t, plan.Findings())
+	require.NoError(t, os.Mkdir("/ours", 0o755))
+	require.NoError(t, os.WriteFile("/ours/nvidia.yaml", plan.Files()[0].New, 0o644))
+	return load(t, "/ours")
+}
+
+// toolkitSpec uses the defaults of "nvidia-ctk cdi generate".
+func (n node) toolkitSpec(t *testing.T) *cdi.Cache {
+	t.Helper()
+	byIndex, err := nvcdi.NewDeviceNamer(nvcdi.DeviceNameStrategyIndex)
+	require.NoError(t, err)
+	byUUID, err := nvcdi.NewDeviceNamer(nvcdi.DeviceNameStrategyUUID)
+	require.NoError(t, err)
+	generator, err := nvcdi.New(nvcdi.WithMode(nvcdi.ModeNvml), nvcdi.WithDriverRoot(n.driverRoot),
+		nvcdi.WithDeviceNamers(byIndex, byUUID), nvcdi.WithMergedDeviceOptions(transform.WithName("all")))
+	require.NoError(t, err)
+	spec, err := generator.GetSpec()
+	require.NoError(t, err)
+	require.NoError(t, spec.Save("/theirs/nvidia.yaml"))
+	return load(t, "/theirs")
+}
+
+func load(t *testing.T, dir string) *cdi.Cache {
+	t.Helper()
+	cache, err := cdi.NewCache(cdi.WithSpecDirs(dir), cdi.WithAutoRefresh(false))
+	require.NoError(t, err)
+	require.Empty(t, cache.GetErrors())
+	return cache
+}
+
+// container is an OCI spec without the order and grouping that do not matter.
+type container struct {
+	oci.Spec
+	Links []string // the arguments of all create-symlinks hooks
+}
+
+func inject(t *testing.T, cache *cdi.Cache, device string) container {
+	t.Helper()
+	c := container{Spec: oci.Spec{Process: &oci.Process{}}}
+	_, err := cache.InjectDevices(&c.Spec, device)
+	require.NoError(t, err)
+	c.Hooks.CreateContainer = slices.DeleteFunc(c.Hooks.CreateContainer, func(hook oci.Hook) bool {
+		if hook.Args[1] != "create-symlinks" {
+			return false
+		}
+		for pair := range slices.Chunk(hook.Args[2:], 2) {
+			c.Links = append(c.Links, strings.Join(slices.Concat([]string{hook.Path}, hook.Env, pair), " "))
+		}
+		return true
+	})
+	slices.Sort(c.Links)
+	c.Links = slices.Compact(c.Links)
+	slices.Sort(c.Process.Env)
+	for i := range c.Mounts {
+		c.Mounts[i].Options = slices.Sorted(slices.Values(c.Mounts[i].Options))
+	}
+	slices.SortFunc(c.Mounts, func(a, b oci.Mount) int { return cmp.Compare(a.Destination, b.Destination) })
+	slices.SortFunc(c.Linux.Devices, func(a, b oci.LinuxDevice) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(c.Linux.Resources.Devices, func(a, b oci.LinuxDeviceCgroup) int {
+		return cmp.Or(cmp.Compare(*a.Major, *b.Major), cmp.Compare(*a.Minor, *b.Minor))
+	})
+	return c
+}
+
+// withIntendedDifferences applies the differences in meaning that docs/nvidia.md lists.
+func (n node) withIntendedDifferences(theirs container) container {
+	// The toolkit puts the DRM links under the driver root, where no program in the container looks.
+	for i, link := range theirs.Links {
+		theirs.Links[i] = strings.Replace(link, "::"+path.Join(n.driverRoot, "dev/dri"), "::/dev/dri", 1)
+	}
+	return theirs
+}

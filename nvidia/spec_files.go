@@ -1,0 +1,199 @@
+package nvidia
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+)
+
+// What a driver installs, besides the libraries that are named after its version.
+var (
+	programs = []string{
+		"nvidia-smi", "nvidia-debugdump", "nvidia-persistenced", "nvidia-cuda-mps-control",
+		"nvidia-cuda-mps-server", "nvidia-imex", "nvidia-imex-ctl", "nvidia-xconfig",
+	}
+	eglPlatforms = []string{"gbm", "wayland", "wayland2", "xcb", "xlib"}
+	// graphicsConfigs are found under any of configDirs, and go where a container's loaders look.
+	graphicsConfigs = map[string][]string{
+		"/usr/share": {
+			"glvnd/egl_vendor.d/10_nvidia.json",
+			"egl/egl_external_platform.d/09_nvidia_wayland2.json",
+			"egl/egl_external_platform.d/10_nvidia_wayland.json",
+			"egl/egl_external_platform.d/15_nvidia_gbm.json",
+			"egl/egl_external_platform.d/20_nvidia_xcb.json",
+			"egl/egl_external_platform.d/20_nvidia_xlib.json",
+			"nvidia/nvoptix.bin",
+			"X11/xorg.conf.d/10-nvidia.conf",
+			"X11/xorg.conf.d/nvidia-drm-outputclass.conf",
+		},
+		"/etc": {
+			"OpenCL/vendors/nvidia.icd",
+			"vulkan/icd.d/nvidia_icd.json",
+			"vulkan/icd.d/nvidia_icd.x86_64.json",
+			"vulkan/icd.d/nvidia_icd.aarch64.json",
+			"vulkan/icd.d/nvidia_layers.json",
+			"vulkan/implicit_layer.d/nvidia_layers.json",
+		},
+	}
+	configDirs = []string{"/etc", "/usr/local/share", "/usr/share", "/"}
+)
+
+// driverFiles finds a driver's files. Their paths start at the driver root, and so
+// are a container's paths too.
+type driverFiles struct {
+	node, fsys    fs.FS // fsys is node seen from root
+	root, version string
+	libraryDirs   []string
+	libraries     []string
+}
+
+func findDriverFiles(node fs.FS, d Driver) driverFiles {
+	f := driverFiles{node: node, fsys: chroot(node, d.Root), root: d.Root, version: d.LibraryVersion}
+	searched := append(slices.Clone(libraryDirs), path.Dir(findLibrary(f.fsys)))
+	f.libraryDirs = folders(f.locateReal(searched, "lib*.so."+f.version))
+	for _, pattern := range []string{"*.so." + f.version, "vdpau/*.so." + f.version, "libnvidia-nvvm70.so.*"} {
+		f.libraries = append(f.libraries, f.locateReal(f.libraryDirs, pattern)...)
+	}
+	return f
+}
+
+// locateReal is locate with links followed.
+func (f driverFiles) locateReal(dirs []string, pattern string) []string {
+	found := locate(f.fsys, dirs, pattern)
+	for i, name := range found {
+		found[i] = resolve(f.fsys, name)
+	}
+	return found
+}
+
+// locateFirst returns at most one file.
+func (f driverFiles) locateFirst(dirs []string, pattern string) []string {
+	found := locate(f.fsys, dirs, pattern)
+	return found[:min(1, len(found))]
+}
+
+// hostPath returns the node's path for a file. An absolute link in a driver
+// container is followed here, since the node would follow it out of the container.
+func (f driverFiles) hostPath(name string) string {
+	plain, followed := path.Join(f.root, name), path.Join(f.root, resolve(f.fsys, name))
+	if resolve(f.node, plain) == resolve(f.node, followed) {
+		return plain
+	}
+	return followed
+}
+
+// mounts returns all that a container gets, in the order of its paths.
+func (f driverFiles) mounts() []cdi.Mount {
+	mounts := map[string]cdi.Mount{}
+	add := func(name, containerPath string, options ...string) {
+		options = append(options, "nosuid", "nodev", "rbind", "rprivate")
+		mounts[containerPath] = cdi.Mount{HostPath: f.hostPath(name), ContainerPath: containerPath, Options: options}
+	}
+	for _, name := range slices.Concat(f.libraries, f.graphicsLibraries(), f.firmware(), f.programs()) {
+		add(name, name, "ro")
+	}
+	for _, name := range f.sockets() {
+		add(name, name, "noexec")
+	}
+	for folder, configs := range graphicsConfigs {
+		for _, config := range configs {
+			for _, name := range f.locateFirst(configDirs, config) {
+				add(name, path.Join(folder, config), "ro")
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(mounts), func(a, b cdi.Mount) int { return strings.Compare(a.ContainerPath, b.ContainerPath) })
+}
+
+func (f driverFiles) graphicsLibraries() []string {
+	var found, xorgDirs []string
+	for _, platform := range eglPlatforms {
+		found = append(found, f.locateReal(slices.Concat(libraryDirs, f.libraryDirs), "libnvidia-egl-"+platform+".so.*.*")...)
+	}
+	for _, dir := range f.libraryDirs {
+		xorgDirs = append(xorgDirs, dir+"/nvidia/xorg", dir+"/xorg/modules/*", dir+"/xorg/modules/updates/*")
+	}
+	for _, dir := range []string{"/usr/lib/xorg", "/usr/lib64/xorg", "/usr/X11R6/lib", "/usr/X11R6/lib64"} {
+		xorgDirs = append(xorgDirs, dir+"/modules/*", dir+"/modules/updates/*")
+	}
+	return slices.Concat(found, f.locateFirst(xorgDirs, "nvidia_drv.so"), f.locateFirst(xorgDirs, "libglxserver_nvidia.so."+f.version))
+}
+
+func (f driverFiles) firmware() []string {
+	kernel := readText(f.node, "/proc/sys/kernel/osrelease")
+	dirs := []string{"/lib/firmware/updates/" + kernel, "/lib/firmware/updates", "/lib/firmware/" + kernel, "/lib/firmware"}
+	if custom := readText(f.node, "/sys/module/firmware_class/parameters/path"); custom != "" {
+		dirs = append(dirs, custom)
+	}
+	return append(locate(f.fsys, dirs, "nvidia/"+f.version+"/gsp*.bin"), locate(f.fsys, dirs, "nvidia/"+f.version+"/ucodes*.bin")...)
+}
+
+func (f driverFiles) programs() []string {
+	var found []string
+	for _, program := range programs {
+		if name, ok := rootfs.LookPath(f.fsys, program, programPath); ok {
+			found = append(found, name)
+		}
+	}
+	return found
+}
+
+func (f driverFiles) sockets() []string {
+	runDirs := []string{"/run", "/var/run"}
+	return slices.Concat(
+		f.locateFirst(runDirs, "nvidia-persistenced/socket"),
+		f.locateFirst(runDirs, "nvidia-fabricmanager/socket"),
+		f.locateFirst([]string{"/tmp"}, "nvidia-mps"))
+}
+
+// links returns the targets of the links that a container needs beside its
+// libraries, by the links' paths.
+func (f driverFiles) links() map[string]string {
+	links := map[string]string{}
+	// The driver's own links: libcuda.so.1 to the library, and libcuda.so to that.
+	for _, library := range f.libraries {
+		dir, file := path.Split(library)
+		stem, _, _ := strings.Cut(file, ".so.")
+		for _, name := range locate(f.fsys, []string{dir}, stem+".so*") {
+			if target, err := rootfs.ReadLink(f.fsys, name); err == nil && resolve(f.fsys, name) == library {
+				if strings.Contains(target, "/") {
+					target = file
+				}
+				links[name] = target
+			}
+		}
+	}
+	// Names that programs open, whether or not the driver's package made them.
+	for _, library := range slices.Concat(f.libraries, f.graphicsLibraries()) {
+		switch dir, file := path.Split(library); strings.TrimSuffix(file, "."+f.version) {
+		case "libcuda.so":
+			links[dir+"libcuda.so"] = "libcuda.so.1"
+		case "libnvidia-opticalflow.so":
+			links[dir+"libnvidia-opticalflow.so"] = "libnvidia-opticalflow.so.1"
+		case "libnvidia-allocator.so":
+			links[dir+"gbm/nvidia-drm_gbm.so"] = "../libnvidia-allocator.so.1"
+		case "libGLX_nvidia.so":
+			links[dir+"libGLX_indirect.so.0"] = file
+		case "libnvidia-vulkan-producer.so":
+			links[dir+"libnvidia-vulkan-producer.so"] = file
+		case "libglxserver_nvidia.so":
+			links[dir+"libglxserver_nvidia.so"] = file
+		}
+	}
+	return links
+}
+
+// folders returns the folders that hold the files, sorted, each once.
+func folders(files []string) []string {
+	var dirs []string
+	for _, name := range files {
+		dirs = append(dirs, path.Dir(name))
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
