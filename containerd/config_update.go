@@ -146,7 +146,7 @@ func (l configLayout) apply(root *tree.Node, changes []tree.Change) (*tree.Node,
 			return nil, err
 		}
 	}
-	want := edit.want.Done()
+	want := withoutEmptied(root, edit.want.Done())
 	if version := want.Get("version"); version != nil && root.Get("version") == nil {
 		want = withVersion(want.Without("version"), l)
 	}
@@ -175,14 +175,6 @@ func (e configEdit) change(setting []string, old, value *tree.Node) error {
 	case path == nil:
 		return fmt.Errorf("config version %d has no %s", e.layout, setting[len(setting)-1])
 	}
-	return e.set(path, value)
-}
-
-func (e configEdit) set(path []string, value *tree.Node) error {
-	if value == nil {
-		dropAndPrune(e.want, path)
-		return nil
-	}
 	return e.want.Set(path, value)
 }
 
@@ -196,11 +188,11 @@ func (e configEdit) changeBinDirs(path []string, dirs *tree.Node) error {
 	case e.layout <= 2 && len(dirs.Items()) > 1:
 		return fmt.Errorf("config version %d holds one CNI bin_dir, not %d", e.layout, len(dirs.Items()))
 	case e.layout <= 2 || chosen && len(dirs.Items()) == 1:
-		return e.set(single, dirs.Get("0"))
+		return e.want.Set(single, dirs.Get("0"))
 	case chosen:
 		e.want.Delete(single)
 	}
-	return e.set(path, dirs)
+	return e.want.Set(path, dirs)
 }
 
 // withBinDirs returns a version 3 tree with its bin_dir, if set, as bin_dirs.

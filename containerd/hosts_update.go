@@ -1,7 +1,6 @@
 package containerd
 
 import (
-	"slices"
 	"strings"
 
 	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
@@ -81,7 +80,7 @@ func (h *Hosts) onto(root *tree.Node) (*tree.Node, error) {
 		}
 		mirrors[i] = mirrors[i].Named(mirror.URL)
 	}
-	if len(mirrors) == 0 && len(old.Members()) > 0 || old == nil && len(mirrors) == 0 {
+	if len(mirrors) == 0 && (old == nil || len(old.Children) > 0) {
 		return root.Without("host"), nil
 	}
 	if old == nil {
@@ -161,14 +160,6 @@ func clientValue(pairs []KeyPair) *tree.Node {
 		}
 	}
 	return list
-}
-
-func mapChildren(n *tree.Node, f func(*tree.Node) *tree.Node) *tree.Node {
-	children := slices.Clone(n.Children)
-	for i, child := range children {
-		children[i] = f(child)
-	}
-	return n.WithChildren(children)
 }
 
 // checkHostHeaders refuses a mirror that is written without a [header], since

@@ -88,16 +88,31 @@ func (r rearrangement) scatter(path, to []string, table *tree.Node) error {
 	return r.out.Set(home, table.WithChildren(there.Members()))
 }
 
-// dropAndPrune deletes the value at path, and the tables that this leaves empty.
-func dropAndPrune(b *tree.Builder, path []string) {
-	b.Delete(path)
-	for path = path[:len(path)-1]; len(path) > 0; path = path[:len(path)-1] {
-		// An empty runtime is still a runtime.
-		if table := b.Get(path...); !table.Is(tree.Table) || len(table.Children) > 0 || tree.HasSuffix(path[:len(path)-1], []string{"runtimes"}) {
-			return
-		}
-		b.Delete(path)
+// withoutEmptied returns the table now without the tables that have lost all that
+// they had in old. An empty runtime is still a runtime, and stays.
+func withoutEmptied(old, now *tree.Node) *tree.Node {
+	if old == now || len(old.Members()) == 0 || !now.Is(tree.Table) {
+		return now
 	}
+	return mapChildren(now, func(n *tree.Node) *tree.Node {
+		before := old.Get(n.Key)
+		if n = withoutEmptied(before, n); now.Key != "runtimes" && len(before.Members()) > 0 && n.Is(tree.Table) && len(n.Children) == 0 {
+			return nil
+		}
+		return n
+	})
+}
+
+// mapChildren returns n with f applied to each child, leaving out nil results.
+func mapChildren(n *tree.Node, f func(*tree.Node) *tree.Node) *tree.Node {
+	children := slices.Clone(n.Children)
+	for i, child := range children {
+		children[i] = f(child)
+	}
+	if slices.Equal(children, n.Children) {
+		return n
+	}
+	return n.WithChildren(children)
 }
 
 // inPlaceOf returns value with the key, position and comments of old.

@@ -84,13 +84,8 @@ func (m *migration) get(setting ...string) *tree.Node {
 
 // set puts a value at a path in the tree, or with nil removes what is there.
 func (m *migration) set(path []string, value *tree.Node) {
-	b, path := m.root.Edit(), asSpelt(m.root, path...)
-	if value != nil {
-		m.err = cmp.Or(m.err, b.Set(path, value))
-	} else if b.Get(path...) != nil {
-		dropAndPrune(b, path)
-	}
-	m.root = b.Done()
+	root, err := m.root.With(asSpelt(m.root, path...), value)
+	m.root, m.err = withoutEmptied(m.root, root), cmp.Or(m.err, err)
 }
 
 func (m *migration) rearrange(l configLayout, place placeFunc) {

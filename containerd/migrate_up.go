@@ -119,20 +119,14 @@ func (m *migration) moveVersion2Tables() {
 
 // withoutRetired returns the version 2 table at path without what containerd 2 has lost.
 func (m *migration) withoutRetired(path []string, n *tree.Node) *tree.Node {
-	members := slices.Clone(n.Members())
-	for i, member := range members {
+	return mapChildren(n, func(member *tree.Node) *tree.Node {
 		path := append(slices.Clip(path), member.Key)
 		if r := configLayout(2).retired(path); r != nil {
 			m.leftOut(member, 3, r.instead)
-			members[i] = nil
-		} else {
-			members[i] = m.withoutRetired(path, member)
+			return nil
 		}
-	}
-	if slices.Equal(members, n.Members()) {
-		return n
-	}
-	return n.WithChildren(members)
+		return m.withoutRetired(path, member)
+	})
 }
 
 // settleRivals drops one of each two settings under path that would meet in the
