@@ -12,6 +12,7 @@ import (
 	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
 var pluginInitial = regexp.MustCompile(`\b[GRI]\b`)
@@ -27,8 +28,10 @@ func parseSpelt(t *testing.T, src string) *runtimeconfig.Document {
 
 func requireMeans(t *testing.T, want string, got *runtimeconfig.Document) {
 	t.Helper()
-	require.JSONEq(t, (*document.Document)(parseSpelt(t, want)).Root().JSON(), (*document.Document)(got).Root().JSON())
+	require.JSONEq(t, treeOfDocument(parseSpelt(t, want)).JSON(), treeOfDocument(got).JSON())
 }
+
+func treeOfDocument(doc *runtimeconfig.Document) *tree.Node { return (*document.Document)(doc).Root() }
 
 func TestUpdateUsesTheVersionsTables(t *testing.T) {
 	change := func(c *containerd.Config) error {
