@@ -82,7 +82,8 @@ func (r rearrangement) scatter(path, to []string, table *tree.Node) error {
 		home = to
 	}
 	there := r.out.Get(home...)
-	if len(home) == 0 || there == nil && len(table.Members()) > 0 || there != nil && there.Source != nil {
+	emptied := there == nil && len(table.Members()) > 0 && !tree.HasSuffix(path[:len(path)-1], []string{"runtimes"})
+	if len(home) == 0 || emptied || there != nil && there.Source != nil {
 		return nil
 	}
 	return r.out.Set(home, table.WithChildren(there.Members()))

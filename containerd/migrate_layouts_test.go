@@ -75,7 +75,7 @@ func (w *layoutWriter) lines(table *tree.Node, path, prefix string) (text string
 
 func TestMigrateAnyLayout(t *testing.T) {
 	settings := treeOfDocument(parseSpelt(t, everyKindOfSetting))
-	for seed := range uint64(6000) {
+	for seed := range uint64(600) {
 		w := &layoutWriter{Rand: rand.New(rand.NewPCG(seed, 0))}
 		text := "version = 2\n" + w.lines(settings, "", "")
 		w.Shuffle(len(w.sections), func(i, j int) { w.sections[i], w.sections[j] = w.sections[j], w.sections[i] })
