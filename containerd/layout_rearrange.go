@@ -104,18 +104,6 @@ func withoutEmptied(old, now *tree.Node) *tree.Node {
 	})
 }
 
-// mapChildren returns n with f applied to each child, leaving out nil results.
-func mapChildren(n *tree.Node, f func(*tree.Node) *tree.Node) *tree.Node {
-	children := slices.Clone(n.Children)
-	for i, child := range children {
-		children[i] = f(child)
-	}
-	if slices.Equal(children, n.Children) {
-		return n
-	}
-	return n.WithChildren(children)
-}
-
 // inPlaceOf returns value with the key, position and comments of old.
 func inPlaceOf(old, value *tree.Node) *tree.Node {
 	if value == nil {

@@ -1,0 +1,138 @@
+package containerd
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// declaration is a value in a file, or a table that no key of this release matches.
+type declaration struct {
+	// order is the file's place among the layers.
+	order int
+	// nodes lead from the top of the file to the value, and path is their keys in their proper spelling.
+	nodes []*tree.Node
+	path  []string
+	// key is where the release keeps the setting, or nil.
+	key []string
+	// table describes what the value is in, and field the value itself.
+	table, field *field
+	inEffect     bool
+}
+
+func (d declaration) node() *tree.Node { return d.nodes[len(d.nodes)-1] }
+
+// unknown reports whether the release has no such key.
+func (d declaration) unknown() bool { return d.field == nil && d.table.isGroup() && !d.table.open }
+
+// declarations lists what the files declare, in order.
+func (p *prediction) declarations() (all []declaration) {
+	inEffect := map[identity]bool{}
+	for _, leaf := range p.config.Leaves() {
+		inEffect[identify(leaf)] = true
+	}
+	var visit func(d declaration)
+	visit = func(parent declaration) {
+		for _, member := range parent.node().Members() {
+			d := p.declare(parent, member)
+			if member.Is(tree.Table) && !d.unknown() {
+				visit(d)
+				continue
+			}
+			d.key, d.inEffect = layoutAt(d.path).follow(d.path, p.layout), inEffect[identify(member)]
+			all = append(all, d)
+		}
+	}
+	for i, l := range p.layers {
+		visit(declaration{order: i, nodes: []*tree.Node{l.root}, field: fileKeys})
+	}
+	return all
+}
+
+func (p *prediction) declare(parent declaration, member *tree.Node) declaration {
+	d := declaration{order: parent.order, nodes: append(slices.Clip(parent.nodes), member), table: parent.field}
+	number, name := p.release, member.Key
+	if layoutAt(parent.path) > p.layout {
+		// The whole table is another release's, and so are its keys.
+		number = newestKnown
+	}
+	if d.field = d.table.member(name, number); d.field != nil && d.table.isGroup() {
+		name = d.field.name
+	}
+	d.path = append(slices.Clip(parent.path), name)
+	if len(d.path) == 2 && d.path[0] == "plugins" {
+		d.field = schemaOf(layoutAt(d.path)).member("plugins", anyRelease).member(version1PluginID(name), anyRelease)
+	}
+	return d
+}
+
+// layoutAt returns the oldest layout that a path of a file can belong to.
+func layoutAt(path []string) configLayout {
+	if len(path) < 2 || path[0] != "plugins" {
+		return 2
+	}
+	return cmp.Or(layoutOfPlugin(path[1], nil), 2)
+}
+
+// settings lists the values in effect, with the defaults that are not zero.
+func (p *prediction) settings(declared []declaration) (settings []runtimeconfig.Setting) {
+	lost := map[string][]runtimeconfig.Assignment{}
+	for _, d := range slices.Backward(declared) {
+		if !d.inEffect && !d.unknown() && d.key != nil {
+			name := tree.FormatPath(d.key)
+			lost[name] = append(lost[name], runtimeconfig.Assignment{Value: redacted(d.key, d.node()), Origin: fileOrigin(d.node())})
+		}
+	}
+	for key, value := range deepMerge([]*tree.Node{p.defaults(p.schema, p.config), p.config}).Leaves() {
+		key = slices.Clone(key)
+		settings = append(settings, runtimeconfig.Setting{
+			Key:        key,
+			Aliases:    p.aliases(key),
+			Assignment: runtimeconfig.Assignment{Value: redacted(key, value), Origin: p.originOf(key)},
+			Shadows:    lost[tree.FormatPath(key)],
+		})
+	}
+	slices.SortFunc(settings, func(a, b runtimeconfig.Setting) int { return slices.CompareFunc(a.Key, b.Key, strings.Compare) })
+	return settings
+}
+
+// defaults returns the built-in values of a table, and of the entries that config has in it.
+func (p *prediction) defaults(f *field, config *tree.Node) *tree.Node {
+	table := tree.NewTable()
+	if !f.isGroup() {
+		for _, entry := range config.Members() {
+			if f.each.isGroup() {
+				table.Append(p.defaults(f.each, entry).Named(entry.Key))
+			}
+		}
+		return table
+	}
+	for _, m := range f.members {
+		switch {
+		case f.member(m.name, p.release) != m, m.deprecatedIn != nil && m.kind == tree.Table:
+		case m.kind == tree.Table:
+			table.Append(p.defaults(m, config.Get(m.name)).Named(m.name))
+		case m.builtin != nil:
+			table.Append(m.builtin)
+		}
+	}
+	return table
+}
+
+func (p *prediction) aliases(key []string) (aliases []runtimeconfig.Path) {
+	for _, layout := range slices.Backward(fileLayouts) {
+		alias := p.layout.counterpart(key, layout)
+		if alias != nil && !slices.Equal(alias, key) && (aliases == nil || !slices.Equal(alias, aliases[len(aliases)-1])) {
+			aliases = append(aliases, alias)
+		}
+	}
+	return aliases
+}
+
+func redacted(key []string, n *tree.Node) runtimeconfig.Value {
+	return runtimeconfig.Value(tree.RefTo(secret.Redact(key, n)))
+}

@@ -1,0 +1,197 @@
+package containerd
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+func (l *launch) ensure(in runtimeconfig.Intent) (*solution, error) {
+	if err := in.Validate(); err != nil {
+		return nil, err
+	}
+	return l.solve(func(p *prediction) (*tree.Node, error) { return p.fulfil(in) }, runtimeconfig.Runs)
+}
+
+// fulfil returns the settings in effect once the intent is.
+func (p *prediction) fulfil(in runtimeconfig.Intent) (*tree.Node, error) {
+	want := p.config
+	for _, r := range in.Runtimes {
+		runtime, err := p.wantedRuntime(r, want.Get(p.key(runtimesSetting)...))
+		if err != nil {
+			return nil, err
+		}
+		want = with(want, p.key(runtimesSetting, r.Name), runtime)
+	}
+	for _, name := range in.Remove {
+		want = with(want, p.key(runtimesSetting, name), nil)
+	}
+	set := func(s setting, value *tree.Node) {
+		if !tree.Equal(p.get(s), value) {
+			want = with(want, p.key(s), value)
+		}
+	}
+	if in.Default != "" {
+		set(defaultSetting, tree.NewString(in.Default))
+	}
+	switch wantsCDI := in.CDI != nil && *in.CDI; {
+	case !hasCDI.has(p.release):
+		// Where the release is unknown, newer ones stand beside this one.
+		if (wantsCDI || in.CDISpecDirs != nil) && p.launch.release != 0 {
+			return nil, p.unsupported("%s has no CDI", p.name())
+		}
+		return want, nil
+	case in.CDI == nil:
+	case !cdiAlwaysOn.has(p.release):
+		set(enableCDISetting, tree.NewBool(wantsCDI))
+	case !wantsCDI:
+		return nil, p.unsupported("%s cannot switch CDI off", p.name())
+	}
+	if in.CDISpecDirs != nil {
+		set(specDirsSetting, tree.NewStrings(in.CDISpecDirs))
+	}
+	return want, nil
+}
+
+func (p *prediction) unsupported(format string, args ...any) error {
+	return refusal("containerd has no setting for what is asked",
+		problem(codeUnsupported, tree.Position{File: p.configPath}, format, args...).remedy("Leave it out of the request.").as(runtimeconfig.Error))
+}
+
+// wantedRuntime returns the table of r, given the runtimes so far.
+func (p *prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node) (*tree.Node, error) {
+	if len(r.Args) > 0 {
+		return nil, p.unsupported("containerd passes no arguments to the runtime %q", r.Name)
+	}
+	table := runtimes.Get(r.Name)
+	// A runtime without a type runs no pod, so it is completed like a new one.
+	if shimOf(table) == "" {
+		inherited, err := p.inheritance(r, runtimes)
+		if err != nil {
+			return nil, err
+		}
+		table = deepMerge([]*tree.Node{inherited, cmp.Or(with(table, []string{"runtime_type"}, nil), inherited)})
+	}
+	set := func(value *tree.Node, path ...string) {
+		if !tree.Equal(table.Get(path...), value) {
+			table = with(table, path, value)
+		}
+	}
+	if r.Type != "" {
+		set(tree.NewString(r.Type), "runtime_type")
+	}
+	if len(r.Annotations) > 0 {
+		patterns := table.Get("container_annotations").Strings()
+		for _, pattern := range r.Annotations {
+			if !slices.Contains(patterns, pattern) {
+				patterns = append(patterns, pattern)
+			}
+		}
+		set(tree.NewStrings(patterns), "container_annotations")
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Options)) {
+		value, err := model.Encode(r.Options[name])
+		if err != nil {
+			return nil, fmt.Errorf("runtime %q, option %q: %w", r.Name, name, err)
+		}
+		if known := optionKeys.member(name, newestKnown); known != nil {
+			if name = known.name; value.Type() != known.kind && isRuncShim(shimOf(table)) {
+				return nil, fmt.Errorf("runtime %q: the option %s is %s, not %s", r.Name, name, value.Type(), known.kind)
+			}
+		}
+		set(value, "options", name)
+	}
+	if r.Binary != "" {
+		set(tree.NewString(r.Binary), "options", "BinaryName")
+	}
+	return table, nil
+}
+
+// inheritance returns the settings that a new runtime starts from.
+func (p *prediction) inheritance(r runtimeconfig.Runtime, runtimes *tree.Node) (*tree.Node, error) {
+	parents := []*tree.Node{p.defaultRuntime(), p.runtimes().Get(runcName)}
+	if r.Inherit != "" {
+		if parents = []*tree.Node{runtimes.Get(r.Inherit)}; parents[0] == nil {
+			return nil, refusal(fmt.Sprintf("the runtime %q cannot inherit from %q, which does not exist", r.Name, r.Inherit))
+		}
+	}
+	parents = slices.DeleteFunc(parents, func(parent *tree.Node) bool { return parent == nil || parent.Key == r.Name })
+	shim := r.Type
+	if shim == "" && len(parents) > 0 && (r.Inherit != "" || isRuncShim(shimOf(parents[0]))) {
+		shim = shimOf(parents[0])
+	}
+	shim = cmp.Or(shim, runcShim)
+
+	table := tree.NewTable(tree.NewString(shim).Named("runtime_type"))
+	kin := func(parent *tree.Node) bool { return cmp.Or(shimOf(parent), runcShim) == shim }
+	if i := slices.IndexFunc(parents, kin); i >= 0 {
+		table = deepMerge([]*tree.Node{heritable(parents[i], p.schema.at(p.key(runtimesSetting, r.Name), p.release), isRuncShim(shim)), table})
+	}
+	for _, parent := range parents {
+		if systemd, known := p.usesSystemd(parent); known {
+			var value *tree.Node
+			if systemd {
+				value = tree.NewBool(true)
+			}
+			return with(table, []string{"options", "SystemdCgroup"}, value), nil
+		}
+	}
+	return table, nil
+}
+
+// heritable returns n without defaults and, if knownOnly, without options that runc's shim lacks.
+func heritable(n *tree.Node, f *field, knownOnly bool) *tree.Node {
+	return mapChildren(n, func(member *tree.Node) *tree.Node {
+		switch known := f.member(member.Key, anyRelease); {
+		case known == nil && !knownOnly:
+			return member
+		case known == nil || known.isDefault(member):
+			return nil
+		case known.isGroup():
+			return heritable(member, known, knownOnly)
+		}
+		return member
+	})
+}
+
+func shimOf(runtime *tree.Node) string { return runtime.Get("runtime_type").Str() }
+
+func isRuncShim(shim string) bool { return shim == runcShim || shim == "io.containerd.runc.v1" }
+
+// usesSystemd reports a runtime's cgroup driver, which is not known for another shim that does not state it.
+func (p *prediction) usesSystemd(runtime *tree.Node) (systemd, known bool) {
+	option, shim := runtime.Get("options", "SystemdCgroup"), cmp.Or(shimOf(runtime), runcShim)
+	if shim == legacyShim && runtime.Get("options") == nil {
+		return p.config.Get("plugins", pluginCRI, "systemd_cgroup").True(), true
+	}
+	return option.True(), runtime != nil && (option != nil || isRuncShim(shim))
+}
+
+// reliedOn returns the settings, in modelLayout, that an intent relies on whoever wrote them.
+func reliedOn(in runtimeconfig.Intent) (settings [][]string) {
+	runtime := func(below ...string) { settings = append(settings, append(runtimesSetting[modelLayout], below...)) }
+	for _, r := range in.Runtimes {
+		runtime(r.Name)
+	}
+	if in.Default != "" {
+		settings = append(settings, defaultSetting[modelLayout])
+		if in.Default != runcName {
+			runtime(in.Default)
+		}
+	}
+	if len(settings) > 0 {
+		runtime(runcName, "runtime_type")
+	}
+	if in.CDI != nil {
+		settings = append(settings, enableCDISetting[modelLayout])
+	}
+	if in.CDISpecDirs != nil {
+		settings = append(settings, specDirsSetting[modelLayout])
+	}
+	return settings
+}

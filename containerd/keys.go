@@ -1,0 +1,279 @@
+package containerd
+
+import (
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// This file is data: the keys of each release, with their types and defaults.
+
+const (
+	defaultConfigPath = "/etc/containerd/config.toml"
+	defaultSocket     = "/run/containerd/containerd.sock"
+
+	runcName   = "runc"
+	runcShim   = "io.containerd.runc.v2"
+	legacyShim = "io.containerd.runtime.v1.linux"
+
+	snapshotterPrefix = "io.containerd.snapshotter.v1."
+	pluginOpt         = "io.containerd.internal.v1.opt"
+)
+
+var (
+	// fileKeys is what the daemon reads of each file. It reads the plugins' tables
+	// only after merging, with the schema of its own layout.
+	fileKeys = daemonKeys(mapOf("plugins", nil))
+	schemas  = [...]*field{2: daemonKeys(pluginKeys(oldCRIKeys())), 3: daemonKeys(pluginKeys(newCRIKeys()...))}
+
+	optionKeys = func() *field {
+		f := openGroup("options",
+			text("BinaryName"), toggle("SystemdCgroup"), text("Root"), text("ShimCgroup"),
+			toggle("NoPivotRoot"), toggle("NoNewKeyring"), integer("IoUid"), integer("IoGid"),
+			text("CriuImagePath"), text("CriuWorkPath"),
+			text("CriuPath").in(containerd1).deprecated(containerd1, "put criu on containerd's PATH"),
+			text("TaskApiAddress").in(containerd2), integer("TaskApiVersion").in(containerd2))
+		f.unchecked = true
+		return f
+	}()
+
+	// builtinRunc lists its zero options since they can beat another spelling.
+	builtinRunc = tree.NewTable(
+		tree.NewString(runcShim).Named("runtime_type"),
+		tree.NewTable(tree.NewString("").Named("BinaryName"), tree.NewBool(false).Named("SystemdCgroup")).Named("options"),
+	).Named(runcName)
+)
+
+// schemaOf returns the keys of a layout. Versions 1 and 4 differ from their
+// neighbours only in which plugins have tables.
+func schemaOf(l configLayout) *field { return schemas[min(max(l, 2), 3)] }
+
+func daemonKeys(plugins *field) *field {
+	// From version 4 on these are plugins, and the defaults are theirs.
+	socket := func(name string, more ...*field) *field {
+		return group(name, append(more, text("address"), integer("uid"), integer("gid"))...)
+	}
+	return group("",
+		integer("version"), texts("imports"), texts("disabled_plugins"), texts("required_plugins"), plugins,
+		text("root").is("/var/lib/containerd"), text("state").is("/run/containerd"), text("temp"),
+		text("plugin_dir").in(before(v2_1)).deprecated(before(v2_1), "use proxy plugins"),
+		integer("oom_score"), group("cgroup", text("path")), mapOf("timeouts", text("")),
+		socket("grpc", slices.Concat(grpcDefaults(before(v2_3)), []*field{
+			integer("max_recv_message_size"), integer("max_send_message_size"),
+			text("tcp_address"), text("tcp_tls_ca"), text("tcp_tls_cert"), text("tcp_tls_key"),
+			text("tcp_tls_common_name").in(since(v2_2)),
+		})...),
+		socket("ttrpc"),
+		socket("debug", text("level"), text("format"), toggle("log_trace_id").in(since(v2_3))),
+		group("metrics", text("address"), toggle("grpc_histogram")),
+		mapOf("proxy_plugins", group("",
+			text("type"), text("address"), text("platform"), mapOf("exports", text("")), texts("capabilities"))),
+		mapOf("stream_processors", group("", texts("accepts"), text("returns"), text("path"), texts("args"), texts("env"))),
+	)
+}
+
+func grpcDefaults(r releases) []*field {
+	const messageSize = 16 << 20
+	return []*field{
+		text("address").is(defaultSocket).in(r),
+		integer("max_recv_message_size").isNumber(messageSize).in(r), integer("max_send_message_size").isNumber(messageSize).in(r),
+	}
+}
+
+func oldCRIKeys() *field {
+	retired := func(f *field, instead string) *field { return f.in(containerd1).deprecated(containerd1, instead) }
+	runtime := func(name string) *field {
+		return runtimeKeys(name, text("sandbox_mode").is("podsandbox").in(since(v1_7)),
+			retired(text("runtime_engine"), "set BinaryName in the runtime's options"),
+			retired(text("runtime_root"), "set Root in the runtime's options"))
+	}
+	tls := group("tls", toggle("insecure_skip_verify"), text("ca_file"), text("cert_file"), text("key_file"))
+	return group(pluginCRI, slices.Concat(
+		runtimeServiceKeys(runtime(""), text("bin_dir").is("/opt/cni/bin"), append(snapshotKeys(),
+			retired(toggle("no_pivot"), "set NoPivotRoot in each runtime's options"),
+			retired(runtime("default_runtime"), "declare it under runtimes, and name it in default_runtime_name"),
+			retired(runtime("untrusted_workload_runtime"), `declare it as the runtime "untrusted"`))...),
+		imageServiceKeys(retired(tls, "set ca, client or skip_verify in the registry's hosts.toml")),
+		streamKeys(),
+		sandboxImageKeys("sandbox_image"),
+		[]*field{
+			retired(toggle("systemd_cgroup"), "set SystemdCgroup in each runtime's options"),
+			toggle("disable_cgroup").in(containerd1),
+		})...)
+}
+
+func newCRIKeys() []*field {
+	binDir := text("bin_dir").in(releases{v2_0, v2_4}).deprecated(since(v2_1), "use bin_dirs")
+	pinned := openGroup("pinned_images", sandboxImageKeys("sandbox")...)
+	pinned.exact = true
+	return []*field{
+		group(pluginCRI, streamKeys()...),
+		group(pluginCRIRuntime, append(runtimeServiceKeys(runtimeKeys(""), binDir),
+			text("stats_collect_period").in(since(v2_3)), text("stats_retention_period").in(since(v2_3)))...,
+		).in(containerd2),
+		group(pluginCRIImages, append(slices.Concat(imageServiceKeys(), snapshotKeys()), pinned,
+			mapOf("runtime_platforms", group("", text("platform"), text("snapshotter"))),
+			integer("concurrent_layer_fetch_buffer").in(since(v2_1)), toggle("use_local_image_pull").in(since(v2_1)))...,
+		).in(containerd2),
+	}
+}
+
+func runtimeKeys(name string, more ...*field) *field {
+	return group(name, append(more,
+		text("runtime_type"), text("runtime_path"), optionKeys,
+		texts("pod_annotations"), texts("container_annotations"),
+		text("base_runtime_spec"), text("cni_conf_dir"), integer("cni_max_conf_num"),
+		toggle("privileged_without_host_devices"),
+		toggle("privileged_without_host_devices_all_devices_allowed").in(since(v1_7)),
+		text("snapshotter").in(since(v1_7)),
+		text("sandboxer").is("podsandbox").in(containerd2), text("io_type").in(containerd2),
+		toggle("cgroup_writable").in(since(v2_1)), toggle("disable_pause_image_pull").in(since(v2_4)),
+	)...)
+}
+
+func runtimeServiceKeys(runtime, binDir *field, containerd ...*field) []*field {
+	return []*field{
+		group("containerd", append(containerd,
+			text("default_runtime_name").is(runcName), mapOf("runtimes", runtime).defaultsTo(tree.NewTable(builtinRunc)),
+			toggle("ignore_rdt_not_enabled_errors"), toggle("ignore_blockio_not_enabled_errors").in(since(v1_7)))...),
+		group("cni", binDir, texts("bin_dirs").holds("/opt/cni/bin").in(since(v2_1)),
+			text("conf_dir").is("/etc/cni/net.d"), text("conf_template"), integer("max_conf_num").isNumber(1), text("ip_pref"),
+			toggle("setup_serially").in(since(v1_7)), toggle("use_internal_loopback").in(containerd2)),
+		toggle("enable_cdi").defaultsTo(tree.NewBool(false)).in(releases{v1_7, v2_0}),
+		toggle("enable_cdi").isTrue().in(releases{v2_0, v2_4}),
+		texts("cdi_spec_dirs").holds("/etc/cdi", "/var/run/cdi").in(hasCDI),
+		toggle("enable_unprivileged_ports").defaultsTo(tree.NewBool(false)).in(containerd1),
+		toggle("enable_unprivileged_icmp").defaultsTo(tree.NewBool(false)).in(containerd1),
+		toggle("enable_unprivileged_ports").isTrue(), toggle("enable_unprivileged_icmp").isTrue(),
+		toggle("enable_selinux"), integer("selinux_category_range").isNumber(1024),
+		integer("max_container_log_line_size").isNumber(16 << 10),
+		toggle("disable_apparmor"), toggle("restrict_oom_score_adj"), toggle("disable_proc_mount"), text("unset_seccomp_profile"),
+		toggle("tolerate_missing_hugetlb_controller").isTrue(), toggle("disable_hugetlb_controller").isTrue(),
+		toggle("device_ownership_from_security_context"), toggle("ignore_image_defined_volumes"),
+		toggle("netns_mounts_under_state_dir"),
+		text("drain_exec_sync_io_timeout").is("0s").in(lateBackports), texts("ignore_deprecation_warnings").in(lateBackports),
+		toggle("enable_criu").isTrue().in(since(v2_1)), toggle("enable_experimental_restore_via_create").in(releases{v2_1, v2_4}),
+	}
+}
+
+// lateBackports have keys that 1.6.20 lacks. Which patch release brought each is not known.
+var lateBackports = since(release.Of(1, 6, 21))
+
+func imageServiceKeys(config ...*field) []*field {
+	const hosts = "use config_path and a hosts.toml for each registry"
+	auth := func(name string) *field {
+		return group(name, text("username"), text("password"), text("auth"), text("identitytoken"))
+	}
+	return []*field{
+		group("registry",
+			text("config_path").is("/etc/containerd/certs.d:/etc/docker/certs.d").in(presetsConfigPath), text("config_path"),
+			mapOf("mirrors", group("", texts("endpoint"))).deprecated(nil, hosts),
+			mapOf("configs", group("", append(config, auth("auth"))...)).deprecated(nil, hosts+", and image pull secrets"),
+			mapOf("auths", auth("")).deprecated(nil, "use image pull secrets"),
+			mapOf("headers", texts(""))),
+		group("image_decryption", text("key_model").is("node")),
+		integer("max_concurrent_downloads").isNumber(3), integer("stats_collect_period").isNumber(10),
+		text("image_pull_progress_timeout").is("5m0s").in(since(v1_7)), toggle("image_pull_with_sync_fs").in(lateBackports),
+	}
+}
+
+func snapshotKeys() []*field {
+	return []*field{text("snapshotter").is("overlayfs"), toggle("disable_snapshot_annotations").isTrue(), toggle("discard_unpacked_layers")}
+}
+
+func sandboxImageKeys(name string) []*field {
+	const pause = "registry.k8s.io/pause:"
+	return []*field{
+		text(name).is(pause + "3.6").in(before(v1_7)), text(name).is(pause + "3.8").in(before(v2_0)),
+		text(name).is(pause + "3.10").in(before(v2_2)), text(name).is(pause + "3.10.1").in(before(v2_3)),
+		text(name).is(pause + "3.10.2"),
+	}
+}
+
+func streamKeys() []*field {
+	return []*field{
+		toggle("disable_tcp_service").isTrue(),
+		text("stream_server_address").is("127.0.0.1"), text("stream_server_port").is("0"), text("stream_idle_timeout").is("4h0m0s"),
+		toggle("enable_tls_streaming"), group("x509_key_pair_streaming", text("tls_cert_file"), text("tls_key_file")),
+	}
+}
+
+// pluginKeys lists the built-in plugins. Beyond CRI it has only the keys that are commonly set.
+func pluginKeys(cri ...*field) *field {
+	plugin := func(id string, members ...*field) *field { return openGroup("io.containerd."+id, members...) }
+	snapshotter := func(name string, members ...*field) *field {
+		return openGroup(snapshotterPrefix+name, append(members, text("root_path"))...)
+	}
+	server := func(name string, members ...*field) *field {
+		return plugin("server.v1."+name, append(members, text("address"), integer("uid"), integer("gid"))...).in(since(v2_3))
+	}
+	all := append(cri,
+		plugin("nri.v1.nri",
+			toggle("disable").isTrue().in(containerd1), toggle("disable").defaultsTo(tree.NewBool(false)), toggle("disable_connections"),
+			text("socket_path").is("/var/run/nri/nri.sock"), text("plugin_path").is("/opt/nri/plugins"),
+			text("plugin_config_path").is("/etc/nri/conf.d"),
+			anything("plugin_registration_timeout").is("5s"), anything("plugin_request_timeout").is("2s")).in(since(v1_7)),
+		plugin("gc.v1.scheduler", integer("deletion_threshold"), integer("mutation_threshold").isNumber(100)),
+		plugin("internal.v1.opt", text("path").is("/opt/containerd")),
+		plugin("metadata.v1.bolt", text("content_sharing_policy").is("shared")),
+		plugin("monitor.v1.cgroups", toggle("no_prometheus")).in(containerd1),
+		plugin("monitor.task.v1.cgroups", toggle("no_prometheus")).in(containerd2),
+		plugin("runtime.v1.linux", text("shim"), text("runtime"), toggle("no_shim"), toggle("shim_debug")).in(containerd1),
+		plugin("runtime.v2.task", texts("platforms")),
+		plugin("service.v1.diff-service", texts("default").holds("walking")),
+		plugin("transfer.v1.local", text("config_path"), integer("max_concurrent_downloads").isNumber(3)).in(since(v1_7)),
+		snapshotter("overlayfs", toggle("upperdir_label")), snapshotter("native"), snapshotter("btrfs"), snapshotter("zfs"),
+		snapshotter("devmapper", text("pool_name"), text("base_image_size")), snapshotter("aufs").in(containerd1),
+		snapshotter("blockfile", text("scratch_file")).in(since(v1_7)), snapshotter("erofs").in(since(v2_1)),
+		server("grpc", grpcDefaults(nil)...), server("grpc-tcp"), server("ttrpc"), server("debug"), server("metrics"),
+	)
+	for _, row := range []struct {
+		in  releases
+		ids []string
+	}{
+		{nil, []string{
+			"content.v1.content", "differ.v1.walking", "event.v1.exchange", "internal.v1.tracing", "tracing.processor.v1.otlp",
+			"warning.v1.deprecations", "service.v1.containers-service", "service.v1.content-service", "service.v1.images-service",
+			"service.v1.introspection-service", "service.v1.namespaces-service", "service.v1.snapshots-service", "service.v1.tasks-service",
+			"grpc.v1.containers", "grpc.v1.content", "grpc.v1.diff", "grpc.v1.events", "grpc.v1.healthcheck", "grpc.v1.images",
+			"grpc.v1.introspection", "grpc.v1.leases", "grpc.v1.namespaces", "grpc.v1.snapshots", "grpc.v1.tasks", "grpc.v1.version",
+		}},
+		{before(v1_7), []string{"service.v1.leases-service"}},
+		{containerd1, []string{"internal.v1.restart"}},
+		{releases{v1_7, v2_0}, []string{"runtime.v2.shim", "sandbox.controller.v1.local"}},
+		{since(v1_7), []string{
+			"lease.v1.manager", "sandbox.store.v1.local", "streaming.v1.manager",
+			"grpc.v1.sandbox-controllers", "grpc.v1.sandboxes", "grpc.v1.streaming", "grpc.v1.transfer",
+		}},
+		{containerd2, []string{
+			"image-verifier.v1.bindir", "monitor.container.v1.restart", "podsandbox.controller.v1.podsandbox",
+			"sandbox.controller.v1.shim", "shim.v1.manager", "ttrpc.v1.otelttrpc",
+		}},
+		{since(v2_1), []string{"differ.v1.erofs"}},
+		{since(v2_2), []string{"grpc.v1.mounts", "mount-handler.v1.erofs", "mount-manager.v1.bolt"}},
+		{since(v2_3), []string{"http.v1.pprof", "metrics.v1.grpc-otel", "metrics.v1.grpc-prometheus"}},
+	} {
+		for _, id := range row.ids {
+			all = append(all, plugin(id).in(row.in))
+		}
+	}
+	f := group("plugins", all...)
+	f.exact = true
+	return f
+}
+
+// criNeeds holds the beginnings of the ids of the plugins without which no CRI is served.
+var criNeeds = map[string]releases{
+	pluginCRI: nil, "io.containerd.cri.": nil,
+	"io.containerd.content.": nil, "io.containerd.differ.v1.walking": nil, "io.containerd.event.": nil,
+	"io.containerd.gc.": nil, "io.containerd.lease.": nil, "io.containerd.metadata.": nil,
+	"io.containerd.mount-manager.": nil, "io.containerd.podsandbox.": nil, "io.containerd.runtime.": nil,
+	"io.containerd.sandbox.": nil, "io.containerd.service.": nil, "io.containerd.shim.": nil,
+	"io.containerd.warning.":        since(v1_7),
+	"io.containerd.transfer.":       containerd2,
+	"io.containerd.image-verifier.": before(v2_4),
+}
+
+// embeddedPlugins are in some distributions' builds of containerd.
+var embeddedPlugins = []string{snapshotterPrefix + "stargz", snapshotterPrefix + "fuse-overlayfs", snapshotterPrefix + "nix"}

@@ -1,0 +1,169 @@
+package containerd
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// adviseUnused explains each declaration that does nothing. One that a later
+// file overrides is no fault, and neither is one that says what holds anyway.
+func (p *prediction) adviseUnused(declared []declaration) (findings runtimeconfig.Findings) {
+	displaced := map[identity]displacement{}
+	for _, d := range p.displaced {
+		if d.lost != nil && d.lost.Source != nil {
+			displaced[identify(d.lost)] = d
+		}
+	}
+	order := map[*tree.Source]int{}
+	for i, l := range p.layers {
+		order[l.doc.Source()] = i
+	}
+	// The settings of one table are reported, or at least put right, together.
+	var tables []*tree.Node
+	dead := map[*tree.Node][]declaration{}
+	// Where two dead settings have one key, it is not for a fix to choose.
+	keys, contested := map[string]bool{}, false
+	for _, d := range declared {
+		switch winner := p.config.Get(d.key...); {
+		case d.inEffect, tree.HasPrefix(d.path, []string{"plugins", "io"}):
+		case d.unknown():
+			findings = append(findings, p.adviseUnknownKey(d))
+		case d.path[0] == "version" || slices.Contains(outlineLists, d.path[0]) || d.field != nil && d.field.kind != tree.Absent && d.field.kind != d.node().Kind:
+		case d.path[0] != "plugins" && isZero(d.node()), p.holdsAnyway(d):
+		case d.key != nil && winner != nil && (order[winner.Source] > d.order || p.originOf(d.key).Kind == runtimeconfig.FromFlag):
+		case displaced[identify(d.node())].cause == byOtherSpelling:
+		default:
+			table := d.nodes[min(2, len(d.nodes)-2)]
+			if dead[table] == nil {
+				tables = append(tables, table)
+			}
+			dead[table] = append(dead[table], d)
+			key := tree.FormatPath(d.key)
+			contested, keys[key] = contested || keys[key], true
+		}
+	}
+	for _, table := range tables {
+		var fix runtimeconfig.Edit
+		if !contested && p.outcome != runtimeconfig.Exits {
+			fix = p.fixDead(dead[table])
+		}
+		findings = append(findings, p.adviseDead(table, dead[table], displaced, fix)...)
+	}
+	return findings
+}
+
+func (p *prediction) holdsAnyway(d declaration) bool {
+	if d.key == nil || p.value(d.key...) == nil {
+		return d.field.isDefault(d.node())
+	}
+	return tree.Equal(stringAsList(p.value(d.key...)), stringAsList(d.node()))
+}
+
+// adviseDead explains the settings of one table of one file that are not in effect.
+func (p *prediction) adviseDead(table *tree.Node, dead []declaration, displaced map[identity]displacement, fix runtimeconfig.Edit) (findings runtimeconfig.Findings) {
+	var ignored []declaration
+	for _, d := range dead {
+		name := fmt.Sprintf("%s = %s", shortKey(d.path), show(d.path, d.node()))
+		var hider displacement
+		for _, n := range d.nodes {
+			hider = cmp.Or(hider, displaced[identify(n)])
+		}
+		var f finding
+		switch {
+		case hider.cause == byChance:
+			continue
+		case hider.by != nil && hider.cause == byLaterTable:
+			f = problem(codeHidden, d.node().Position(), "%s does nothing: on %s the table in %s replaces this one whole", name, p.name(), hider.by.Source.Name).
+				see(hider.by).remedy("Move it to %s, or delete it.", hider.by.Source.Name).fix(fix)
+		case hider.by != nil:
+			f = problem(codeHidden, d.node().Position(), "%s does nothing: %s prefers %s at %s", name, p.name(), hider.by.Key, hider.by.Position()).
+				see(hider.by).remedy("Keep the CRI settings in the tables of one config version.").fix(fix)
+		case p.droppedInConversion(d):
+			f = problem(codeDropped, d.node().Position(), "%s does nothing: %s converts it only from a table that also declares runtimes", name, p.name()).
+				remedy("Move it to [plugins.%q], where it takes effect, or delete it.", pluginCRIImages)
+		default:
+			ignored = append(ignored, d)
+			continue
+		}
+		findings = append(findings, f.as(runtimeconfig.Warning))
+	}
+	if len(ignored) > 0 {
+		findings = append(findings, p.adviseIgnored(table, ignored).fix(fix).as(runtimeconfig.Warning))
+	}
+	return findings
+}
+
+func (p *prediction) droppedInConversion(d declaration) bool {
+	version, _ := p.layers[d.order].settings.Get("version").Int()
+	converted := convertsEachFile.has(p.release) && version < int64(p.layout) || p.convertsMerged()
+	return converted && len(d.key) == 3 && d.key[1] == pluginCRIImages && d.path[2] == "containerd"
+}
+
+// adviseIgnored explains a table that the release does not read under the governing version.
+func (p *prediction) adviseIgnored(table *tree.Node, ignored []declaration) finding {
+	const shown = 5
+	first, version := ignored[0], p.version
+	if convertsEachFile.has(p.release) {
+		version = p.layers[first.order].settings.Get("version")
+	}
+	governing := "without a version"
+	if version != nil {
+		governing = "under version " + version.Text
+		if version.Source != table.Source {
+			governing += ", which " + version.Source.Name + " sets for all files"
+		}
+	}
+	var names []string
+	var nodes []*tree.Node
+	for _, d := range ignored {
+		names, nodes = append(names, shortKey(d.path)), append(nodes, d.node())
+	}
+	if len(names) > shown {
+		names = append(names[:shown], fmt.Sprintf("%d more", len(names)-shown))
+	}
+	f := problem(codeWrongTable, firstPosition(table, first.node()), "%s ignores [%s] %s, and with it %s",
+		p.name(), tree.FormatPath(first.path[:min(2, len(first.path)-1)]), governing, strings.Join(names, ", ")).see(version).see(nodes...)
+	home := first.key
+	if p.usesShortNames() {
+		home = p.layout.follow(home, 1)
+	}
+	if len(first.key) == 0 || p.schema.at(first.key[:min(2, len(first.key))], p.release) == nil {
+		return f.remedy("Delete the table: this release has no such plugin.")
+	}
+	return f.remedy("Move the settings to [%s], or give the files the version that they are written for.", tree.FormatPath(home[:min(2, len(home)-1)]))
+}
+
+// fixDead returns a fix that puts settings into effect where nothing else declares
+// them. Another snapshotter would lose sight of the node's images, so that has none.
+func (p *prediction) fixDead(dead []declaration) runtimeconfig.Edit {
+	for _, d := range dead {
+		if d.key == nil || p.schema.at(d.key, p.release) == nil && d.field != nil || slices.Equal(d.key, p.key(snapshotterSetting)) ||
+			p.originOf(d.key).Kind != runtimeconfig.FromDefault || d.field == nil && d.table == nil {
+			return nil
+		}
+	}
+	return p.fixSettings(func(now *prediction) *tree.Node {
+		want := now.config
+		for _, d := range dead {
+			value := d.node()
+			if now.schema.at(d.key, now.release).isList() {
+				value = stringAsList(value)
+			}
+			if old := now.config.Get(d.key...); old == nil || old.Source == nil {
+				want = with(want, d.key, value)
+			}
+			// A runtime comes back with its type, even where that is the built-in one.
+			if runtime := len(now.key(runtimesSetting)); len(d.key) > runtime && tree.HasPrefix(d.key, now.key(runtimesSetting)) {
+				if key := append(d.key[:runtime+1:runtime+1], "runtime_type"); want.Get(key...) == nil {
+					want = with(want, key, d.nodes[runtime+1].Get("runtime_type"))
+				}
+			}
+		}
+		return want
+	})
+}
