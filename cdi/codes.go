@@ -25,6 +25,7 @@ const (
 	// Warning. The daemon's release is unknown, and older ones cannot read the spec
 	// that was written.
 	codeUnknownRelease runtimeconfig.Code = "cdi.unknown-release"
-	// Info. A spec in a folder of higher priority defines the same devices, and wins.
+	// Info. A spec in a folder of higher priority defines the same devices, and wins. It
+	// is a warning for a spec that is being written.
 	codeOverridden runtimeconfig.Code = "cdi.overridden"
 )

@@ -35,9 +35,9 @@ var (
 	readsYAMLDirectly      = v111
 	takesShortNames        = v111
 	takesNoPermissions     = v111
-	takesRootClass         = v112
+	takesRootClass         = v110
 	refusesNegativeNumbers = v112
-	followsLinkedFolders   = v112
+	followsLinkedFolders   = v111
 )
 
 type build struct{ from, library release.Number }

@@ -102,8 +102,11 @@ func (r reader) render(draft *runtimeconfig.Draft, name string, want *tree.Node)
 			return content, nil
 		}
 	}
-	if doc, err = doc.Become(want); err != nil {
-		return nil, err
+	// Spelling out first what old libraries read puts quotes around a name such as y.
+	for _, step := range []*tree.Node{coerce(doc.Root(), v030).root, want} {
+		if doc, err = doc.Become(step); err != nil {
+			return nil, err
+		}
 	}
 	if v := r.validate(doc); len(v.findings) > 0 {
 		return nil, &runtimeconfig.RefusedError{Reason: r.name + " would still reject the existing file", Findings: v.findings}

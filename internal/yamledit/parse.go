@@ -19,7 +19,7 @@ const (
 	flow        tree.Style = 1 << iota // in brackets
 	blockScalar                        // after "|" or ">"
 	tagged
-	// irregular is a table with a "?" key, or a flow table without braces or colons.
+	// irregular is a table with a "?" key, or a flow table that omits its braces or a value.
 	irregular
 	alias
 	aliased   // an alias repeats this node
@@ -216,7 +216,7 @@ func (p *parser) member(table *tree.Node, key, value *yaml.Node, depth int) (*tr
 	if err != nil {
 		return nil, err
 	}
-	if colon := p.next(":"); explicit || !colon {
+	if colon := p.next(":"); explicit || !colon || table.Style&flow != 0 && isOmitted(value) {
 		table.Style |= irregular
 	}
 	member, err := p.value(value, depth)

@@ -20,23 +20,28 @@ func Rewrite(root, want *tree.Node) (string, error) {
 	}
 
 	// A block scalar has no closing mark, so what comes to follow it can change
-	// its value. Write no new ones, and settle the one that may end the file.
+	// its value. Write no new ones.
 	w = newWriter(root)
 	w.quoteLines = true
-	err := w.document(root, want)
+	if err := w.document(root, want); err != nil {
+		return "", err
+	}
+	// One that now ends the file may need the line break that the file lacked.
+	text := w.String()
+	for _, candidate := range []string{text, text + w.Text[len(w.source.Text):]} {
+		if means(candidate, want) {
+			return candidate, nil
+		}
+	}
+	// One that used to end the file must not take in the break that it gains.
 	last := root
 	for len(last.Children) > 0 {
 		last = last.Children[len(last.Children)-1]
 	}
-	switch text := w.String(); {
-	case err != nil, means(text, want):
-		return text, err
-	case last.Style&blockScalar != 0 && int(last.Value.End) == len(w.source.Text):
+	if last.Style&blockScalar != 0 {
 		w.Insert(int(last.Value.Start)+1, "-")
-		return w.String(), nil
-	default:
-		return text + w.Text[len(w.source.Text):], nil
 	}
+	return w.String(), nil
 }
 
 func means(text string, want *tree.Node) bool {
@@ -134,7 +139,7 @@ func (w *writer) collection(old, want *tree.Node) error {
 		if tree.Equal(old, want) {
 			return nil
 		}
-		return old.Position().Errorf(`cannot edit a table that has a "?" key, a key without a colon, a pair without braces or a merge key in braces`)
+		return old.Position().Errorf(`cannot edit a table with a "?" key, or a flow table with a merge key, an omitted value or no braces`)
 	}
 	steps := tree.Align(old, want)
 	for _, step := range steps {

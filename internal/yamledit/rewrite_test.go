@@ -2,6 +2,7 @@ package yamledit
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strconv"
@@ -110,9 +111,47 @@ func paths(n *tree.Node, path []string) [][]string {
 	return all
 }
 
+// Edits of one batch meet at the same offsets, which single ones never do.
+func TestBatchesOfEdits(t *testing.T) {
+	var texts []string
+	for _, c := range cases(t) {
+		if text := string(c.Data); !strings.ContainsAny(text, "&!?") {
+			texts = append(texts, text)
+		}
+	}
+	values := mustParse(t, `[1, null, "y", "a\nb\n", [], {}, [p, [q]], {k: {l: 1}, m: [{n: 1, o: 2}]}]`).Children
+	for seed := range uint64(15000) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		root := mustParse(t, texts[random.IntN(len(texts))])
+		for range 3 {
+			want := root
+			for range 1 + random.IntN(5) {
+				all := paths(want, nil)
+				path, value := all[random.IntN(len(all))], bare(values[random.IntN(len(values))])
+				switch old := want.Get(path...); {
+				case isCollection(old) && random.IntN(3) > 0:
+					children := append(slices.Clone(old.Children), value.Named("k"+strconv.Itoa(random.Int())))
+					random.Shuffle(len(children), func(i, j int) { children[i], children[j] = children[j], children[i] })
+					value = old.WithChildren(children)
+					value.Ordered = true
+				case random.IntN(2) == 0:
+					value = nil
+				}
+				var err error
+				want, err = want.With(path, value)
+				require.NoError(t, err)
+			}
+			got, err := Rewrite(root, want)
+			require.NoError(t, err)
+			require.True(t, means(got, want), "seed %d: %q gives %q, not %s", seed, root.Source.Text, got, want.JSON())
+			root = mustParse(t, got)
+		}
+	}
+}
+
 // fragile matches what can make an edit fail the caller's check: a block scalar, a
-// tag, a comment with no space before it, or a tab where YAML seldom allows one.
-var fragile = regexp.MustCompile(`[|>!]|\S#|(\n|-) *\t`)
+// tag, a comment or anchor that touches a value, or a tab where YAML seldom allows one.
+var fragile = regexp.MustCompile(`[|>!]|\S#|&[\w-]+[^\w\s-]|(\n|-) *\t`)
 
 // FuzzEdit sets, adds and deletes at one path of whatever parses.
 func FuzzEdit(f *testing.F) {
