@@ -40,7 +40,7 @@ func (w *writer) blockCollection(old *tree.Node, steps []tree.Step) error {
 			if previous = step.Old; previous.Style&inherited != 0 {
 				previous = old
 			}
-		case int(step.Old.Entry) == afterDash:
+		case int(step.Old.Entry) == afterDash, moved[step.Old.Entry] && w.AboveComments(int(step.Old.Entry)) < afterDash:
 			// What follows moves up to the dash.
 			start, end := afterDash, w.entryEnd(step.Old, indent)
 			if kept {

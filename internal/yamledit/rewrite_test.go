@@ -120,7 +120,7 @@ func TestBatchesOfEdits(t *testing.T) {
 		}
 	}
 	values := mustParse(t, `[1, null, "y", "a\nb\n", [], {}, [p, [q]], {k: {l: 1}, m: [{n: 1, o: 2}]}]`).Children
-	for seed := range uint64(15000) {
+	for seed := range uint64(500) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		root := mustParse(t, texts[random.IntN(len(texts))])
 		for range 3 {

@@ -131,7 +131,7 @@ func TestTheLibraryReadsWhatWeWrite(t *testing.T) {
 		}
 		// With one device the library's own count of versions is right.
 		if len(spec.Devices) == 1 {
-			minimum, err := library.MinimumRequiredVersion(theirs.Spec) //nolint:staticcheck // older libraries have only this
+			minimum, err := library.MinimumRequiredVersion(theirs.Spec) //nolint:staticcheck,govet // older libraries have only this
 			require.NoError(t, err)
 			require.Equal(t, minimum, theirs.Version, "seed %d", seed)
 		}
