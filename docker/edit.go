@@ -2,7 +2,6 @@ package docker
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,7 +37,7 @@ func (d Daemon) edit(request request) runtimeconfig.Edit {
 			return err
 		}
 		if l.path == "" {
-			return errors.New("dockerd is started with an empty --config-file, so it reads no file")
+			return &runtimeconfig.RefusedError{Reason: "dockerd is started with an empty --config-file, so it reads no file"}
 		}
 		before, exists, err := l.predictFile()
 		if err != nil {

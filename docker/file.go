@@ -79,7 +79,7 @@ func (p *prediction) checkKeys() {
 		}
 		if o != nil {
 			path[0] = n.Key
-			p.checkType(path, n, o.shape, o.decoded())
+			p.checkType(path, n, o.shape, o.decoded()|o.absent.only(o.absent == every))
 		}
 	}
 }
@@ -118,6 +118,16 @@ func (p *prediction) checkKey(parent, n *tree.Node, when releases) {
 	o := options.byKey[n.Key]
 	if o == nil || o.key == "runtimes" {
 		return
+	}
+	if o.key == "validate" && n.True() {
+		p.exit(when&o.flagged(), note{
+			code: codeBadValue, at: n, message: `with "validate", dockerd checks its settings and exits`,
+			remedy: "Remove the key.", fix: removal(keyPath(parent, n)...),
+		})
+	}
+	// dockerd has read these three flags by then.
+	if parent != nil && n.Is(tree.Bool) && o.shape == boolean && !slices.Contains([]string{"debug", "tls", "tlsverify"}, o.key) {
+		p.smuggled, _ = p.smuggled.With([]string{o.key}, n)
 	}
 	if flag := p.flags.value(o); flag != nil {
 		p.exit(when&o.flagged(), note{

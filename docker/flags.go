@@ -176,6 +176,10 @@ func flagValue(o *option, value string) *tree.Node {
 		return ulimitValue(value)
 	case addressPool:
 		value = strings.ToLower(value)
+	case textMap:
+		if strings.Count(value, "=") < 2 {
+			return nil
+		}
 	}
 	return shapedValue(o.shape, value)
 }
@@ -210,7 +214,7 @@ func shapedValue(s *shape, value string) *tree.Node {
 func pairValue(pair string, shapeOf func(key string) *shape) *tree.Node {
 	key, value, complete := strings.Cut(pair, "=")
 	s := shapeOf(key)
-	if s == nil || !complete && s.kind == tree.Table {
+	if s == nil {
 		return nil
 	}
 	if !complete && s == boolean {

@@ -32,12 +32,31 @@ var logDrivers = func() map[string]map[string]releases {
 
 // logValueRules are checked when dockerd starts. Other values fail only a container.
 var logValueRules = map[string]rule{
-	"mode":            {every, orEmpty(oneOf(every, "blocking", "non-blocking").valid), "blocking or non-blocking"},
-	"max-buffer-size": {every, isSize, size.want},
-	"cache-disabled":  {every, orEmpty(isBool), `"true" or "false"`},
-	"gelf-address":    {every, isEndpoint("tcp", "udp"), "a tcp or udp URL"},
-	"syslog-address":  {every, orEmpty(isEndpoint("tcp", "tcp+tls", "udp", "unix", "unixgram")), "a tcp, tcp+tls, udp, unix or unixgram URL"},
-	"syslog-format":   {every, orEmpty(oneOf(every, "rfc3164", "rfc5424", "rfc5424micro").valid), "rfc3164, rfc5424 or rfc5424micro"},
+	"mode":                         oneOf(every, "blocking", "non-blocking"),
+	"max-buffer-size":              {every, isSize, size.want},
+	"cache-disabled":               logSwitch,
+	"awslogs-create-group":         logSwitch,
+	"fluentd-async":                logSwitch,
+	"fluentd-buffer-limit":         {every, isSize, size.want},
+	"fluentd-max-retries":          {every, isCount, "a whole number"},
+	"fluentd-request-ack":          logSwitch,
+	"fluentd-retry-wait":           {every, isDuration, `a duration such as "5s"`},
+	"fluentd-sub-second-precision": logSwitch,
+	"gelf-address":                 {every, matches(`(tcp|udp)://[^/]*:\d*(/.*)?`), "tcp://HOST:PORT or udp://HOST:PORT"},
+	"gelf-compression-level":       {every, matches(`-1|\d`), "a level from -1 to 9"},
+	"gelf-compression-type":        oneOf(every, "gzip", "zlib", "none"),
+	"syslog-address":               {every, matches(`(tcp|tcp\+tls|udp|unix|unixgram)://.*`), "a tcp, tcp+tls, udp, unix or unixgram URL"},
+	"syslog-facility":              {every, matches(syslogFacilities), "a facility such as daemon or local0"},
+	"syslog-format":                oneOf(every, "rfc3164", "rfc5424", "rfc5424micro"),
+}
+
+var logSwitch = rule{every, isBool, `"true" or "false"`}
+
+const syslogFacilities = `kern|user|mail|daemon|auth|syslog|lpr|news|uucp|cron|authpriv|ftp|local[0-7]|1?\d|2[0-3]`
+
+// gelfTransports are the options that only one transport has.
+var gelfTransports = map[string]string{
+	"gelf-compression-level": "udp", "gelf-compression-type": "udp", "gelf-tcp-max-reconnect": "tcp", "gelf-tcp-reconnect-delay": "tcp",
 }
 
 // neededLogOptions are what a driver cannot do without.
@@ -61,8 +80,11 @@ func (p *prediction) checkLogging() {
 			})
 		}
 		rule, ruled := logValueRules[opt.Key]
-		if ruled && opt.Is(tree.String) && (known[opt.Key] != 0 || logDrivers[""][opt.Key] != 0) && !rule.valid(opt.Text) {
+		if ruled && opt.Str() != "" && (known[opt.Key] != 0 || logDrivers[""][opt.Key] != 0) && !rule.valid(opt.Text) {
 			p.badValue(rule.when, opt, rule.want, "log-opts", opt.Key)
+		}
+		if transport, address := gelfTransports[opt.Key], opts.Get("gelf-address"); driver == "gelf" && !strings.HasPrefix(address.Str(), transport) {
+			p.clash(every, opt, address, fmt.Sprintf("%q needs a %s address", opt.Key, transport), "Remove the option.")
 		}
 	}
 	if buffer := opts.Get("max-buffer-size"); buffer != nil && opts.Get("mode").Str() != "non-blocking" {

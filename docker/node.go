@@ -39,6 +39,13 @@ func (p *prediction) checkFiles() {
 		needs(every.only(!p.off("tlsverify")), "tlscacert")
 		needs(every, "tlscert")
 		needs(every, "tlskey")
+		p.checkKeyPair()
+	}
+	if address := p.value("log-opts").Get("syslog-address"); p.logDriver() == "syslog" && strings.HasPrefix(address.Str(), "unix") {
+		// The system makes /dev/log, and a node's root often comes without /dev.
+		if _, socket, _ := strings.Cut(address.Text, "://"); !strings.HasPrefix(socket, "/dev/") && p.lacks(socket) {
+			p.exit(every, note{code: codeMissingFile, at: address, message: fmt.Sprintf("the syslog socket %s does not exist", quote(socket)), remedy: "Correct the address."})
+		}
 	}
 	profile := p.value("seccomp-profile").Str()
 	needs(^hasNamedSeccompProfiles.only(profile == "builtin" || profile == "unconfined"), "seccomp-profile")
@@ -48,6 +55,19 @@ func (p *prediction) checkFiles() {
 		needs(checksProxyPath, "userland-proxy-path")
 	default:
 		p.badValue(checksProxyPath, proxy, "an absolute path", "userland-proxy-path")
+	}
+}
+
+// checkKeyPair knows that only TLS that a flag asks for falls back on the files in ~/.docker.
+func (p *prediction) checkKeyPair() {
+	env := p.command.Env
+	folder := cmp.Or(env["DOCKER_CERT_PATH"].Text, env["DOCKER_CONFIG"].Text, cmp.Or(env["HOME"].Text, "/root")+"/.docker")
+	byFlag := cmp.Or(p.flags.values.Get("tls"), p.flags.values.Get("tlsverify")) != nil
+	for _, part := range [...]string{"cert", "key"} {
+		if p.value("tls"+part) == nil && !p.blind && (!byFlag || p.lacks(folder+"/"+part+".pem")) {
+			p.clash(every, cmp.Or(p.value("tlsverify"), p.value("tls")), nil,
+				fmt.Sprintf(`TLS is on, and needs "tls%s"`, part), `Name the file. To do without TLS, remove "tls" and "tlsverify".`)
+		}
 	}
 }
 
@@ -94,16 +114,13 @@ func (p *prediction) checkPlugins() {
 			found.add(^have, runtimeconfig.Error, n)
 		}
 	}
-	if driver := p.value("storage-driver"); driver.Str() != "" {
-		// Any name may be one of containerd's snapshotters.
-		snapshotters := defaultsToSnapshotters
-		if feature := p.value("features").Get("containerd-snapshotter"); feature != nil {
-			snapshotters = hasSnapshotters.only(feature.True())
-		}
-		if have, known := storageDrivers[driver.Text]; known {
-			p.badValue(^have&^snapshotters, driver, "a driver that this release still has, such as overlay2", "storage-driver")
-		} else {
-			found.exit(^snapshotters, missing("storage driver", driver, suggest.Hint(driver.Text, maps.Keys(storageDrivers))))
+	if driver := p.value("storage-driver"); driver.Str() != "" && storageDrivers[driver.Text] == 0 {
+		snapshotters, _ := p.snapshotters()
+		hint := suggest.Hint(driver.Text, maps.Keys(storageDrivers))
+		found.exit(^snapshotters, missing("storage driver", driver, hint))
+		// Any name may be that of a snapshotter, which containerd's configuration decides.
+		if hint != "" && driver.Text != "overlayfs" {
+			found.warn(snapshotters, missing("storage driver", driver, hint))
 		}
 	}
 	for _, plugin := range p.value("authorization-plugins").Items() {

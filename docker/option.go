@@ -147,6 +147,7 @@ var (
 	integer  = &shape{kind: tree.Int}
 	text     = &shape{kind: tree.String}
 	texts    = listOf(text)
+	textMap  = mapOf(text)
 	address  = &shape{kind: tree.String, valid: orEmpty(isIP), want: "an IP address"}
 	size     = &shape{kind: tree.String, valid: isSize, want: `a size such as "64M"`}
 )
@@ -175,7 +176,7 @@ func (s *shape) member(key string) *option {
 func field(object *tree.Node, name string) (value *tree.Node) {
 	for _, member := range object.Members() {
 		if strings.EqualFold(member.Key, name) && (value == nil || !keepsEarlier(member, value)) {
-			value = member
+			value = mergeOccurrences(member)
 		}
 	}
 	return value

@@ -20,6 +20,9 @@ type prediction struct {
 	declared *tree.Node
 	// runtimes are those of the flags and the file.
 	runtimes *tree.Node
+	// smuggled are switches inside objects that are no options. They take effect,
+	// since dockerd hands every switch that it comes across to the flag of that name.
+	smuggled *tree.Node
 	notebook
 }
 
@@ -46,7 +49,7 @@ func (p *prediction) value(key string) *tree.Node {
 	case flagged.Is(tree.Table) && filed.Is(tree.Table):
 		return union(flagged, filed)
 	}
-	return cmp.Or(filed, flagged)
+	return cmp.Or(filed, flagged, p.smuggled.Get(key))
 }
 
 // off reports whether an option that is on by default is switched off.
@@ -135,6 +138,9 @@ func quote(s string) string { return strconv.Quote(secret.Text(s)) }
 
 // badValue notes that an option's value, or an item of it, is not what dockerd wants.
 func (b *notebook) badValue(when releases, at *tree.Node, want string, path ...string) {
+	if !when.meets(every) {
+		return
+	}
 	b.exit(when, note{
 		code: codeBadValue, at: at,
 		message: fmt.Sprintf("dockerd rejects %s in %s", show(at, path...), tree.FormatPath(path)),

@@ -43,6 +43,9 @@ const (
 	checksFileAlone         = ^since23 // before the flags are merged in
 	reloadChecksFileAlone   = ^since25
 	keepsOwnShimEntry       = ^since25 // and drops the file's entry of that name
+	namesScriptsPlainly     = ^since25 // by the runtime's name alone
+	checksSnapshotter       = since29
+	hasClusterStores        = ^since23
 	hasV1Shim               = ^since23
 	takesLastExecOpt        = since28
 	hasGraph                = ^since23
@@ -80,7 +83,7 @@ var options = indexOptions([]option{
 	{key: "cgroup-parent", shape: text},
 	{key: "cluster-advertise", shape: text, absent: since24, deprecated: every},
 	{key: "cluster-store", shape: text, absent: since24, deprecated: every},
-	{key: "cluster-store-opts", flag: "cluster-store-opt", shape: mapOf(text), absent: since24, whole: true, deprecated: every},
+	{key: "cluster-store-opts", flag: "cluster-store-opt", shape: textMap, absent: since24, whole: true, deprecated: every},
 	{key: "config-file", shape: text, ignored: every},
 	{key: "containerd", shape: text},
 	{key: "containerd-namespace", shape: text},
@@ -97,7 +100,7 @@ var options = indexOptions([]option{
 	{key: "default-gateway-v6", shape: address},
 	{key: "default-init", shape: text, absent: every},
 	{key: "default-ipc-mode", shape: text, reload: applies},
-	{key: "default-network-opts", flag: "default-network-opt", shape: mapOf(mapOf(text)), absent: ^since24, whole: true},
+	{key: "default-network-opts", flag: "default-network-opt", shape: mapOf(textMap), absent: ^since24, whole: true},
 	{key: "default-runtime", shape: text, reload: applies},
 	{key: "default-shm-size", shape: size, reload: applies},
 	{key: "default-stop-timeout", shape: integer, absent: ^since29_7, reload: applies},
@@ -137,7 +140,7 @@ var options = indexOptions([]option{
 	{key: "log-driver", shape: text},
 	{key: "log-format", shape: text, absent: ^since25},
 	{key: "log-level", short: 'l', shape: text},
-	{key: "log-opts", flag: "log-opt", shape: mapOf(text), whole: true},
+	{key: "log-opts", flag: "log-opt", shape: textMap, whole: true},
 	{key: "max-concurrent-downloads", shape: integer, reload: resets},
 	{key: "max-concurrent-uploads", shape: integer, reload: resets},
 	{key: "max-download-attempts", shape: integer, reload: resets},
@@ -185,6 +188,10 @@ var (
 		option{key: "path", shape: text}, option{key: "runtimeArgs", shape: texts},
 		option{key: "runtimeType", shape: text, absent: ^hasRuntimeTypes},
 		option{key: "options", shape: mapOf(anything), absent: ^hasRuntimeTypes})
+	runcOptions = object(
+		option{key: "BinaryName", shape: text}, option{key: "Root", shape: text}, option{key: "ShimCgroup", shape: text},
+		option{key: "SystemdCgroup", shape: boolean}, option{key: "NoPivotRoot", shape: boolean}, option{key: "NoNewKeyring", shape: boolean})
+	shimOptions = object(option{key: "TypeUrl", shape: text}, option{key: "ConfigPath", shape: text})
 	proxies     = object(option{key: "http-proxy", shape: text}, option{key: "https-proxy", shape: text}, option{key: "no-proxy", shape: text})
 	ulimit      = object(option{key: "Name", shape: text}, option{key: "Hard", shape: integer}, option{key: "Soft", shape: integer})
 	addressPool = object(option{key: "base", shape: text}, option{key: "size", shape: integer})
@@ -229,7 +236,7 @@ var valueRules = map[string][]rule{
 	"firewall-backend":    {oneOf(every, "iptables", "nftables")},
 	"fixed-cidr-v6":       {{since25, isIPv6Subnet, "an IPv6 subnet that is neither multicast nor link-local"}},
 	"graph":               {{since23, never, `empty: the option is now "data-root"`}},
-	"hosts":               {{every, isHost, "unix://PATH, tcp://HOST:PORT or fd://"}, {since23, lacksTCPPath, "a TCP address without a path"}},
+	"hosts":               {{every, isHost, "unix://PATH, tcp://HOST:PORT or fd://"}},
 	"insecure-registries": {{every, isInsecureRegistry, "a host, host:port or CIDR block"}},
 	"labels":              {{every, isLabel, "KEY=VALUE, outside com.docker, io.docker and org.dockerproject"}},
 	"log-format":          {oneOf(every, "text", "json")},
@@ -241,6 +248,7 @@ var valueRules = map[string][]rule{
 	"max-concurrent-uploads":   {{every, notNegative, "0 or more"}},
 	"max-download-attempts":    {{^since23, positive, "1 or more"}, {since23, notNegative, "0 or more"}},
 	"metrics-addr":             {{every, isHostPort, "HOST:PORT"}},
+	"min-api-version":          {{every, isAPIVersion, "a version from 1.24 to 1.56"}},
 	"mtu":                      {{since23, notNegative, "0 or more"}},
 	"network-diagnostic-port":  {{since28, isPort, "a port from 0 to 65535"}},
 	"node-generic-resources":   {{every, isResource, "NAME=VALUE"}},
@@ -255,6 +263,12 @@ var valueRules = map[string][]rule{
 var storageDrivers = map[string]releases{
 	"aufs": ^since24, "btrfs": every, "devicemapper": ^since25, "fuse-overlayfs": every,
 	"overlay": ^since24, "overlay2": every, "vfs": every, "zfs": every,
+}
+
+// storageOptions are the options of the two drivers that every filesystem can have.
+var storageOptions = map[string]map[string]releases{
+	"overlay2": {"overlay2.size": every, "overlay2.override_kernel_check": ^since24},
+	"vfs":      {"size": every},
 }
 
 // logOptions are the options of the built-in log drivers, with the releases that have them.

@@ -63,11 +63,18 @@ func (p *prediction) checkRuntimes() {
 		} else if fault := e.fault(); fault != "" {
 			p.exit(hasRuntimeTypes&^(keepsOwnShimEntry&builtIn(n.Key)), note{code: codeBadRuntime, at: n, message: fmt.Sprintf("the runtime %q %s", n.Key, fault), remedy: entryRemedy})
 		}
-		if len(e.args.Items()) > 0 && strings.Contains(strings.Trim(n.Key, "/"), "/") {
-			p.exit(every, note{
-				code: codeBadRuntime, at: n, remedy: "Give the runtime a name without a slash.",
+		if len(e.args.Items()) > 0 {
+			p.exit(every.only(strings.Contains(n.Key, "/"))|namesScriptsPlainly.only(n.Key == ""), note{
+				code: codeBadRuntime, at: n, remedy: "Give the runtime a name that a file can have.",
 				message: fmt.Sprintf("dockerd cannot name the script for the arguments of %q after it", n.Key),
 			})
+		}
+		if e.shim.Str() != "" && e.options.Is(tree.Table) {
+			s := shimOptions
+			if e.shim.Text == runcShim {
+				s = runcOptions
+			}
+			p.checkType([]string{"runtimes", n.Key, e.options.Key}, e.options, s, hasRuntimeTypes)
 		}
 	}
 	p.checkDefault()

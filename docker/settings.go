@@ -70,7 +70,7 @@ func (p *prediction) settings(era releases) []runtimeconfig.Setting {
 			p.setOption(list, era, o, n)
 		}
 	}
-	for _, n := range p.declared.Members() {
+	for _, n := range slices.Concat(p.smuggled.Members(), p.declared.Members()) {
 		// dockerd fills an empty value from its flag or its default.
 		empty := n.Kind == tree.String && n.Text == "" || n.Kind == tree.Int && n.Text == "0" && list[n.Key] != nil
 		if o := options.byKey[n.Key]; o != nil && era.meets(o.decoded()) && !empty {

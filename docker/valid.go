@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // rule is what some releases demand of a value, and the same in words.
@@ -25,6 +26,10 @@ func anyCase(words ...string) func(string) bool {
 	return func(s string) bool { return slices.Contains(words, strings.ToLower(s)) }
 }
 
+func matches(pattern string) func(string) bool {
+	return regexp.MustCompile(`^(?:` + pattern + `)$`).MatchString
+}
+
 func orEmpty(valid func(string) bool) func(string) bool {
 	return func(s string) bool { return s == "" || valid(s) }
 }
@@ -36,6 +41,8 @@ func zero(s string) bool        { return s == "0" }
 func notNegative(s string) bool { return !strings.HasPrefix(s, "-") }
 func positive(s string) bool    { return notNegative(s) && !zero(s) }
 func isBool(s string) bool      { return succeeds(strconv.ParseBool(s)) }
+func isDuration(s string) bool  { return succeeds(time.ParseDuration(s)) }
+func isCount(s string) bool     { return succeeds(strconv.ParseUint(s, 10, 32)) }
 func isPort(s string) bool      { return succeeds(strconv.ParseUint(s, 10, 16)) }
 func isZonedIP(s string) bool   { return succeeds(netip.ParseAddr(s)) }
 func isIP(s string) bool        { return isZonedIP(s) && !strings.Contains(s, "%") }
@@ -59,18 +66,18 @@ func isIPv6Subnet(s string) bool {
 	return err == nil && first.Is6() && !first.Is4In6() && !first.IsMulticast() && (subnet.Masked() == linkLocal || !linkLocal.Overlaps(subnet))
 }
 
-var (
-	sizePattern   = regexp.MustCompile(`^\+?(\d+\.?\d*|\.\d+)(?i:(e[-+]?\d+)? ?([kmgtp](i?b)?|b)?)$`)
-	domainPattern = regexp.MustCompile(`^[[:alnum:]]([[:alnum:]-]*[[:alnum:]])?(\.[[:alnum:]]([[:alnum:]-]*[[:alnum:]])?)*$`)
-)
+const domainLabel = `[[:alnum:]]([[:alnum:]-]*[[:alnum:]])?`
 
-func isSize(s string) bool { return sizePattern.MatchString(s) }
+var (
+	isSize   = matches(`\+?(\d+\.?\d*|\.\d+)(?i:(e[-+]?\d+)? ?([kmgtp](i?b)?|b)?)`)
+	isDomain = matches(domainLabel + `(\.` + domainLabel + `)*`)
+)
 
 func isSearchDomain(s string) bool {
 	const maxLength = 254
 	name := strings.TrimSuffix(strings.TrimSpace(s), ".")
 	hasLetter := strings.Trim(name, "0123456789.-") != ""
-	return strings.Trim(s, " ") == "." || hasLetter && len(name) <= maxLength && domainPattern.MatchString(name)
+	return strings.Trim(s, " ") == "." || hasLetter && len(name) <= maxLength && isDomain(name)
 }
 
 func isLabel(s string) bool {
@@ -104,9 +111,9 @@ func lacksPath(s string) bool {
 func isRegistry(s string) bool {
 	host, port, err := net.SplitHostPort(s)
 	if err != nil {
-		return domainPattern.MatchString(s) || isIP(s) || isCIDR(s)
+		return isDomain(s) || isIP(s) || isCIDR(s)
 	}
-	return isPort(port) && domainPattern.MatchString(host) || isIP(host) && (port == "" || isPort(port))
+	return isPort(port) && isDomain(host) || isIP(host) && (port == "" || isPort(port))
 }
 
 func isInsecureRegistry(s string) bool {
@@ -131,20 +138,12 @@ func isHost(s string) bool {
 	scheme, address := splitHost(s)
 	if scheme == "tcp" {
 		u, err := url.Parse("tcp://" + address)
-		return err == nil && !strings.Contains(address, "://") && orEmpty(isPort)(u.Port())
+		return err == nil && !strings.Contains(address, "/") && orEmpty(isPort)(u.Port())
 	}
 	return scheme == "fd" || scheme == "unix" && !strings.Contains(address, "://")
 }
 
-func lacksTCPPath(s string) bool {
-	scheme, address := splitHost(s)
-	return scheme != "tcp" || !strings.Contains(address, "/")
-}
-
-// isEndpoint returns a test for a URL with one of the schemes.
-func isEndpoint(schemes ...string) func(string) bool {
-	return func(s string) bool {
-		u, err := url.Parse(s)
-		return err == nil && slices.Contains(schemes, u.Scheme)
-	}
+func isAPIVersion(s string) bool {
+	minor, err := strconv.Atoi(strings.TrimPrefix(s, "1."))
+	return err == nil && strings.HasPrefix(s, "1.") && minor >= 24 && minor <= 56
 }

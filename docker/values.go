@@ -140,9 +140,43 @@ func (p *prediction) checkCombinations() {
 	if embedded := p.value("features").Get("embedded-containerd"); embedded.True() && p.value("cri-containerd").True() {
 		p.clash(embedsContainerd, embedded, p.value("cri-containerd"), `the embedded containerd cannot serve "cri-containerd"`, "Switch one of them off.")
 	}
+	if advertise := p.value("cluster-advertise"); advertise != nil && p.value("cluster-store") == nil {
+		p.clash(hasClusterStores, advertise, nil, `"cluster-advertise" needs "cluster-store"`, "Remove it.")
+	}
+	p.checkStorageOptions()
 	p.checkHostGateways()
 	p.checkFirewall()
 	p.checkBridge()
+}
+
+// snapshotters returns the releases that keep images in containerd, unless a
+// storage driver of their own is named.
+func (p *prediction) snapshotters() (when releases, explicit bool) {
+	if feature := p.value("features").Get("containerd-snapshotter"); feature != nil {
+		return hasSnapshotters.only(feature.True()), true
+	}
+	return defaultsToSnapshotters, false
+}
+
+func (p *prediction) checkStorageOptions() {
+	driver := p.value("storage-driver")
+	have, builtIn := storageDrivers[driver.Str()]
+	if !builtIn {
+		return
+	}
+	snapshotters, explicit := p.snapshotters()
+	snapshotters = snapshotters.only(explicit)
+	p.badValue(^have&^snapshotters, driver, "a driver that this release still has, such as overlay2", "storage-driver")
+	known := storageOptions[driver.Text]
+	if known == nil {
+		return
+	}
+	p.clash(snapshotters&checksSnapshotter, driver, p.value("features").Get("containerd-snapshotter"),
+		"containerd has no snapshotter "+driver.Text, `Remove "storage-driver", or name a snapshotter such as overlayfs.`)
+	for _, opt := range p.value("storage-opts").Items() {
+		name, _, _ := strings.Cut(opt.Text, "=")
+		p.badValue(^known[strings.ToLower(strings.TrimSpace(name))]&^snapshotters, opt, "an option that "+driver.Text+" has in this release", "storage-opts")
+	}
 }
 
 func (p *prediction) checkHostGateways() {
@@ -185,6 +219,14 @@ func (p *prediction) checkBridge() {
 	for _, key := range [...]string{"bip", "bip6", "fixed-cidr", "fixed-cidr-v6"} {
 		if n := p.value(key); !orEmpty(isCIDR)(n.Str()) {
 			p.badValue(options.byKey[key].decoded(), n, "an address with a prefix length, such as 172.30.0.1/16", key)
+		}
+	}
+	if bip, err := netip.ParsePrefix(p.value("bip").Str()); err == nil {
+		if bip == bip.Masked() && bip.Bits() < 31 {
+			p.badValue(every, p.value("bip"), "the bridge's own address, such as "+netip.PrefixFrom(bip.Addr().Next(), bip.Bits()).String(), "bip")
+		}
+		if gateway, err := netip.ParseAddr(p.value("default-gateway").Str()); err == nil && !bip.Contains(gateway) {
+			p.clash(every, p.value("default-gateway"), p.value("bip"), `"default-gateway" is outside the network of "bip"`, "Choose an address inside it.")
 		}
 	}
 	if ipv6 := p.value("ipv6"); ipv6.True() && p.value("fixed-cidr-v6").Str() == "" {

@@ -1,0 +1,135 @@
+//go:build linux
+
+package docker
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"path"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/docker"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/conformance/harness"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
+)
+
+var (
+	count      = flag.Int("configs", 75, "how many configurations to generate; those that run are booted twice")
+	first      = flag.Uint64("seed", 1, "the seed of the first configuration")
+	exhaustive = flag.Bool("oddities", false, "also boot each odd member and flag alone")
+)
+
+const daemonJSON = "/etc/docker/daemon.json"
+
+var routineLog = regexp.MustCompile(`(?m)^time=.*level=(debug|info|warn).*\n`)
+
+// info is the part of /info that the configuration decides, other than the runtimes.
+type info struct {
+	Debug, LiveRestoreEnabled, ExperimentalBuild bool
+	DockerRootDir, LoggingDriver, CgroupDriver   string
+	RegistryConfig                               struct{ Mirrors []string }
+}
+
+func infoOf(t *testing.T, report harness.Report) (i info) {
+	t.Helper()
+	require.NoError(t, json.Unmarshal(report.Raw, &i))
+	return i
+}
+
+// requirePredicted boots dockerd and compares what it loads with the prediction.
+func requirePredicted(t *testing.T, daemon docker.Daemon, files testnode.Files) harness.Report {
+	t.Helper()
+	want, err := daemon.Inspect(files.FS())
+	require.NoError(t, err)
+	got := harness.BootDockerd(t, files, daemon.Args...)
+	log := strings.TrimSpace(routineLog.ReplaceAllString(got.Log, ""))
+	about := fmt.Sprintf("args: %q\nfile: %q\nlog: %s\nfindings: %v", daemon.Args, files[daemonJSON], log[max(0, len(log)-300):], want.Findings.Errors())
+	require.EqualValues(t, got.Outcome, want.Outcome, about)
+	if want.Outcome != runtimeconfig.Runs {
+		return got
+	}
+	runtimes := map[string]testnode.Runtime{}
+	for name, r := range want.Runtimes {
+		runtimes[name] = testnode.Runtime{Binary: r.Binary}
+	}
+	require.Equal(t, got.Runtimes, runtimes, about)
+	require.Equal(t, got.Default, want.Default, about)
+	require.Equal(t, path.Base(got.Socket), path.Base(want.Socket), about)
+
+	settings := map[string]string{"live-restore": "false", "experimental": "false"}
+	for _, setting := range want.Settings {
+		settings[setting.Key.String()] = strings.Trim(setting.Value.String(), `"`)
+	}
+	loaded := infoOf(t, got)
+	for key, value := range map[string]any{
+		"data-root": loaded.DockerRootDir, "log-driver": loaded.LoggingDriver,
+		"live-restore": loaded.LiveRestoreEnabled, "experimental": loaded.ExperimentalBuild,
+	} {
+		require.Equal(t, fmt.Sprint(value), settings[key], "%s\n%s", key, about)
+	}
+	return got
+}
+
+func TestGeneratedConfigurations(t *testing.T) {
+	for seed := *first; seed < *first+uint64(*count); seed++ {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			t.Parallel()
+			random := rand.New(rand.NewPCG(seed, 0))
+			file, args := generate(random)
+			daemon, files := docker.Daemon{Release: harness.DockerRelease, Args: args}, testnode.Files{daemonJSON: file}
+			before := requirePredicted(t, daemon, files)
+			if before.Outcome != "runs" {
+				return
+			}
+
+			in := runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: "added", Binary: "/usr/bin/added"}}}
+			if _, has := before.Runtimes["nvidia"]; has {
+				in.Default = "nvidia"
+			} else if random.IntN(2) == 0 {
+				in.Default = "added"
+			}
+			plan, err := runtimeconfig.NewPlan(files.FS(), "", daemon.Ensure(in))
+			if refusal := (*runtimeconfig.RefusedError)(nil); errors.As(err, &refusal) {
+				// Only a flag may stand in the way.
+				require.Regexp(t, `--default-runtime|--config-file=( |$)`, strings.Join(args, " "), err)
+				return
+			}
+			require.NoError(t, err)
+
+			after := requirePredicted(t, daemon, testnode.Read(t, plan.After()))
+			before.Runtimes["added"] = testnode.Runtime{Binary: "/usr/bin/added"}
+			if in.Default != "" {
+				before.Default = in.Default
+			}
+			require.Equal(t, before.Runtimes, after.Runtimes)
+			require.Equal(t, before.Default, after.Default)
+			require.Equal(t, infoOf(t, before), infoOf(t, after))
+		})
+	}
+}
+
+func TestEachOddity(t *testing.T) {
+	if !*exhaustive {
+		t.Skip("give -oddities")
+	}
+	boot := func(file string, args ...string) {
+		t.Run("", func(t *testing.T) {
+			t.Parallel()
+			requirePredicted(t, docker.Daemon{Release: harness.DockerRelease, Args: bootable(file, args)}, testnode.Files{daemonJSON: file})
+		})
+	}
+	for _, member := range oddMembers {
+		boot("{" + member + "}")
+	}
+	for _, flags := range oddFlags {
+		boot("{}", strings.Fields(flags)...)
+	}
+}

@@ -1,0 +1,2 @@
+// Package docker checks the docker package against a real dockerd.
+package docker
