@@ -82,7 +82,7 @@ func TestBadInputNamesItsPlaceAndCause(t *testing.T) {
 		{"a.toml", "\xff\xfea\x00", "a.toml:1:1: the file is UTF-16"},
 		{"a.json", "{}\n{}\n", "a.json:2:1: text after the first value is not allowed"},
 		{"a.json", "{\"a\": 1,\n \"a\": 2}", "a.json:2:2: a repeated key is not allowed"},
-		{"a.json", "{\n  \"a\": 1\n  \"b\": 2\n}", "a.json:3:3: invalid character"},
+		{"a.json", "{\n  \"a\": 1\n  \"b\": 2\n}", "a.json:3:3: expected ',' or '}'"},
 		{"a.json", "{\"password\": hunter2}", "a.json:1:14: not a number, true, false, null or a quoted string"},
 		{"a.json", "# note\n{}", `a.json:1:1: JSON has no "#" comments`},
 		{"a.json", "{\x00}\x00", "without a byte-order mark"},

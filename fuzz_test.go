@@ -21,8 +21,8 @@ func FuzzJSON(f *testing.F) {
 	fuzzEdits(f, runtimeconfig.JSON, json.Valid)
 }
 
-// fuzzEdits requires that whatever parses can be edited anywhere, and that text
-// which another parser took before the edit still pleases it.
+// fuzzEdits requires that whatever another parser takes is read, can be edited
+// anywhere, and then still pleases that parser.
 func fuzzEdits(f *testing.F, format runtimeconfig.Format, valid func([]byte) bool) {
 	for seed := range 20 {
 		a := newAuthor(seed)
@@ -33,6 +33,9 @@ func fuzzEdits(f *testing.F, format runtimeconfig.Format, valid func([]byte) boo
 		if err != nil {
 			var fault *runtimeconfig.SourceError
 			require.ErrorAs(t, err, &fault)
+			if valid([]byte(text)) {
+				require.Regexp(t, "repeated key|limit", fault.Cause)
+			}
 			return
 		}
 		require.Equal(t, text, string(doc.Bytes()))

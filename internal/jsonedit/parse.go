@@ -5,14 +5,11 @@
 package jsonedit
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/tailscale/hujson"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -20,61 +17,19 @@ import (
 // Parse reads source and fills in its comments and quirks. A file without a
 // value is an empty table.
 func Parse(source *tree.Source) (*tree.Node, error) {
-	p := parser{arena: tree.Arena{Source: source}, source: source}
-	start, end, err := p.survey()
-	if err != nil {
-		return nil, err
+	p := parser{arena: tree.Arena{Source: source}, source: source, text: source.Text}
+	if !utf8.ValidString(p.text) {
+		source.Note(tree.InvalidUTF8, invalidUTF8At(p.text))
 	}
-	if start == len(source.Text) {
+	if p.skipSpace(); p.at == len(p.text) {
 		source.Note(tree.NoValue, 0)
 		return p.arena.New(tree.Table), nil
 	}
-	value, err := hujson.Parse([]byte(source.Text[:end]))
-	if err != nil {
-		return nil, p.syntaxError(err)
+	root, err := p.value(1)
+	if p.skipSpace(); p.at < len(p.text) {
+		source.Note(tree.TrailingText, p.at)
 	}
-	return p.node(&value), nil
-}
-
-type parser struct {
-	arena  tree.Arena
-	source *tree.Source
-}
-
-// survey finds the first value and the comments, and bounds the nesting before
-// hujson recurses. It leaves syntax errors to hujson.
-func (p *parser) survey() (start, end int, err error) {
-	text := p.source.Text
-	if !utf8.ValidString(text) {
-		p.source.Note(tree.InvalidUTF8, invalidUTF8At(text))
-	}
-	start = p.skipSpace(0)
-	depth := 0
-	for end = start; end < len(text) && (end == start || depth > 0); {
-		switch c := text[end]; {
-		case c == '"':
-			for end++; end < len(text) && text[end] != '"'; end++ {
-				if text[end] == '\\' {
-					end++
-				}
-			}
-		case c == '{' || c == '[':
-			if depth++; depth > tree.MaxDepth {
-				return 0, 0, p.source.Errorf(end, "values nest deeper than the limit of %d", tree.MaxDepth)
-			}
-		case c == '}' || c == ']':
-			depth--
-		case c == '/':
-			end = max(end, p.skipSpace(end)-1)
-		case depth == 0:
-			end += max(strings.IndexAny(text[end:]+" ", " \t\r\n/{[\"")-1, 0)
-		}
-		end = min(end+1, len(text))
-	}
-	if next := p.skipSpace(end); next < len(text) {
-		p.source.Note(tree.TrailingText, next)
-	}
-	return start, end, nil
+	return root, err
 }
 
 func invalidUTF8At(text string) int {
@@ -86,119 +41,182 @@ func invalidUTF8At(text string) int {
 	return len(text)
 }
 
-// skipSpace skips white space, and records the comments in it.
-func (p *parser) skipSpace(offset int) int {
-	for {
-		rest := strings.TrimLeft(p.source.Text[offset:], " \t\r\n")
-		offset = len(p.source.Text) - len(rest)
-		var length int
-		if strings.HasPrefix(rest, "//") {
-			line, _, _ := strings.Cut(rest, "\n")
-			length = len(strings.TrimSuffix(line, "\r"))
-		} else if block, ok := strings.CutPrefix(rest, "/*"); ok && strings.Contains(block, "*/") {
-			length = strings.Index(block, "*/") + len("/**/")
-		} else {
-			return offset
-		}
-		p.source.Note(tree.Comment, offset)
-		p.source.Comments = append(p.source.Comments, tree.SpanOf(offset, offset+length))
-		offset += length
-	}
+// parser finds the structure. It leaves escapes and odd numbers to encoding/json,
+// which is what the daemons use.
+type parser struct {
+	arena  tree.Arena
+	source *tree.Source
+	text   string
+	at     int
 }
 
-// syntaxError restates an error of hujson, which has a position only in its
-// text and may quote a secret.
-func (p *parser) syntaxError(err error) error {
-	line, column := 1, 1
-	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column)
-	offset := 0
-	for range line - 1 {
-		offset += strings.IndexByte(p.source.Text[offset:], '\n') + 1
-	}
-	offset = min(offset+column-1, len(p.source.Text))
-	_, cause, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), ": ")
-	switch rest := p.source.Text[offset:]; {
-	case strings.HasPrefix(rest, "#"):
-		cause = `JSON has no "#" comments`
-	case strings.HasPrefix(cause, `invalid literal: "`):
-		cause = "the string is not closed, or holds a control character or a bad escape"
-	case strings.HasPrefix(cause, "invalid literal"):
-		cause = "not a number, true, false, null or a quoted string"
-	}
-	return p.source.Errorf(offset, "%s", cause)
-}
-
-func (p *parser) node(value *hujson.Value) *tree.Node {
-	var n *tree.Node
-	span := tree.SpanOf(value.StartOffset, value.EndOffset)
-	switch v := value.Value.(type) {
-	case *hujson.Object:
-		n = p.object(v)
-		if last := len(v.Members) - 1; last >= 0 {
-			p.checkComma(&v.Members[last].Value)
-		}
-	case *hujson.Array:
-		n = p.arena.New(tree.Array)
-		n.Children = make([]*tree.Node, len(v.Elements))
-		for i := range v.Elements {
-			n.Children[i] = p.node(&v.Elements[i])
-		}
-		if last := len(v.Elements) - 1; last >= 0 {
-			p.checkComma(&v.Elements[last])
-		}
-	case hujson.Literal:
-		n = p.arena.New(tree.Null)
-		switch raw := p.source.Slice(span); {
-		case raw[0] == '"':
-			n.Kind, n.Text = tree.String, p.unquote(span, v)
-		case raw[0] == 't' || raw[0] == 'f':
-			n.Kind, n.Text = tree.Bool, raw
-		case raw[0] == 'n':
-		case strings.ContainsAny(raw, ".eE"):
-			n.Kind, n.Text = tree.Float, raw
-		case raw == "-0":
-			n.Kind, n.Text = tree.Int, "0"
+// skipSpace skips white space and comments, and returns the next byte or 0.
+func (p *parser) skipSpace() byte {
+	for p.at < len(p.text) {
+		switch c := p.text[p.at]; c {
+		case ' ', '\t', '\r', '\n':
+			p.at++
 		default:
-			n.Kind, n.Text = tree.Int, raw
+			if c != '/' || !p.skipComment() {
+				return c
+			}
 		}
 	}
-	n.Entry, n.Value = span.Start, span
-	return n
+	return 0
 }
 
-// checkComma notes a comma after a container's last value, which hujson marks by
-// a non-nil AfterExtra.
-func (p *parser) checkComma(last *hujson.Value) {
-	if last.AfterExtra != nil {
-		p.source.Note(tree.TrailingComma, last.EndOffset+len(last.AfterExtra))
+func (p *parser) skipComment() bool {
+	start, rest := p.at, p.text[p.at:]
+	if strings.HasPrefix(rest, "//") {
+		line, _, _ := strings.Cut(rest, "\n")
+		p.at += len(strings.TrimSuffix(line, "\r"))
+	} else if block, ok := strings.CutPrefix(rest, "/*"); ok && strings.Contains(block, "*/") {
+		p.at += strings.Index(block, "*/") + len("/**/")
+	} else {
+		return false
 	}
+	p.source.Note(tree.Comment, start)
+	p.source.Comments = append(p.source.Comments, tree.SpanOf(start, p.at))
+	return true
 }
 
-func (p *parser) object(object *hujson.Object) *tree.Node {
-	table, repeats := p.arena.New(tree.Table), false
-	for i := range object.Members {
-		name, member := &object.Members[i].Name, p.node(&object.Members[i].Value)
-		member.Name = tree.SpanOf(name.StartOffset, name.EndOffset)
-		member.Key, member.Entry = p.unquote(member.Name, name.Value.(hujson.Literal)), member.Name.Start
-		if earlier := table.Find(member.Key); earlier >= 0 {
-			p.source.Note(tree.RepeatedKey, name.StartOffset)
-			member.Shadowed, table.Children[earlier], repeats = table.Children[earlier], member, true
-		} else {
-			table.Append(member)
+// expected names one character at most, since what follows may be a secret.
+func (p *parser) expected(what string) error {
+	found, _ := utf8.DecodeRuneInString(p.text[p.at:])
+	cause := fmt.Sprintf("expected %s, not %q", what, found)
+	if p.at == len(p.text) {
+		cause = "expected " + what + ", but the file ends"
+	} else if found == '#' {
+		cause = `JSON has no "#" comments`
+	}
+	return p.source.Errorf(p.at, "%s", cause)
+}
+
+func (p *parser) value(depth int) (n *tree.Node, err error) {
+	first := p.skipSpace()
+	start := p.at
+	switch first {
+	case '{':
+		n, err = p.container(p.arena.New(tree.Table), '}', depth)
+	case '[':
+		n, err = p.container(p.arena.New(tree.Array), ']', depth)
+	case '"':
+		n = p.arena.New(tree.String)
+		n.Text, err = p.quoted()
+	default:
+		n, err = p.literal()
+	}
+	if err != nil {
+		return nil, err
+	}
+	n.Entry, n.Value = int32(start), tree.SpanOf(start, p.at)
+	return n, nil
+}
+
+func (p *parser) container(n *tree.Node, closer byte, depth int) (*tree.Node, error) {
+	if depth > tree.MaxDepth {
+		return nil, p.source.Errorf(p.at, "values nest deeper than the limit of %d", tree.MaxDepth)
+	}
+	for p.at++; p.skipSpace() != closer; {
+		if err := p.entry(n, depth); err != nil {
+			return nil, err
+		}
+		if next := p.skipSpace(); next == ',' {
+			comma := p.at
+			if p.at++; p.skipSpace() == closer {
+				p.source.Note(tree.TrailingComma, comma)
+			}
+		} else if next != closer {
+			return nil, p.expected(fmt.Sprintf("',' or %q", closer))
 		}
 	}
-	if repeats {
-		table = table.WithChildren(slices.SortedFunc(slices.Values(table.Children), func(a, b *tree.Node) int { return int(a.Entry - b.Entry) }))
-		table.Edited = false
+	p.at++
+	// A repeated key has taken the place of its first occurrence.
+	if byOffset := func(a, b *tree.Node) int { return int(a.Entry - b.Entry) }; !slices.IsSortedFunc(n.Children, byOffset) {
+		n = n.WithChildren(slices.SortedFunc(slices.Values(n.Children), byOffset))
+		n.Edited = false
 	}
-	return table
+	return n, nil
 }
 
-func (p *parser) unquote(span tree.Span, literal hujson.Literal) string {
-	if bytes.IndexByte(literal, '\\') < 0 && utf8.Valid(literal) {
-		return p.source.Text[span.Start+1 : span.End-1]
+// entry reads an item of an array or a member of an object.
+func (p *parser) entry(parent *tree.Node, depth int) error {
+	if parent.Kind == tree.Array {
+		item, err := p.value(depth + 1)
+		parent.Append(item)
+		return err
+	}
+	start := p.at
+	if p.skipSpace() != '"' {
+		return p.expected("a key in double quotes")
+	}
+	key, err := p.quoted()
+	if err != nil {
+		return err
+	}
+	name := tree.SpanOf(start, p.at)
+	if p.skipSpace() != ':' {
+		return p.expected("':' after the key")
+	}
+	p.at++
+	member, err := p.value(depth + 1)
+	if err != nil {
+		return err
+	}
+	member.Key, member.Name, member.Entry = key, name, name.Start
+	if earlier := parent.Find(key); earlier >= 0 {
+		p.source.Note(tree.RepeatedKey, start)
+		member.Shadowed, parent.Children[earlier] = parent.Children[earlier], member
+	} else {
+		parent.Append(member)
+	}
+	return nil
+}
+
+func (p *parser) quoted() (string, error) {
+	start, plain := p.at, true
+	end := start + 1
+	for ; end < len(p.text) && p.text[end] != '"' && p.text[end] != '\n'; end++ {
+		if c := p.text[end]; c == '\\' {
+			plain, end = false, end+1
+		} else if c < ' ' || c >= utf8.RuneSelf {
+			plain = false
+		}
+	}
+	if end >= len(p.text) || p.text[end] == '\n' {
+		return "", p.source.Errorf(start, "the string is not closed on its line")
+	}
+	if p.at = end + 1; plain {
+		return p.text[start+1 : end], nil
 	}
 	var text string
-	_ = json.Unmarshal(literal, &text) // hujson has checked it
-	return text
+	if json.Unmarshal([]byte(p.text[start:p.at]), &text) != nil {
+		return "", p.source.Errorf(start, "the string holds a control character or a bad escape")
+	}
+	return text, nil
+}
+
+func (p *parser) literal() (*tree.Node, error) {
+	word := p.text[p.at:]
+	if end := strings.IndexAny(word, ",]} \t\r\n/#:\"[{"); end >= 0 {
+		word = word[:end]
+	}
+	n := p.arena.New(tree.Int)
+	switch n.Text = word; {
+	case word == "":
+		return nil, p.expected("a value")
+	case word == "true" || word == "false":
+		n.Kind = tree.Bool
+	case word == "null":
+		n.Kind, n.Text = tree.Null, ""
+	case word[0] != '0' && strings.Trim(word, "0123456789") == "":
+	case !json.Valid([]byte(word)):
+		return nil, p.source.Errorf(p.at, "not a number, true, false, null or a quoted string")
+	case strings.ContainsAny(word, ".eE"):
+		n.Kind = tree.Float
+	case word == "-0":
+		n.Text = "0"
+	}
+	p.at += len(word)
+	return n, nil
 }

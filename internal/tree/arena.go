@@ -10,8 +10,8 @@ type Arena struct {
 // New returns a node of the arena's source.
 func (a *Arena) New(kind Kind) *Node {
 	if len(a.free) == 0 {
-		// Few entries are shorter than 32 bytes with their layout.
-		a.free = make([]Node, min(max(len(a.Source.Text)/32, a.made, 4), 128))
+		// A typical entry takes 16 bytes or more, with its layout.
+		a.free = make([]Node, min(max(len(a.Source.Text)/16, a.made, 4), 36))
 	}
 	n := &a.free[0]
 	a.free, a.made = a.free[1:], a.made+1
