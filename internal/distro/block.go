@@ -1,0 +1,146 @@
+package distro
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// blockTag starts the comment at the end of each line that we add to a template.
+// It tells our lines from the base's in the rendered file, and makes the lines of
+// one block differ from any other's, which a revert by lines depends on.
+const blockTag = "# runtimeconfig:"
+
+const action = "{{"
+
+// block is one table that we append to a template.
+type block struct {
+	id    string
+	lines []string
+}
+
+// cutBlocks separates our lines from the rest of a text.
+func cutBlocks(text string) (rest string, blocks []block) {
+	var others strings.Builder
+	for line := range strings.Lines(text) {
+		id, ours := blockID(line)
+		if !ours {
+			others.WriteString(line)
+			continue
+		}
+		i := indexOf(blocks, id)
+		if i < 0 {
+			i, blocks = len(blocks), append(blocks, block{id: id})
+		}
+		blocks[i].lines = append(blocks[i].lines, strings.TrimRight(line, "\r\n"))
+	}
+	return others.String(), blocks
+}
+
+func blockID(line string) (string, bool) {
+	i := strings.LastIndex(line, blockTag)
+	if i < 0 {
+		return "", false
+	}
+	id := strings.TrimSpace(line[i+len(blockTag):])
+	return id, !strings.ContainsAny(id, `"' `)
+}
+
+func indexOf(blocks []block, id string) int {
+	return slices.IndexFunc(blocks, func(b block) bool { return b.id == id })
+}
+
+// idOf names the block of a runtime, or of any other table.
+func idOf(keys ...string) string { return url.PathEscape(strings.Join(keys, ".")) }
+
+// newBlock writes a table, within a condition if one is given.
+func newBlock(id string, path []string, table *tree.Node, condition string) (block, error) {
+	empty, err := document.Parse(id, nil, tree.TOML)
+	if err != nil {
+		return block{}, err
+	}
+	text, err := Transfer(empty, []tree.Change{{Path: path, New: sorted(table)}}, []string{action})
+	if err != nil {
+		return block{}, err
+	}
+	lines := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
+	if condition != "" {
+		lines = slices.Concat([]string{condition}, lines, []string{"{{ end }}"})
+	}
+	for i := range lines {
+		lines[i] += " " + blockTag + id
+	}
+	return block{id, lines}, nil
+}
+
+// sorted makes a block's text depend only on its meaning.
+func sorted(n *tree.Node) *tree.Node {
+	if !n.Is(tree.Table) {
+		return n
+	}
+	members := make([]*tree.Node, len(n.Children))
+	for i, member := range n.Children {
+		members[i] = sorted(member)
+	}
+	slices.SortFunc(members, func(a, b *tree.Node) int { return strings.Compare(a.Key, b.Key) })
+	return n.WithChildren(members)
+}
+
+// unlessDetected holds while k3s does not declare the runtime itself.
+func unlessDetected(runtime string) string {
+	return fmt.Sprintf(`{{ $add := true }}{{ range $name, $_ := .ExtraRuntimes }}{{ if eq $name %q }}{{ $add = false }}{{ end }}{{ end }}{{ if $add }}`, runtime)
+}
+
+// unlessDefault holds while k3s does not name a default runtime itself.
+const unlessDefault = "{{ if not .NodeConfig.DefaultRuntime }}"
+
+// toml returns what the block renders as while its condition holds.
+func (b block) toml() string {
+	var text strings.Builder
+	for _, line := range b.lines {
+		if !strings.Contains(line, action) {
+			text.WriteString(line + "\n")
+		}
+	}
+	return text.String()
+}
+
+// appendable reports whether text can follow doc without repeating a table.
+func appendable(doc *document.Document, text string) bool {
+	_, err := document.Parse("", []byte(endLine(doc.Source().Text)+text), tree.TOML)
+	return err == nil
+}
+
+func endLine(text string) string {
+	if text == "" || strings.HasSuffix(text, "\n") {
+		return text
+	}
+	return text + "\n"
+}
+
+// withBlocks returns a template whose blocks are these. Each stays where it
+// stands, and new ones go to the end.
+func withBlocks(template string, blocks []block) string {
+	var text strings.Builder
+	blocks = slices.Clone(blocks)
+	write := func(b block) { text.WriteString(strings.Join(b.lines, "\n") + "\n") }
+	for line := range strings.Lines(template) {
+		if id, ours := blockID(line); !ours {
+			text.WriteString(line)
+		} else if i := indexOf(blocks, id); i >= 0 {
+			write(blocks[i])
+			blocks = slices.Delete(blocks, i, i+1)
+		}
+	}
+	if len(blocks) > 0 && endLine(text.String()) != text.String() {
+		text.WriteString("\n")
+	}
+	for _, b := range blocks {
+		write(b)
+	}
+	return text.String()
+}
