@@ -35,6 +35,7 @@ func (Daemon) Name() runtimeconfig.DaemonName { return runtimeconfig.Containerd 
 // Inspect predicts what containerd loads from the node at its next start. Settings
 // are keyed as in the release's newest config version.
 func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
+	node, unknown := d.upcoming(node)
 	p, err := d.predict(node)
 	if err != nil {
 		return nil, err
@@ -50,7 +51,7 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 		Socket:   p.absolute(cmp.Or(p.get(socketSetting).Str(), defaultSocket)),
 		Files:    []string{},
 		Settings: p.settings(declared),
-		Findings: p.advise(declared),
+		Findings: append(p.advise(declared), unknown...),
 	}
 	for _, runtime := range p.runtimes().Members() {
 		effective.Runtimes[runtime.Key] = runtimeconfig.LoadedRuntime{
@@ -106,7 +107,7 @@ func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit {
 		}
 		draft.Report(append(s.caveats(), after.adviseOn(in)...)...)
 		return nil
-	})
+	}, reliedOn(in)...)
 }
 
 // Rewrite is [Daemon.Ensure] for the text of the main file, with no node at hand.
@@ -135,10 +136,10 @@ func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimecon
 }
 
 // edit wraps every edit of the daemon's files.
-func (d Daemon) edit(edit runtimeconfig.Edit) runtimeconfig.Edit {
+func (d Daemon) edit(edit runtimeconfig.Edit, reliedOn ...[]string) runtimeconfig.Edit {
 	return func(draft *runtimeconfig.Draft) error {
 		draft.Guard(d)
-		return edit(draft)
+		return d.lasting(edit, reliedOn)(draft)
 	}
 }
 

@@ -140,6 +140,8 @@ func withBlocks(template string, blocks []block) string {
 		text.WriteString("\n")
 	}
 	for _, b := range blocks {
+		// A revert judges each paragraph by itself.
+		text.WriteString("\n")
 		write(b)
 	}
 	return text.String()
