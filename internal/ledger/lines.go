@@ -47,7 +47,7 @@ func splitLines(content []byte) []string {
 func revertHunks(before, after, now []string, needs [][]string) (lines []string, damaged []int) {
 	place := placesIn(now, after)
 	dropped, restored := map[int]bool{}, map[int][]string{}
-	for _, hunk := range diffLines(after, before) {
+	for _, hunk := range byParagraph(diffLines(after, before), after) {
 		ours := place[hunk.Start:hunk.End]
 		if slices.Contains(ours, -1) {
 			if left := slices.Max(ours); left >= 0 {
@@ -60,6 +60,9 @@ func revertHunks(before, after, now []string, needs [][]string) (lines []string,
 				return len(path) == 1 && path[0] == strings.TrimSpace(now[i])
 			})
 		}
+		if len(ours) > 1 && after[hunk.Start] == "" {
+			dropped[ours[0]] = dropped[ours[1]]
+		}
 		at := slices.Max(append([]int{-1}, place[:hunk.End]...)) + 1
 		restored[at] = append(restored[at], before[hunk.ReplStart:hunk.ReplEnd]...)
 	}
@@ -69,6 +72,22 @@ func revertHunks(before, after, now []string, needs [][]string) (lines []string,
 		}
 	}
 	return append(lines, restored[len(now)]...), damaged
+}
+
+// byParagraph splits added text before each blank line, so that a change to one
+// paragraph does not keep the others from being undone.
+func byParagraph(hunks []lcs.Diff, after []string) (parts []lcs.Diff) {
+	for _, hunk := range hunks {
+		for i := hunk.Start + 1; i < hunk.End && hunk.ReplStart == hunk.ReplEnd; i++ {
+			if after[i] == "" {
+				part := hunk
+				part.End, hunk.Start = i, i
+				parts = append(parts, part)
+			}
+		}
+		parts = append(parts, hunk)
+	}
+	return parts
 }
 
 // placesIn returns where each of the old lines stands now, or -1.
