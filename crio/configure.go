@@ -1,0 +1,91 @@
+package crio
+
+import (
+	"slices"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Configure is [Update] on a node. The function sees what the files declare
+// between them, without built-in defaults or flags.
+//
+// A change goes to the file that decides the setting, and a setting that no file
+// has goes to the owner's drop-in. A removal is made in every file. Like
+// [Daemon.Ensure], the edit is refused unless CRI-O would start with the changes
+// in effect and nothing else moved.
+func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
+	return d.edit(func(r *revision) error {
+		declared := r.declared()
+		want, err := model.Update(declared, change)
+		if err != nil {
+			return err
+		}
+		return r.configure(schema.members[topTable], nil, declared, want)
+	})
+}
+
+// declared returns the last entry that a file gives each path.
+func (p *prediction) declared() *tree.Node {
+	var entries []*entry
+	for _, e := range p.sorted() {
+		if e = e.lastInFile(); e != nil {
+			entries = append(entries, e)
+		}
+	}
+	return treeOf(entries)
+}
+
+func (e *entry) lastInFile() *entry {
+	for e != nil && e.file == nil {
+		e = e.replaced
+	}
+	return e
+}
+
+// configure descends to the entries in which two trees differ.
+func (r *revision) configure(k *key, path []string, old, want *tree.Node) error {
+	if tree.Equal(old, want) {
+		return nil
+	}
+	if k.valueType != nil || k.name() == anyName {
+		return r.configureEntry(path, old, want)
+	}
+	for _, member := range slices.Concat(want.Members(), old.Members()) {
+		if kept := want.Get(member.Key); kept == nil || kept == member && old.Get(member.Key) != member {
+			next, _ := k.member(member.Key)
+			if err := r.configure(next, append(slices.Clip(path), member.Key), old.Get(member.Key), kept); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *revision) configureEntry(path []string, old, want *tree.Node) error {
+	if want == nil {
+		r.erase(path)
+		return nil
+	}
+	r.need(path)
+	if old == nil {
+		for keys, value := range want.Leaves() {
+			r.ask(slices.Concat(path, keys), value)
+		}
+		// A table replaces the built-in handler, so it has to repeat it.
+		if e := r.entry(path...); e != nil && e.origin.Kind == runtimeconfig.FromDefault && want.Is(tree.Table) {
+			want = overlay(r.copyOf(e), want)
+		}
+		r.add(path, want)
+		return nil
+	}
+	deciding := r.entry(path...).lastInFile().file
+	for _, c := range tree.Diff(old, want) {
+		r.ask(slices.Concat(path, c.Path), c.New)
+		if err := r.setIn(deciding, slices.Concat(path, c.Path), c.New); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,43 @@
+package crio
+
+import (
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// topTable holds every setting. Paths in this package start below it.
+const topTable = "crio"
+
+type fileModel struct {
+	Config Config `json:"crio,omitzero"`
+}
+
+// Parse reads crio.conf or a drop-in. The name is for messages.
+func Parse(name string, src []byte) (*runtimeconfig.Document, error) {
+	doc, err := document.ParseLenient(name, src, tree.TOML)
+	return (*runtimeconfig.Document)(doc), err
+}
+
+// Decode returns what a document declares. It ignores unknown keys, and returns a
+// [*runtimeconfig.SourceError] for a value of the wrong type.
+func Decode(doc *runtimeconfig.Document) (*Config, error) {
+	var decoded fileModel
+	if err := model.Decode((*document.Document)(doc).Root(), &decoded); err != nil {
+		return nil, err
+	}
+	return &decoded.Config, nil
+}
+
+// Update returns the document with the changes that change makes to its [Config].
+// Everything else survives, unknown keys and comments included.
+func Update(doc *runtimeconfig.Document, change func(*Config) error) (*runtimeconfig.Document, error) {
+	inner := (*document.Document)(doc)
+	want, err := model.Update(inner.Root(), func(m *fileModel) error { return change(&m.Config) })
+	if err != nil {
+		return nil, err
+	}
+	inner, err = inner.Become(want)
+	return (*runtimeconfig.Document)(inner), err
+}

@@ -1,0 +1,218 @@
+package crio
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Ensure returns the edit that puts the intent into effect.
+//
+// It writes one drop-in for the plan's owner, named so that CRI-O reads it after
+// every file that it has to override. A handler is always written whole. A new
+// one starts from the default handler's settings, its monitor among them, but
+// not from its program or its runtime_root. Only a removal edits other files.
+//
+// A missing program is a warning, unless it is the default runtime's. CRI-O has no
+// arguments or annotation patterns for a runtime, and no switch for CDI, so an
+// intent with those, or with CDI off, is refused.
+func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit {
+	return d.edit(func(r *revision) error { return r.ensure(in) })
+}
+
+// Rewrite is [Daemon.Ensure] for the text of one file, which it edits in place.
+// It takes every program to be installed.
+func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimeconfig.Findings, error) {
+	s, err := d.newSetup(nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	s.configPath, s.dropInFolder = cmp.Or(s.configPath, defaultConfigPath), ""
+	if s.files = []*file{parseFile(s.configPath, src)}; s.files[0].fault != nil {
+		return nil, nil, s.files[0].fault
+	}
+	result, err := s.revise("", func(r *revision) error { return r.ensure(in) })
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, runtime := range in.Runtimes {
+		if h := result.after.handlers[runtime.Name]; h.kind() == typeOCI && h.text(keyMonitorPath) == "" {
+			f := finding(codeUnknownMonitor, runtimeconfig.Warning, h.position(), "the handler %q names no monitor, so CRI-O exits unless conmon is on its PATH", h.name())
+			f.Remedy = "give the runtime the option " + keyMonitorPath
+			result.findings = append(result.findings, f)
+		}
+	}
+	return result.after.files[0].doc.Bytes(), result.findings, nil
+}
+
+func refusal(format string, args ...any) error {
+	return &runtimeconfig.RefusedError{Reason: fmt.Sprintf(format, args...)}
+}
+
+func (r *revision) ensure(in runtimeconfig.Intent) error {
+	if err := in.Validate(); err != nil {
+		return err
+	}
+	if in.CDI != nil && !*in.CDI {
+		return refusal("CRI-O cannot switch CDI off")
+	}
+	for _, name := range in.Remove {
+		r.erase(handlerPath(name))
+	}
+	if in.Default != "" {
+		r.ensureValue(defaultPath, tree.NewString(in.Default))
+		r.need(handlerPath(in.Default))
+	}
+	if len(in.CDISpecDirs) > 0 {
+		r.ensureValue(specDirsPath, tree.NewStrings(in.CDISpecDirs))
+	}
+	for _, runtime := range in.Runtimes {
+		if err := r.ensureHandler(runtime); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *revision) ensureValue(path []string, value *tree.Node) {
+	r.ask(path, value)
+	r.need(path)
+	e := r.entry(path...)
+	// Built-in defaults differ between releases.
+	if !tree.Equal(e.get(), value) || r.stated == 0 && e.origin.Kind == runtimeconfig.FromDefault {
+		r.add(path, value)
+	}
+}
+
+func (r *revision) ensureHandler(runtime runtimeconfig.Runtime) error {
+	asked, err := askedOf(runtime)
+	if err != nil {
+		return err
+	}
+	path, present := handlerPath(runtime.Name), r.handlers[runtime.Name]
+	r.need(path)
+	for _, member := range asked.Members() {
+		if member.Key != keyType || member.Text != typeOCI || present == nil || present.text(keyType) != "" {
+			r.ask(handlerPath(runtime.Name, member.Key), member)
+		} else {
+			asked = asked.Without(keyType)
+		}
+	}
+	if present == nil {
+		inherited, err := r.inheritance(runtime, asked.Get(keyType).Str())
+		r.add(path, overlay(asked, inherited, asked))
+		return err
+	}
+
+	changes := r.completion(present, asked)
+	if runtime.Binary != "" && present.get(keyInherit).True() {
+		changes = overlay(tree.NewTable(tree.NewBool(false).Named(keyInherit)), changes)
+	}
+	switch {
+	case tree.Equal(overlay(present.value, changes), present.value):
+	case r.dropInFolder == "" && present.file != nil:
+		r.add(path, overlay(present.written, changes))
+	default:
+		r.add(path, overlay(r.copyOf(present.entry), changes))
+	}
+	return nil
+}
+
+// askedOf returns the members of a handler that a runtime states.
+func askedOf(runtime runtimeconfig.Runtime) (*tree.Node, error) {
+	if len(runtime.Args) > 0 || len(runtime.Annotations) > 0 {
+		return nil, refusal("runtime %q: CRI-O has no setting for a runtime's arguments or annotation patterns", runtime.Name)
+	}
+	asked, err := model.Encode(Handler{RuntimePath: runtime.Binary, RuntimeType: runtime.Type})
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(runtime.Options)) {
+		value, err := model.Encode(runtime.Options[key])
+		if err != nil {
+			return nil, fmt.Errorf("runtime %q: option %s: %w", runtime.Name, key, err)
+		}
+		if value == nil || value.Is(tree.Null) || asked.Get(strings.ToLower(key)) != nil {
+			return nil, fmt.Errorf("runtime %q: option %s is nil, or is given twice", runtime.Name, key)
+		}
+		asked = overlay(asked, tree.NewTable(value.Named(strings.ToLower(key))))
+	}
+	return asked, nil
+}
+
+// programKeys describe one program, so another does not inherit them.
+var programKeys = []string{keyPath, keyConfigPath, keyInherit, keyMinMemory, "platform_runtime_paths"}
+
+// inheritance returns what a new handler starts from. Its type may be unstated.
+func (r *revision) inheritance(runtime runtimeconfig.Runtime, kind string) (*tree.Node, error) {
+	parent := r.handlers[cmp.Or(runtime.Inherit, r.defaultName())]
+	switch {
+	case parent == nil && runtime.Inherit != "":
+		return nil, refusal("runtime %q: there is no handler %q to inherit from", runtime.Name, runtime.Inherit)
+	case kind == "" && parent != nil && (runtime.Inherit != "" || parent.kind() == typePod):
+		kind = parent.kind()
+	}
+	if kind = cmp.Or(kind, typeOCI); parent == nil || parent.kind() != kind {
+		return r.monitorFor(kind), nil
+	}
+	inherited := slices.DeleteFunc(r.copyOf(parent.entry).Children, func(member *tree.Node) bool {
+		key := strings.ToLower(member.Key)
+		sameProgram := runtime.Inherit != "" && runtime.Binary == ""
+		return key == keyRoot || isBlank(member) || slices.Contains(programKeys, key) && !sameProgram ||
+			// The rest of the built-in handler differs between releases.
+			parent.origin.Kind == runtimeconfig.FromDefault && key != keyMonitorEnv
+	})
+	if runtime.Inherit != "" && runtime.Binary == "" && parent.binary != "" {
+		return overlay(tree.NewTable(tree.NewString(parent.binary).Named(keyPath)), tree.NewTable(inherited...)), nil
+	}
+	if kind == typeOCI && !r.hasMonitor(parent, "conmon") {
+		return overlay(tree.NewTable(inherited...), r.monitorFor(kind)), nil
+	}
+	return tree.NewTable(inherited...), nil
+}
+
+// completion adds to what is asked a monitor for a handler that would find none.
+func (r *revision) completion(h *handler, asked *tree.Node) *tree.Node {
+	if cmp.Or(asked.Get(keyType).Str(), h.kind()) != typeOCI || h.text(keyMonitorPath) != "" || r.hasMonitor(h, "conmon") {
+		return asked
+	}
+	lacking := slices.DeleteFunc(r.monitorFor(typeOCI).Children, func(member *tree.Node) bool { return !isBlank(h.get(member.Key)) })
+	return overlay(tree.NewTable(lacking...), asked)
+}
+
+// monitorFor returns the monitor settings that handlers of a type use on this node.
+func (r *revision) monitorFor(kind string) *tree.Node {
+	settings := tree.NewTable()
+	if donor := r.monitorDonor(kind); donor != nil {
+		r.private = r.private || r.isPrivate(donor.entry)
+		for _, key := range monitorKeys {
+			if value := donor.get(key); !isBlank(value) {
+				settings.Append(detached(value))
+			}
+		}
+	}
+	return settings
+}
+
+// overlay returns a handler with the members of the layers set in turn. A member
+// keeps its first place and spelling.
+func overlay(base *tree.Node, layers ...*tree.Node) *tree.Node {
+	members := slices.Clone(base.Children)
+	for _, layer := range layers {
+		for _, member := range layer.Members() {
+			i := slices.IndexFunc(members, func(other *tree.Node) bool { return strings.EqualFold(other.Key, member.Key) })
+			if i < 0 {
+				members = append(members, member)
+			} else {
+				members[i] = member.Named(members[i].Key)
+			}
+		}
+	}
+	return base.WithChildren(members)
+}

@@ -1,0 +1,103 @@
+package crio
+
+import (
+	"slices"
+	"strings"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// entry is what CRI-O replaces as one: a value, or a whole handler or workload.
+// A nil entry is an absent one.
+type entry struct {
+	path []string
+	// value has only the keys that the release reads, under their proper names.
+	value *tree.Node
+	// written is the value as its file has it.
+	written *tree.Node
+	origin  runtimeconfig.Origin
+	// file is nil for a default, a flag or a variable.
+	file *file
+	// replaced is the entry that held the path before.
+	replaced *entry
+}
+
+func (e *entry) get(keys ...string) *tree.Node {
+	if e == nil {
+		return nil
+	}
+	return e.value.Get(keys...)
+}
+
+func (e *entry) name() string { return e.path[len(e.path)-1] }
+
+// position is that of the member with the given key, else of the entry.
+func (e *entry) position(keys ...string) runtimeconfig.Position {
+	if e == nil {
+		return runtimeconfig.Position{}
+	}
+	if at := e.get(keys...).Position(); at.File != "" {
+		return runtimeconfig.Position(at)
+	}
+	return e.origin.Position
+}
+
+// member returns a part of the entry as an entry of its own.
+func (e *entry) member(keys ...string) *entry {
+	member := &entry{path: slices.Concat(e.path, keys), value: e.get(keys...), origin: e.origin, file: e.file}
+	member.origin.Position = e.position(keys...)
+	return member
+}
+
+// earlier returns the entries that e replaced, the latest first.
+func (e *entry) earlier() (entries []*entry) {
+	for e = e.replaced; e != nil; e = e.replaced {
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+func inFile(path []string) []string { return append([]string{topTable}, path...) }
+
+func formatKey(path []string) string { return tree.FormatPath(inFile(path)) }
+
+// spellings returns every path in a file's tree that CRI-O takes for path.
+func spellings(root *tree.Node, path []string) [][]string {
+	return spell(root, schema, inFile(path), false)
+}
+
+// spelling returns the path to use in a file's tree, whether or not it has the value.
+func spelling(root *tree.Node, path []string) []string {
+	if present := spellings(root, path); len(present) > 0 {
+		return present[len(present)-1]
+	}
+	return spell(root, schema, inFile(path), true)[0]
+}
+
+func spell(table *tree.Node, k *key, path []string, invent bool) (paths [][]string) {
+	if len(path) == 0 {
+		return [][]string{nil}
+	}
+	next, _ := k.member(path[0])
+	names := []string{path[0]}
+	if k != nil && !k.isMap() {
+		names = nil
+		for _, member := range table.Members() {
+			if strings.EqualFold(member.Key, path[0]) {
+				names = append(names, member.Key)
+			}
+		}
+	}
+	for _, name := range names {
+		if member := table.Get(name); member != nil {
+			for _, rest := range spell(member, next, path[1:], invent) {
+				paths = append(paths, append([]string{name}, rest...))
+			}
+		}
+	}
+	if paths == nil && invent {
+		return [][]string{path}
+	}
+	return paths
+}

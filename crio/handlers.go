@@ -1,0 +1,205 @@
+package crio
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+const (
+	keyPath          = "runtime_path"
+	keyType          = "runtime_type"
+	keyRoot          = "runtime_root"
+	keyConfigPath    = "runtime_config_path"
+	keyInherit       = "inherit_default_runtime"
+	keyMinMemory     = "container_min_memory"
+	keyMonitorPath   = "monitor_path"
+	keyMonitorCgroup = "monitor_cgroup"
+	keyMonitorEnv    = "monitor_env"
+
+	typeOCI = "oci"
+	typeVM  = "vm"
+	typePod = "pod"
+
+	defaultSlice = "system.slice"
+)
+
+// handler is a declared handler, and what CRI-O makes of it.
+type handler struct {
+	*entry
+	// overrides are the members that another setting supplies, by key.
+	overrides map[string]*entry
+	// binary is the program, found on PATH if need be.
+	binary string
+	// flaw is why CRI-O drops the handler, if it does.
+	flaw *runtimeconfig.Finding
+}
+
+// setting returns a member as it is in effect.
+func (h *handler) setting(key string) *entry { return cmp.Or(h.overrides[key], h.member(key)) }
+
+func (h *handler) text(key string) string { return h.setting(key).value.Str() }
+
+func (h *handler) kind() string { return cmp.Or(h.text(keyType), typeOCI) }
+
+func (h *handler) isLoaded() bool { return h != nil && h.flaw == nil }
+
+func (p *prediction) handlerNames() []string { return slices.Sorted(maps.Keys(p.handlers)) }
+
+// loadHandlers validates the handlers in the order of CRI-O's own steps.
+func (p *prediction) loadHandlers() {
+	for _, e := range p.entries {
+		if tree.HasPrefix(e.path, handlersPath) {
+			p.handlers[e.name()] = &handler{entry: e, overrides: map[string]*entry{}}
+		}
+	}
+	defaultName := p.defaultName()
+	if p.handlers[defaultName] == nil {
+		p.fail(codeUndefinedDefault, p.entry(defaultPath...).position(), "declare the handler, or name another",
+			"the default runtime %q has no table [%s]%s", defaultName, formatKey(handlerPath(defaultName)), suggest.Hint(defaultName, maps.Keys(p.handlers)))
+	}
+	for _, name := range p.handlerNames() {
+		h := p.handlers[name]
+		p.override(h, p.handlers[defaultName])
+		switch h.flaw = p.flawOf(h); {
+		case h.flaw == nil:
+		case name == defaultName:
+			p.fail(h.flaw.Code, h.flaw.Position, h.flaw.Remedy, "the default handler %q %s", name, h.flaw.Message)
+			p.relate(p.entry(defaultPath...).position())
+		case h.origin.Kind != runtimeconfig.FromDefault:
+			p.note(finding(h.flaw.Code, runtimeconfig.Error, h.flaw.Position, "CRI-O drops the handler %q, which %s", name, h.flaw.Message), h.flaw.Remedy)
+		}
+		if h.kind() == typeOCI && (h.isLoaded() || !dropsBeforeMonitors.has(p.release)) {
+			p.checkMonitor(h)
+		}
+	}
+}
+
+func (p *prediction) override(h, defaultHandler *handler) {
+	program := h.name()
+	if h.get(keyInherit).True() && defaultHandler != nil {
+		for _, key := range []string{keyPath, keyType, keyRoot, keyConfigPath} {
+			h.overrides[key] = defaultHandler.member(key)
+		}
+		program = defaultHandler.name()
+	}
+	if h.binary = h.text(keyPath); h.binary == "" {
+		if found, ok := p.lookPath(program); ok {
+			h.binary = found
+		}
+	}
+	for key, global := range map[string]string{keyMonitorPath: "conmon", keyMonitorCgroup: "conmon_cgroup", keyMonitorEnv: "conmon_env"} {
+		if e := p.entry("runtime", global); h.kind() == typeOCI && !isBlank(e.get()) {
+			h.overrides[key] = e.member()
+		}
+	}
+}
+
+// flawOf returns the first thing that CRI-O refuses in a handler, as the end of a sentence.
+func (p *prediction) flawOf(h *handler) *runtimeconfig.Finding {
+	flaw := func(code runtimeconfig.Code, key, remedy, format string, args ...any) *runtimeconfig.Finding {
+		return &runtimeconfig.Finding{Code: code, Position: h.setting(key).position(), Message: fmt.Sprintf(format, args...), Remedy: remedy}
+	}
+	invalid := func(key, format string, args ...any) *runtimeconfig.Finding {
+		return flaw(codeInvalidHandler, key, "correct or remove "+key, format, args...)
+	}
+	isMissing := func(key string) bool { return h.text(key) != "" && p.isMissing(h.text(key)) }
+	kind, unlisted := h.kind(), p.unlistedAnnotation(h.get("allowed_annotations"))
+	switch {
+	case kind != typeOCI && kind != typeVM && kind != typePod:
+		return invalid(keyType, "has the type %q, not oci, vm or pod", kind)
+	case h.binary == "":
+		return flaw(codeMissingBinary, keyPath, "install it, or set "+keyPath, "has no %s, and no program of its name on PATH", keyPath)
+	case isMissing(keyPath) && !path.IsAbs(h.binary):
+		return flaw(codeMissingBinary, keyPath, "give the absolute path", "needs %s, which CRI-O does not look for on PATH", h.binary)
+	case isMissing(keyPath):
+		return flaw(codeMissingBinary, keyPath, "install it, or correct "+keyPath, "needs %s, which does not exist", h.binary)
+	case kind == typeVM && !shimName(p.release).MatchString(path.Base(h.binary)):
+		return invalid(keyPath, "has the type vm, but a program that is not named like containerd-shim-NAME-v2")
+	case kind != typeVM && h.text(keyConfigPath) != "":
+		return invalid(keyConfigPath, "has a %s, but not the type vm", keyConfigPath)
+	case isMissing(keyConfigPath):
+		return invalid(keyConfigPath, "needs %s, which does not exist", h.text(keyConfigPath))
+	case unlisted != nil:
+		return invalid("allowed_annotations", "allows the annotation %q, unknown to this release", unlisted.Text)
+	case kind != typeOCI && h.get("no_sync_log").True():
+		return invalid("no_sync_log", "has no_sync_log, but not the type oci")
+	case kind != typePod && h.get("stream_websockets").True():
+		return invalid("stream_websockets", "has stream_websockets, but not the type pod")
+	case kind == typePod && runsPodMonitor.has(p.release) && !p.hasMonitor(h, "conmonrs"):
+		return invalid(keyMonitorPath, "has the type pod, but no conmonrs to run")
+	case !slices.Contains([]string{"", "first"}, h.text("exec_cpu_affinity")):
+		return invalid("exec_cpu_affinity", `has an exec_cpu_affinity other than "first"`)
+	case isMissing("seccomp_profile"):
+		return invalid("seccomp_profile", "needs %s, which does not exist", h.text("seccomp_profile"))
+	}
+	return nil
+}
+
+func (p *prediction) unlistedAnnotation(list *tree.Node) *tree.Node {
+	for _, item := range list.Items() {
+		listed := false
+		for _, group := range annotations {
+			listed = listed || group.since.has(p.release) && slices.Contains(group.names, item.Text)
+		}
+		if !listed {
+			return item
+		}
+	}
+	return nil
+}
+
+// hasMonitor reports whether the handler's monitor, or else program on PATH, can be run.
+func (p *prediction) hasMonitor(h *handler, program string) bool {
+	if monitor := h.text(keyMonitorPath); monitor != "" {
+		return p.node == nil || rootfs.IsExecutable(p.node, p.absolute(monitor))
+	}
+	_, found := p.lookPath(program)
+	return found
+}
+
+func (p *prediction) checkMonitor(h *handler) {
+	monitor, cgroup := h.setting(keyMonitorPath), h.setting(keyMonitorCgroup)
+	switch {
+	case p.hasMonitor(h, "conmon"):
+	case monitor.value.Str() != "":
+		p.fail(codeMissingMonitor, monitor.position(), "install conmon there, or correct the path",
+			"the monitor of the handler %q, %s, is not a program", h.name(), monitor.value.Str())
+	default:
+		p.fail(codeMissingMonitor, monitor.position(), "set "+keyMonitorPath+" in the handler's last table",
+			"the handler %q has no %s, and conmon is not on PATH", h.name(), keyMonitorPath)
+		if donor := p.monitorDonor(typeOCI); donor != nil && h.file != nil {
+			p.offer(p.fixAdd(h.entry, donor.entry, monitorKeys))
+		}
+	}
+	switch name := cgroup.value.Str(); {
+	case name == "" || name == "pod":
+	case p.usesSystemd() && !strings.HasSuffix(name, ".slice"):
+		p.fail(codeInvalidValue, cgroup.position(), `use "pod" or a slice`, "the monitor cgroup of the handler %q is not a systemd slice", h.name())
+	case !p.usesSystemd() && (name != defaultSlice || !forgivesDefaultSlice.has(p.release)):
+		p.fail(codeInvalidValue, cgroup.position(), `set monitor_cgroup, or conmon_cgroup for all handlers, to "pod"`,
+			"the handler %q has the monitor cgroup %q, which cgroupfs does not allow", h.name(), name)
+		p.relate(p.entry("runtime", "cgroup_manager").position())
+	}
+}
+
+var monitorKeys = []string{keyMonitorPath, keyMonitorCgroup, "monitor_exec_cgroup", keyMonitorEnv}
+
+// monitorDonor returns a handler of the given type that names a monitor which
+// exists. It prefers the default.
+func (p *prediction) monitorDonor(kind string) *handler {
+	for _, name := range append([]string{p.defaultName()}, p.handlerNames()...) {
+		if h := p.handlers[name]; h != nil && h.kind() == kind && h.get(keyMonitorPath).Str() != "" && p.hasMonitor(h, "") {
+			return h
+		}
+	}
+	return nil
+}

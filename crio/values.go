@@ -1,0 +1,101 @@
+package crio
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// valueRule is what CRI-O demands of a value, or of each item of a list.
+type valueRule struct {
+	id, demand string
+	since      since
+	allows     func(value *tree.Node) bool
+}
+
+func matching(id, demand, pattern string) valueRule {
+	compiled := regexp.MustCompile(`^(?:` + pattern + `)$`)
+	return valueRule{id: id, demand: demand, allows: func(value *tree.Node) bool { return compiled.MatchString(value.Text) }}
+}
+
+func (r valueRule) from(s since) valueRule {
+	r.since = s
+	return r
+}
+
+var valueRules = []valueRule{
+	matching("log_dir", "an absolute path", `/.*`),
+	matching("api.tls_min_version", "VersionTLS12 or VersionTLS13", `|VersionTLS1[23]`),
+	matching("image.image_volumes", "mkdir, bind or ignore", `mkdir|bind|ignore`),
+	matching("image.namespaced_auth_dir", "an absolute path", `/.*`),
+	matching("image.signature_policy_dir", "an absolute path", `/.*`),
+	matching("image.short_name_mode", "enforcing or disabled", `|enforcing|disabled`),
+	matching("image.pause_image", "the name of an image",
+		`(?:[\w.\[\]:-]+/)?[a-z0-9][a-z0-9._/-]*(?::\w[\w.-]*)?(?:@[\w+.-]+:[[:xdigit:]]{32,})?`).from(checksPauseImage),
+	matching("network.cni_status_grace_period", "zero or more", `[^-].*`),
+	matching("runtime.additional_artifact_stores", "an absolute path", `/.*`),
+	matching("runtime.cgroup_manager", "systemd or cgroupfs", `systemd|cgroupfs`),
+	matching("runtime.default_capabilities", "a capability, without CAP_", `(?i)AUDIT_(?:CONTROL|READ|WRITE)|BLOCK_SUSPEND|BPF|`+
+		`CHECKPOINT_RESTORE|CHOWN|DAC_(?:OVERRIDE|READ_SEARCH)|FOWNER|FSETID|IPC_(?:LOCK|OWNER)|KILL|LEASE|LINUX_IMMUTABLE|`+
+		`MAC_(?:ADMIN|OVERRIDE)|MKNOD|NET_(?:ADMIN|BIND_SERVICE|BROADCAST|RAW)|PERFMON|SET(?:FCAP|GID|PCAP|UID)|SYSLOG|WAKE_ALARM|`+
+		`SYS_(?:ADMIN|BOOT|CHROOT|MODULE|NICE|PACCT|PTRACE|RAWIO|RESOURCE|TIME|TTY_CONFIG)`),
+	matching("runtime.default_sysctls", "key=value, without spaces around either", `|(?:[^=\s](?:[^=]*[^=\s])?)?=(?:\S(?:.*\S)?)?`),
+	matching("runtime.default_ulimits", "name=soft[:hard], such as nofile=1024:2048",
+		`(?:core|cpu|data|fsize|locks|memlock|msgqueue|nice|nofile|nproc|rss|rtprio|rttime|sigpending|stack)=[+-]?\d+(?::[+-]?\d+)?`),
+	matching("runtime.log_level", "a level such as info or debug", `(?i)panic|fatal|error|warn|warning|info|debug|trace`),
+	matching("runtime.min_injected_gomaxprocs", "zero or more", `\d+`),
+	matching("stats.included_pod_metrics", "a group of metrics, such as cpu",
+		`all|cpu|disk|diskIO|hugetlb|memory|network|oom|pressure|process|spec`).from(checksPodMetrics),
+	{id: "runtime.log_size_max", demand: "negative, or at least 8192", allows: func(value *tree.Node) bool {
+		size, _ := value.Int()
+		return size < 0 || size >= 8192
+	}},
+}
+
+// checkValues reports the values outside handlers that make CRI-O exit.
+func (p *prediction) checkValues() {
+	for _, rule := range valueRules {
+		e := p.entries[rule.id]
+		if e == nil || !rule.since.has(p.release) {
+			continue
+		}
+		values, subject := []*tree.Node{e.value}, formatKey(e.path)
+		if e.value.Is(tree.Array) {
+			values, subject = e.value.Items(), "each item of "+subject
+		}
+		if slices.ContainsFunc(values, func(value *tree.Node) bool { return !rule.allows(value) }) {
+			p.fail(codeInvalidValue, e.position(), "correct the value", "%s must be %s", subject, rule.demand)
+		}
+	}
+	p.checkPaths()
+	if tls := p.entries["api.stream_enable_tls"]; tls.get().True() && checksStreamTLS.has(p.release) &&
+		(isBlank(p.entries["api.stream_tls_cert"].get()) || isBlank(p.entries["api.stream_tls_key"].get())) {
+		p.fail(codeInvalidValue, tls.position(), "set stream_tls_cert and stream_tls_key", "stream_enable_tls needs a certificate and a key")
+	}
+	for _, e := range p.sorted() {
+		if tree.HasPrefix(e.path, []string{"runtime", "workloads"}) {
+			p.checkWorkload(e)
+		}
+	}
+}
+
+// checkPaths reports files that have to exist if they are named.
+func (p *prediction) checkPaths() {
+	for _, id := range []string{"runtime.blockio_config_file", "runtime.pinns_path"} {
+		e := p.entries[id]
+		if name := e.get().Str(); name != "" && p.isMissing(name) {
+			p.fail(codeInvalidValue, e.position(), "correct the path", "%s names %s, which does not exist", formatKey(e.path), name)
+		}
+	}
+}
+
+func (p *prediction) checkWorkload(e *entry) {
+	if isBlank(e.get("activation_annotation")) {
+		p.fail(codeInvalidValue, e.position(), "set it in the workload's last table", "the workload %q has no activation_annotation", e.name())
+	}
+	if unlisted := p.unlistedAnnotation(e.get("allowed_annotations")); unlisted != nil {
+		p.fail(codeInvalidValue, positionOf(unlisted), "remove the annotation",
+			"the workload %q allows the annotation %q, unknown to this release", e.name(), unlisted.Text)
+	}
+}
