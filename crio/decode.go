@@ -22,7 +22,7 @@ func (p *prediction) applyFile(f *file) {
 		p.fail(codeSyntax, runtimeconfig.Position(syntax.Position()), "correct the file, or move it to where CRI-O does not read it", "%s", syntax.Cause)
 		return
 	case f.fault != nil:
-		p.fail(codeUnreadableFile, runtimeconfig.Position{File: f.name}, "make it a regular file, or a link to one", "it cannot read this: %v", errors.Unwrap(f.fault))
+		p.fail(codeUnreadableFile, runtimeconfig.Position{File: f.name}, "make it a regular file, or a link to one", "%v", f.fault)
 		return
 	}
 	source := f.doc.Source()

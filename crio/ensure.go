@@ -63,6 +63,9 @@ func (r *revision) ensure(in runtimeconfig.Intent) error {
 		return refusal("CRI-O cannot switch CDI off")
 	}
 	for _, name := range in.Remove {
+		if in.Default == "" && name == r.defaultName() {
+			return refusal("runtime %q is the default, and no other is named", name)
+		}
 		r.erase(handlerPath(name))
 	}
 	if in.Default != "" {

@@ -57,11 +57,14 @@ func (d Daemon) fixDelete(name string, path []string) runtimeconfig.Edit {
 func (d Daemon) fixRename(name string, path []string, meant string) runtimeconfig.Edit {
 	target := append(slices.Clone(path[:len(path)-1]), meant)
 	return d.fixTree(name, func(root *tree.Node) (*tree.Node, error) {
-		value := root.Get(spelling(root, path)...)
-		if value == nil || len(spellings(root, target)) > 0 {
+		place := spelling(root, path)
+		table := root.Get(place[:len(place)-1]...)
+		if root.Get(place...) == nil || len(spellings(root, target)) > 0 {
 			return root, nil
 		}
-		return without(root, path).With(spelling(root, target), value)
+		members := slices.Clone(table.Children)
+		members[table.Find(place[len(place)-1])] = root.Get(place...).Named(meant)
+		return root.With(place[:len(place)-1], table.WithChildren(members))
 	})
 }
 
@@ -98,9 +101,17 @@ func (d Daemon) fixMove(name, to string) runtimeconfig.Edit {
 	})
 }
 
-// without removes a setting from a file's tree, in every spelling.
+// without removes a setting from a file's tree, in every spelling. The tables
+// that only its own header or dotted key made go too, unless they are a handler.
 func without(root *tree.Node, path []string) *tree.Node {
 	for _, place := range spellings(root, path) {
+		for len(place) > 1 && len(place) != len(inFile(handlerPath("", ""))) {
+			parent := root.Get(place[:len(place)-1]...)
+			if len(parent.Children) > 1 || parent.Entry != parent.Children[0].Entry {
+				break
+			}
+			place = place[:len(place)-1]
+		}
 		root = root.Without(place...)
 	}
 	return root

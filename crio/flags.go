@@ -87,16 +87,19 @@ func originOf(kind runtimeconfig.OriginKind, name string, word service.Word) run
 func (f flags) take(word service.Word, rest []service.Word) (_ []service.Word, fault string) {
 	spelling, value, attached := strings.Cut(word.Text, "=")
 	name := strings.TrimPrefix(strings.TrimPrefix(spelling, "-"), "-")
+	typed := "--" + name
 	if long, ok := shortFlags[name]; ok {
-		name = long
+		name, typed = long, "-"+name
 	}
-	switch option := options[name]; {
+	switch option, earlier := options[name], f.given[name].origin.Name; {
 	case word.Text == "--" && len(rest) == 0:
 		return nil, ""
 	case name == "" || !strings.HasPrefix(spelling, "-"):
 		return nil, "an argument is not a flag"
 	case option == nil:
 		return nil, fmt.Sprintf("there is no flag %s%s", spelling, suggest.Hint(name, maps.Keys(options)))
+	case earlier != "" && earlier != typed:
+		return nil, fmt.Sprintf("%s and %s are two forms of one flag", earlier, typed)
 	case attached:
 	case option.valueType.Kind() == reflect.Bool:
 		value = "true"
@@ -105,7 +108,7 @@ func (f flags) take(word service.Word, rest []service.Word) (_ []service.Word, f
 	default:
 		value, rest = rest[0].Text, rest[1:]
 	}
-	f.given[name] = flag{originOf(runtimeconfig.FromFlag, "--"+name, word), append(f.given[name].values, value)}
+	f.given[name] = flag{originOf(runtimeconfig.FromFlag, typed, word), append(f.given[name].values, value)}
 	return rest, ""
 }
 

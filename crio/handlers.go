@@ -119,15 +119,15 @@ func (p *prediction) flawOf(h *handler) *runtimeconfig.Finding {
 	case h.binary == "":
 		return flaw(codeMissingBinary, keyPath, "install it, or set "+keyPath, "has no %s, and no program of its name on PATH", keyPath)
 	case isMissing(keyPath) && !path.IsAbs(h.binary):
-		return flaw(codeMissingBinary, keyPath, "give the absolute path", "needs %s, which CRI-O does not look for on PATH", h.binary)
+		return flaw(codeMissingBinary, keyPath, "give the absolute path", "has the %s %q, but PATH is not searched for that", keyPath, h.binary)
 	case isMissing(keyPath):
-		return flaw(codeMissingBinary, keyPath, "install it, or correct "+keyPath, "needs %s, which does not exist", h.binary)
+		return flaw(codeMissingBinary, keyPath, "install it, or correct "+keyPath, "needs the missing program %s", h.binary)
 	case kind == typeVM && !shimName(p.release).MatchString(path.Base(h.binary)):
 		return invalid(keyPath, "has the type vm, but a program that is not named like containerd-shim-NAME-v2")
 	case kind != typeVM && h.text(keyConfigPath) != "":
 		return invalid(keyConfigPath, "has a %s, but not the type vm", keyConfigPath)
 	case isMissing(keyConfigPath):
-		return invalid(keyConfigPath, "needs %s, which does not exist", h.text(keyConfigPath))
+		return invalid(keyConfigPath, "needs the missing file %s", h.text(keyConfigPath))
 	case unlisted != nil:
 		return invalid("allowed_annotations", "allows the annotation %q, unknown to this release", unlisted.Text)
 	case kind != typeOCI && h.get("no_sync_log").True():
@@ -139,7 +139,7 @@ func (p *prediction) flawOf(h *handler) *runtimeconfig.Finding {
 	case !slices.Contains([]string{"", "first"}, h.text("exec_cpu_affinity")):
 		return invalid("exec_cpu_affinity", `has an exec_cpu_affinity other than "first"`)
 	case isMissing("seccomp_profile"):
-		return invalid("seccomp_profile", "needs %s, which does not exist", h.text("seccomp_profile"))
+		return invalid("seccomp_profile", "needs the missing file %s", h.text("seccomp_profile"))
 	}
 	return nil
 }

@@ -100,6 +100,7 @@ func TestFindings(t *testing.T) {
 		{"TOML 1.1", "1.35.0", testnode.Files{site: "crio.runtime = { log_level = 'debug', }\n"}},
 		{"wrong types", "1.37", testnode.Files{site: "[crio]\nimage = 1\n[crio.runtime]\nselinux = 'true'\nhooks_dir = [1]\nworkloads = 1\n[crio.nri]\nnri_plugin_request_timeout = '2'\n"}},
 		{"invalid values", "1.37", testnode.Files{site: "[crio.runtime]\nlog_level = 'loud'\ndefault_capabilities = ['CAP_KILL']\nlog_size_max = 1\npinns_path = '/gone'\n[crio.runtime.workloads.w]\nallowed_annotations = ['x']\n"}},
+		{"invalid lists", "1.37", testnode.Files{site: "crio.runtime.default_ulimits = ['nofile=2:1']\ncrio.stats.included_pod_metrics = ['all', 'cpu']\n"}},
 		{"undefined default", "1.37", testnode.Files{site: "[crio.runtime]\ndefault_runtime = 'extar'\n" + extra}},
 		{"default without its binary", "1.37", testnode.Files{site: "[crio.runtime.runtimes.crun]\nruntime_path = 'crun'\n" + monitor}},
 		{"dropped handlers", "1.34", testnode.Files{site: extra + "allowed_annotations = ['devices.crio.io']\n" +
@@ -114,6 +115,7 @@ func TestFindings(t *testing.T) {
 			"SELinux = true\nselinux = false\n" + extra + "inherit_default_runtime = true\npause_image = 'pause'\n"}},
 		{"inert key", "1.35", testnode.Files{site: "[crio.image]\ninsecure_registries = ['registry.example']\n"}},
 		{"unknown flag", "1.37", service("--log-levle debug")},
+		{"two forms of a flag", "1.37", service("-l info --log-level debug")},
 		{"later flag", "1.29", service("--timezone=UTC --selinux=maybe --runtimes x:y")},
 		{"missing main file", "1.37", service("-c /etc/crio.conf")},
 		{"refused unit", "1.37", service("\nEnvironmentFile=/etc/sysconfig/crio")},

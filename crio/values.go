@@ -1,8 +1,10 @@
 package crio
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -27,6 +29,7 @@ func (r valueRule) from(s since) valueRule {
 var valueRules = []valueRule{
 	matching("log_dir", "an absolute path", `/.*`),
 	matching("api.tls_min_version", "VersionTLS12 or VersionTLS13", `|VersionTLS1[23]`),
+	matching("checkpoint_restore.container_level_enabled", "none, checkpoint_only or checkpoint_restore", `none|checkpoint_only|checkpoint_restore`),
 	matching("image.image_volumes", "mkdir, bind or ignore", `mkdir|bind|ignore`),
 	matching("image.namespaced_auth_dir", "an absolute path", `/.*`),
 	matching("image.signature_policy_dir", "an absolute path", `/.*`),
@@ -43,6 +46,13 @@ var valueRules = []valueRule{
 	matching("runtime.default_sysctls", "key=value, without spaces around either", `|(?:[^=\s](?:[^=]*[^=\s])?)?=(?:\S(?:.*\S)?)?`),
 	matching("runtime.default_ulimits", "name=soft[:hard], such as nofile=1024:2048",
 		`(?:core|cpu|data|fsize|locks|memlock|msgqueue|nice|nofile|nproc|rss|rtprio|rttime|sigpending|stack)=[+-]?\d+(?::[+-]?\d+)?`),
+	{id: "runtime.default_ulimits", demand: "a soft limit within its hard limit", allows: func(value *tree.Node) bool {
+		var soft, hard int64
+		_, limits, _ := strings.Cut(value.Text, "=")
+		_, err := fmt.Sscanf(limits, "%d:%d", &soft, &hard)
+		return err != nil || hard == -1 || soft != -1 && soft <= hard
+	}},
+	matching("runtime.infra_ctr_cpuset", "a list of CPUs, such as 0-3,8", `|\d+(?:-\d+)?(?:,\d+(?:-\d+)?)*`),
 	matching("runtime.log_level", "a level such as info or debug", `(?i)panic|fatal|error|warn|warning|info|debug|trace`),
 	matching("runtime.min_injected_gomaxprocs", "zero or more", `\d+`),
 	matching("stats.included_pod_metrics", "a group of metrics, such as cpu",
@@ -72,6 +82,10 @@ func (p *prediction) checkValues() {
 	if tls := p.entries["api.stream_enable_tls"]; tls.get().True() && checksStreamTLS.has(p.release) &&
 		(isBlank(p.entries["api.stream_tls_cert"].get()) || isBlank(p.entries["api.stream_tls_key"].get())) {
 		p.fail(codeInvalidValue, tls.position(), "set stream_tls_cert and stream_tls_key", "stream_enable_tls needs a certificate and a key")
+	}
+	metrics := p.entries["stats.included_pod_metrics"]
+	if groups := metrics.get().Strings(); len(groups) > 1 && slices.Contains(groups, "all") && checksPodMetrics.has(p.release) {
+		p.fail(codeInvalidValue, metrics.position(), "remove the other groups", `included_pod_metrics may hold "all" only on its own`)
 	}
 	for _, e := range p.sorted() {
 		if tree.HasPrefix(e.path, []string{"runtime", "workloads"}) {

@@ -1,6 +1,7 @@
 package crio
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -94,8 +95,10 @@ func (r *revision) verify(before, after *prediction) error {
 		case c.New == nil && !after.keeps(c.Path), c.New != nil && tree.Equal(got.get(), c.New):
 		case got.get() == nil:
 			fault(got.position(), "leave it out", "this release does not read %s", formatKey(c.Path))
+		case got.origin.Kind == runtimeconfig.FromDefault:
+			fault(got.position(), "leave it", "%s is built in", formatKey(c.Path))
 		default:
-			fault(got.position(), "change or remove it there", "%s is decided by the %s", formatKey(c.Path), describeOrigin(got.origin))
+			fault(got.position(), "change or remove that", "%s is overridden by %s", formatKey(c.Path), cmp.Or(got.origin.Name, "this setting"))
 		}
 	}
 	for _, name := range after.handlerNames() {
@@ -113,13 +116,6 @@ func (r *revision) verify(before, after *prediction) error {
 		return refuse("CRI-O would not load just what was asked", faults)
 	}
 	return nil
-}
-
-func describeOrigin(o runtimeconfig.Origin) string {
-	if o.Kind == runtimeconfig.FromFile {
-		return "setting at " + o.String()
-	}
-	return o.String()
 }
 
 // isInstallable reports whether installing a program would cure a missing one.
