@@ -20,6 +20,7 @@ type offered struct {
 // checkToolkit returns the toolkit's runtimes that the daemon offers.
 func (c *checker) checkToolkit() []offered {
 	var runtimes []offered
+	programs := []string{autoProgram, cdiProgram, legacyProgram, hookProgram, ctkProgram}
 	configs := map[string]toolkitConfig{}
 	configOf := func(binary string) toolkitConfig {
 		file := toolkitConfigPath(c.node, binary)
@@ -31,14 +32,14 @@ func (c *checker) checkToolkit() []offered {
 	for name, r := range c.runtimes {
 		if isRuntimeProgram(r.Binary) {
 			runtimes = append(runtimes, offered{name, path.Base(r.Binary), r.Position, configOf(r.Binary)})
+			programs = append(programs, r.Binary)
 		}
 	}
-	installed := func(program string) bool { return hasProgram(c.node, program, toolkitPath) }
 	if binary, found := rootfs.LookPath(c.node, autoProgram, toolkitPath); found && runtimes == nil {
 		configOf(binary)
 	}
-	works := func(r offered) bool { return hasProgram(c.node, c.daemon.Runtimes[r.name].Binary, programPath) }
-	if !slices.ContainsFunc(runtimes, works) && !slices.ContainsFunc([]string{autoProgram, cdiProgram, legacyProgram, hookProgram, ctkProgram}, installed) {
+	installed := func(program string) bool { return hasProgram(c.node, program, toolkitPath) }
+	if !slices.ContainsFunc(programs, installed) && c.Driver.Root != gkeRoot {
 		c.report(runtimeconfig.Finding{
 			Code: codeNoToolkit, Severity: runtimeconfig.Error, Position: c.GPUs[0].position(),
 			Message: "the node has " + c.describe(len(c.GPUs), "NVIDIA GPU") + " and no NVIDIA Container Toolkit, so no container can use a GPU",

@@ -17,6 +17,8 @@ const (
 	versionFile = procDriver + "/version"
 	moduleDir   = "/sys/module/nvidia"
 	nvmlLibrary = "libnvidia-ml.so.1"
+	// gkeRoot holds GKE's driver, which its device plugin mounts with no toolkit.
+	gkeRoot = "/home/kubernetes/bin/nvidia"
 
 	// What the GPU Operator uses.
 	containerRoot  = "/run/nvidia/driver"
@@ -121,6 +123,8 @@ func findDriverRoot(node fs.FS) (string, Source) {
 		return "/", FromHost
 	case rootfs.Exists(node, containerReady) || findLibrary(chroot(node, containerRoot)) != "":
 		return containerRoot, FromContainer
+	case findLibrary(chroot(node, gkeRoot)) != "":
+		return gkeRoot, FromContainer
 	case findLibrary(node) != "":
 		return "/", FromHost
 	}

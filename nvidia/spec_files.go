@@ -13,7 +13,7 @@ import (
 
 // What a driver installs, besides the libraries that are named after its version.
 var (
-	programs = []string{
+	utilities = []string{
 		"nvidia-smi", "nvidia-debugdump", "nvidia-persistenced", "nvidia-cuda-mps-control",
 		"nvidia-cuda-mps-server", "nvidia-imex", "nvidia-imex-ctl", "nvidia-xconfig",
 	}
@@ -135,7 +135,7 @@ func (f driverFiles) firmware() []string {
 
 func (f driverFiles) programs() []string {
 	var found []string
-	for _, program := range programs {
+	for _, program := range utilities {
 		if name, ok := rootfs.LookPath(f.fsys, program, programPath); ok {
 			found = append(found, name)
 		}
