@@ -88,10 +88,12 @@ func (o Options) intentFor(draft *runtimeconfig.Draft, loaded *runtimeconfig.Eff
 	var missing runtimeconfig.Findings
 	lacksDefault := false
 	for _, r := range in.Runtimes {
-		program, found := path.Base(r.Binary), true
+		program := path.Base(r.Binary)
 		if o.keeps(draft, loaded, r.Name) {
 			r.Binary = loaded.Runtimes[r.Name].Binary
-		} else if r.Binary, found = rootfs.LookPath(draft, program, folders); !found {
+		} else if binary, found := rootfs.LookPath(draft, program, folders); found {
+			r.Binary = binary
+		} else {
 			missing = append(missing, missingBinary(r.Name, program, folders))
 			lacksDefault = lacksDefault || r.Name == o.Default
 			continue
