@@ -1,0 +1,15 @@
+package host
+
+import runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+
+const (
+	// Warning. The kubelet uses another daemon, so pods see nothing of this one's configuration.
+	codeDaemonUnused runtimeconfig.Code = "host.daemon-unused"
+	// Warning. The node has a kubelet, and its files could not all be read.
+	codeKubeletUnreadable runtimeconfig.Code = "host.kubelet-unreadable"
+	// Error. The kubelet and the default runtime use different cgroup drivers, so pods fail or restart.
+	// It is only information where the kubelet may be new enough to take the runtime's driver.
+	codeCgroupDriver runtimeconfig.Code = "host.cgroup-driver-mismatch"
+	// Warning. NVIDIA's runtimes were added to a daemon that the kubelet does not use, and not to the one that it does.
+	codeMisplacedRuntime runtimeconfig.Code = "host.misplaced-runtime"
+)

@@ -1,0 +1,160 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/kubelet"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+)
+
+// DiscoverOptions state what need not be discovered.
+type DiscoverOptions struct {
+	// Daemon is taken even if the kubelet uses another, or the node shows no sign of it.
+	Daemon runtimeconfig.DaemonName
+	// Release is the daemon's release, such as "1.7.35".
+	Release string
+}
+
+// Node is a node's container daemon, and how it is run.
+type Node struct {
+	// Daemon is a containerd.Daemon, a docker.Daemon or a crio.Daemon. Its release
+	// is empty if nothing on the node tells it.
+	Daemon runtimeconfig.Daemon
+	// Unit is the systemd unit that starts the daemon, such as "k3s.service".
+	Unit string
+	// User owns the unit of a rootless daemon, and is otherwise empty.
+	User string
+	// Findings concern the choice of daemon, such as that the kubelet does not use it.
+	Findings runtimeconfig.Findings
+}
+
+// Discover finds the daemon that the kubelet uses, or else the only one present.
+// If that leaves a choice, the error lists the candidates. It reads files and
+// executes nothing.
+func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	asked := *cmp.Or(opts, &DiscoverOptions{})
+	if _, err := release.Parse(asked.Release); err != nil {
+		return nil, err
+	}
+	candidates := findCandidates(r)
+	k, kubeletErr := kubelet.Read(r)
+	used := usedBy(r, k, candidates)
+	name := cmp.Or(asked.Daemon, used)
+	if name == "" && k != nil && k.Endpoint.Text != "" {
+		return nil, fmt.Errorf("%s: the kubelet uses %s, which no known daemon serves; name the daemon%s",
+			k.Endpoint.Position, k.Endpoint.Text, listing(present(candidates)))
+	}
+	chosen, err := choose(candidates, name)
+	if err != nil {
+		return nil, errors.Join(err, kubeletErr)
+	}
+	node := chosen.node(r, asked.Release)
+	// The kubelet's files are missing until the node joins a cluster.
+	if kubeletErr != nil && !rootfs.IsMissing(kubeletErr) {
+		node.Findings = append(node.Findings, unreadableKubelet(kubeletErr))
+	}
+	if used != "" && used != chosen.name {
+		node.Findings = append(node.Findings, runtimeconfig.Finding{
+			Code: codeDaemonUnused, Severity: runtimeconfig.Warning, Position: runtimeconfig.Position(k.Endpoint.Position),
+			Message: fmt.Sprintf("the kubelet does not use %s: it uses %s", chosen.name, used),
+			Remedy:  fmt.Sprintf("Configure %s, if the change is meant for pods.", used),
+		})
+	}
+	return node, nil
+}
+
+func unreadableKubelet(err error) runtimeconfig.Finding {
+	finding := runtimeconfig.Finding{
+		Code: codeKubeletUnreadable, Severity: runtimeconfig.Warning,
+		Message: "the kubelet's settings are not fully known: " + err.Error(),
+		Remedy:  "Mend the file, or make it readable.",
+	}
+	if source := (*runtimeconfig.SourceError)(nil); errors.As(err, &source) {
+		finding.Position = runtimeconfig.Position{File: source.File, Line: source.Line, Column: source.Column}
+	} else if failed := (*fs.PathError)(nil); errors.As(err, &failed) {
+		finding.File = failed.Path
+	}
+	return finding
+}
+
+// usedBy returns the kubelet's daemon, or "" if that is not known.
+func usedBy(fsys fs.FS, k *kubelet.Kubelet, candidates []candidate) runtimeconfig.DaemonName {
+	switch {
+	case k == nil || k.Endpoint.Text == "":
+		return ""
+	case k.Endpoint.Text == kubelet.Dockershim:
+		return runtimeconfig.Docker
+	}
+	socket, _ := rootfs.Resolve(fsys, k.Endpoint.Text)
+	switch path.Base(socket) {
+	case "containerd.sock":
+		return runtimeconfig.Containerd
+	case "crio.sock":
+		return runtimeconfig.CRIO
+	case "cri-dockerd.sock", "cri-docker.sock":
+		return runtimeconfig.Docker
+	}
+	// Some nodes have containerd serve at dockershim's old address.
+	for _, c := range present(candidates) {
+		if loaded, err := c.daemon("").Inspect(fsys); err == nil && loaded.Socket != "" {
+			if served, _ := rootfs.Resolve(fsys, loaded.Socket); served == socket {
+				return c.name
+			}
+		}
+	}
+	if strings.Contains(path.Base(socket), "docker") {
+		return runtimeconfig.Docker
+	}
+	return ""
+}
+
+// choose returns the one candidate that is present, among those with the name if one is given.
+func choose(candidates []candidate, name runtimeconfig.DaemonName) (candidate, error) {
+	named := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return name != "" && c.name != name })
+	switch found := present(named); {
+	case len(named) == 0:
+		return candidate{}, fmt.Errorf("daemon %q is none of %s, %s and %s", name, runtimeconfig.Containerd, runtimeconfig.Docker, runtimeconfig.CRIO)
+	case len(found) == 1:
+		return found[0], nil
+	case name == "" && len(found) == 0:
+		return candidate{}, errors.New("the node has no service, program or configuration of containerd, docker or crio; name the daemon")
+	case name == "":
+		return candidate{}, fmt.Errorf("the daemon is ambiguous, and no kubelet says which it uses; name the daemon%s", listing(found))
+	case len(found) == 0:
+		return named[0], nil
+	case found[0].user == "":
+		// A name means the system's daemon before any user's.
+		return found[0], nil
+	default:
+		return candidate{}, fmt.Errorf("%s is ambiguous, as several users run it%s", name, listing(found))
+	}
+}
+
+// present returns the candidates that have the strongest kind of evidence.
+func present(candidates []candidate) []candidate {
+	best := configured
+	for _, c := range candidates {
+		best = max(best, c.evidence)
+	}
+	return slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return c.evidence < best })
+}
+
+func listing(candidates []candidate) string {
+	var list strings.Builder
+	for _, c := range candidates {
+		fmt.Fprintf(&list, "\n  candidate: %s (%s)", c.name, c.sign)
+	}
+	return list.String()
+}
