@@ -17,7 +17,12 @@ type Hosts struct {
 	Mirrors []*Host
 	// Server is tried last. With no URL it is the registry itself.
 	Server Host
+
+	// asked are the mirrors that the caller has named, and so relies on.
+	asked []string
 }
+
+func (h *Hosts) all() []*Host { return append(slices.Clip(h.Mirrors), &h.Server) }
 
 // Host is a mirror or a server. A zero field is one that the file does not set.
 type Host struct {
@@ -43,12 +48,12 @@ type KeyPair struct {
 // Mirror returns the mirror at a URL. If there is none it adds one, last, that can
 // pull and resolve. As in containerd, the scheme "https://" may be left out.
 func (h *Hosts) Mirror(url string) *Host {
-	if i := slices.IndexFunc(h.Mirrors, isHostAt(url)); i >= 0 {
-		return h.Mirrors[i]
+	i := slices.IndexFunc(h.Mirrors, isHostAt(url))
+	if i < 0 {
+		i, h.Mirrors = len(h.Mirrors), append(h.Mirrors, &Host{URL: url, Capabilities: []string{"pull", "resolve"}})
 	}
-	mirror := &Host{URL: url, Capabilities: []string{"pull", "resolve"}}
-	h.Mirrors = append(h.Mirrors, mirror)
-	return mirror
+	h.asked = append(h.asked, h.Mirrors[i].URL)
+	return h.Mirrors[i]
 }
 
 // Prefer puts these mirrors first, in this order, adding those that are missing.

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
+	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
+)
+
+// system is how one family of EKS images takes its containerd configuration.
+type system struct {
+	newestVersion int
+	adapt         func(*containerd.CRI) error
+	wrap          func(config string, version int) (string, error)
+}
+
+var systems = map[string]system{
+	"al2":    {2, adaptToBootstrap, script},
+	"al2023": {3, adaptToNodeadm, nodeConfig},
+}
+
+// releases are those that the images have for each config version.
+var releases = map[int]string{2: "1.7.35", 3: "2.2.7"}
+
+func (s system) render(doc *runtimeconfig.Document) (string, runtimeconfig.Findings, error) {
+	config, err := containerd.Decode(doc)
+	if err != nil {
+		return "", nil, err
+	}
+	version := min(max(config.Version, 2), s.newestVersion)
+	doc, findings, err := containerd.Migrate(doc, version)
+	if err != nil {
+		return "", nil, err
+	}
+	doc, err = containerd.Update(doc, func(c *containerd.Config) error {
+		// EKS's kubelet uses systemd's cgroups.
+		for _, r := range ancestors(&c.CRI) {
+			r.Type, r.Options.SystemdCgroup = runcType, cmp.Or(r.Options.SystemdCgroup, new(true))
+		}
+		return s.adapt(&c.CRI)
+	})
+	if err != nil {
+		return "", findings, err
+	}
+	src, more, err := containerd.Daemon{Release: releases[version]}.Rewrite(doc.Bytes(), nvidia.Options{Default: "nvidia"}.Intent())
+	if findings = append(findings, more...); err != nil {
+		return "", findings, err
+	}
+	text, err := s.wrap(strings.TrimSuffix(strings.TrimPrefix(string(src), "\ufeff"), "\n")+"\n", version)
+	return text, findings, err
+}
+
+const runcType = "io.containerd.runc.v2"
+
+// ancestors returns runc and the default runtime, from which the NVIDIA ones inherit.
+func ancestors(cri *containerd.CRI) []*containerd.Runtime {
+	return slices.DeleteFunc([]*containerd.Runtime{cri.Runtime("runc"), cri.Runtimes[cri.DefaultRuntimeName]}, func(r *containerd.Runtime) bool {
+		return r == nil || cmp.Or(r.Type, runcType) != runcType
+	})
+}
+
+// placeholder is what bootstrap.sh replaces with the region's pause image.
+const placeholder = "SANDBOX_IMAGE"
+
+func adaptToBootstrap(cri *containerd.CRI) error {
+	cri.SandboxImage = cmp.Or(cri.SandboxImage, placeholder)
+	return nil
+}
+
+// AL2's sandbox-image.service runs as shell each line that mentions
+// sandbox_image, with its spaces removed. A comment there would join the value.
+var (
+	commentedImage = regexp.MustCompile(`(?m)^([ \t]*)(sandbox_image *= *["'][^#\n]*["'])[ \t]*(#.*)$`)
+	harmlessLine   = regexp.MustCompile(`^\s*(#.*|sandbox_image *= *["'][\w./:@-]*["'])\s*$`)
+)
+
+func script(config string, _ int) (string, error) {
+	config = commentedImage.ReplaceAllString(config, "$1$3\n$1$2")
+	for line := range strings.Lines(config) {
+		if strings.Contains(line, "sandbox_image") && !harmlessLine.MatchString(line) {
+			return "", errors.New(`AL2 runs each line that mentions sandbox_image as shell: write it on a line of its own, as sandbox_image = "IMAGE"`)
+		}
+	}
+	end := "EOF"
+	for n := 1; strings.Contains(config, end); n++ {
+		end = fmt.Sprint("EOF_", n)
+	}
+	return fmt.Sprintf(`#!/bin/bash
+set -o errexit
+# Run this before /etc/eks/bootstrap.sh, which installs the file and restarts containerd.
+cat > /etc/eks/containerd/containerd-config.toml <<'%s'
+%s%[1]s
+`, end, config), nil
+}
+
+func adaptToNodeadm(cri *containerd.CRI) error {
+	if cri.SandboxImage == placeholder {
+		cri.SandboxImage = "" // nodeadm names its own, and replaces nothing
+	}
+	if len(cri.Registry.Mirrors) > 0 {
+		return errors.New("nodeadm sets registry.config_path, and with registry.mirrors beside it containerd serves no CRI: use hosts.toml files")
+	}
+	// nodeadm gives its limits only to the one runtime that it declares.
+	for _, r := range ancestors(cri) {
+		r.BaseRuntimeSpec = cmp.Or(r.BaseRuntimeSpec, "/etc/containerd/base-runtime-spec.json")
+	}
+	return nil
+}
+
+var (
+	binDirs      = regexp.MustCompile(`(?m)^[^#\n]*\bbin_dirs\b`)
+	usualBinDirs = regexp.MustCompile(`\bbin_dirs\s*=\s*\[\s*["']/opt/cni/bin["'],?\s*\]`)
+)
+
+func nodeConfig(config string, version int) (string, error) {
+	if version == 2 && strings.Contains(config, "io.containerd.cri.v1.") {
+		return "", errors.New(`nodeadm takes any text with "io.containerd.cri.v1." in it, even in a comment, for version 3: remove that, or migrate the base`)
+	}
+	if version == 3 && binDirs.MatchString(config) && !usualBinDirs.MatchString(config) {
+		return "", errors.New("nodeadm sets cni.bin_dir, and with other bin_dirs beside it containerd serves no CRI: use bin_dir")
+	}
+	doc, err := runtimeconfig.Parse("NodeConfig", []byte("apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\n"), runtimeconfig.YAML)
+	if err != nil {
+		return "", err
+	}
+	if doc, err = doc.Set(runtimeconfig.Path{"spec", "containerd", "config"}, config); err != nil {
+		return "", err
+	}
+	return string(doc.Bytes()), nil
+}
