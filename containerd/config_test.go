@@ -124,15 +124,18 @@ func TestDecodeLocatesAWrongType(t *testing.T) {
 }
 
 func TestUpdateRefuses(t *testing.T) {
-	for want, change := range map[string]func(*containerd.Config) error{
-		"version 2 has no use_local_image_pull": func(c *containerd.Config) error { c.CRI.UseLocalImagePull = new(true); return nil },
-		"holds one CNI bin_dir, not 2":          func(c *containerd.Config) error { c.CRI.CNI.BinDirs = []string{"/a", "/b"}; return nil },
-		"use Migrate":                           func(c *containerd.Config) error { c.Version = 3; return nil },
-		"the caller's own":                      func(*containerd.Config) error { return errors.New("the caller's own") },
+	doc := parseSpelt(t, "version = 2\nplugins.G.sandbox_image = 'p'")
+	for want, change := range map[string]func(*containerd.Config){
+		"version 2 has no use_local_image_pull": func(c *containerd.Config) { c.CRI.UseLocalImagePull = new(true) },
+		"holds one CNI bin_dir, not 2":          func(c *containerd.Config) { c.CRI.CNI.BinDirs = []string{"/a", "/b"} },
+		"use Migrate":                           func(c *containerd.Config) { c.Version = 3 },
 	} {
-		_, err := containerd.Update(parseSpelt(t, "version = 2\nplugins.G.sandbox_image = 'p'"), change)
+		_, err := containerd.Update(doc, func(c *containerd.Config) error { change(c); return nil })
 		assert.ErrorContains(t, err, want)
 	}
+	own := errors.New("the caller's own")
+	_, err := containerd.Update(doc, func(*containerd.Config) error { return own })
+	assert.ErrorIs(t, err, own)
 }
 
 func ExampleUpdate() {

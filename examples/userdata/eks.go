@@ -42,6 +42,12 @@ func (s system) render(doc *runtimeconfig.Document) (string, runtimeconfig.Findi
 		// EKS's kubelet uses systemd's cgroups.
 		for _, r := range ancestors(&c.CRI) {
 			r.Type, r.Options.SystemdCgroup = runcType, cmp.Or(r.Options.SystemdCgroup, new(true))
+			if !*r.Options.SystemdCgroup {
+				findings = append(findings, runtimeconfig.Finding{
+					Code: "userdata.cgroup-driver", Severity: runtimeconfig.Warning,
+					Message: "SystemdCgroup is false, and the kubelet of EKS uses systemd unless told otherwise",
+				})
+			}
 		}
 		return s.adapt(&c.CRI)
 	})
@@ -60,7 +66,8 @@ const runcType = "io.containerd.runc.v2"
 
 // ancestors returns runc and the default runtime, from which the NVIDIA ones inherit.
 func ancestors(cri *containerd.CRI) []*containerd.Runtime {
-	return slices.DeleteFunc([]*containerd.Runtime{cri.Runtime("runc"), cri.Runtimes[cri.DefaultRuntimeName]}, func(r *containerd.Runtime) bool {
+	runtimes := slices.Compact([]*containerd.Runtime{cri.Runtime("runc"), cri.Runtimes[cri.DefaultRuntimeName]})
+	return slices.DeleteFunc(runtimes, func(r *containerd.Runtime) bool {
 		return r == nil || cmp.Or(r.Type, runcType) != runcType
 	})
 }

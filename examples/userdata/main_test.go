@@ -86,6 +86,12 @@ func TestTextStaysText(t *testing.T) {
 	}
 }
 
+func TestWarnsOfAnotherCgroupDriver(t *testing.T) {
+	status, _, errs := runOn(t, "al2", "[plugins.cri.containerd.runtimes.runc.options]\nSystemdCgroup = false")
+	assert.Zero(t, status)
+	assert.Contains(t, errs, "SystemdCgroup is false")
+}
+
 func TestRefusals(t *testing.T) {
 	for _, test := range []struct{ system, base, want string }{
 		{"al2", "version = ", "base.toml:1:"},
