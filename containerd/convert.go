@@ -18,7 +18,7 @@ func (p *prediction) convertFile(settings *tree.Node) *tree.Node {
 		settings = p.renamePlugins(settings, fullPluginID)
 	}
 	if convertsEachFile.has(p.release) && version < int64(p.layout) {
-		settings = p.convertServers(p.convertCRI(settings))
+		settings = p.convertServers(p.convertPlugins(settings))
 	}
 	return settings
 }
@@ -34,7 +34,7 @@ func (p *prediction) convertMerged(config *tree.Node) *tree.Node {
 			return p.pluginWithShortName(name)
 		})
 	case p.convertsMerged():
-		return p.convertCRI(config)
+		return p.convertPlugins(config)
 	}
 	return config
 }
@@ -80,6 +80,23 @@ func (p *prediction) renamePlugins(config *tree.Node, rename func(string) string
 		}
 		return table.Named(id)
 	}))
+}
+
+// renamedPlugins lists those whose table moves whole in version 3.
+var renamedPlugins = slices.DeleteFunc(slices.Clone(placements), func(row placement) bool {
+	return len(row.v2) != 2 || len(row.v3) != 2 || row.v2[1] == row.v3[1] || row.v2[1] == pluginCRI
+})
+
+func (p *prediction) convertPlugins(config *tree.Node) *tree.Node {
+	plugins := config.Get("plugins")
+	return p.convertCRI(with(config, []string{"plugins"}, mapChildren(plugins, func(table *tree.Node) *tree.Node {
+		for _, row := range renamedPlugins {
+			if row.v2[1] == table.Key && plugins.Get(row.v3[1]) == nil {
+				return table.Named(row.v3[1])
+			}
+		}
+		return table
+	})))
 }
 
 // convertCRI shares the old CRI table out among three plugins.

@@ -96,8 +96,16 @@ var placements = func() []placement {
 	return rows
 }()
 
-func (p placement) in(l configLayout) []string {
-	return [...][]string{p.model, p.v2, p.v2, p.v3, p.v4}[l]
+func (p *placement) in(l configLayout) []string {
+	switch l {
+	case modelLayout:
+		return p.model
+	case 1, 2:
+		return p.v2
+	case 3:
+		return p.v3
+	}
+	return p.v4
 }
 
 // path returns where l keeps a setting that is named as [Config]'s tags name it,
@@ -118,8 +126,9 @@ func (l configLayout) follow(path []string, to configLayout) []string {
 	if l == 1 {
 		path = withPluginID(path, version1PluginID)
 	}
-	var best placement
-	for _, p := range placements {
+	best := &placement{}
+	for i := range placements {
+		p := &placements[i]
 		if from := p.in(l); len(from) > len(best.in(l)) && len(from) <= len(path) && keysAgree(from, path) {
 			best = p
 		}

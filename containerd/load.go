@@ -136,11 +136,10 @@ func (p *prediction) checkQuirks(f *file) {
 // checkVersion applies the rules for one file's version, which is nil if it declares none.
 func (p *prediction) checkVersion(declared *tree.Node) {
 	version, _ := declared.Int()
-	earlier, _ := p.version.Int()
 	switch {
 	case convertsEachFile.has(p.release) && (version < 0 || version > int64(p.layout)):
 		p.refuseVersion(declared)
-	case containerd2.has(p.release) && (version == 0 || version == 1) && earlier > int64(p.layout) && !p.unreadable:
+	case containerd2.has(p.release) && (version == 0 || version == 1) && p.isNewerThan(p.layout) && !p.unreadable:
 		// The daemon crashes while converting this file to the earlier one's version.
 		p.refuseVersion(p.version)
 	case refusesNewerDropIn.has(p.release):
@@ -162,7 +161,7 @@ func (p *prediction) checkVersion(declared *tree.Node) {
 // checkFinalVersion applies the rules for the version that governs all files.
 func (p *prediction) checkFinalVersion() {
 	version, _ := p.version.Int()
-	tooNew := version > int64(p.layout) && refusesNewerVersion.has(p.release)
+	tooNew := p.isNewerThan(p.layout) && refusesNewerVersion.has(p.release)
 	if (tooNew || version < 0 && containerd2.has(p.release)) && !p.unreadable {
 		p.refuseVersion(p.version)
 	}

@@ -105,7 +105,7 @@ func (p *prediction) checkRequired() {
 			cause = "does not exist under that name in " + p.name()
 		case need != "" && isZero(p.config.Get("plugins", id, need)):
 			cause = "has no " + need
-		case id == pluginCRI && p.outcome == runtimeconfig.NoCRI, p.failsOnItsOwn(id):
+		case p.outcome == runtimeconfig.NoCRI && !p.starts(id):
 			cause = "does not start"
 		default:
 			continue
@@ -115,16 +115,19 @@ func (p *prediction) checkRequired() {
 	}
 }
 
-// failsOnItsOwn reports whether one of the two plugins behind CRI is the one that fails.
-func (p *prediction) failsOnItsOwn(id string) bool {
+// starts reports whether a plugin starts, as far as the checks so far can tell.
+func (p *prediction) starts(id string) bool {
 	alone := p.quietly()
 	switch id {
+	case pluginCRI:
+		return p.outcome == runtimeconfig.Runs
 	case pluginCRIRuntime:
 		alone.checkRuntimeService()
 	case pluginCRIImages:
 		alone.checkImageService()
 	}
-	return alone.outcome != runtimeconfig.Runs
+	alone.checkValues(func(plugin string) bool { return plugin == id })
+	return alone.outcome == runtimeconfig.Runs && p.disabler(id) == nil
 }
 
 func memberKeys(table *tree.Node) iter.Seq[string] {

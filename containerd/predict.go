@@ -85,7 +85,10 @@ func (l *launch) readers() ([]*prediction, error) {
 		candidates = []release.Number{max(l.release, v1_6)}
 	}
 	var best []*prediction
-	for _, number := range candidates {
+	for _, number := range slices.Backward(candidates) {
+		if best != nil && len(best[0].layers) == 1 && best[0].fitness() >= 0 && best[0].isNewerThan(nativeLayout(number)) {
+			break
+		}
 		p, err := l.predict(number, nil)
 		switch {
 		case err != nil:
@@ -93,7 +96,7 @@ func (l *launch) readers() ([]*prediction, error) {
 		case best == nil || p.fitness() > best[0].fitness():
 			best = []*prediction{p}
 		case p.fitness() == best[0].fitness():
-			best = append(best, p)
+			best = slices.Insert(best, 0, p)
 		}
 	}
 	return best, nil
@@ -101,10 +104,16 @@ func (l *launch) readers() ([]*prediction, error) {
 
 // fitness rates how likely it is that the files were written for this release.
 func (p *prediction) fitness() int {
-	if version, _ := p.version.Int(); p.unreadable || version > int64(p.layout) {
+	if p.unreadable || p.isNewerThan(p.layout) {
 		return -1
 	}
 	return health(p.outcome)
+}
+
+// isNewerThan reports whether the version that governs the files is above l.
+func (p *prediction) isNewerThan(l configLayout) bool {
+	version, _ := p.version.Int()
+	return version > int64(l)
 }
 
 // health orders the outcomes.
@@ -200,10 +209,12 @@ func with(n *tree.Node, path []string, value *tree.Node) *tree.Node {
 		return n
 	case i < 0:
 		return n.WithChildren(append(slices.Clip(n.Children), member))
+	case member == nil:
+		return n.WithChildren(slices.Delete(slices.Clone(n.Children), i, i+1))
 	}
-	members := slices.Clone(n.Children)
-	members[i] = member
-	return n.WithChildren(members)
+	n = n.WithChildren(n.Children)
+	n.Children[i] = member
+	return n
 }
 
 // mapChildren returns n with each child replaced by f's result, or dropped for nil.

@@ -50,7 +50,21 @@ func (l *launch) solve(g goal, least runtimeconfig.Outcome) (*solution, error) {
 		}
 		s.targets = append(s.targets, target{p, want, slices.MaxFunc([]runtimeconfig.Outcome{least, p.outcome}, byHealth)})
 	}
-	return s, s.search(0, nil)
+	err = s.search(0, nil)
+	if isRefusal(err) && len(s.targets) > 1 {
+		return nil, s.explainApart()
+	}
+	return s, err
+}
+
+// explainApart says why no edit suits all releases: what stops one, or else that they disagree.
+func (s *solution) explainApart() error {
+	for _, t := range slices.Backward(s.targets) {
+		if err := (&solution{targets: []target{t}}).search(0, nil); err != nil {
+			return err
+		}
+	}
+	return refusal("the releases that can read the files differ on them, so no edit is right on all; give the release", s.caveats()...)
 }
 
 func byHealth(a, b runtimeconfig.Outcome) int { return health(a) - health(b) }
@@ -161,19 +175,16 @@ func (t target) check(after *prediction) error {
 			shortKey(c.Path), show(c.Path, present), show(c.Path, after.value(c.Path...))).
 			remedy("Set it to what it should be, or remove it, before this edit.")
 		if !tree.Equal(t.before.config.Get(c.Path...), c.Old) {
-			f = problem(codeNoEffect, cmp.Or(tree.Position(after.originOf(c.Path).Position), f.at()), "%s would not become %s: it is decided by %s",
-				shortKey(c.Path), show(c.Path, c.Old), after.originOf(c.Path)).remedy("Change it there, if this release allows that.")
+			f = problem(codeNoEffect, cmp.Or(tree.Position(after.originOf(c.Path).Position), f.at()), "%s would be %s (%s), not %s",
+				shortKey(c.Path), show(c.Path, after.value(c.Path...)), after.originOf(c.Path), show(c.Path, c.Old)).
+				remedy("Remove what decides it. A built-in runtime of containerd 2 cannot be removed.")
 		}
 		findings = append(findings, f.as(runtimeconfig.Error))
 	}
 	if findings == nil {
 		return nil
 	}
-	reason := fmt.Sprintf("no edit does just what is asked on %s", after.name())
-	if after.launch.release == 0 {
-		reason += " and on the other releases that can read the files; give the release"
-	}
-	return refusal(reason, findings...)
+	return refusal("no edit does just what is asked on "+after.name(), findings...)
 }
 
 // differences returns the settings that are not as wanted. Old is the wanted value.

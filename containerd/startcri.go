@@ -162,10 +162,12 @@ func (p *prediction) checkStreaming() {
 	}
 }
 
-// checkServing finds what ends the daemon only once CRI has started.
+// checkServing finds what ends the daemon only once a plugin has started.
 func (p *prediction) checkServing() {
-	p.checkText(p.key(streamPortSetting), p.get(streamPortSetting), tcpPort, runtimeconfig.Exits)
-	if period, _ := p.get(statsSetting).Int(); period <= 0 && crashesOnZeroPeriod.has(p.release) {
+	if p.starts(pluginCRI) {
+		p.checkText(p.key(streamPortSetting), p.get(streamPortSetting), tcpPort, runtimeconfig.Exits)
+	}
+	if period, _ := p.get(statsSetting).Int(); period <= 0 && crashesOnZeroPeriod.has(p.release) && p.starts(p.key(statsSetting)[1]) {
 		p.failValue(p.key(statsSetting), "above zero", runtimeconfig.Exits)
 	}
 }

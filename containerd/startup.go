@@ -13,15 +13,13 @@ import (
 
 // checkStartup makes the checks that the daemon makes of its settings.
 func (p *prediction) checkStartup() {
-	p.checkValues()
+	p.checkValues(func(plugin string) bool { return p.disabler(plugin) == nil })
 	p.checkDaemon()
 	p.checkRuntimeService()
 	p.checkImageService()
 	p.checkStreaming()
 	p.checkDisabled()
-	if p.outcome == runtimeconfig.Runs {
-		p.checkServing()
-	}
+	p.checkServing()
 	p.checkRequired()
 }
 
@@ -68,15 +66,12 @@ var (
 	statsSetting      = settingAt("cri", "stats_collect_period")
 )
 
-func (p *prediction) checkValues() {
+// checkValues applies the text rules of the daemon, and of the chosen plugins.
+func (p *prediction) checkValues(chosen func(plugin string) bool) {
 	for _, row := range textRules {
-		if key := p.key(row.setting); len(key) < 2 || p.disabler(key[1]) == nil {
-			p.checkText(key, p.config.Get(key...), row.rule, row.outcome)
-		}
-	}
-	for _, timeout := range p.config.Get("timeouts").Members() {
-		if !duration.accepts(timeout.Text) {
-			p.failValue([]string{"timeouts", timeout.Key}, duration.expected, runtimeconfig.Exits)
+		key := p.key(row.setting)
+		if n := p.config.Get(key...); n.Str() != "" && (key[0] != "plugins" || chosen(key[1])) {
+			p.checkText(key, n, row.rule, row.outcome)
 		}
 	}
 }
@@ -96,6 +91,11 @@ func (p *prediction) checkDaemon() {
 	if root, state := p.value("root"), p.value("state"); root.Text == state.Text {
 		p.fail(runtimeconfig.Exits, problem(codeConflict, firstPosition(state, root), "root and state are both %s", root.Text).
 			see(root).remedy("Give them different folders."))
+	}
+	for _, timeout := range p.config.Get("timeouts").Members() {
+		if !duration.accepts(timeout.Text) {
+			p.failValue([]string{"timeouts", timeout.Key}, duration.expected, runtimeconfig.Exits)
+		}
 	}
 	for _, proxy := range p.config.Get("proxy_plugins").Members() {
 		kind := proxy.Get("type").Str()

@@ -20,7 +20,7 @@ func (p *prediction) adviseUnknownKey(d declaration) runtimeconfig.Finding {
 		case elsewhen.instead != "":
 			f = f.remedy("Instead, %s.", elsewhen.instead)
 		}
-		if elsewhen.isDefault(n) || isZero(n) && f.Code == codeNewerKey {
+		if elsewhen.isDefault(n) || isZero(n) && (f.Code == codeNewerKey || p.launch.release == 0) {
 			return f.as(runtimeconfig.Info)
 		}
 		return f.as(runtimeconfig.Warning)

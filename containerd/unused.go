@@ -129,11 +129,11 @@ func (p *prediction) adviseIgnored(table *tree.Node, ignored []declaration) find
 	f := problem(codeWrongTable, firstPosition(table, first.node()), "%s ignores [%s] %s, and with it %s",
 		p.name(), tree.FormatPath(first.path[:min(2, len(first.path)-1)]), governing, strings.Join(names, ", ")).see(version).see(nodes...)
 	home := first.key
+	if len(home) == 0 || p.schema.at(home[:min(2, len(home))], p.release) == nil {
+		return f.remedy("Delete it: this release has no place for it.")
+	}
 	if p.usesShortNames() {
 		home = p.layout.follow(home, 1)
-	}
-	if len(first.key) == 0 || p.schema.at(first.key[:min(2, len(first.key))], p.release) == nil {
-		return f.remedy("Delete the table: this release has no such plugin.")
 	}
 	return f.remedy("Move the settings to [%s], or give the files the version that they are written for.", tree.FormatPath(home[:min(2, len(home)-1)]))
 }
@@ -142,8 +142,9 @@ func (p *prediction) adviseIgnored(table *tree.Node, ignored []declaration) find
 // them. Another snapshotter would lose sight of the node's images, so that has none.
 func (p *prediction) fixDead(dead []declaration) runtimeconfig.Edit {
 	for _, d := range dead {
-		if d.key == nil || p.schema.at(d.key, p.release) == nil && d.field != nil || slices.Equal(d.key, p.key(snapshotterSetting)) ||
-			p.originOf(d.key).Kind != runtimeconfig.FromDefault || d.field == nil && d.table == nil {
+		f := p.schema.at(d.key, p.release)
+		fits := f != nil && (f.kind == d.node().Kind || f.isList()) || f == nil && d.field == nil && d.table != nil
+		if d.key == nil || !fits || slices.Equal(d.key, p.key(snapshotterSetting)) || p.originOf(d.key).Kind != runtimeconfig.FromDefault {
 			return nil
 		}
 	}

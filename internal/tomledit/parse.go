@@ -163,6 +163,9 @@ func (p *parser) header(root *tree.Node, expression *unstable.Node, start int) (
 		table, end = p.newTable(list, key, start, header), end+1
 	case table == nil:
 		table = p.newTable(parent, key, start, header)
+	case expression.Kind != unstable.ArrayTable && table.Style == header && p.source.Slice(table.Value) != p.source.Text[start:end]:
+		// Some parsers know a header by its spelling.
+		p.source.Note(tree.ReopenedTable, start)
 	case expression.Kind == unstable.ArrayTable || table.Style != implicit && table.Style != dotted:
 		return nil, 0, p.redefined(table, start)
 	case table.Style == dotted:

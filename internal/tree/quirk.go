@@ -18,7 +18,7 @@ const (
 	InlineTrailingComma QuirkKind = "a comma at the end of an inline table"
 	ShortEscape         QuirkKind = `a \x or \e escape`
 	TimeWithoutSeconds  QuirkKind = "a time without seconds"
-	ReopenedTable       QuirkKind = "a table defined by both a header and dotted keys"
+	ReopenedTable       QuirkKind = "a table that is defined in two places"
 )
 
 // Quirks of JSON.

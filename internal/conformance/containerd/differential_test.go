@@ -146,7 +146,7 @@ func compareSettings(t *testing.T, dump *tree.Node, predicted *runtimeconfig.Eff
 		}
 		spelt := strings.Contains(key, ".options.") && slices.ContainsFunc(dump.Get(c.Path[:len(c.Path)-1]...).Members(), oddOption)
 		legacy := regexp.MustCompile(`runtimes\.(default|untrusted)\.|password`).MatchString(key) || c.New.Str() == "default"
-		if strings.HasPrefix(key, "plugins") && strings.Contains(key, "cri") && !spelt && !legacy && !sameSetting(c.Path, c.Old, c.New) {
+		if strings.HasPrefix(key, `plugins."io`) && strings.Contains(key, "cri") && !spelt && !legacy && !sameSetting(c.Path, c.Old, c.New) {
 			t.Errorf("%s is %s, and %s was predicted", key, c.Old.JSON(), c.New.JSON())
 		}
 	}

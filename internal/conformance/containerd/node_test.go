@@ -5,6 +5,7 @@ package containerd_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -58,7 +59,10 @@ func TestDefaultFilesAreHealthy(t *testing.T) {
 			predicted, err := containerd.Daemon{Release: reader}.Inspect(files.FS())
 			require.NoError(t, err)
 			for _, f := range predicted.Findings {
-				assert.Equal(t, runtimeconfig.Info, f.Severity, "%s: %v", reader, f)
+				// 1.7's file switches CDI off, which 2.4 cannot do.
+				if release != "1.7.35" || reader != "2.4.2" || !strings.Contains(f.Message, "enable_cdi") {
+					assert.Equal(t, runtimeconfig.Info, f.Severity, "%s: %v", reader, f)
+				}
 			}
 			if reader != "" {
 				observe(t, reader, files, predicted)
