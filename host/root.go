@@ -17,7 +17,11 @@ import (
 type Root struct {
 	path string
 	dir  *os.Root
+	// beforeStep lets tests fail or watch each change to the filesystem.
+	beforeStep func(op, name string) error
 }
+
+var errNotLinux = fmt.Errorf("%w: this needs Linux", errors.ErrUnsupported)
 
 // Open opens the node whose root folder is dir: "/" on the node itself, or where
 // a container has it mounted, such as "/host".
@@ -122,8 +126,12 @@ func naming(op, name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		err = errno
+	} else if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	} else if inner, ok := errors.AsType[*os.LinkError](err); ok {
+		err = inner.Err
 	}
 	return &fs.PathError{Op: op, Path: name, Err: err}
 }

@@ -1,0 +1,100 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+)
+
+const (
+	none    = runtimeconfig.NoActivation
+	reload  = runtimeconfig.Reload
+	restart = runtimeconfig.Restart
+)
+
+func TestWhichActivationsAreMade(t *testing.T) {
+	for name, test := range map[string]struct {
+		daemon  runtimeconfig.DaemonName
+		needs   runtimeconfig.Activation
+		rejects string
+		want    []runtimeconfig.Activation
+	}{
+		"none is needed":               {runtimeconfig.Docker, none, "", nil},
+		"reload":                       {runtimeconfig.Docker, reload, "", []runtimeconfig.Activation{reload}},
+		"containerd is never reloaded": {runtimeconfig.Containerd, reload, "", []runtimeconfig.Activation{restart}},
+		"going back takes a restart":   {runtimeconfig.Docker, reload, "ours", []runtimeconfig.Activation{reload, restart}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			root := openRoot(t, sampleNode().Dir(t))
+			daemon := &fakeDaemon{root: root, rejects: test.rejects}
+			opts := daemon.options()
+			opts.Systemd = &Node{Daemon: namedDaemon{name: test.daemon}}
+			result, err := root.Change(t.Context(), "me", opts, func(d *runtimeconfig.Draft) error {
+				return d.Write(mainFile, []byte(newMain), runtimeconfig.WriteOptions{Activation: test.needs})
+			})
+			assert.Equal(t, test.rejects != "", errors.Is(err, errRejected), err)
+			assert.Equal(t, test.want, daemon.activations)
+			assert.Equal(t, none, result.Pending)
+		})
+	}
+}
+
+func TestRollingBackKeepsAnEditMadeMeanwhile(t *testing.T) {
+	for _, test := range []struct{ theirs, want, message string }{
+		{"extra = 1\n" + newMain, "extra = 1\n" + oldMain, "the files were restored"},
+		{"version = 3\n", "version = 3\n", `except ["/etc/daemon/config.toml"]`},
+	} {
+		root := openRoot(t, sampleNode().Dir(t))
+		want := snapshot(t, root)
+		want[mainFile] = "-rw-r--r-- " + test.want
+		failed := false
+		_, err := root.Change(t.Context(), "me", &ApplyOptions{Activate: func(context.Context, runtimeconfig.Activation) error {
+			if failed {
+				return nil
+			}
+			failed = true
+			overwrite(t, root, mainFile, test.theirs)
+			return errRejected
+		}}, everyAction()...)
+		require.ErrorIs(t, err, errRejected)
+		assert.ErrorContains(t, err, test.message)
+		assert.Equal(t, want, snapshot(t, root))
+	}
+}
+
+func TestADaemonThatStaysDownIsReportedAndBlocksNoLaterRun(t *testing.T) {
+	root := openRoot(t, sampleNode().Dir(t))
+	before := snapshot(t, root)
+	hang := func(ctx context.Context, _ runtimeconfig.Activation) error { <-ctx.Done(); return ctx.Err() }
+	_, err := root.Change(t.Context(), "me", &ApplyOptions{Activate: hang, Timeout: time.Millisecond}, everyAction()...)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	assert.ErrorContains(t, err, "the files were restored, but then: the daemon's restart failed")
+	assert.Equal(t, before, snapshot(t, root))
+}
+
+func TestSystemdThatCannotBeReachedIsRefusedBeforeAnyWrite(t *testing.T) {
+	for cause, node := range map[string]*Node{
+		"the node has no systemctl": {Unit: "daemon.service"},
+		`its name is ""`:            {},
+		`its name is "--all"`:       {Unit: "--all"},
+		`its name is "d*"`:          {Unit: "d*"},
+	} {
+		root := openRoot(t, sampleNode().Dir(t))
+		forbidWrites(t, root)
+		_, err := root.Change(t.Context(), "me", &ApplyOptions{Systemd: node}, everyAction()...)
+		assert.ErrorContains(t, err, cause)
+	}
+}
+
+type namedDaemon struct {
+	runtimeconfig.Daemon
+	name runtimeconfig.DaemonName
+}
+
+func (d namedDaemon) Name() runtimeconfig.DaemonName { return d.name }

@@ -1,0 +1,94 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+)
+
+// ApplyOptions say what happens once the files are written. With nil options,
+// or neither Systemd nor Activate, the daemon is left alone.
+type ApplyOptions struct {
+	// Systemd has the node's systemd reload or restart this daemon, by the node's own
+	// systemctl, in a chroot unless the root is "/". containerd is never reloaded.
+	Systemd *Node
+	// Activate reloads or restarts the daemon in place of systemd. It runs under the
+	// node's lock. If the process dies meanwhile, the next run calls it again.
+	Activate func(context.Context, runtimeconfig.Activation) error
+	// Check runs after each activation, and reports whether the daemon serves what
+	// its files say. Package live has one. If it or the activation fails, the files
+	// are restored and the daemon is restarted on them.
+	Check func(context.Context) error
+	// Timeout limits an activation and its check. The default is five minutes.
+	Timeout time.Duration
+}
+
+// Result says what was done.
+type Result struct {
+	// Plan is the plan that was applied or tried. It is nil if none was made.
+	Plan *runtimeconfig.Plan
+	// Recovered is set if an interrupted change was first finished or undone.
+	Recovered bool
+	// Activated is what put the change, or the recovered one, into effect.
+	Activated runtimeconfig.Activation
+	// Pending is what a daemon still needs, since the options gave no way to do it.
+	Pending runtimeconfig.Activation
+}
+
+// Apply writes the plan as one transaction, and activates it if opts say so.
+// After an error the node is as it was, unless the error says otherwise.
+//
+// Apply first finishes or undoes any interrupted change. It fails with
+// [runtimeconfig.ErrStale] if that, or another writer, has changed something that
+// the plan read. An empty plan with nothing to recover touches nothing.
+func (r *Root) Apply(ctx context.Context, plan *runtimeconfig.Plan, opts *ApplyOptions) (Result, error) {
+	if plan == nil {
+		return Result{}, errors.New("there is no plan to apply")
+	}
+	return r.transact(ctx, opts, func() (*runtimeconfig.Plan, error) { return plan, nil })
+}
+
+// staleAttempts is how often Change plans, against writers that ignore the lock.
+const staleAttempts = 3
+
+// Change is [runtimeconfig.NewPlan] and [Root.Apply] under one lock, so that
+// neither a concurrent caller nor an earlier crash can make the plan stale. The
+// edits may run more than once.
+func (r *Root) Change(ctx context.Context, owner string, opts *ApplyOptions, edits ...runtimeconfig.Edit) (result Result, err error) {
+	for range staleAttempts {
+		earlier := result
+		result, err = r.transact(ctx, opts, func() (*runtimeconfig.Plan, error) {
+			return runtimeconfig.NewPlan(r, owner, edits...)
+		})
+		result.Recovered = result.Recovered || earlier.Recovered
+		result.Activated = max(result.Activated, earlier.Activated)
+		if !errors.Is(err, runtimeconfig.ErrStale) {
+			break
+		}
+	}
+	return result, err
+}
+
+// transact holds the lock while it recovers, plans and commits.
+func (r *Root) transact(ctx context.Context, opts *ApplyOptions, plan func() (*runtimeconfig.Plan, error)) (Result, error) {
+	unlock, err := r.lock(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer unlock()
+	t, err := newTransaction(r, opts)
+	if err != nil {
+		return Result{}, err
+	}
+	defer t.disk.tidy()
+	if err := t.recover(ctx); err != nil {
+		return t.result, err
+	}
+	if t.result.Plan, err = plan(); err != nil {
+		return t.result, err
+	}
+	err = t.commit(ctx, t.result.Plan)
+	return t.result, err
+}

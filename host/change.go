@@ -1,0 +1,164 @@
+package host
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"path"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+)
+
+// content is a file's bytes. It is nil, not empty, where there is no file.
+type content []byte
+
+func existing(data []byte) content { return append(content{}, data...) }
+
+func (c content) equal(other content) bool {
+	return (c == nil) == (other == nil) && bytes.Equal(c, other)
+}
+
+// change takes one file from Old to New.
+type change struct {
+	Path string  `json:"path"`
+	Old  content `json:"old"`
+	New  content `json:"new"`
+	// OldMode and NewMode are the permissions, where an update changes them.
+	OldMode uint32 `json:"oldMode,omitempty"`
+	NewMode uint32 `json:"newMode,omitempty"`
+	// Attributes are for creating the file. One that exists keeps its own.
+	Attributes attributes `json:"attributes"`
+	// Folders go with the file if they are empty, deepest first.
+	Folders []string `json:"folders,omitempty"`
+	// InPlace is set for a mount point, which cannot be replaced.
+	InPlace bool `json:"inPlace,omitempty"`
+}
+
+// attributes are what a file has besides its bytes.
+type attributes struct {
+	// Mode has the Unix permission bits, set-ID and sticky included.
+	Mode uint32 `json:"mode"`
+	// UID and GID are -1 for the writer's own.
+	UID      int               `json:"uid"`
+	GID      int               `json:"gid"`
+	Extended map[string][]byte `json:"extended,omitempty"`
+}
+
+func stale(name string) error { return fmt.Errorf("%s: %w", name, runtimeconfig.ErrStale) }
+
+// changes adds to a plan's files what is needed to take them back.
+func (d disk) changes(plan *runtimeconfig.Plan) ([]*change, error) {
+	var changes []*change
+	for _, file := range plan.Files() {
+		c := &change{Path: file.Path, Old: existing(file.Old), New: existing(file.New), Folders: file.Folders}
+		var err error
+		switch file.Action {
+		case runtimeconfig.Create:
+			c.Old, c.Folders = nil, d.missingFolders(path.Dir(c.Path))
+			c.Attributes, err = d.inherited(c.Path, file.Mode)
+		case runtimeconfig.Remove:
+			c.New = nil
+			c.Attributes, err = d.attributes(c.Path)
+		case runtimeconfig.Update:
+			if c.Attributes, err = d.attributes(c.Path); fs.FileMode(c.Attributes.Mode).Perm() != file.Mode.Perm() {
+				c.OldMode, c.NewMode = c.Attributes.Mode, uint32(file.Mode.Perm())
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, c)
+	}
+	return changes, nil
+}
+
+// inherited returns the attributes of a new file, which is staged elsewhere and
+// so gets nothing from its folder by itself.
+func (d disk) inherited(name string, mode fs.FileMode) (attributes, error) {
+	const setGID, label = 0o2000, "security.selinux"
+	for range len(d.missingFolders(path.Dir(name))) + 1 {
+		name = path.Dir(name)
+	}
+	folder, err := d.attributes(name)
+	file := attributes{Mode: uint32(mode.Perm()), UID: -1, GID: -1}
+	if folder.Mode&setGID != 0 {
+		file.GID = folder.GID
+	}
+	if value, ok := folder.Extended[label]; ok {
+		file.Extended = map[string][]byte{label: value}
+	}
+	return file, err
+}
+
+func (c *change) reverse() { c.Old, c.New, c.OldMode, c.NewMode = c.New, c.Old, c.NewMode, c.OldMode }
+
+func (c *change) isUpdate() bool { return c.Old != nil && c.New != nil }
+
+// owns reports whether current is what the change starts from, or made of it.
+func (c *change) owns(current content) bool {
+	return current.equal(c.Old) || current.equal(c.New) || c.InPlace && c.isTorn(current)
+}
+
+// isTorn reports whether current is a write in place that stopped halfway, in
+// either direction.
+func (c *change) isTorn(current content) bool {
+	size := max(len(c.Old), len(c.New))
+	if len(current) < min(len(c.Old), len(c.New)) || len(current) > size {
+		return false
+	}
+	before, after := padded(c.Old, size), padded(c.New, size)
+	for i, b := range current {
+		if b != before[i] && b != after[i] {
+			return false
+		}
+	}
+	return current != nil
+}
+
+// padded adds blank lines, which mean nothing in any format that we write.
+func padded(data content, size int) content {
+	return append(existing(data), bytes.Repeat([]byte("\n"), max(size-len(data), 0))...)
+}
+
+// isIn reports whether someone else's content already has the whole change.
+func (c *change) isIn(current content) bool {
+	merged, ok := merge3(c.Path, c.Old, current, c.New)
+	return ok && merged.equal(current)
+}
+
+// rebase makes an undoing change start from current, if that is our content with
+// someone else's edits on top and the two can be told apart.
+func (c *change) rebase(current content) {
+	original := *c
+	original.reverse()
+	if c.owns(current) || !c.isUpdate() || !original.isIn(current) {
+		return
+	}
+	if merged, ok := merge3(c.Path, c.Old, current, c.New); ok {
+		c.Old, c.New = current, merged
+	}
+}
+
+// merge3 fails on a conflict, and on text that does not parse, such as a template.
+func merge3(name string, base, ours, theirs content) (content, bool) {
+	format := runtimeconfig.TOML
+	switch path.Ext(name) {
+	case ".json":
+		format = runtimeconfig.JSON
+	case ".yaml", ".yml":
+		format = runtimeconfig.YAML
+	}
+	var documents []*runtimeconfig.Document
+	for _, text := range []content{base, ours, theirs} {
+		document, err := runtimeconfig.Parse(name, text, format)
+		if err != nil {
+			return nil, false
+		}
+		documents = append(documents, document)
+	}
+	merged, conflicts, err := runtimeconfig.Merge3(documents[0], documents[1], documents[2])
+	if err != nil || len(conflicts) > 0 {
+		return nil, false
+	}
+	return existing(merged.Bytes()), true
+}

@@ -1,0 +1,25 @@
+package host
+
+import (
+	"context"
+	"net"
+	"path"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+)
+
+// Dial connects to the Unix socket that has this path on the node, such as
+// "/var/run/docker.sock". It needs Linux.
+func (r *Root) Dial(ctx context.Context, socket string) (net.Conn, error) {
+	resolved, err := rootfs.Resolve(r, socket)
+	if err != nil {
+		return nil, err
+	}
+	folder, err := r.openPlain(rootfs.Name(path.Dir(resolved)))
+	if err != nil {
+		return nil, naming("dial", socket, err)
+	}
+	defer func() { _ = folder.Close() }()
+	conn, err := dialIn(ctx, folder, path.Base(resolved))
+	return conn, naming("dial", socket, err)
+}

@@ -1,0 +1,110 @@
+package host
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+)
+
+const (
+	stateFolder    = "/var/lib/runtimeconfig"
+	journalName    = "journal"
+	journalVersion = 1
+)
+
+// journal is the stored record of the change in progress. Its JSON form is permanent.
+type journal struct {
+	Version int   `json:"version"`
+	Phase   phase `json:"phase"`
+	// Files are in the order of writing.
+	Files []*change `json:"files,omitempty"`
+	Debts []debt    `json:"activations,omitempty"`
+}
+
+type phase string
+
+const (
+	// idle is never stored: it is the absence of a journal.
+	idle phase = ""
+	// writing means that some of the files may be written.
+	writing phase = "writing"
+	// undoing is writing, of files that lead back to where a change began.
+	undoing phase = "undoing"
+	// written means that only the debts are left. Files are there to be rolled back.
+	written phase = "written"
+)
+
+func (d disk) journalPath() string { return path.Join(d.state, journalName) }
+
+func (d disk) loadJournal() (journal, error) {
+	stored, err := d.storedJournal()
+	if err != nil || stored == nil {
+		return journal{}, err
+	}
+	j, err := parseJournal(stored)
+	if err != nil {
+		return journal{}, fmt.Errorf("%s: %w", d.journalPath(), err)
+	}
+	return j, nil
+}
+
+// storedJournal has no size limit, since a journal holds each file twice.
+func (d disk) storedJournal() (content, error) {
+	file, err := rootfs.Open(d.root, d.journalPath())
+	if rootfs.IsMissing(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	stored, err := io.ReadAll(file)
+	return stored, naming("read", d.journalPath(), err)
+}
+
+func parseJournal(stored []byte) (journal, error) {
+	var j journal
+	// A newer format may not fit the other fields, and its version is read all the same.
+	err := json.Unmarshal(stored, &j)
+	switch {
+	case j.Version > journalVersion:
+		return j, fmt.Errorf("a newer program left a change unfinished (journal version %d, and %d is supported): run that program again", j.Version, journalVersion)
+	case err != nil:
+	case j.Version != journalVersion || !slices.Contains([]phase{writing, undoing, written}, j.Phase):
+		err = errors.New("no known version and phase")
+	case slices.ContainsFunc(j.Files, func(c *change) bool { return c == nil || !isNodePath(c.Path) }):
+		err = errors.New("a file has no clean absolute path")
+	default:
+		return j, nil
+	}
+	return j, fmt.Errorf("the journal is corrupt (%w): check the daemon's configuration, then remove the journal", err)
+}
+
+func isNodePath(name string) bool { return name != "/" && path.IsAbs(name) && name == path.Clean(name) }
+
+// saveJournal touches nothing if the stored journal says the same.
+func (d disk) saveJournal(j journal) error {
+	stored, err := d.storedJournal()
+	if err != nil {
+		return err
+	}
+	if j.Phase == idle {
+		if stored == nil {
+			return nil
+		}
+		return d.remove(d.journalPath())
+	}
+	j.Version = journalVersion
+	text, err := json.MarshalIndent(j, "", "  ")
+	if text = append(text, '\n'); err != nil || stored.equal(text) {
+		return err
+	}
+	if err := d.makeFolder(d.state); err != nil {
+		return err
+	}
+	return d.replace(d.journalPath(), text, attributes{Mode: 0o600, UID: -1, GID: -1}, nil)
+}

@@ -1,0 +1,95 @@
+package host
+
+import (
+	"errors"
+	"os"
+	"path"
+	"slices"
+	"syscall"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+)
+
+// stagingName is fixed, so that recovery finds it. The lock keeps it ours.
+const stagingName = ".runtimeconfig.tmp"
+
+// stagingFolders lists where the new text of a file may wait, best first. A rename
+// cannot cross a mount, so the first that is on the file's own mount is used.
+//
+// CRI-O reads all that is in or below its drop-in folder, and an import of "*"
+// matches any name, so a file is staged as far from its folder as can be. But
+// containerd 1.7 notices a CDI spec only when it is renamed within its folder,
+// and there, as beside daemon.json, other suffixes are ignored.
+func (d disk) stagingFolders(name string) []string {
+	folder := path.Dir(name)
+	if suffix := path.Ext(name); suffix == ".json" || suffix == ".yaml" || folder == d.state {
+		return []string{folder}
+	}
+	folders := []string{folder}
+	for folder = path.Dir(folder); folder != "/"; folder = path.Dir(folder) {
+		folders = append(folders, folder)
+	}
+	folders = append(folders, d.state)
+	slices.Reverse(folders)
+	return folders
+}
+
+// replace gives name its new content in one rename, if lastCheck is nil or allows it.
+func (d disk) replace(name string, data content, attrs attributes, lastCheck func() error) (err error) {
+	for _, folder := range d.stagingFolders(name) {
+		err = d.replaceFrom(folder, name, data, attrs, lastCheck)
+		d.clear(folder)
+		if !isWrongPlace(err) {
+			break
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return d.sync(path.Dir(name))
+}
+
+// isWrongPlace reports whether staging in another folder could succeed.
+func isWrongPlace(err error) bool {
+	var errno syscall.Errno
+	return errors.As(err, &errno) && slices.Contains([]syscall.Errno{syscall.EXDEV, syscall.EROFS, syscall.EACCES, syscall.ENOTSUP}, errno)
+}
+
+func (d disk) replaceFrom(folder, name string, data content, attrs attributes, lastCheck func() error) error {
+	staged := path.Join(folder, stagingName)
+	d.clear(folder)
+	// Away from home, a private folder stands in for the modes of the file's own.
+	if folder != path.Dir(name) {
+		if err := d.step("stage", name, func() error { return d.root.dir.Mkdir(rootfs.Name(staged), 0o700) }); err != nil {
+			return err
+		}
+		staged = path.Join(staged, stagingName)
+	}
+	err := d.withFile(staged, name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, func(file *os.File) error {
+		if err := d.step("write", name, func() error { _, err := file.Write(data); return err }); err != nil {
+			return err
+		}
+		return d.step("set the owner and attributes of", name, func() error { return setAttributes(file, attrs) })
+	})
+	if err == nil && lastCheck != nil {
+		err = lastCheck()
+	}
+	if err != nil {
+		return err
+	}
+	return d.step("replace", name, func() error { return d.root.dir.Rename(rootfs.Name(staged), rootfs.Name(name)) })
+}
+
+// sweep removes what a crash left staged for a file.
+func (d disk) sweep(name string) {
+	for _, folder := range d.stagingFolders(name) {
+		d.clear(folder)
+	}
+}
+
+func (d disk) clear(folder string) {
+	staged := path.Join(folder, stagingName)
+	if _, err := d.root.dir.Lstat(rootfs.Name(staged)); err == nil {
+		_ = d.step("remove", staged, func() error { return d.root.dir.RemoveAll(rootfs.Name(staged)) })
+	}
+}

@@ -1,0 +1,142 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
+)
+
+// unit is a systemd unit of the system, or of a user.
+type unit struct {
+	Name string `json:"unit,omitempty"`
+	User string `json:"user,omitempty"`
+}
+
+// unitName admits no option and no pattern.
+var unitName = regexp.MustCompile(`^\w[\w:.@\\-]*$`)
+
+// activate reloads or restarts the unit, and returns which it was.
+func (u unit) activate(ctx context.Context, root *Root, d debt) (runtimeconfig.Activation, error) {
+	ctl, err := u.systemctl(root)
+	if err == nil && d.Reread {
+		err = ctl.run(ctx, "daemon-reload")
+	}
+	if err != nil {
+		return d.activation(), err
+	}
+	// A reload fails on a unit that is stopped or has none.
+	if !d.Restart && ctl.run(ctx, "reload", u.Name) == nil {
+		return runtimeconfig.Reload, nil
+	}
+	if d.Rescue {
+		// The failed starts may have used up the unit's start limit.
+		_ = ctl.run(ctx, "reset-failed", u.Name)
+	}
+	return runtimeconfig.Restart, ctl.run(ctx, "restart", u.Name)
+}
+
+// invocation returns systemd's ID for the present run of the unit, or "".
+func (u unit) invocation(root *Root) string {
+	manager, err := u.account(root)
+	if err != nil {
+		return ""
+	}
+	id, _ := rootfs.ReadLink(root, manager.runFolder()+"/systemd/units/invocation:"+u.Name)
+	return id
+}
+
+// account is the user whose systemd runs a unit. It is nil for the system's.
+type account struct{ uid, gid int }
+
+func (a *account) runFolder() string {
+	if a == nil {
+		return "/run"
+	}
+	return "/run/user/" + strconv.Itoa(a.uid)
+}
+
+func (u unit) account(root *Root) (*account, error) {
+	if u.User == "" {
+		return nil, nil
+	}
+	passwd, err := rootfs.ReadFile(root, "/etc/passwd")
+	if err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(string(passwd)) {
+		if fields := strings.Split(line, ":"); len(fields) > 3 && fields[0] == u.User {
+			uid, uidErr := strconv.Atoi(fields[2])
+			gid, gidErr := strconv.Atoi(fields[3])
+			if uidErr == nil && gidErr == nil {
+				return &account{uid, gid}, nil
+			}
+		}
+	}
+	return nil, fmt.Errorf("/etc/passwd has no user %q", u.User)
+}
+
+// systemctl runs the node's own systemctl, confined to the node's root, so that it
+// can reach no other systemd.
+type systemctl struct {
+	program string
+	// chroot is "" if the node's root is ours.
+	chroot string
+	user   *account
+	env    []string
+}
+
+func (u unit) systemctl(root *Root) (systemctl, error) {
+	if !unitName.MatchString(u.Name) {
+		return systemctl{}, fmt.Errorf("the daemon has no systemd unit to activate (its name is %q)", u.Name)
+	}
+	program, ok := rootfs.LookPath(root, "systemctl", rootfs.DefaultPath+":/run/current-system/sw/bin")
+	if !ok {
+		return systemctl{}, fmt.Errorf("cannot activate %s: the node has no systemctl", u.Name)
+	}
+	user, err := u.account(root)
+	ctl := systemctl{program: program, user: user, env: []string{"PATH=" + rootfs.DefaultPath}}
+	if user != nil {
+		ctl.env = append(ctl.env, "XDG_RUNTIME_DIR="+user.runFolder())
+	}
+	if root.path != "/" {
+		ctl.chroot = root.path
+		// In a chroot, systemctl would do nothing and report success.
+		ctl.env = append(ctl.env, "SYSTEMD_IGNORE_CHROOT=1")
+		// From another PID namespace, it can reach systemd only through D-Bus.
+		if user == nil && rootfs.Exists(root, "/run/dbus/system_bus_socket") {
+			ctl.env = append(ctl.env, "SYSTEMCTL_FORCE_BUS=1")
+		}
+	}
+	return ctl, err
+}
+
+func (s systemctl) run(ctx context.Context, args ...string) error {
+	if s.user != nil {
+		args = append([]string{"--user"}, args...)
+	}
+	cmd := exec.CommandContext(ctx, s.program, args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = "/", s.env, time.Second
+	confine(cmd, s.chroot, s.user)
+	output, err := cmd.CombinedOutput()
+	switch {
+	case err == nil || errors.Is(err, exec.ErrWaitDelay): // Only a child of it still holds the output.
+		return nil
+	case ctx.Err() != nil:
+		err = ctx.Err()
+	case errors.Is(err, os.ErrPermission) && s.chroot != "":
+		err = fmt.Errorf("%w (entering the node's root needs CAP_SYS_CHROOT)", err)
+	case len(output) > 0:
+		err = fmt.Errorf("%w: %s", err, secret.Text(strings.TrimSpace(string(output))))
+	}
+	return fmt.Errorf("systemctl %s: %w", strings.Join(args, " "), err)
+}

@@ -1,0 +1,164 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+)
+
+const ourTable = "\n[runtimes.ours]\ntype = \"ours\"\n"
+
+// watched is a node under Watch. Its clock is synctest's, so no test waits.
+type watched struct {
+	*Root
+	daemon *fakeDaemon
+	mutex  sync.Mutex
+	plans  int
+	errs   []error
+}
+
+func watching(t *testing.T, rejects string, test func(*testing.T, *watched)) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &watched{Root: openRoot(t, sampleNode().Dir(t))}
+		w.daemon = &fakeDaemon{root: w.Root, rejects: rejects}
+		ctx, cancel := context.WithCancel(t.Context())
+		var done sync.WaitGroup
+		defer done.Wait()
+		defer cancel()
+		done.Go(func() {
+			assert.NoError(t, w.Watch(ctx, "me", &WatchOptions{ApplyOptions: *w.daemon.options(), Report: w.report}, w.addOurTable))
+		})
+		pass(time.Minute)
+		test(t, w)
+	})
+}
+
+func pass(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+func (w *watched) addOurTable(d *runtimeconfig.Draft) error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.plans++
+	doc, err := d.Document(mainFile, runtimeconfig.TOML)
+	if err != nil {
+		return err
+	}
+	return write(mainFile, string(doc.Bytes())+ourTable)(d)
+}
+
+func (w *watched) report(_ Result, err error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if err != nil {
+		w.errs = append(w.errs, err)
+	}
+}
+
+func (w *watched) contended() bool {
+	return slices.ContainsFunc(w.errs, func(err error) bool { return errors.Is(err, ErrContended) })
+}
+
+func TestWatchRepairsWithinTwoSecondsAndIsOtherwiseIdle(t *testing.T) {
+	watching(t, "", func(t *testing.T, w *watched) {
+		require.Equal(t, newMain, read(t, w.Root, mainFile))
+		plans := w.plans
+		overwrite(t, w.Root, "/etc/daemon/unrelated", "x")
+		pass(time.Minute)
+		assert.Equal(t, plans, w.plans)
+
+		for _, theirs := range []string{oldMain, "version = 3\n", oldMain + "more = 1\n", oldMain} {
+			overwrite(t, w.Root, mainFile, theirs)
+			pass(2 * time.Second)
+			require.Equal(t, theirs+ourTable, read(t, w.Root, mainFile))
+		}
+		require.NoError(t, os.RemoveAll(w.path+"/etc/daemon"))
+		pass(2 * time.Second)
+		assert.Equal(t, ourTable, read(t, w.Root, mainFile))
+		assert.Len(t, w.daemon.activations, 6)
+		assert.Empty(t, w.errs)
+	})
+}
+
+func TestWatchWaitsForTheRestOfACopy(t *testing.T) {
+	for name, test := range map[string]struct {
+		half, rest string
+		keepOpen   bool
+		pause      time.Duration
+	}{
+		"empty":         {"", oldMain, false, 9 * time.Second},
+		"a beginning":   {oldMain[:21], oldMain[21:], false, 9 * time.Second},
+		"no valid text": {"a = [1,", "2]\n", false, time.Minute},
+		"a short pause": {"a = 1\n", "b = 2\n", false, time.Second},
+		"still open":    {"a = 1\n", "b = 2\n", true, time.Minute},
+	} {
+		t.Run(name, func(t *testing.T) {
+			watching(t, "", func(t *testing.T, w *watched) {
+				overwrite(t, w.Root, mainFile, test.half)
+				if test.keepOpen {
+					file, err := os.OpenFile(w.path+mainFile, os.O_WRONLY, 0)
+					require.NoError(t, err)
+					if reader, err := w.openPlain(mainFile[1:]); err == nil && !hasWriter(reader) {
+						t.Skip("no leases here")
+					}
+					time.AfterFunc(test.pause, func() { _ = file.Close() })
+				}
+				pass(test.pause)
+				require.Equal(t, test.half, read(t, w.Root, mainFile))
+				overwrite(t, w.Root, mainFile, test.half+test.rest)
+				pass(2 * time.Second)
+				assert.Equal(t, test.half+test.rest+ourTable, read(t, w.Root, mainFile))
+			})
+		})
+	}
+}
+
+func TestWatchBelievesAnEmptyFileInTheEnd(t *testing.T) {
+	watching(t, "", func(t *testing.T, w *watched) {
+		overwrite(t, w.Root, mainFile, "")
+		pass(doubtTime + time.Second)
+		assert.Equal(t, ourTable, read(t, w.Root, mainFile))
+	})
+}
+
+func TestWatchBacksOffFromAFight(t *testing.T) {
+	for name, onlyIfChanged := range map[string]bool{"it answers us": true, "it never rests": false} {
+		t.Run(name, func(t *testing.T) {
+			watching(t, "", func(t *testing.T, w *watched) {
+				for i := range 600 {
+					if text, _ := fs.ReadFile(w.Root, mainFile[1:]); !onlyIfChanged || strings.Contains(string(text), "ours") {
+						overwrite(t, w.Root, mainFile, oldMain+strings.Repeat("\n", i%50))
+					}
+					pass(210 * time.Millisecond)
+					require.True(t, i < 50 || w.contended())
+				}
+				assert.Less(t, len(w.daemon.activations), 15)
+				pass(maxDelay)
+				assert.Contains(t, read(t, w.Root, mainFile), ourTable)
+			})
+		})
+	}
+}
+
+func TestWatchDoesNotKeepRestartingADaemonThatRejectsTheChange(t *testing.T) {
+	watching(t, "ours", func(t *testing.T, w *watched) {
+		pass(10 * time.Minute)
+		assert.Equal(t, oldMain, read(t, w.Root, mainFile))
+		assert.Less(t, len(w.errs), 10)
+		assert.ErrorIs(t, w.errs[0], errRejected)
+	})
+}
