@@ -1,0 +1,83 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/host"
+)
+
+const (
+	askInterval = 100 * time.Millisecond
+	// startTime is how long a daemon that was just started may take to answer.
+	startTime = 30 * time.Second
+	// reloadTime is how long one that answers may take to act on a reload.
+	reloadTime = 5 * time.Second
+)
+
+// Check returns a function for [host.ApplyOptions.Check]. It waits up to 30
+// seconds for the node's daemon to answer, and fails unless the daemon serves CRI
+// and has the runtimes and the default that its files declare. A containerd whose
+// files disable CRI only has to answer.
+func Check(root *host.Root, node *host.Node) func(context.Context) error {
+	return func(ctx context.Context) error {
+		var cause error
+		for start := time.Now(); ; {
+			patience, err := checkOnce(ctx, root, node)
+			if err == nil || time.Since(start) >= patience {
+				return err
+			}
+			if cause == nil || ctx.Err() == nil {
+				cause = err
+			}
+			select {
+			case <-ctx.Done():
+				return fmt.Errorf("%w: %w", ctx.Err(), cause)
+			case <-time.After(askInterval):
+			}
+		}
+	}
+}
+
+// checkOnce also returns for how long its kind of failure may pass by itself.
+func checkOnce(ctx context.Context, root *host.Root, node *host.Node) (patience time.Duration, err error) {
+	files, err := node.Daemon.Inspect(root)
+	if err != nil {
+		return 0, err
+	}
+	status, err := ask(ctx, root, files)
+	switch {
+	case errors.Is(err, errNoSocket) || errors.Is(err, errors.ErrUnsupported):
+		return 0, errors.Join(err, describe(files.Findings.Errors()))
+	case err != nil && files.Outcome == runtimeconfig.Exits:
+		return reloadTime, errors.Join(err, describe(files.Findings.Errors()))
+	case err != nil:
+		return startTime, err
+	}
+	findings := compare(asReadBy(status, root, node, files), status)
+	if findings.Has(codeNoCRI) {
+		return 0, describe(findings)
+	}
+	// A daemon can have more runtimes than we know of, as from a wrapper's flags.
+	return reloadTime, describe(slices.DeleteFunc(findings, func(f runtimeconfig.Finding) bool { return f.Code == codeUndeclaredRuntime }))
+}
+
+// describe returns nil if there are no findings.
+func describe(findings runtimeconfig.Findings) error {
+	if len(findings) == 0 {
+		return nil
+	}
+	var causes []string
+	for _, f := range findings {
+		if f.File != "" {
+			f.Message = f.Position.String() + ": " + f.Message
+		}
+		causes = append(causes, f.Message)
+	}
+	return errors.New(strings.Join(causes, "; "))
+}

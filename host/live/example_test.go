@@ -1,0 +1,29 @@
+package live_test
+
+import (
+	"context"
+	"fmt"
+
+	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/host"
+	"github.com/goruntimeconfig/go-runtimeconfig/host/live"
+)
+
+// A DaemonSet installs a runtime. If the daemon does not come back with it, the
+// files are restored.
+func ExampleCheck() {
+	ctx := context.Background()
+	root, err := host.Open("/host")
+	if err != nil {
+		panic(err)
+	}
+	defer func() { _ = root.Close() }()
+	node, err := root.Discover(ctx, nil)
+	if err != nil {
+		panic(err)
+	}
+	intent := runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: "spin", Type: "io.containerd.spin.v2"}}}
+	opts := &host.ApplyOptions{Systemd: node, Check: live.Check(root, node)}
+	result, err := root.Change(ctx, "spin", opts, node.Daemon.Ensure(intent))
+	fmt.Println(result.Activated, err)
+}
