@@ -66,9 +66,12 @@ func (p *prediction) loadHandlers() {
 		p.fail(codeUndefinedDefault, p.entry(defaultPath...).position(), "declare the handler, or name another",
 			"the default runtime %q has no table [%s]%s", defaultName, formatKey(handlerPath(defaultName)), suggest.Hint(defaultName, maps.Keys(p.handlers)))
 	}
+	for _, h := range p.handlers {
+		p.override(h, p.handlers[defaultName])
+	}
+	donor := p.monitorDonor(typeOCI)
 	for _, name := range p.handlerNames() {
 		h := p.handlers[name]
-		p.override(h, p.handlers[defaultName])
 		switch h.flaw = p.flawOf(h); {
 		case h.flaw == nil:
 		case name == defaultName:
@@ -78,7 +81,7 @@ func (p *prediction) loadHandlers() {
 			p.note(finding(h.flaw.Code, runtimeconfig.Error, h.flaw.Position, "CRI-O drops the handler %q, which %s", name, h.flaw.Message), h.flaw.Remedy)
 		}
 		if h.kind() == typeOCI && (h.isLoaded() || !dropsBeforeMonitors.has(p.release)) {
-			p.checkMonitor(h)
+			p.checkMonitor(h, donor)
 		}
 	}
 }
@@ -166,7 +169,8 @@ func (p *prediction) hasMonitor(h *handler, program string) bool {
 	return found
 }
 
-func (p *prediction) checkMonitor(h *handler) {
+// checkMonitor offers the monitor of donor, if there is one, to a handler without any.
+func (p *prediction) checkMonitor(h, donor *handler) {
 	monitor, cgroup := h.setting(keyMonitorPath), h.setting(keyMonitorCgroup)
 	switch {
 	case p.hasMonitor(h, "conmon"):
@@ -176,7 +180,7 @@ func (p *prediction) checkMonitor(h *handler) {
 	default:
 		p.fail(codeMissingMonitor, monitor.position(), "set "+keyMonitorPath+" in the handler's last table",
 			"the handler %q has no %s, and conmon is not on PATH", h.name(), keyMonitorPath)
-		if donor := p.monitorDonor(typeOCI); donor != nil && h.file != nil {
+		if donor != nil && h.file != nil {
 			p.offer(p.fixAdd(h.entry, donor.entry, monitorKeys))
 		}
 	}

@@ -111,10 +111,10 @@ func TestFindings(t *testing.T) {
 		{"replaced by a sub-table", "1.37", testnode.Files{site: "[crio.runtime.runtimes.crun.default_annotations]\na = 'b'\n"}},
 		{"backups", "1.37", testnode.Files{site: extra, site + ".bak": strings.Replace(extra, "/extra", "/other", 1), dropIns + "x.conf.disabled": "crio.image.pause_command = '/p'\n"}},
 		{"wrong folder", "1.37", testnode.Files{"/etc/crio/conf.d/99-gpu.toml": extra}},
-		{"ignored keys", "1.31.0", testnode.Files{site: "[crio.runtime]\nlog_levle = 'debug' # why\ncolour = 1\nseccomp_use_default_when_empty = true\nconmon_cgroup = 'pod'\n" +
+		{"ignored keys", "1.31.0", testnode.Files{site: "[crio.runtime]\nlog_levvel = 'debug' # why\ncolour = 1\nseccomp_use_default_when_empty = true\nconmon_cgroup = 'pod'\n" +
 			"SELinux = true\nselinux = false\n" + extra + "inherit_default_runtime = true\npause_image = 'pause'\n"}},
 		{"inert key", "1.35", testnode.Files{site: "[crio.image]\ninsecure_registries = ['registry.example']\n"}},
-		{"unknown flag", "1.37", service("--log-levle debug")},
+		{"unknown flag", "1.37", service("--log-levvel debug")},
 		{"two forms of a flag", "1.37", service("-l info --log-level debug")},
 		{"later flag", "1.29", service("--timezone=UTC --selinux=maybe --runtimes x:y")},
 		{"missing main file", "1.37", service("-c /etc/crio.conf")},
@@ -190,7 +190,7 @@ func TestBadNodes(t *testing.T) {
 }
 
 func FuzzInspect(f *testing.F) {
-	f.Add("[crio.runtime]\ndefault_runtime = 'extra'\nLOG_levle = 'x'\n"+extra, "--runtimes a:b:c")
+	f.Add("[crio.runtime]\ndefault_runtime = 'extra'\nLOG_levvel = 'x'\n"+extra, "--runtimes a:b:c")
 	f.Fuzz(func(t *testing.T, text, args string) {
 		daemon, node := crio.Daemon{Args: strings.Fields(args)}, packaged(testnode.Files{site: text}).FS()
 		effective, err := daemon.Inspect(node)

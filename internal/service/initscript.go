@@ -37,7 +37,7 @@ func readInitScript(fsys fs.FS, name string, programs []string) (*Command, error
 		c.doubt(command.position(), "only running this command would tell which options it sets")
 	}
 	c.setEnv(sh.environment())
-	if len(argv) == 0 || argv[0].index(unknown) >= 0 {
+	if len(argv) == 0 || !argv[0].isKnown() {
 		c.doubt(at, "only running the script would tell how it starts %s", name)
 		return c, nil
 	}

@@ -124,7 +124,7 @@ func (c *Command) refuse(at tree.Position, format string, args ...any) {
 // setArgs keeps the words that are known, and doubts the others.
 func (c *Command) setArgs(words []text, fallback tree.Position) {
 	for _, word := range words {
-		if i := word.index(unknown); i >= 0 {
+		if i := word.unknownAt(); i >= 0 {
 			c.doubt(word[i].position(), "an argument depends on something that only the running system knows")
 		} else {
 			c.Args = append(c.Args, word.word(fallback))
@@ -135,7 +135,7 @@ func (c *Command) setArgs(words []text, fallback tree.Position) {
 func (c *Command) setEnv(env map[string]text) {
 	c.Env = map[string]Word{}
 	for name, value := range env {
-		if value.index(unknown) < 0 {
+		if value.isKnown() {
 			c.Env[name] = value.word(tree.Position{File: c.File})
 		}
 	}

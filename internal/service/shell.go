@@ -86,7 +86,7 @@ func (s *shell) run(words []text, conditional bool) error {
 	case verb == "." || verb == "source" || verb == "sourcex":
 		// Scripts guard this only by the file's existence. Libraries of functions set no options.
 		file := fields[1].String()
-		if fields[1].index(unknown) >= 0 || s.nesting >= maxNesting {
+		if !fields[1].isKnown() || s.nesting >= maxNesting {
 			s.opaque = append(s.opaque, words[0][0])
 		} else if !strings.HasSuffix(file, "functions") {
 			s.nesting++
@@ -250,7 +250,7 @@ func (s *shell) parameter(dollar char, t text) text {
 	switch {
 	case name == "" || len(rest) > 0 && !rest.startsIn("-=+") || s.nesting > maxNesting:
 		return dollar.unsettled()
-	case len(rest) == 0 || value.index(unknown) >= 0 || set != rest.hasPrefix("+"):
+	case len(rest) == 0 || !value.isKnown() || set != rest.hasPrefix("+"):
 		return value
 	}
 	if value = s.value(rest[1:]); rest.hasPrefix("=") {

@@ -66,7 +66,7 @@ func (u *unit) start(c *Command) error {
 	if len(u.starts) > 1 && !u.oneshot {
 		c.refuse(at, "the unit has a second ExecStart; an empty ExecStart= must come before it")
 	}
-	if c.Program = line.program.word(at); line.program.index(unknown) >= 0 {
+	if c.Program = line.program.word(at); !line.program.isKnown() {
 		c.Program.Text = path.Base(c.Program.Text)
 	}
 	var args []text
@@ -102,7 +102,7 @@ func (u *unit) variables(c *Command) map[string]text {
 		generated := strings.HasPrefix(pattern, "/run/") || strings.HasPrefix(pattern, "/var/run/")
 		switch {
 		case len(files) > 0:
-		case entry.index(unknown) >= 0:
+		case !entry.isKnown():
 			c.doubt(at, "the name of an environment file depends on something that only the running system knows")
 		case generated && (u.prepares || !optional):
 			c.doubt(at, "the environment file %s is made at run time and is not there yet", pattern)
@@ -157,5 +157,5 @@ func isText(file text) bool {
 			return false
 		}
 	}
-	return file.index(0) < 0
+	return !strings.Contains(file.String(), "\x00")
 }

@@ -91,7 +91,12 @@ func (t text) hasPrefix(s string) bool { return len(t) >= len(s) && t[:len(s)].S
 
 func (t text) startsIn(set string) bool { return len(t) > 0 && t[0].in(set) }
 
-func (t text) index(b byte) int { return slices.IndexFunc(t, func(c char) bool { return c.b == b }) }
+// unknownAt returns the place of the first unknown byte, or -1.
+func (t text) unknownAt() int {
+	return slices.IndexFunc(t, func(c char) bool { return c.b == unknown })
+}
+
+func (t text) isKnown() bool { return t.unknownAt() < 0 }
 
 // until splits t before the first byte that is in set.
 func (t text) until(set string) (before, rest text) {

@@ -88,7 +88,7 @@ func (u *unit) set(key string, value text) error {
 	case "EnvironmentFile":
 		if file, ok := u.resolve(value); reset {
 			u.environmentFiles = nil
-		} else if ok && (file.hasPrefix("-/") || file.startsIn("/") || file.index(unknown) >= 0) {
+		} else if ok && (file.hasPrefix("-/") || file.startsIn("/") || !file.isKnown()) {
 			u.environmentFiles = append(u.environmentFiles, file)
 		}
 	case "WorkingDirectory":
