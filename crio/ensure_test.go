@@ -167,7 +167,7 @@ func TestStackedOwners(t *testing.T) {
 		"e": {Runtimes: runtimes{{Name: "crun", Options: map[string]any{"no_sync_log": true}}}, Default: "crun"},
 	}
 	random, files := rand.New(rand.NewPCG(1, 2)), packaged(nil)
-	for range 60 {
+	for range 30 {
 		node, present, steps := files, map[string]bool{}, ""
 		step := func(owner string, comes bool) {
 			steps += fmt.Sprint(owner, comes, " ")

@@ -37,12 +37,12 @@ func readInitScript(fsys fs.FS, name string, programs []string) (*Command, error
 		c.doubt(command.position(), "only running this command would tell which options it sets")
 	}
 	c.setEnv(sh.environment())
-	if len(argv) == 0 || !argv[0].isKnown() {
-		c.doubt(at, "only running the script would tell how it starts %s", name)
-		return c, nil
+	if len(argv) > 0 && argv[0].isKnown() {
+		c.Program = argv[0].word(at)
+	} else {
+		c.doubt(at, "only running the script would tell all of how it starts %s", name)
 	}
-	c.Program = argv[0].word(at)
-	c.setArgs(argv[1:], at)
+	c.setArgs(argv[min(1, len(argv)):], at)
 	return c, nil
 }
 
@@ -55,11 +55,13 @@ func openRC(sh *shell, name, script string, start char) ([]text, error) {
 			return nil, err
 		}
 	}
-	if len(sh.variables["command"]) == 0 {
-		return nil, nil
+	program, args := sh.variables["command"], sh.variables["command_args"]
+	if len(program) == 0 {
+		// The script starts the daemon itself. Its conf.d file still states the options.
+		program, args = start.unsettled(), sh.variables[strings.ToUpper(name)+"_OPTS"]
 	}
 	// The values are unquoted where OpenRC evaluates them, so line ends count as spaces.
-	line := slices.Concat(sh.variables["command"], start.spelling(" "), sh.variables["command_args"])
+	line := slices.Concat(program, start.spelling(" "), args)
 	for i, c := range line {
 		if c.b == '\n' {
 			line[i].b = ' '

@@ -187,6 +187,12 @@ start_pre() {
 	}
 }
 
+func TestOpenRCScriptWithoutACommand(t *testing.T) {
+	command := read(t, testnode.Files{"/etc/init.d/docker": "#!/sbin/openrc-run\nstart() { launch; }\n", "/etc/conf.d/docker": "DOCKER_OPTS='-D'"})
+	assert.Equal(t, "-D", joined(command.Args))
+	assert.Len(t, command.Doubts, 1)
+}
+
 func TestSysV(t *testing.T) {
 	const head = "#!/bin/sh\nNAME=docker\nBIN=/usr/bin/dockerd\nOPTS=\n[ -f /etc/default/$NAME ] && . /etc/default/$NAME\n" +
 		"[ -x $BIN ] || exit 1\ncase \"$1\" in\nstop) start-stop-daemon --stop --exec $BIN;;\nstart)\n"
