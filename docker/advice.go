@@ -12,8 +12,14 @@ import (
 // advise notes what a release starts on, but does not take as its author meant.
 func (p *prediction) advise(era releases) {
 	p.adviseOnText()
+	refused := map[*tree.Node]bool{}
+	for _, n := range p.notes {
+		refused[n.at] = refused[n.at] || n.when.meets(era) && n.severity == runtimeconfig.Error
+	}
 	for _, n := range p.declared.Members() {
-		p.adviseOnKey(era, n)
+		if !refused[n] {
+			p.adviseOnKey(era, n)
+		}
 	}
 	for _, n := range p.flags.values.Members() {
 		p.adviseOnAge(options.byKey[n.Key], n)
@@ -43,7 +49,6 @@ func (p *prediction) adviseOnKey(era releases, n *tree.Node) {
 	case o != nil && era.meets(o.decoded()):
 		p.adviseOnAge(o, n)
 		p.adviseOnMembers(era, []string{n.Key}, n, o.shape)
-	case slices.ContainsFunc(p.notes, func(other note) bool { return other.at == n && other.when.meets(era) }):
 	case o != nil && o.within != "":
 		ignored.remedy = fmt.Sprintf("Move it into the object %q.", o.within)
 		p.warn(every, ignored)
@@ -79,7 +84,7 @@ func (p *prediction) adviseOnAge(o *option, n *tree.Node) {
 }
 
 // adviseOnMembers finds the members of objects that dockerd does not decode.
-func (p *prediction) adviseOnMembers(era releases, path []string, n *tree.Node, s *shape) {
+func (b *notebook) adviseOnMembers(era releases, path []string, n *tree.Node, s *shape) {
 	if n.Kind != s.kind || s.closed {
 		return
 	}
@@ -90,18 +95,18 @@ func (p *prediction) adviseOnMembers(era releases, path []string, n *tree.Node, 
 		}
 		switch {
 		case s.each != nil:
-			p.adviseOnMembers(era, childPath, child, s.each)
+			b.adviseOnMembers(era, childPath, child, s.each)
 		case member != nil && era.meets(member.decoded()):
-			p.adviseOnMembers(era, childPath, child, member.shape)
+			b.adviseOnMembers(era, childPath, child, member.shape)
 		case member != nil:
-			p.warn(every, note{
+			b.warn(every, note{
 				code: codeIgnoredKey, at: child, remedy: "Upgrade Docker, or remove the key.",
 				message: fmt.Sprintf("only %s reads %s", member.decoded(), tree.FormatPath(childPath)),
 			})
 		case s == runtimeEntry && child.Key == "args":
-			p.adviseOnArgs(childPath, entryOf(n), child)
+			b.adviseOnArgs(childPath, entryOf(n), child)
 		case s != proxies || accepting(child.Key).meets(era):
-			p.warn(every, note{
+			b.warn(every, note{
 				code: codeIgnoredKey, at: child, remedy: "Correct or remove the key.",
 				message: fmt.Sprintf("dockerd ignores %s%s", tree.FormatPath(childPath), s.hint(child.Key)),
 			})
@@ -109,11 +114,11 @@ func (p *prediction) adviseOnMembers(era releases, path []string, n *tree.Node, 
 	}
 }
 
-func (p *prediction) adviseOnArgs(path []string, e entry, args *tree.Node) {
+func (b *notebook) adviseOnArgs(path []string, e entry, args *tree.Node) {
 	n := note{code: codeIgnoredArgs, at: args, message: `dockerd ignores "args"; a runtime's arguments go in "runtimeArgs"`}
 	// NVIDIA's toolkit writes an empty list on every node.
 	if len(args.Children) == 0 && args.Text == "" {
-		p.add(every, runtimeconfig.Info, n)
+		b.add(every, runtimeconfig.Info, n)
 		return
 	}
 	n.remedy = `Rename the key to "runtimeArgs".`
@@ -121,7 +126,7 @@ func (p *prediction) adviseOnArgs(path []string, e entry, args *tree.Node) {
 	if e.args == nil && len(words) > 0 && len(words) == len(args.Children) && isShellCommand(e.path.Str()) && !slices.ContainsFunc(words, needsQuoting) {
 		n.fix = rename("runtimeArgs", path...)
 	}
-	p.warn(every, n)
+	b.warn(every, n)
 }
 
 func (p *prediction) adviseOnRuntime(n *tree.Node) {

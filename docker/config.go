@@ -136,11 +136,12 @@ func (c *Config) SetCgroupDriver(driver string) {
 
 // AddMirror appends a mirror of Docker Hub to RegistryMirrors, unless it is there.
 func (c *Config) AddMirror(url string) {
-	same := func(other string) bool { return strings.TrimSuffix(other, "/") == strings.TrimSuffix(url, "/") }
-	if !slices.ContainsFunc(c.RegistryMirrors, same) {
+	if !slices.ContainsFunc(c.RegistryMirrors, func(other string) bool { return sameMirror(other, url) }) {
 		c.RegistryMirrors = append(c.RegistryMirrors, url)
 	}
 }
+
+func sameMirror(a, b string) bool { return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/") }
 
 // Runtime is either an OCI runtime, with Path and Args, or from Docker 24 a
 // containerd shim, with Type and Options.

@@ -61,6 +61,12 @@ func (e *editor) ensure(in runtimeconfig.Intent) error {
 	if err := in.Validate(); err != nil {
 		return err
 	}
+	// The edit might replace such a value, and so lose it.
+	for _, n := range e.before.notes {
+		if n.code == codeWrongType && n.when.meets(e.targets) {
+			return n.at.Position().Errorf("%s", n.message)
+		}
+	}
 	w := wish{editor: e, want: e.before.declared.Edit()}
 	for _, r := range in.Runtimes {
 		w.runtime(r)

@@ -43,6 +43,14 @@ var syntaxRepairs = map[tree.QuirkKind]repair{
 
 func plainUTF8(doc *document.Document) ([]byte, error) { return []byte(doc.Source().Text), nil }
 
+// retext returns a document's new text as UTF-8, with the byte-order mark that it had.
+func retext(doc *document.Document, text string) []byte {
+	if doc.Source().Has(tree.ByteOrderMark) {
+		text = "\ufeff" + text
+	}
+	return []byte(text)
+}
+
 func fillEmpty(doc *document.Document) ([]byte, error) {
 	if strings.TrimSpace(doc.Source().Text) == "" {
 		return []byte("{}\n"), nil
@@ -69,7 +77,7 @@ func dropTrailingCommas(doc *document.Document) ([]byte, error) {
 		}
 	}
 	mark(doc.Root())
-	return bytes.ReplaceAll(text, []byte{dropped}, nil), nil
+	return retext(doc, string(bytes.ReplaceAll(text, []byte{dropped}, nil))), nil
 }
 
 // replacing puts what change returns in the place of the value at path. Nil removes it.
@@ -118,7 +126,7 @@ func rename(name string, path ...string) repair {
 		if n == nil || doc.Root().Get(path[:len(path)-1]...).Get(name) != nil {
 			return doc.Bytes(), nil
 		}
-		return []byte(text[:n.Name.Start] + tree.Quote(name) + text[n.Name.End:]), nil
+		return retext(doc, text[:n.Name.Start]+tree.Quote(name)+text[n.Name.End:]), nil
 	}
 }
 

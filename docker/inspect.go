@@ -32,6 +32,7 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 	}
 	p.checkFiles()
 	p.checkPlugins()
+	p.checkCgroupDefault()
 	era := cmp.Or(p.starting(), p.possible).newest()
 	p.checkBinaries()
 	p.advise(era)
@@ -61,7 +62,7 @@ func (p *prediction) noteRelease(starting releases, doubtful bool) {
 	case p.number == 0 && starting == 0:
 		n.message = "the release of Docker is not known; none starts on these settings"
 	case p.number == 0:
-		n.message = fmt.Sprintf("the release of Docker is not known; these settings are for %s", starting)
+		n.message = fmt.Sprintf("the release of Docker is not known; %s starts on these settings", starting)
 	case untested:
 		n = note{code: codeUntestedRelease, message: fmt.Sprintf("the rules of Docker %s are not known, so those of the nearest known release are used", p.number)}
 		doubtful = starting == 0
@@ -95,10 +96,11 @@ func (p *prediction) loadedRuntimes(era releases) map[string]runtimeconfig.Loade
 
 // defaultCgroupDriver returns "" unless the node shows its cgroups.
 func (p *prediction) defaultCgroupDriver() string {
-	switch unified := rootfs.Exists(p.node, "/sys/fs/cgroup/cgroup.controllers"); {
-	case unified && rootfs.Exists(p.node, "/run/systemd/system"):
+	unified := rootfs.Exists(p.node, "/sys/fs/cgroup/cgroup.controllers")
+	switch {
+	case unified && (strings.HasSuffix(p.command.File, ".service") || rootfs.Exists(p.node, "/run/systemd/system")):
 		return "systemd"
-	case unified && rootfs.Exists(p.node, "/run") || rootfs.Exists(p.node, "/sys/fs/cgroup/memory"):
+	case unified && p.command.File != "" || rootfs.Exists(p.node, "/sys/fs/cgroup/memory"):
 		return "cgroupfs"
 	}
 	return ""

@@ -71,6 +71,12 @@ func (p *prediction) checkKeyPair() {
 	}
 }
 
+func (p *prediction) checkCgroupDefault() {
+	if driver, _ := p.cgroupDriver(every); driver == "" && !p.blind && p.defaultCgroupDriver() == "systemd" {
+		p.checkSlice(every, nil)
+	}
+}
+
 // mayHavePlugins is false only where it is certain that no plugin is installed.
 func (p *prediction) mayHavePlugins() bool {
 	root := cmp.Or(p.value("data-root").Str(), p.value("graph").Str())

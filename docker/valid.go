@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // rule is what some releases demand of a value, and the same in words.
@@ -66,12 +67,19 @@ func isIPv6Subnet(s string) bool {
 	return err == nil && first.Is6() && !first.Is4In6() && !first.IsMulticast() && (subnet.Masked() == linkLocal || !linkLocal.Overlaps(subnet))
 }
 
-const domainLabel = `[[:alnum:]]([[:alnum:]-]*[[:alnum:]])?`
+var isSize = matches(`\+?(\d+\.?\d*|\.\d+)(?i:(e[-+]?\d+)? ?([kmgtp](i?b)?|b)?)`)
 
-var (
-	isSize   = matches(`\+?(\d+\.?\d*|\.\d+)(?i:(e[-+]?\d+)? ?([kmgtp](i?b)?|b)?)`)
-	isDomain = matches(domainLabel + `(\.` + domainLabel + `)*`)
-)
+func isDomain(s string) bool {
+	foreign := func(r rune) bool {
+		return r > unicode.MaxASCII || r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}
+	for label := range strings.SplitSeq(s, ".") {
+		if label == "" || label[0] == '-' || label[len(label)-1] == '-' || strings.ContainsFunc(label, foreign) {
+			return false
+		}
+	}
+	return true
+}
 
 func isSearchDomain(s string) bool {
 	const maxLength = 254
@@ -103,10 +111,7 @@ func isMirror(s string) bool {
 	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.User == nil && u.RawQuery == "" && u.Fragment == ""
 }
 
-func lacksPath(s string) bool {
-	u, err := url.Parse(s)
-	return err != nil || u.Path == "" || u.Path == "/"
-}
+func lacksPath(url string) bool { return strings.Count(strings.TrimSuffix(url, "/"), "/") <= len("//") }
 
 func isRegistry(s string) bool {
 	host, port, err := net.SplitHostPort(s)

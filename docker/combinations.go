@@ -1,0 +1,150 @@
+package docker
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// cgroupDriver returns the item of "exec-opts" that decides the driver on a release.
+func (p *prediction) cgroupDriver(era releases) (driver string, item *tree.Node) {
+	for _, n := range p.value("exec-opts").Items() {
+		if name, found := cgroupDriverIn(n.Text); found && (item == nil || era.meets(takesLastExecOpt)) {
+			driver, item = name, n
+		}
+	}
+	return driver, item
+}
+
+// clash notes two settings that some releases refuse together.
+func (b *notebook) clash(when releases, at, other *tree.Node, message, remedy string) {
+	b.exit(when, note{code: codeIncompatible, at: at, related: []*tree.Node{other}, message: message, remedy: remedy})
+}
+
+// checkCombinations applies the rules that concern several options.
+func (p *prediction) checkCombinations() {
+	for _, when := range [...]releases{takesLastExecOpt, every &^ takesLastExecOpt} {
+		switch driver, item := p.cgroupDriver(when); driver {
+		case "", "cgroupfs":
+		case "systemd":
+			p.checkSlice(when, item)
+		default:
+			p.badValue(when, item, cgroupDriverOpt+"=systemd or "+cgroupDriverOpt+"=cgroupfs", "exec-opts")
+		}
+	}
+	for _, values := range [...]*tree.Node{p.declared, p.flags.values} {
+		graph, root := values.Get("graph"), values.Get("data-root")
+		if graph.Str() != "" && root.Str() != "" {
+			p.clash(hasGraph, graph, root, `"graph" is the old name of "data-root", and both are set`, `Remove "graph".`)
+		}
+	}
+	containers, plugins := p.value("containerd-namespace"), p.flags.values.Get("containerd-plugins-namespace")
+	if cmp.Or(containers.Str(), "moby") == cmp.Or(plugins.Str(), "plugins.moby") {
+		p.clash(every, cmp.Or(containers, plugins), plugins, "containers and plugins have the same containerd namespace", "Give them different ones.")
+	}
+	if embedded := p.value("features").Get("embedded-containerd"); embedded.True() && p.value("cri-containerd").True() {
+		p.clash(embedsContainerd, embedded, p.value("cri-containerd"), `the embedded containerd cannot serve "cri-containerd"`, "Switch one of them off.")
+	}
+	if advertise := p.value("cluster-advertise"); advertise != nil && p.value("cluster-store") == nil {
+		p.clash(hasClusterStores, advertise, nil, `"cluster-advertise" needs "cluster-store"`, "Remove it.")
+	}
+	p.checkStorageOptions()
+	p.checkHostGateways()
+	p.checkFirewall()
+	p.checkBridge()
+}
+
+// checkSlice is for the systemd cgroup driver, which item chooses or the machine does.
+func (p *prediction) checkSlice(when releases, item *tree.Node) {
+	if parent := p.value("cgroup-parent"); parent.Str() != "" && (!strings.HasSuffix(parent.Text, ".slice") || parent.Text == ".slice") {
+		p.clash(when, parent, item, `with the systemd cgroup driver, "cgroup-parent" must name a slice`, `Make it a name such as "docker.slice".`)
+	}
+}
+
+// snapshotters returns the releases that keep images in containerd, unless a
+// storage driver of their own is named.
+func (p *prediction) snapshotters() (when releases, explicit bool) {
+	if feature := p.value("features").Get("containerd-snapshotter"); feature != nil {
+		return hasSnapshotters.only(feature.True()), true
+	}
+	return defaultsToSnapshotters, false
+}
+
+func (p *prediction) checkStorageOptions() {
+	driver := p.value("storage-driver")
+	have, builtIn := storageDrivers[driver.Str()]
+	if !builtIn {
+		return
+	}
+	snapshotters, explicit := p.snapshotters()
+	snapshotters = snapshotters.only(explicit)
+	p.badValue(^have&^snapshotters, driver, "a driver that this release still has, such as overlay2", "storage-driver")
+	known := storageOptions[driver.Text]
+	if known == nil {
+		return
+	}
+	p.clash(snapshotters&checksSnapshotter, driver, p.value("features").Get("containerd-snapshotter"),
+		"containerd has no snapshotter "+driver.Text, `Remove "storage-driver", or name a snapshotter such as overlayfs.`)
+	for _, opt := range p.value("storage-opts").Items() {
+		name, _, _ := strings.Cut(opt.Text, "=")
+		p.badValue(^known[strings.ToLower(strings.TrimSpace(name))]&^snapshotters, opt, "an option that "+driver.Text+" has in this release", "storage-opts")
+	}
+}
+
+func (p *prediction) checkHostGateways() {
+	if one, many := p.declared.Get("host-gateway-ip"), p.declared.Get("host-gateway-ips"); one != nil && many != nil {
+		p.clash(hasHostGatewayList, one, many, `"host-gateway-ip" and "host-gateway-ips" are both set`, `Remove "host-gateway-ip".`)
+	}
+	families := map[bool]*tree.Node{}
+	for _, gateway := range p.value("host-gateway-ips").Items() {
+		isIPv6 := strings.Contains(gateway.Text, ":")
+		if earlier := families[isIPv6]; earlier != nil {
+			p.clash(hasHostGatewayList, gateway, earlier, "two host gateways have the same address family", "Keep one for IPv4 and one for IPv6.")
+		}
+		families[isIPv6] = gateway
+	}
+}
+
+func (p *prediction) checkFirewall() {
+	icc, ip6tables := p.value("icc"), p.value("ip6tables")
+	if p.off("icc") && p.off("iptables") {
+		p.clash(every, icc, p.value("iptables"), `switching "icc" off needs "iptables"`, "Switch one of them on.")
+	}
+	if p.off("icc") && p.off("ip6tables") && p.value("ipv6").True() {
+		p.clash(needsIP6TablesForICC, icc, ip6tables, `switching "icc" off with IPv6 needs "ip6tables"`, "Switch one of them on.")
+	}
+	if ip6tables.True() && !p.value("experimental").True() {
+		p.clash(needsExperimentalIPv6, ip6tables, nil, `"ip6tables" needs "experimental"`, `Switch "experimental" on, or "ip6tables" off.`)
+	}
+}
+
+func (p *prediction) checkBridge() {
+	bridge := p.value("bridge")
+	for _, key := range [...]string{"bip", "bip6"} {
+		if bip := p.value(key); bridge.Str() != "" && bip.Str() != "" {
+			p.clash(options.byKey[key].decoded(), bip, bridge, fmt.Sprintf(`%q and "bridge" exclude each other`, key), "Remove one of them.")
+		}
+	}
+	if bridge.Str() == "none" {
+		return
+	}
+	for _, key := range [...]string{"bip", "bip6", "fixed-cidr", "fixed-cidr-v6"} {
+		if n := p.value(key); !orEmpty(isCIDR)(n.Str()) {
+			p.badValue(options.byKey[key].decoded(), n, "an address with a prefix length, such as 172.30.0.1/16", key)
+		}
+	}
+	if bip, err := netip.ParsePrefix(p.value("bip").Str()); err == nil {
+		if bip == bip.Masked() && bip.Bits() < 31 {
+			p.badValue(every, p.value("bip"), "the bridge's own address, such as "+netip.PrefixFrom(bip.Addr().Next(), bip.Bits()).String(), "bip")
+		}
+		if gateway, err := netip.ParseAddr(p.value("default-gateway").Str()); err == nil && !bip.Contains(gateway) {
+			p.clash(every, p.value("default-gateway"), p.value("bip"), `"default-gateway" is outside the network of "bip"`, "Choose an address inside it.")
+		}
+	}
+	if ipv6 := p.value("ipv6"); ipv6.True() && p.value("fixed-cidr-v6").Str() == "" {
+		p.clash(needsFixedIPv6Subnet, ipv6, nil, `"ipv6" needs "fixed-cidr-v6"`, "Give the default bridge an IPv6 subnet.")
+	}
+}
