@@ -19,7 +19,8 @@ const (
 	flow        tree.Style = 1 << iota // in brackets
 	blockScalar                        // after "|" or ">"
 	tagged
-	// irregular is a table with a "?" key, or a flow table that omits its braces or a value.
+	// irregular is a table with a "?" key, a flow table that omits its braces or a
+	// value, or a flow list of such tables.
 	irregular
 	alias
 	aliased   // an alias repeats this node
@@ -172,7 +173,9 @@ func (p *parser) items(array *tree.Node, content []*yaml.Node, depth int) error 
 		if err != nil {
 			return err
 		}
-		item.Entry = int32(entry)
+		if item.Entry = int32(entry); array.Style&flow != 0 {
+			array.Style |= item.Style & irregular
+		}
 		array.Append(item)
 	}
 	return nil
