@@ -94,11 +94,15 @@ func (w *writer) replace(parent, old, want *tree.Node) {
 	entry, start, end := int(old.Entry), int(old.Value.Start), int(old.Value.End)
 	head, body := w.blockValue(parent, want, old, w.indentOf(entry))
 	keyLine := w.Text[entry : w.NextLine(entry)-1]
-	if _, beside := comments(old); old.Style&blockScalar != 0 && beside != "" {
-		keyLine = keyLine[:strings.LastIndex(keyLine, beside)]
-		if start < entry+len(keyLine) {
+	switch _, beside := comments(old); {
+	case beside == "":
+	case old.Style&blockScalar != 0:
+		if keyLine = keyLine[:strings.LastIndex(keyLine, beside)]; start < entry+len(keyLine) {
 			head += keyLine[len(strings.TrimRight(keyLine, " \t")):] + beside
 		}
+	case parent.Kind == tree.Array && w.isBlockValue(want, old):
+		// The comment stays with the dash, and does not pass to the first entry.
+		head, body = "", w.indentOf(entry)+" "+head+"\n"+body
 	}
 	switch ownText := isBlock(old) || old.Style&blockScalar != 0; {
 	case body == "" && !ownText && !w.isBlockValue(want, old):

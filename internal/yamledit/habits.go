@@ -44,7 +44,8 @@ func (p *poll[T]) winner(fallback T) T {
 
 type survey struct {
 	source                            *tree.Source
-	step, listStep, dashGap           poll[int]
+	step, listStep                    poll[int]
+	dashGap                           poll[string]
 	keyQuote, valueQuote, neededQuote poll[byte]
 	flowLists                         poll[bool]
 	blockScalars                      bool
@@ -56,7 +57,7 @@ func learn(root *tree.Node) habits {
 	step := s.step.winner(max(s.listStep.winner(0), 2))
 	spaces := func(n int) string { return strings.Repeat(" ", n) }
 	return habits{
-		step: spaces(step), listStep: spaces(s.listStep.winner(step)), dashGap: spaces(s.dashGap.winner(1)),
+		step: spaces(step), listStep: spaces(s.listStep.winner(step)), dashGap: s.dashGap.winner(" "),
 		keyQuote: s.keyQuote.winner(unquoted), valueQuote: s.valueQuote.winner(unquoted), neededQuote: s.neededQuote.winner('"'),
 		flowLists: s.flowLists.winner(false), blockScalars: s.blockScalars,
 	}
@@ -78,8 +79,10 @@ func (s *survey) visit(parent *tree.Node) {
 		case len(n.Children) > 0 && isFlatList(n):
 			s.flowLists.vote(!isBlock(n))
 		}
-		if isBlock(n) && parent.Style&irregular == 0 {
-			s.indentation(parent, n)
+		if gap := dashGap(n); gap != "" {
+			s.dashGap.vote(gap)
+		} else if isBlock(n) && parent.Kind == tree.Table && parent.Style&irregular == 0 {
+			s.indentation(n)
 		}
 		s.visit(n)
 	}
@@ -95,14 +98,22 @@ func (s *survey) quotes(optional *poll[byte], text string, span tree.Span) {
 	}
 }
 
-func (s *survey) indentation(parent, n *tree.Node) {
+func (s *survey) indentation(n *tree.Node) {
 	column := func(offset int32) int { return int(offset) - strings.LastIndexByte(s.source.Text[:offset], '\n') }
-	switch width := column(n.Value.Start) - column(n.Entry); {
-	case parent.Kind == tree.Array:
-		s.dashGap.vote(max(width-1, 1))
-	case n.Kind == tree.Array:
+	if width := column(n.Value.Start) - column(n.Entry); n.Kind == tree.Array {
 		s.listStep.vote(width)
-	default:
+	} else {
 		s.step.vote(width)
 	}
+}
+
+// dashGap returns the spaces between a parsed item's dash and its value, or "".
+func dashGap(n *tree.Node) string {
+	if n == nil {
+		return ""
+	}
+	if gap, ok := strings.CutPrefix(n.Source.Text[n.Entry:n.Value.Start], "-"); ok && strings.Trim(gap, " ") == "" {
+		return gap
+	}
+	return ""
 }

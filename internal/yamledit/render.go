@@ -1,6 +1,7 @@
 package yamledit
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,13 +14,16 @@ import (
 
 // model returns the node that child is to look like, given the one for its parent.
 func (w *writer) model(child, like *tree.Node) *tree.Node {
-	switch {
-	case child.Source == w.source:
-		return child
-	case len(like.Items()) > 0:
-		return like.Children[len(like.Children)-1]
+	model := like.Get(child.Key)
+	if items := like.Items(); len(items) > 0 {
+		model = items[len(items)-1]
 	}
-	return like.Get(child.Key)
+	for _, n := range []*tree.Node{child, model} {
+		if n != nil && n.Source == w.source {
+			return n
+		}
+	}
+	return nil
 }
 
 func isFlatList(n *tree.Node) bool {
@@ -70,7 +74,7 @@ func (w *writer) entry(parent, n, parentLike *tree.Node, indent string) string {
 func (w *writer) blockValue(parent, n, like *tree.Node, indent string) (head, body string) {
 	gap := " "
 	if parent.Kind == tree.Array {
-		gap = w.dashGap
+		gap = cmp.Or(dashGap(like), w.dashGap)
 	}
 	switch {
 	case n.Kind == tree.String && !w.quoteLines && fitsLiteral(n.Text):
