@@ -8,6 +8,10 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
+// MaxFileSize is the size of the largest file that the library reads or
+// writes: 16 MiB.
+const MaxFileSize = tree.MaxSize
+
 // Format is a file's syntax.
 type Format uint8
 
@@ -31,7 +35,7 @@ func FormatOf(name string) Format { return Format(document.FormatOf(name)) }
 type Document document.Document
 
 // Parse reads src, using name in positions and messages. A file that is empty or
-// holds only comments is an empty table. Files of up to 16 MiB, nested up to 128
+// holds only comments is an empty table. Files of up to [MaxFileSize], nested up to 128
 // deep, are read; any fault is a [*SourceError].
 func Parse(name string, src []byte, format Format) (*Document, error) {
 	d, err := document.Parse(name, src, tree.Format(format))

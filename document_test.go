@@ -116,7 +116,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func utf16(ascii string) string { return "\xff\xfe" + strings.Join(strings.Split(ascii, ""), "\x00") + "\x00" }
+func utf16(ascii string) string {
+	return "\xff\xfe" + strings.Join(strings.Split(ascii, ""), "\x00") + "\x00"
+}
 
 func TestSetRefusesWhatCannotBeWritten(t *testing.T) {
 	loop := map[string]any{}

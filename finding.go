@@ -1,6 +1,7 @@
 package runtimeconfig
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,6 +63,9 @@ func (f Finding) String() string {
 
 // Findings is a list of findings.
 type Findings []Finding
+
+// MarshalJSON writes no findings as [], never as null.
+func (list Findings) MarshalJSON() ([]byte, error) { return json.Marshal(append([]Finding{}, list...)) }
 
 // Has reports whether a finding has this code.
 func (list Findings) Has(code Code) bool {

@@ -1,0 +1,158 @@
+// Edit reads and changes TOML, JSON and YAML files without disturbing the rest
+// of their text. It prints its result and never writes a file.
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+
+	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
+)
+
+var errUsage = errors.New(`usage:
+  edit get FILE [PATH]          print a value as JSON
+  edit set FILE PATH JSON       set a value; a missing file counts as empty
+  edit delete FILE PATH
+  edit diff A B                 list the differences in meaning
+  edit merge BASE OVERLAY
+  edit merge3 BASE OURS THEIRS  exit with 1 on a conflict, where OURS stands
+  edit migrate FILE VERSION     move a containerd file to config version 2, 3 or 4
+A file's extension gives its format. PATH is a TOML dotted key: a."b.c".0`)
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		if fmt.Fprintln(os.Stderr, err); errors.Is(err, errUsage) {
+			os.Exit(2)
+		}
+		os.Exit(1)
+	}
+}
+
+type document = runtimeconfig.Document
+
+// A command takes files, then other arguments, of which the last may be optional.
+type command struct {
+	files, args, optional int
+	run                   func(docs []*document, args []string) (*document, error)
+}
+
+var commands = map[string]command{
+	"get": {1, 1, 1, get}, "set": {1, 2, 0, set}, "delete": {1, 1, 0, remove}, "diff": {2, 0, 0, diff},
+	"merge": {2, 0, 0, merge}, "merge3": {3, 0, 0, merge3}, "migrate": {1, 1, 0, migrate},
+}
+
+func run(args []string) error {
+	if len(args) == 0 {
+		return errUsage
+	}
+	name, args := args[0], args[1:]
+	c, ok := commands[name]
+	if missing := c.files + c.args - len(args); !ok || missing < 0 || missing > c.optional {
+		return errUsage
+	}
+	docs := make([]*document, c.files)
+	for i, file := range args[:c.files] {
+		src, err := read(file)
+		if err != nil && (name != "set" || !errors.Is(err, fs.ErrNotExist)) {
+			return err
+		}
+		if docs[i], err = runtimeconfig.Parse(file, src, runtimeconfig.FormatOf(file)); err != nil {
+			return err
+		}
+	}
+	result, err := c.run(docs, append(args[c.files:], ""))
+	if result != nil {
+		_, failed := os.Stdout.Write(result.Bytes())
+		err = errors.Join(err, failed)
+	}
+	return err
+}
+
+func read(file string) ([]byte, error) {
+	// Reading a FIFO or a device may never end.
+	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s: not a regular file", file)
+	} else if err == nil && info.Size() > runtimeconfig.MaxFileSize {
+		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", file, runtimeconfig.MaxFileSize>>20)
+	}
+	return os.ReadFile(file)
+}
+
+func wrongUsage(err error) error { return errors.Join(err, errUsage) }
+
+func get(docs []*document, args []string) (*document, error) {
+	path, err := runtimeconfig.ParsePath(args[0])
+	if err != nil {
+		return nil, wrongUsage(err)
+	}
+	value := docs[0].Get(path)
+	if !value.Exists() {
+		return nil, fmt.Errorf("%s has no value at %s", docs[0].Name(), path)
+	}
+	text, err := value.MarshalJSON()
+	fmt.Printf("%s\n", text)
+	return nil, err
+}
+
+func set(docs []*document, args []string) (*document, error) {
+	path, err := runtimeconfig.ParsePath(args[0])
+	if err != nil {
+		return nil, wrongUsage(err)
+	}
+	if !json.Valid([]byte(args[1])) {
+		return nil, wrongUsage(errors.New(`the value is not JSON; a string needs its quotes, as in '"text"'`))
+	}
+	return docs[0].Set(path, json.RawMessage(args[1]))
+}
+
+func remove(docs []*document, args []string) (*document, error) {
+	path, err := runtimeconfig.ParsePath(args[0])
+	if err != nil {
+		return nil, wrongUsage(err)
+	}
+	return docs[0].Delete(path)
+}
+
+func diff(docs []*document, _ []string) (*document, error) {
+	for _, change := range runtimeconfig.Diff(docs[0], docs[1]) {
+		fmt.Println(change)
+	}
+	return nil, nil
+}
+
+func merge(docs []*document, _ []string) (*document, error) {
+	for _, doc := range docs {
+		if runtimeconfig.FormatOf(doc.Name()) == runtimeconfig.TOML && doc.Get(runtimeconfig.Path{"plugins"}).Exists() {
+			return withFindings(containerd.Merge(docs[0], docs[1]))
+		}
+	}
+	return runtimeconfig.Merge(docs[0], docs[1])
+}
+
+func merge3(docs []*document, _ []string) (*document, error) {
+	merged, conflicts, err := runtimeconfig.Merge3(docs[0], docs[1], docs[2])
+	for _, conflict := range conflicts {
+		err = errors.Join(err, fmt.Errorf("conflict at %s", conflict))
+	}
+	return merged, err
+}
+
+func migrate(docs []*document, args []string) (*document, error) {
+	version, err := strconv.Atoi(args[0])
+	if err != nil {
+		return nil, wrongUsage(fmt.Errorf("the version %q is not a number", args[0]))
+	}
+	return withFindings(containerd.Migrate(docs[0], version))
+}
+
+func withFindings(doc *document, findings runtimeconfig.Findings, err error) (*document, error) {
+	for _, finding := range findings {
+		fmt.Fprintln(os.Stderr, finding)
+	}
+	return doc, err
+}

@@ -1,0 +1,45 @@
+// Enable-gpu adds the nvidia and nvidia-cdi runtimes to a node's container daemon.
+//
+//	enable-gpu [-root DIR] [-default] [-apply [-restart] [-watch]]
+//	enable-gpu [-root DIR] -revert [-apply [-restart]]
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+
+	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/examples/internal/cli"
+	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
+)
+
+func main() {
+	asDefault := flag.Bool("default", false, "make nvidia the default runtime")
+	revert := flag.Bool("revert", false, "take back what this program did")
+	watch := flag.Bool("watch", false, "with -apply: keep running, and put the runtimes back whenever they are overwritten")
+
+	cli.Main(func(ctx context.Context, p *cli.Program) error {
+		if *revert && *watch {
+			return fmt.Errorf("%w: -revert leaves nothing to -watch", cli.ErrUsage)
+		}
+		node, err := p.Discover(ctx)
+		if err != nil {
+			return err
+		}
+		p.Warn(node.Findings)
+
+		var opts nvidia.Options
+		if *asDefault {
+			opts.Default = "nvidia"
+		}
+		owner, edit := cli.Owner("enable-gpu", node), nvidia.Ensure(node.Daemon, opts)
+		if *revert {
+			edit = runtimeconfig.Revert(node.Daemon)
+		}
+		if *watch {
+			return p.Watch(ctx, node, owner, edit)
+		}
+		return p.Change(ctx, node, owner, edit)
+	})
+}

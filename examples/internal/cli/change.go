@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/host"
+	"github.com/goruntimeconfig/go-runtimeconfig/host/live"
+)
+
+// Change shows the plan for an edit and, with -apply, carries it out. The node is
+// nil for a change that concerns no daemon.
+func (p *Program) Change(ctx context.Context, node *host.Node, owner string, edit runtimeconfig.Edit) error {
+	if p.Applies {
+		result, err := p.Root.Change(ctx, owner, p.options(node), edit)
+		p.report(result, err)
+		return err
+	}
+	plan, err := runtimeconfig.NewPlan(p.Root, owner, edit)
+	if err != nil {
+		return err
+	}
+	if p.show(plan) {
+		fmt.Fprintf(os.Stderr, "Nothing was written: pass -apply. Activation needed: %s.\n", plan.Activation())
+	}
+	return nil
+}
+
+// Watch makes a change and keeps it until the program is told to stop.
+func (p *Program) Watch(ctx context.Context, node *host.Node, owner string, edit runtimeconfig.Edit) error {
+	if !p.Applies {
+		return fmt.Errorf("%w: -watch writes to the node, so it needs -apply", ErrUsage)
+	}
+	report := func(result host.Result, err error) {
+		if p.report(result, err); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+		}
+	}
+	return p.Root.Watch(ctx, owner, &host.WatchOptions{ApplyOptions: *p.options(node), Report: report}, edit)
+}
+
+// Warn prints findings with their source lines.
+func (p *Program) Warn(findings runtimeconfig.Findings) {
+	fmt.Fprint(os.Stderr, findings.Describe(p.Root))
+}
+
+func (p *Program) options(node *host.Node) *host.ApplyOptions {
+	if !p.restart || node == nil {
+		return &host.ApplyOptions{}
+	}
+	return &host.ApplyOptions{Systemd: node, Check: live.Check(p.Root, node)}
+}
+
+// show prints a plan, and reports whether it changes a configuration file.
+func (p *Program) show(plan *runtimeconfig.Plan) bool {
+	diff := plan.Diff()
+	fmt.Fprint(p.Out, diff)
+	// An edit's findings are about lines that the plan may have moved.
+	for _, f := range plan.Findings() {
+		if fmt.Fprintln(os.Stderr, f); f.Remedy != "" {
+			fmt.Fprintln(os.Stderr, "  remedy:", f.Remedy)
+		}
+	}
+	if diff == "" {
+		fmt.Fprintln(os.Stderr, "Nothing to change.")
+	}
+	return diff != ""
+}
+
+func (p *Program) report(result host.Result, err error) {
+	if result.Recovered {
+		fmt.Fprintln(os.Stderr, "Recovered from an interrupted change.")
+	}
+	if result.Plan != nil && p.show(result.Plan) && err == nil {
+		fmt.Fprintln(os.Stderr, "Written.")
+	}
+	switch {
+	case err != nil:
+	case result.Activated != runtimeconfig.NoActivation:
+		fmt.Fprintf(os.Stderr, "The daemon serves the change after a %s.\n", result.Activated)
+	case result.Pending != runtimeconfig.NoActivation:
+		fmt.Fprintf(os.Stderr, "The daemon needs a %s before this takes effect.\n", result.Pending)
+	}
+}

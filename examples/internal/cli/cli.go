@@ -1,0 +1,114 @@
+// Package cli holds what the node programs share: their flags, the sample node,
+// and how they show and apply a plan.
+//
+// A program prints its diff on standard output and all else on standard error.
+// It exits with 0 when done, 1 when it refuses or finds errors, and 2 on wrong usage.
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"regexp"
+	"slices"
+	"syscall"
+
+	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/host"
+)
+
+// ErrUsage marks an error as wrong usage.
+var ErrUsage = errors.New("wrong usage")
+
+// Program is one run on one node.
+type Program struct {
+	Root *host.Root
+	// Out takes the diffs.
+	Out io.Writer
+	// Applies is set by -apply.
+	Applies bool
+
+	dir, daemon, release string
+	restart              bool
+}
+
+// Main adds the shared flags to the program's own, opens the node and calls run.
+func Main(run func(context.Context, *Program) error) {
+	p := &Program{Out: os.Stdout}
+	flag.StringVar(&p.dir, "root", "", "the `folder` that is the node's / (default: a built-in sample node)")
+	flag.StringVar(&p.daemon, "daemon", "", "containerd, docker or crio (default: discovered)")
+	flag.StringVar(&p.release, "release", "", "the daemon's release, `X.Y.Z` (default: discovered)")
+	flag.BoolVar(&p.Applies, "apply", false, "write the changes")
+	flag.BoolVar(&p.restart, "restart", false, "with -apply: reload or restart the daemon, and roll back if it does not come up")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := p.run(ctx, run)
+	stop()
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, err)
+	if refused, ok := errors.AsType[*runtimeconfig.RefusedError](err); ok && slices.ContainsFunc(refused.Findings, hasFix) {
+		fmt.Fprintln(os.Stderr, `"doctor -fix -apply" can fix this.`)
+	}
+	if errors.Is(err, ErrUsage) {
+		flag.Usage()
+		os.Exit(2)
+	}
+	os.Exit(1)
+}
+
+func hasFix(f runtimeconfig.Finding) bool { return f.Fix != nil }
+
+// CheckRelease refuses a flag's value that is neither empty nor a release.
+func CheckRelease(release string) error {
+	if !regexp.MustCompile(`^$|^(\d+:)?v?\d+(\.\d+)*([-+~].*)?$`).MatchString(release) {
+		return fmt.Errorf("%w: %q is not a release of the form X.Y.Z", ErrUsage, release)
+	}
+	return nil
+}
+
+func (p *Program) run(ctx context.Context, run func(context.Context, *Program) error) (err error) {
+	daemons := []runtimeconfig.DaemonName{"", runtimeconfig.Containerd, runtimeconfig.Docker, runtimeconfig.CRIO}
+	switch {
+	case flag.NArg() > 0:
+		return fmt.Errorf("%w: unexpected argument %q", ErrUsage, flag.Arg(0))
+	case !slices.Contains(daemons, runtimeconfig.DaemonName(p.daemon)):
+		return fmt.Errorf("%w: -daemon is containerd, docker or crio, not %q", ErrUsage, p.daemon)
+	case p.restart && p.dir == "":
+		return fmt.Errorf("%w: -restart needs -root, since the sample node runs no daemon", ErrUsage)
+	case CheckRelease(p.release) != nil:
+		return CheckRelease(p.release)
+	}
+	if p.dir == "" {
+		fmt.Fprintln(os.Stderr, "Using a throwaway sample node. For a real one, pass -root.")
+		if p.dir, err = os.MkdirTemp("", "sample-node-"); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(p.dir)) }()
+		if err := writeSample(p.dir); err != nil {
+			return err
+		}
+	}
+	if p.Root, err = host.Open(p.dir); err != nil {
+		return err
+	}
+	return errors.Join(run(ctx, p), p.Root.Close())
+}
+
+// Dir returns the folder that is the node's root.
+func (p *Program) Dir() string { return p.dir }
+
+// Discover finds the daemon, as far as -daemon and -release leave it open.
+func (p *Program) Discover(ctx context.Context) (*host.Node, error) {
+	return p.Root.Discover(ctx, &host.DiscoverOptions{Daemon: runtimeconfig.DaemonName(p.daemon), Release: p.release})
+}
+
+// Owner keeps one job's changes to different daemons apart, so that configuring
+// Docker does not take back what the same job did to containerd.
+func Owner(job string, node *host.Node) string { return job + "." + string(node.Daemon.Name()) }
