@@ -1,0 +1,123 @@
+package project
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
+)
+
+// files returns the text of the repository's files whose names end in suffix.
+func files(t *testing.T, suffix string) map[string]string {
+	repository, found := os.DirFS(testnode.Path(t, ".")), map[string]string{}
+	require.NoError(t, fs.WalkDir(repository, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == ".git" && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if err != nil || !strings.HasSuffix(name, suffix) {
+			return err
+		}
+		content, err := fs.ReadFile(repository, name)
+		found[name] = string(content)
+		return err
+	}))
+	require.NotEmpty(t, found)
+	return found
+}
+
+const findingsIntroduction = `# Finding codes
+
+A code keeps its meaning in every release; the wording of a message may change. The severity
+given is the usual one.
+
+| Severity | Meaning |
+|---|---|
+| error | The daemon, its CRI service or the containers concerned fail |
+| warning | Something does not do what its author meant, or cannot be known |
+| info | No action is needed. A healthy node has no other findings |
+
+This page is made from the constants in the source by ` + "`go test ./internal/project -update`" + `.
+`
+
+// TestFindingCodesAreListed makes docs/findings.md from the constants of type Code.
+func TestFindingCodesAreListed(t *testing.T) {
+	meanings := map[string]string{}
+	for name, text := range files(t, ".go") {
+		if strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		assert.NotRegexp(t, `\bCode: +"|\bCode\("`, text, "%s: a code must be a constant", name)
+		file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.ParseComments)
+		require.NoError(t, err)
+		for node := range ast.Preorder(file) {
+			if spec, ok := node.(*ast.ValueSpec); ok && isCode(spec) {
+				code, err := strconv.Unquote(spec.Values[0].(*ast.BasicLit).Value)
+				require.NoError(t, err)
+				assert.NotContains(t, meanings, code)
+				meanings[code] = strings.Join(strings.Fields(spec.Doc.Text()), " ")
+			}
+		}
+	}
+	page, topic := findingsIntroduction, ""
+	for _, code := range slices.Sorted(maps.Keys(meanings)) {
+		if prefix, _, _ := strings.Cut(code, "."); prefix != topic {
+			topic = prefix
+			page += "\n## " + topic + "\n\n| Code | Severity | Meaning |\n|---|---|---|\n"
+		}
+		severity, meaning, _ := strings.Cut(meanings[code], ". ")
+		assert.Regexp(t, `^(Error|Warning|Info)\b`, severity, "the comment on %s starts with its severity", code)
+		page += fmt.Sprintf("| `%s` | %s | %s |\n", code, strings.ToLower(severity), strings.ReplaceAll(meaning, "|", `\|`))
+	}
+	testnode.Golden(t, testnode.Path(t, "docs/findings.md"), page)
+}
+
+func isCode(spec *ast.ValueSpec) bool {
+	name := spec.Type
+	if qualified, ok := name.(*ast.SelectorExpr); ok {
+		name = qualified.Sel
+	}
+	ident, ok := name.(*ast.Ident)
+	return ok && ident.Name == "Code" && len(spec.Values) == 1
+}
+
+// TestCodeInTheManualIsCompiled finds each Go block of the README and the recipes
+// in an example, which go test compiles and runs.
+func TestCodeInTheManualIsCompiled(t *testing.T) {
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	examples := squeeze(strings.Join(slices.Collect(maps.Values(files(t, "example_test.go"))), "\n"))
+	pages := files(t, ".md")
+	for _, name := range []string{"README.md", "docs/recipes.md"} {
+		blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(pages[name], -1)
+		assert.NotEmpty(t, blocks, name)
+		for _, block := range blocks {
+			assert.True(t, strings.Contains(examples, squeeze(block[1])), "%s has code that no example has:\n%s", name, block[1])
+		}
+	}
+}
+
+func TestLinksLeadToFiles(t *testing.T) {
+	pages := files(t, ".md")
+	for name, text := range pages {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(text, -1) {
+			_, err := os.Stat(testnode.Path(t, path.Join(path.Dir(name), link[1])))
+			assert.NoError(t, err, name)
+		}
+		if strings.HasPrefix(name, "docs/") {
+			assert.Contains(t, pages["README.md"], "]("+name+")", "the README lists every page")
+		}
+	}
+}
