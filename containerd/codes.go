@@ -101,3 +101,13 @@ const (
 	// Warning. A finding's fix was left out of the plan, because it would have done harm.
 	codeFixSkipped runtimeconfig.Code = "containerd.fix-skipped"
 )
+
+// The codes of distributions that write the file themselves.
+const (
+	// Error. The node's distribution writes containerd's file from an input that is not on the node, so no edit lasts. The remedy holds the text for that input.
+	codeOwnedElsewhere runtimeconfig.Code = "containerd.owned-elsewhere"
+	// Error. The distribution's input has no way to say this setting. It is a warning where only CDI stays off, beside runtimes that were added.
+	codeNotLasting runtimeconfig.Code = "containerd.not-lasting"
+	// Warning. The distribution writes containerd's file at every start, and the next one cannot be predicted, so it cannot be edited either.
+	codeUnknownRendering runtimeconfig.Code = "containerd.unknown-rendering"
+)

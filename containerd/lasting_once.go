@@ -10,7 +10,6 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
@@ -43,28 +42,30 @@ func changesIn(c runtimeconfig.FileChange) (old, edited *tree.Node) {
 // it. Before the script has run the two may have little in common, so each gets
 // an edit of its own.
 func (l *launch) editWithSource(draft *runtimeconfig.Draft, edit runtimeconfig.Edit, reliedOn [][]string) error {
-	input, err := draft.Document(l.distribution.Input, runtimeconfig.TOML)
+	input, err := l.open(l.distribution.Input)
 	if err != nil {
 		return err
 	}
+	if input.fault != nil {
+		return input.fault
+	}
 	copied := overlay.New(draft)
-	showFile(copied, l.configPath, input.Bytes())
+	showFile(copied, l.configPath, input.doc.Bytes())
 	changes, failure := rehearse(copied, edit)
 	live, _ := rootfs.ReadFile(draft, l.configPath)
 	if err := edit(draft); err != nil {
 		return err
 	}
 	if failure != nil {
-		return fmt.Errorf("once %s is copied to %s: %w", input.Name(), l.configPath, failure)
+		return fmt.Errorf("once %s is copied to %s: %w", input.name, l.configPath, failure)
 	}
 
-	source := (*document.Document)(input)
 	placeholders := slices.Collect(maps.Keys(l.distribution.Placeholders))
-	write := distro.Write{Path: input.Name(), Content: input.Bytes(), Needs: pathsIn(source.Root(), reliedOn)}
+	write := distro.Write{Path: input.name, Content: input.doc.Bytes(), Needs: pathsIn(input.doc.Root(), reliedOn)}
 	main, _ := rootfs.Resolve(draft, l.configPath)
 	for _, c := range changes {
 		if c.Path == main {
-			write.Content, err = distro.Transfer(source, tree.Diff(changesIn(c)), placeholders)
+			write.Content, err = distro.Transfer(input.doc, tree.Diff(changesIn(c)), placeholders)
 		} else {
 			err = l.writeInput(draft, distro.Write{Path: c.Path, Content: c.New})
 		}
@@ -75,7 +76,7 @@ func (l *launch) editWithSource(draft *runtimeconfig.Draft, edit runtimeconfig.E
 	if err := l.writeInput(draft, write); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(placeholders, func(p string) bool { return strings.Contains(source.Source().Text, p) }) {
+	if slices.ContainsFunc(placeholders, func(p string) bool { return strings.Contains(input.doc.Source().Text, p) }) {
 		return l.keepDifferent(draft, live)
 	}
 	return nil

@@ -189,6 +189,7 @@ func TestLastingOnK3s(t *testing.T) {
 		changed          string
 	}{
 		"version 2":             {"1.7.35", "", kata, v2},
+		"unknown release":       {"", "", kata, v2},
 		"version 3":             {"2.1.5", "", kata, v3},
 		"imports":               {"2.2.7", k3sImports, kata, dropIn},
 		"text stays text":       {"1.7.35", "", runtimeNamed(`{{ end }}"`, hostile), v2},
@@ -229,6 +230,16 @@ func TestK3sComesToDeclareTheRuntime(t *testing.T) {
 	finds["nvidia-cdi"] = gpuRuntime + ".cdi"
 	assert.True(t, n.loaded().runtimes().Get("nvidia-cdi", "options", "SystemdCgroup").True())
 	assert.True(t, n.plan("owner", n.daemon.Ensure(in)).Empty())
+}
+
+func TestK3sDefaultChangesItsPlace(t *testing.T) {
+	n := newK3s(t, "2.1.5", "", map[string]string{"nvidia": gpuRuntime})
+	for _, name := range []string{"nvidia", "kata", "nvidia", "runc"} {
+		in := runtimeNamed("kata", "/opt/kata")
+		in.Default = name
+		n.apply("owner", n.daemon.Ensure(in))
+		assert.Equal(t, name, n.loaded().get(defaultSetting).Str())
+	}
 }
 
 func TestK3sOwnersLeaveInAnyOrder(t *testing.T) {

@@ -65,14 +65,47 @@ func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, erro
 	if kubeletErr != nil && !rootfs.IsMissing(kubeletErr) {
 		node.Findings = append(node.Findings, unreadableKubelet(kubeletErr))
 	}
-	if used != "" && used != chosen.name {
+	if other := usedInstead(r, k, used, node.Daemon); other != "" {
 		node.Findings = append(node.Findings, runtimeconfig.Finding{
 			Code: codeDaemonUnused, Severity: runtimeconfig.Warning, Position: runtimeconfig.Position(k.Endpoint.Position),
-			Message: fmt.Sprintf("the kubelet does not use %s: it uses %s", chosen.name, used),
-			Remedy:  fmt.Sprintf("Configure %s, if the change is meant for pods.", used),
+			Message: fmt.Sprintf("the kubelet does not use %s: it uses %s", chosen.name, other),
+			Remedy:  "Configure the daemon that the kubelet uses, if the change is meant for pods.",
 		})
 	}
 	return node, nil
+}
+
+// usedInstead describes the kubelet's daemon if that is surely not this one.
+func usedInstead(fsys fs.FS, k *kubelet.Kubelet, used runtimeconfig.DaemonName, daemon runtimeconfig.Daemon) string {
+	switch {
+	case used != daemon.Name():
+		return string(used)
+	// The kubelet reaches Docker through a shim, which has a socket of its own.
+	case used == runtimeconfig.Docker:
+		return ""
+	}
+	if socket := socketOf(fsys, daemon); socket != "" && socket != resolveSocket(fsys, k.Endpoint.Text) {
+		return fmt.Sprintf("another %s, at %s", used, k.Endpoint.Text)
+	}
+	return ""
+}
+
+// socketOf returns where a daemon serves, or "" if that is not known.
+func socketOf(fsys fs.FS, daemon runtimeconfig.Daemon) string {
+	loaded, err := daemon.Inspect(fsys)
+	if err != nil || loaded.Socket == "" || loaded.Outcome == runtimeconfig.Exits {
+		return ""
+	}
+	return resolveSocket(fsys, loaded.Socket)
+}
+
+// resolveSocket takes /var/run for /run even where a copy of a node lacks that link.
+func resolveSocket(fsys fs.FS, name string) string {
+	resolved, _ := rootfs.Resolve(fsys, name)
+	if rest, ok := strings.CutPrefix(resolved, "/var/run/"); ok {
+		return "/run/" + rest
+	}
+	return resolved
 }
 
 func unreadableKubelet(err error) runtimeconfig.Finding {
@@ -97,7 +130,7 @@ func usedBy(fsys fs.FS, k *kubelet.Kubelet, candidates []candidate) runtimeconfi
 	case k.Endpoint.Text == kubelet.Dockershim:
 		return runtimeconfig.Docker
 	}
-	socket, _ := rootfs.Resolve(fsys, k.Endpoint.Text)
+	socket := resolveSocket(fsys, k.Endpoint.Text)
 	switch path.Base(socket) {
 	case "containerd.sock":
 		return runtimeconfig.Containerd
@@ -108,10 +141,8 @@ func usedBy(fsys fs.FS, k *kubelet.Kubelet, candidates []candidate) runtimeconfi
 	}
 	// Some nodes have containerd serve at dockershim's old address.
 	for _, c := range present(candidates) {
-		if loaded, err := c.daemon("").Inspect(fsys); err == nil && loaded.Socket != "" {
-			if served, _ := rootfs.Resolve(fsys, loaded.Socket); served == socket {
-				return c.name
-			}
+		if socketOf(fsys, c.daemon("")) == socket {
+			return c.name
 		}
 	}
 	if strings.Contains(path.Base(socket), "docker") {

@@ -84,6 +84,12 @@ func TestDiscover(t *testing.T) {
 	}
 }
 
+func TestDiscoverNoticesAnotherInstance(t *testing.T) {
+	node, err := rootOf(t, withFiles(allDaemons, testnode.Files{kubeletUnit: kubeletAt("/run/second/containerd.sock")})).Discover(t.Context(), nil)
+	require.NoError(t, err)
+	assert.True(t, node.Findings.Has(codeDaemonUnused))
+}
+
 func TestDiscoverSnapDocker(t *testing.T) {
 	root := rootOf(t, testnode.Files{"/var/snap/docker/current -> 3": "", "/var/snap/docker/3/config/daemon.json": `{"data-root": "/data"}`})
 	node, err := root.Discover(t.Context(), nil)

@@ -54,8 +54,10 @@ func indexOf(blocks []block, id string) int {
 	return slices.IndexFunc(blocks, func(b block) bool { return b.id == id })
 }
 
-// idOf names the block of a runtime, or of any other table.
-func idOf(keys ...string) string { return url.PathEscape(strings.Join(keys, ".")) }
+func runtimeID(name string) string { return url.PathEscape(name) }
+
+// tableID differs from any runtimeID by its slash.
+func tableID(path []string) string { return "/" + url.PathEscape(strings.Join(path, ".")) }
 
 // newBlock writes a table, within a condition if one is given.
 func newBlock(id string, path []string, table *tree.Node, condition string) (block, error) {

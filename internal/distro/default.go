@@ -1,7 +1,6 @@
 package distro
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -87,7 +86,10 @@ func (t *template) detects(name string) bool {
 
 // found returns the program for which any k3s declares the runtime, or "".
 func (t *template) found(name string) string {
-	program, _ := rootfs.LookPath(t.fsys, cmp.Or(t.Detects[name], "."), strings.Join(t.RuntimeDirs, ":")+":"+rootfs.DefaultPath)
+	if t.Detects[name] == "" {
+		return ""
+	}
+	program, _ := rootfs.LookPath(t.fsys, t.Detects[name], strings.Join(t.RuntimeDirs, ":")+":"+rootfs.DefaultPath)
 	return program
 }
 

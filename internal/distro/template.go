@@ -21,7 +21,10 @@ const (
 	defaultKey           = "default_runtime_name"
 )
 
-var baseAction = regexp.MustCompile(`\{\{-?\s*template\s+"base"\s+[.$]\s*-?\}\}`)
+var (
+	anyAction  = regexp.MustCompile(`\{\{.*?\}\}`)
+	baseAction = regexp.MustCompile(`\{\{-?\s*template\s+"base"\s+[.$]\s*-?\}\}`)
+)
 
 // template is k3s's way: a Go template that may include a built-in base. The base
 // is inside k3s, so what it yields is taken from the last rendering.
@@ -92,7 +95,9 @@ func (t *template) choose(version int64) error {
 func (t *template) extendsBase() bool { return baseAction.MatchString(t.foreign) }
 
 // uses reports whether the template renders a field of k3s's data.
-func (t *template) uses(field string) bool { return t.extendsBase() || strings.Contains(t.foreign, field) }
+func (t *template) uses(field string) bool {
+	return t.extendsBase() || strings.Contains(t.foreign, field)
+}
 
 // takesDefaultOption reports whether k3s's own option decides the default runtime.
 func (t *template) takesDefaultOption() bool {
@@ -199,9 +204,9 @@ func (t *template) carryBlocks(r Request) ([]Write, error) {
 // blockFor returns the id of the block that would hold a setting.
 func (t *template) blockFor(setting []string) (id string, isRuntime bool) {
 	if runtimes := runtimeSetting(t.base.Root(), "runtimes"); len(setting) > len(runtimes) && tree.HasPrefix(setting, runtimes) {
-		return idOf(setting[len(runtimes)]), len(setting) == len(runtimes)+1
+		return runtimeID(setting[len(runtimes)]), len(setting) == len(runtimes)+1
 	}
-	return idOf(setting[:len(setting)-1]...), false
+	return tableID(setting[:len(setting)-1]), false
 }
 
 // blocksOf makes a block of each runtime under table, and of each other table's values.
@@ -240,20 +245,20 @@ func (t *template) newBlock(at []string, table *tree.Node) (block, error) {
 	name := at[len(at)-1]
 	switch {
 	case t.isRuntime(at) && t.uses(".ExtraRuntimes"):
-		return newBlock(idOf(name), at, table, unlessDetected(name))
+		return newBlock(runtimeID(name), at, table, unlessDetected(name))
 	case t.isRuntime(at):
-		return newBlock(idOf(name), at, table, "")
+		return newBlock(runtimeID(name), at, table, "")
 	case slices.Equal(at, runtimeSetting(t.base.Root())) && t.uses(".DefaultRuntime"):
-		return newBlock(idOf(at...), at, table, unlessDefault)
+		return newBlock(tableID(at), at, table, unlessDefault)
 	default:
-		return newBlock(idOf(at...), at, table, "")
+		return newBlock(tableID(at), at, table, "")
 	}
 }
 
 // declares reports whether other people's text has the table's header, even
 // under a condition that did not hold last time.
 func (t *template) declares(table []string) bool {
-	for line := range strings.Lines(t.foreign) {
+	for line := range strings.Lines(anyAction.ReplaceAllString(t.foreign, "")) {
 		if doc, err := document.Parse("", []byte(line), tree.TOML); err == nil && doc.Root().Get(table...).Is(tree.Table) {
 			if t.isRuntime(table) || len(doc.Root().Get(table...).Children) == 0 {
 				return true
