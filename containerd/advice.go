@@ -108,6 +108,9 @@ func (p *prediction) adviseOptions(runtime *tree.Node) (findings runtimeconfig.F
 // advisePrograms looks for the programs that a runtime names. runc and its shim
 // come with containerd, in places that its packages choose.
 func (p *prediction) advisePrograms(runtime *tree.Node) (findings runtimeconfig.Findings) {
+	if slices.Contains(p.distribution.Spares, runtime.Key) && runtime.Key != p.get(defaultSetting).Str() {
+		return nil
+	}
 	need := func(n *tree.Node, program string, severity runtimeconfig.Severity) {
 		if _, found := rootfs.LookPath(p.node, program, p.searchPath()); !found {
 			findings = append(findings, problem(codeMissingBinary, n.Position(), "the runtime %q needs %s, which is missing or not executable, so its pods fail", runtime.Key, program).

@@ -108,6 +108,8 @@ const (
 [plugins.CRI.containerd.runtimes.runc]
   runtime_type = "io.containerd.runc.v2"
   options.SystemdCgroup = {{ .SystemdCgroup }}
+[plugins.CRI.containerd.runtimes.runhcs-wcow-process]
+  runtime_type = "io.containerd.runhcs.v1"
 {{ range $name, $runtime := .ExtraRuntimes }}
 [plugins.CRI.containerd.runtimes.'{{ $name }}']
   runtime_type = "{{ $runtime.RuntimeType }}"
@@ -206,6 +208,15 @@ func TestLastingOnK3s(t *testing.T) {
 	}
 }
 
+func TestHealthyK3sHasNoFindings(t *testing.T) {
+	for _, release := range []string{"1.7.35", "2.2.7"} {
+		n := newK3s(t, release, k3sImports, map[string]string{"nvidia": gpuRuntime})
+		loaded, err := n.daemon.Inspect(n.files.FS())
+		require.NoError(t, err)
+		assert.Empty(t, loaded.Findings)
+	}
+}
+
 func TestK3sKeepsOtherPeoplesTemplate(t *testing.T) {
 	const theirs = "[plugins.\"" + pluginCRI + "\".containerd.runtimes.theirs]\nruntime_type = \"io.containerd.runsc.v1\""
 	for name, text := range map[string]string{
@@ -255,7 +266,7 @@ func TestK3sOwnersLeaveInAnyOrder(t *testing.T) {
 			}
 			n.apply(order[0], runtimeconfig.Revert(n.daemon))
 			p := n.loaded()
-			assert.Len(t, p.runtimes().Members(), 3)
+			assert.Len(t, p.runtimes().Members(), 4)
 			assert.Equal(t, "/opt/shared", p.runtimes().Get("shared", "options", "BinaryName").Str())
 			assert.Equal(t, order[1], p.get(defaultSetting).Str())
 			n.apply(order[1], runtimeconfig.Revert(n.daemon))

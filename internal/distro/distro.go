@@ -40,6 +40,8 @@ type Distribution struct {
 	Unit string
 	// BinDirs hold the distribution's containerd, and come first in its PATH.
 	BinDirs []string
+	// Spares are runtimes that it declares whether or not the node has their programs.
+	Spares []string
 
 	Method Method
 	Input  string

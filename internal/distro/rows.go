@@ -22,6 +22,7 @@ func rows() []Distribution {
 			ConfigPath: microk8s + "/args/containerd.toml", Socket: "/var/snap/microk8s/common/run/containerd.sock",
 			BinDirs: []string{"/snap/microk8s/current/usr/sbin", "/snap/microk8s/current/usr/bin", "/snap/microk8s/current/sbin", "/snap/microk8s/current/bin"},
 			Input:   microk8s + "/args/containerd-template.toml",
+			Spares:  []string{"kata", "nvidia-container-runtime"},
 			Placeholders: map[string]string{
 				"${SNAP}": "/snap/microk8s/current", "${SNAP_DATA}": microk8s,
 				"${SNAPSHOTTER}": "overlayfs", "${RUNTIME}": "runc", "${RUNTIME_TYPE}": "io.containerd.runc.v2",
@@ -81,6 +82,7 @@ func rancher(name, binDir string, services ...string) Distribution {
 		endpointOption: "container-runtime-endpoint",
 		ConfigPath:     data + "/agent/etc/containerd/config.toml", Socket: "/run/k3s/containerd/containerd.sock",
 		BinDirs: []string{data + binDir}, Input: data + "/agent/etc/containerd",
+		Spares:      []string{"runhcs-wcow-process"},
 		RuntimeDirs: []string{"/usr/local/nvidia/toolkit", "/opt/kwasm/bin"},
 		// Every release that has --default-runtime looks for these.
 		Detects: map[string]string{"nvidia": "nvidia-container-runtime", "crun": "crun"},
