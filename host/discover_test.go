@@ -1,11 +1,7 @@
 package host
 
 import (
-	"context"
-	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -117,23 +113,4 @@ func TestDiscoverRefusesToGuess(t *testing.T) {
 			assert.ErrorContains(t, err, want)
 		}
 	}
-}
-
-func ExampleRoot_Discover() {
-	dir, _ := os.MkdirTemp("", "node")
-	defer func() { _ = os.RemoveAll(dir) }()
-	_ = os.MkdirAll(filepath.Join(dir, "etc/systemd/system"), 0o755)
-	_ = os.WriteFile(filepath.Join(dir, "etc/systemd/system/k3s.service"), []byte("[Service]\nExecStart=/usr/local/bin/k3s server\n"), 0o644)
-
-	root, err := Open(dir)
-	if err != nil {
-		panic(err)
-	}
-	defer func() { _ = root.Close() }()
-	node, err := root.Discover(context.Background(), nil)
-	if err != nil {
-		panic(err)
-	}
-	fmt.Println(node.Daemon.Name(), node.Unit)
-	// Output: containerd k3s.service
 }

@@ -25,9 +25,6 @@ type Options struct {
 	command service.Command
 }
 
-// All returns the values of an option that may be repeated.
-func (o *Options) All(name string) []service.Word { return o.command.Flags(name) }
-
 // Last returns the value of an option, whose text is empty if it is not set.
 func (o *Options) Last(names ...string) service.Word {
 	word, _ := o.command.Flag(names...)
