@@ -176,7 +176,7 @@ func (e *Effective) Compare(other *Effective) []SettingChange {
 			}
 		}
 		paired[change.New] = true
-		if change.New == nil && change.Old.Origin.Kind != FromDefault || change.New != nil && !change.Old.Value.Equal(change.New.Value) {
+		if change.New == nil && change.Old.Origin.Kind != FromDefault || change.New != nil && !sameSetting(change.Old.Value, change.New.Value) {
 			changes = append(changes, change)
 		}
 	}
@@ -186,4 +186,15 @@ func (e *Effective) Compare(other *Effective) []SettingChange {
 		}
 	}
 	return changes
+}
+
+// sameSetting takes a list of one for its item, since some settings have become lists.
+func sameSetting(a, b Value) bool {
+	unwrap := func(v Value) *tree.Node {
+		if items := v.node().Items(); len(items) == 1 {
+			return items[0]
+		}
+		return v.node()
+	}
+	return tree.Equal(unwrap(a), unwrap(b))
 }

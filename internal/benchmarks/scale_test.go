@@ -2,6 +2,8 @@ package benchmarks
 
 import (
 	"fmt"
+	"runtime"
+	"runtime/metrics"
 	"strings"
 	"testing"
 
@@ -13,8 +15,8 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 )
 
-// atEachSize runs the work that prepare returns. All that one run allocates is an
-// upper bound of its peak memory, so B/op over the input's size bounds that ratio.
+// atEachSize times the work that prepare returns, and reports its peak memory as
+// a multiple of its input.
 func atEachSize(b *testing.B, prepare func(b *testing.B, n int) (inputBytes int, work func() error)) {
 	for _, n := range []int{10, 100, 1000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
@@ -23,9 +25,31 @@ func atEachSize(b *testing.B, prepare func(b *testing.B, n int) (inputBytes int,
 			for b.Loop() {
 				require.NoError(b, work())
 			}
-			b.ReportMetric(float64(size), "input-B")
+			b.ReportMetric(float64(peakHeap(b, work))/float64(size), "peak/input")
 		})
 	}
+}
+
+// peakHeap returns the most live memory that work adds, as seen by collections
+// that run back to back beside it.
+func peakHeap(b *testing.B, work func() error) (peak uint64) {
+	live := func() uint64 {
+		runtime.GC()
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		return sample[0].Value.Uint64()
+	}
+	live() // the first collection leaves pooled buffers
+	base := live()
+	for range 5 {
+		done := make(chan error, 1)
+		go func() { done <- work() }()
+		for len(done) == 0 {
+			peak = max(peak, max(live(), base)-base)
+		}
+		require.NoError(b, <-done)
+	}
+	return peak
 }
 
 func BenchmarkFileSize(b *testing.B) {

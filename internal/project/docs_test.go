@@ -98,7 +98,12 @@ func isCode(spec *ast.ValueSpec) bool {
 // in an example, which go test compiles and runs.
 func TestCodeInTheManualIsCompiled(t *testing.T) {
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	examples := squeeze(strings.Join(slices.Collect(maps.Values(files(t, "example_test.go"))), "\n"))
+	examples := ""
+	for name, text := range files(t, "_test.go") {
+		if strings.HasPrefix(path.Base(name), "example") {
+			examples += squeeze(text)
+		}
+	}
 	pages := files(t, ".md")
 	for _, name := range []string{"README.md", "docs/recipes.md"} {
 		blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(pages[name], -1)

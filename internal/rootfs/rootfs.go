@@ -30,7 +30,10 @@ const maxLinks = 40
 
 // Name turns a node's path into an fs.FS name.
 func Name(nodePath string) string {
-	if name := path.Clean("/" + nodePath)[1:]; name != "" {
+	if !path.IsAbs(nodePath) {
+		nodePath = "/" + nodePath
+	}
+	if name := path.Clean(nodePath)[1:]; name != "" {
 		return name
 	}
 	return "."
@@ -43,11 +46,13 @@ func Resolve(fsys fs.FS, name string) (string, error) {
 	for links := 0; rest != ""; {
 		var segment string
 		segment, rest, _ = strings.Cut(rest, "/")
-		next := path.Join(resolved, segment)
 		if segment == "" || segment == "." || segment == ".." {
-			resolved = next
+			if segment == ".." {
+				resolved = path.Dir(resolved)
+			}
 			continue
 		}
+		next := child(resolved, segment, name)
 		info, err := fs.Lstat(fsys, next[1:])
 		if err != nil && !IsMissing(err) {
 			return "", pathError("open", name, err)
@@ -68,6 +73,16 @@ func Resolve(fsys fs.FS, name string) (string, error) {
 		}
 	}
 	return resolved, nil
+}
+
+// child joins a folder and an entry. Most often the result is how whole begins,
+// and needs no allocation.
+func child(folder, entry, whole string) string {
+	folder = strings.TrimSuffix(folder, "/")
+	if rest, ok := strings.CutPrefix(whole, folder); ok && strings.HasPrefix(rest, "/") && strings.HasPrefix(rest[1:], entry) {
+		return whole[:len(folder)+1+len(entry)]
+	}
+	return folder + "/" + entry
 }
 
 // IsMissing reports whether err says that there is no such file, which is also

@@ -12,6 +12,7 @@ package tomledit
 import (
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
@@ -26,10 +27,14 @@ const (
 	dotted
 )
 
+// tokenizers are kept for their buffers, a fifth of what a parse would allocate.
+var tokenizers = sync.Pool{New: func() any { return new(unstable.Parser) }}
+
 // Parse reads source and fills in its comments and quirks.
 func Parse(source *tree.Source) (*tree.Node, error) {
-	p := parser{arena: tree.Arena{Source: source}, source: source}
-	p.tokens.Reset([]byte(source.Text))
+	p := parser{arena: tree.Arena{Source: source}, source: source, tokens: tokenizers.Get().(*unstable.Parser)}
+	defer tokenizers.Put(p.tokens)
+	p.tokens.Reset(append(p.tokens.Data()[:0], source.Text...))
 	root := p.arena.New(tree.Table)
 	root.Style = header
 	section, depth, end := root, 0, 0
@@ -58,7 +63,7 @@ func Parse(source *tree.Source) (*tree.Node, error) {
 // parser adds to go-toml's tokens what they lack: the ranges of headers and
 // arrays, and the rules against defining anything twice.
 type parser struct {
-	tokens unstable.Parser
+	tokens *unstable.Parser
 	arena  tree.Arena
 	source *tree.Source
 }
