@@ -27,10 +27,10 @@ type Daemon struct {
 	// arguments and the environment come from the node's crio service.
 	Args []string
 
-	sealed
+	sealed //nolint:unused // It makes Daemon a runtimeconfig.Daemon.
 }
 
-type sealed = seal.Mark
+type sealed = seal.Mark //nolint:unused // Daemon embeds it.
 
 var _ runtimeconfig.Daemon = Daemon{}
 
