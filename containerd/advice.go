@@ -174,7 +174,7 @@ func (p *prediction) adviseDeprecated(n *tree.Node, f *field, key []string) (fin
 	if f == nil || isZero(n) {
 		return nil
 	}
-	if f.instead != "" && f.deprecatedIn.has(p.release) {
+	if f.isDeprecated(p.release) {
 		return runtimeconfig.Findings{problem(codeDeprecated, n.Position(), "%s is deprecated", shortKey(key)).remedy("Instead, %s.", f.instead).as(runtimeconfig.Warning)}
 	}
 	for _, member := range n.Members() {

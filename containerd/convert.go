@@ -35,6 +35,16 @@ func (p *prediction) convertMerged(config *tree.Node) *tree.Node {
 		})
 	case p.convertsMerged():
 		return p.convertPlugins(config)
+	case convertsEachFile.has(p.release):
+		// Nothing reads what is still in the sockets' old tables.
+		for _, table := range socketTables {
+			config = with(config, []string{table}, mapChildren(config.Get(table), func(value *tree.Node) *tree.Node {
+				if table != "debug" || serverKey(table, value) != nil {
+					return nil
+				}
+				return value
+			}))
+		}
 	}
 	return config
 }
@@ -219,16 +229,25 @@ func (p *prediction) fillIn(table, old *tree.Node) *tree.Node {
 // convertServers moves the top-level sockets to the plugins of version 4 that have no table yet.
 func (p *prediction) convertServers(settings *tree.Node) *tree.Node {
 	converted := settings
-	for _, table := range []string{"grpc", "ttrpc", "debug", "metrics"} {
+	for _, table := range socketTables {
 		for _, value := range settings.Get(table).Members() {
 			if isZero(value) {
 				continue
 			}
-			old := []string{table, value.Key}
-			if key := configLayout(3).follow(old, 4); len(key) > len(old) && settings.Get(key[:2]...) == nil {
-				converted = with(with(converted, old, nil), key, value)
+			if key := serverKey(table, value); key != nil && settings.Get(key[:2]...) == nil {
+				converted = with(converted, key, value)
 			}
 		}
 	}
 	return converted
+}
+
+var socketTables = []string{"grpc", "ttrpc", "debug", "metrics"}
+
+// serverKey returns where version 4 keeps a value of a top-level table, or nil if it stays.
+func serverKey(table string, value *tree.Node) []string {
+	if key := configLayout(3).follow([]string{table, value.Key}, 4); key[0] != table {
+		return key
+	}
+	return nil
 }

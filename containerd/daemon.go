@@ -3,6 +3,7 @@ package containerd
 import (
 	"cmp"
 	"io/fs"
+	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/seal"
@@ -69,17 +70,23 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 	return effective, nil
 }
 
-// predict returns the prediction of the newest release that may be on the node.
+// predict returns the prediction of the newest release that can start on the node's files.
 func (d Daemon) predict(node fs.FS) (*prediction, error) {
 	l, err := d.launch(node)
 	if err != nil {
 		return nil, err
 	}
-	readers, err := l.readers()
-	if err != nil {
-		return nil, err
+	var best *prediction
+	for _, number := range slices.Backward(l.candidates()) {
+		p, err := l.predict(number, nil)
+		if err != nil || p.fitness() >= health(runtimeconfig.NoCRI) {
+			return p, err
+		}
+		if best == nil || p.fitness() > best.fitness() {
+			best = p
+		}
 	}
-	return readers[len(readers)-1], nil
+	return best, nil
 }
 
 // Ensure returns the smallest edit that puts the intent into effect, in the file

@@ -42,7 +42,10 @@ func eachBoot(t *testing.T, test func(t *testing.T, release string, files testno
 	for _, c := range testnode.Cases(t, "containerd") {
 		for release, observed := range c.Observed {
 			observed.Log = ""
-			t.Run(c.Name+"/"+release, func(t *testing.T) { test(t, release, c.Files, observed) })
+			t.Run(c.Name+"/"+release, func(t *testing.T) {
+				t.Parallel()
+				test(t, release, c.Files, observed)
+			})
 		}
 	}
 }
@@ -110,7 +113,6 @@ func TestEnsureWithoutAReleaseIsRightOnAllOrRefused(t *testing.T) {
 			require.ErrorAs(t, err, new(*runtimeconfig.RefusedError), c.Name)
 			if inspect(t, "", c.Files.FS()).Outcome == runtimeconfig.Runs {
 				refused++
-				t.Log(c.Name, err)
 			}
 			continue
 		}
@@ -134,7 +136,6 @@ func TestFixesComposeAndNeverHarm(t *testing.T) {
 		before := inspect(t, release, files.FS())
 		fixed := plan(t, files.FS(), "", before.Findings.Fix())
 		if fixed.Findings().Has("containerd.fix-skipped") {
-			t.Log(fixed.Findings())
 			return
 		}
 		after := inspect(t, release, fixed.After())

@@ -44,6 +44,9 @@ func (p *prediction) declarations() (all []declaration) {
 				continue
 			}
 			d.key, d.inEffect = layoutAt(d.path).follow(d.path, p.layout), inEffect[identify(member)]
+			if d.key != nil && member.Key == "bin_dir" && !convertsBinDir.has(p.release) {
+				d.key[len(d.key)-1] = member.Key
+			}
 			all = append(all, d)
 		}
 	}
@@ -78,7 +81,7 @@ func layoutAt(path []string) configLayout {
 	return cmp.Or(layoutOfPlugin(path[1], nil), 2)
 }
 
-// settings lists the values in effect, with the defaults that are not zero.
+// settings lists the values in effect, and the defaults that matter.
 func (p *prediction) settings(declared []declaration) (settings []runtimeconfig.Setting) {
 	lost := map[string][]runtimeconfig.Assignment{}
 	for _, d := range slices.Backward(declared) {
@@ -87,11 +90,18 @@ func (p *prediction) settings(declared []declaration) (settings []runtimeconfig.
 			lost[name] = append(lost[name], runtimeconfig.Assignment{Value: redacted(d.key, d.node()), Origin: fileOrigin(d.node())})
 		}
 	}
-	for key, value := range deepMerge([]*tree.Node{p.defaults(p.schema, p.config), p.config}).Leaves() {
+	defaults := p.defaults(p.schema, p.config)
+	if cdiAlwaysOn.has(p.release) {
+		defaults = with(defaults, p.key(enableCDISetting), tree.NewBool(true))
+	}
+	for key, value := range deepMerge([]*tree.Node{defaults, p.config}).Leaves() {
+		if isZero(value) && p.schema.isDeprecatedAt(key, p.release) {
+			continue
+		}
 		key = slices.Clone(key)
 		settings = append(settings, runtimeconfig.Setting{
 			Key:        key,
-			Aliases:    p.aliases(key),
+			Aliases:    p.aliases(key, value),
 			Assignment: runtimeconfig.Assignment{Value: redacted(key, value), Origin: p.originOf(key)},
 			Shadows:    lost[tree.FormatPath(key)],
 		})
@@ -123,7 +133,11 @@ func (p *prediction) defaults(f *field, config *tree.Node) *tree.Node {
 	return table
 }
 
-func (p *prediction) aliases(key []string) (aliases []runtimeconfig.Path) {
+func (p *prediction) aliases(key []string, value *tree.Node) (aliases []runtimeconfig.Path) {
+	// One folder and a list of it are the same default, though not the same value.
+	if value.Source == nil && strings.HasPrefix(value.Key, "bin_dir") {
+		return nil
+	}
 	for _, layout := range slices.Backward(fileLayouts) {
 		alias := p.layout.counterpart(key, layout)
 		if alias != nil && !slices.Equal(alias, key) && (aliases == nil || !slices.Equal(alias, aliases[len(aliases)-1])) {

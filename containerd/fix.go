@@ -40,6 +40,9 @@ func (p *prediction) fixing(edit func(*runtimeconfig.Draft, *prediction) error) 
 // fixSettings returns a fix that puts other settings into effect.
 func (p *prediction) fixSettings(want func(*prediction) *tree.Node) runtimeconfig.Edit {
 	return p.fixing(func(draft *runtimeconfig.Draft, now *prediction) error {
+		if now.unreadable {
+			return now.refuseAsIs()
+		}
 		s := &solution{targets: []target{{now, want(now), now.outcome}}}
 		if err := s.search(0, nil); err != nil {
 			return err

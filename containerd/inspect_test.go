@@ -74,7 +74,7 @@ func TestFindings(t *testing.T) {
 		{"required-plugin", "2.2.7", runtimeconfig.Exits, nodeOf(v3 + "required_plugins = ['io.containerd.cri.v1.images']\n[I]\nsnapshotter = 'overlay'\n")},
 		{"undefined-default", "1.7.35", runtimeconfig.NoCRI, nodeOf(v2 + "[G.containerd.runtimes.a]\n" + runcType)},
 		{"undefined-default", "1.7.35", runtimeconfig.NoCRI, nodeOf(v2+imports+"[G.containerd.runtimes.runc]\n"+runcType+"options.SystemdCgroup = true\n", dropIn, "[G.containerd.runtimes.a]\n"+runcType)},
-		{"undefined-default", "2.4.2", runtimeconfig.NoCRI, nodeOf(v3 + "[R.containerd]\ndefault_runtime_name = 'nvida'\n[R.containerd.runtimes.nvidia]\n" + runcType)},
+		{"undefined-default", "2.4.2", runtimeconfig.NoCRI, nodeOf(v3 + "[R.containerd]\ndefault_runtime_name = 'NVIDIA'\n[R.containerd.runtimes.nvidia]\n" + runcType)},
 		{"mirrors-with-config-path", "2.4.2", runtimeconfig.NoCRI, nodeOf(v3 + "[I.registry]\nconfig_path = '/a'\nmirrors.a.endpoint = ['https://a']\n")},
 		{"legacy-key", "1.7.35", runtimeconfig.NoCRI, nodeOf(v2 + "[G]\nsystemd_cgroup = true\n")},
 		{"bad-value", "2.2.7", runtimeconfig.Exits, nodeOf(v3 + "[I]\nstats_collect_period = 0\n[R]\ndrain_exec_sync_io_timeout = '5'\n")},

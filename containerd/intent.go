@@ -29,6 +29,14 @@ func (p *prediction) fulfil(in runtimeconfig.Intent) (*tree.Node, error) {
 		want = with(want, p.key(runtimesSetting, r.Name), runtime)
 	}
 	for _, name := range in.Remove {
+		switch standard := p.get(defaultSetting); {
+		case name == runcName && containerd2.has(p.release):
+			return nil, p.unsupported("%s cannot do without its built-in runc", p.name())
+		case name == standard.Text && in.Default == "":
+			return nil, refusal("the default runtime cannot be removed unless another takes its place",
+				problem(codeUndefinedDefault, firstPosition(standard, p.layers[0].root), "%q is the default runtime", name).
+					remedy("Name a new default in the same request.").as(runtimeconfig.Error))
+		}
 		want = with(want, p.key(runtimesSetting, name), nil)
 	}
 	set := func(s setting, value *tree.Node) {

@@ -29,10 +29,10 @@ var (
 
 	optionKeys = func() *field {
 		f := openGroup("options",
-			text("BinaryName"), toggle("SystemdCgroup"), text("Root"), text("ShimCgroup"),
+			text("BinaryName"), toggle("SystemdCgroup").isFalse(), text("Root"), text("ShimCgroup"),
 			toggle("NoPivotRoot"), toggle("NoNewKeyring"), integer("IoUid"), integer("IoGid"),
 			text("CriuImagePath"), text("CriuWorkPath"),
-			text("CriuPath").in(containerd1).deprecated(containerd1, "put criu on containerd's PATH"),
+			retired(text("CriuPath")),
 			text("TaskApiAddress").in(containerd2), integer("TaskApiVersion").in(containerd2))
 		f.unchecked = true
 		return f
@@ -81,24 +81,29 @@ func grpcDefaults(r releases) []*field {
 	}
 }
 
+// retired marks one of the retirements.
+func retired(f *field) *field {
+	i := slices.IndexFunc(retirements, func(r retirement) bool { return r.setting[len(r.setting)-1] == f.name })
+	return f.in(containerd1).deprecated(containerd1, retirements[i].instead)
+}
+
 func oldCRIKeys() *field {
-	retired := func(f *field, instead string) *field { return f.in(containerd1).deprecated(containerd1, instead) }
 	runtime := func(name string) *field {
 		return runtimeKeys(name, text("sandbox_mode").is("podsandbox").in(since(v1_7)),
-			retired(text("runtime_engine"), "set BinaryName in the runtime's options"),
-			retired(text("runtime_root"), "set Root in the runtime's options"))
+			retired(text("runtime_engine")),
+			retired(text("runtime_root")))
 	}
 	tls := group("tls", toggle("insecure_skip_verify"), text("ca_file"), text("cert_file"), text("key_file"))
 	return group(pluginCRI, slices.Concat(
 		runtimeServiceKeys(runtime(""), text("bin_dir").is("/opt/cni/bin"), append(snapshotKeys(),
-			retired(toggle("no_pivot"), "set NoPivotRoot in each runtime's options"),
-			retired(runtime("default_runtime"), "declare it under runtimes, and name it in default_runtime_name"),
-			retired(runtime("untrusted_workload_runtime"), `declare it as the runtime "untrusted"`))...),
-		imageServiceKeys(retired(tls, "set ca, client or skip_verify in the registry's hosts.toml")),
+			retired(toggle("no_pivot")),
+			retired(runtime("default_runtime")),
+			retired(runtime("untrusted_workload_runtime")))...),
+		imageServiceKeys(retired(tls)),
 		streamKeys(),
 		sandboxImageKeys("sandbox_image"),
 		[]*field{
-			retired(toggle("systemd_cgroup"), "set SystemdCgroup in each runtime's options"),
+			retired(toggle("systemd_cgroup")),
 			toggle("disable_cgroup").in(containerd1),
 		})...)
 }
@@ -140,11 +145,11 @@ func runtimeServiceKeys(runtime, binDir *field, containerd ...*field) []*field {
 		group("cni", binDir, texts("bin_dirs").holds("/opt/cni/bin").in(since(v2_1)),
 			text("conf_dir").is("/etc/cni/net.d"), text("conf_template"), integer("max_conf_num").isNumber(1), text("ip_pref"),
 			toggle("setup_serially").in(since(v1_7)), toggle("use_internal_loopback").in(containerd2)),
-		toggle("enable_cdi").defaultsTo(tree.NewBool(false)).in(releases{v1_7, v2_0}),
+		toggle("enable_cdi").isFalse().in(releases{v1_7, v2_0}),
 		toggle("enable_cdi").isTrue().in(releases{v2_0, v2_4}),
 		texts("cdi_spec_dirs").holds("/etc/cdi", "/var/run/cdi").in(hasCDI),
-		toggle("enable_unprivileged_ports").defaultsTo(tree.NewBool(false)).in(containerd1),
-		toggle("enable_unprivileged_icmp").defaultsTo(tree.NewBool(false)).in(containerd1),
+		toggle("enable_unprivileged_ports").isFalse().in(containerd1),
+		toggle("enable_unprivileged_icmp").isFalse().in(containerd1),
 		toggle("enable_unprivileged_ports").isTrue(), toggle("enable_unprivileged_icmp").isTrue(),
 		toggle("enable_selinux"), integer("selinux_category_range").isNumber(1024),
 		integer("max_container_log_line_size").isNumber(16 << 10),
@@ -167,7 +172,7 @@ func imageServiceKeys(config ...*field) []*field {
 	}
 	return []*field{
 		group("registry",
-			text("config_path").is("/etc/containerd/certs.d:/etc/docker/certs.d").in(presetsConfigPath), text("config_path"),
+			text("config_path").is("/etc/containerd/certs.d:/etc/docker/certs.d").in(presetsConfigPath), text("config_path").is(""),
 			mapOf("mirrors", group("", texts("endpoint"))).deprecated(nil, hosts),
 			mapOf("configs", group("", append(config, auth("auth"))...)).deprecated(nil, hosts+", and image pull secrets"),
 			mapOf("auths", auth("")).deprecated(nil, "use image pull secrets"),
@@ -210,7 +215,7 @@ func pluginKeys(cri ...*field) *field {
 	}
 	all := append(cri,
 		plugin("nri.v1.nri",
-			toggle("disable").isTrue().in(containerd1), toggle("disable").defaultsTo(tree.NewBool(false)), toggle("disable_connections"),
+			toggle("disable").isTrue().in(containerd1), toggle("disable").isFalse(), toggle("disable_connections"),
 			text("socket_path").is("/var/run/nri/nri.sock"), text("plugin_path").is("/opt/nri/plugins"),
 			text("plugin_config_path").is("/etc/nri/conf.d"),
 			anything("plugin_registration_timeout").is("5s"), anything("plugin_request_timeout").is("2s")).in(since(v1_7)),

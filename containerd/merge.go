@@ -82,7 +82,7 @@ func (m *migration) fitMerged(base, overlay *migration) {
 	// containerd refuses both spellings of the CNI folder together, so the overlay's wins.
 	if m.layout == 3 {
 		for key, other := range map[string]string{"bin_dir": "bin_dirs", "bin_dirs": "bin_dir"} {
-			if cni := overlay.get("cri", "cni"); !isBlankSetting(cni.Get(key)) && cni.Get(other) == nil {
+			if cni := overlay.get("cri", "cni"); !isZero(cni.Get(key)) && cni.Get(other) == nil {
 				m.set(append(m.layout.path("cri", "cni"), other), nil)
 			}
 		}

@@ -112,22 +112,12 @@ func (m *migration) adjusted(n *tree.Node, format string, args ...any) {
 // leftOut reports a setting that version l has no place for.
 func (m *migration) leftOut(n *tree.Node, l configLayout, remedy string) {
 	finding := m.report(codeNoEquivalent, n, remedy, "%s has no equivalent in version %d, and is left out", keyOf(n), l)
-	if isBlankSetting(n) {
+	if isZero(n) {
 		finding.Severity, finding.Remedy = runtimeconfig.Info, ""
 	}
 }
 
 func keyOf(n *tree.Node) string { return tree.FormatPath([]string{n.Key}) }
-
-// isBlankSetting reports whether n holds nothing but zero values.
-func isBlankSetting(n *tree.Node) bool {
-	for _, leaf := range n.Leaves() {
-		if len(leaf.Children) > 0 || leaf.Text != "" && (leaf.Is(tree.String) || leaf.Text != "false" && leaf.Text != "0") {
-			return false
-		}
-	}
-	return true
-}
 
 // fitWholeFile does what is right for a file that containerd reads, and not for
 // a fragment that is still to be merged.

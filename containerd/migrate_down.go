@@ -14,7 +14,7 @@ var newInContainerd2 = []string{
 
 func (m *migration) downTo3() {
 	address, ttrpc := m.get("grpc", "address"), m.get("ttrpc", "address")
-	ownSocket := address != nil && address.Text != usualGRPCAddress || !isBlankSetting(m.get("grpc", "uid")) || !isBlankSetting(m.get("grpc", "gid"))
+	ownSocket := address != nil && address.Text != usualGRPCAddress || !isZero(m.get("grpc", "uid")) || !isZero(m.get("grpc", "gid"))
 	if ttrpc == nil && ownSocket {
 		m.set(m.layout.path("ttrpc", "address"), tree.NewString(usualGRPCAddress+".ttrpc"))
 		m.adjusted(m.get("grpc"), "the ttrpc socket's address is written out, since up to version 3 it would follow grpc's")
@@ -42,7 +42,7 @@ func (m *migration) downTo2() {
 		m.set(schedCorePath, inPlaceOf(env, tree.NewBool(true)))
 	}
 	for path, n := range getAnyCase(m.root, "plugins", pluginCRIRuntime).Leaves() {
-		if slices.Contains(newInContainerd2, n.Key) && !slices.Contains(path, "options") && !isBlankSetting(n) {
+		if slices.Contains(newInContainerd2, n.Key) && !slices.Contains(path, "options") && !isZero(n) {
 			m.report(codeMigrateNotPortable, n, "", "containerd 1 ignores %s", n.Key)
 		}
 	}

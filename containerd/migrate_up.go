@@ -160,7 +160,7 @@ func (m *migration) upTo4() {
 	// Up to version 3 these are left to their defaults when empty. Later, an empty address switches a server off.
 	for _, server := range []string{"grpc", "ttrpc", "debug", "metrics"} {
 		for _, n := range m.get(server).Members() {
-			if n.Key != "level" && n.Key != "format" && isBlankSetting(n) && (n.Is(tree.String) || strings.HasPrefix(n.Key, "max_")) {
+			if n.Key != "level" && n.Key != "format" && isZero(n) && (n.Is(tree.String) || strings.HasPrefix(n.Key, "max_")) {
 				m.set([]string{server, n.Key}, nil)
 			}
 		}
@@ -189,7 +189,7 @@ func (m *migration) pinTTRPCToGRPC() {
 		m.set([]string{"ttrpc", "address"}, tree.NewString(address.Text+".ttrpc"))
 	}
 	for _, key := range []string{"uid", "gid"} {
-		if id := m.get("grpc", key); !isBlankSetting(id) && isBlankSetting(m.get("ttrpc", key)) {
+		if id := m.get("grpc", key); !isZero(id) && isZero(m.get("ttrpc", key)) {
 			m.set([]string{"ttrpc", key}, plainCopy(id))
 		}
 	}

@@ -77,15 +77,18 @@ func (l *launch) predict(number release.Number, edits rewrites) (*prediction, er
 	return p, nil
 }
 
-// readers returns the predictions of the releases that may be on the node, oldest
-// first. Where the release is unknown, they are those that do best with the files.
-func (l *launch) readers() ([]*prediction, error) {
-	candidates := standIns
-	if l.release != 0 {
-		candidates = []release.Number{max(l.release, v1_6)}
+// candidates returns the releases whose rules may apply, oldest first.
+func (l *launch) candidates() []release.Number {
+	if l.release == 0 {
+		return standIns
 	}
+	return []release.Number{max(l.release, v1_6)}
+}
+
+// readers returns the predictions of the candidates that do best with the files, oldest first.
+func (l *launch) readers() ([]*prediction, error) {
 	var best []*prediction
-	for _, number := range slices.Backward(candidates) {
+	for _, number := range slices.Backward(l.candidates()) {
 		if best != nil && len(best[0].layers) == 1 && best[0].fitness() >= 0 && best[0].isNewerThan(nativeLayout(number)) {
 			break
 		}

@@ -16,7 +16,7 @@ type field struct {
 	kind tree.Kind
 	// releases have the key. Fields of one name can split them, to differ in default.
 	releases releases
-	// builtin is the default, unless that is zero.
+	// builtin is the default. A zero one is left out unless it is worth explaining.
 	builtin *tree.Node
 
 	// members are a table's fixed keys, which match in more than one spelling.
@@ -63,6 +63,7 @@ func openGroup(name string, members ...*field) *field {
 func (f *field) in(r releases) *field       { f.releases = r; return f }
 func (f *field) is(s string) *field         { return f.defaultsTo(tree.NewString(s)) }
 func (f *field) isTrue() *field             { return f.defaultsTo(tree.NewBool(true)) }
+func (f *field) isFalse() *field            { return f.defaultsTo(tree.NewBool(false)) }
 func (f *field) isNumber(i int64) *field    { return f.defaultsTo(tree.NewInt(i)) }
 func (f *field) holds(all ...string) *field { return f.defaultsTo(tree.NewStrings(all)) }
 
@@ -110,6 +111,18 @@ func (f *field) at(path []string, n release.Number) *field {
 		f = f.member(key, n)
 	}
 	return f
+}
+
+// isDeprecatedAt reports whether the field at a path below f, or one above it, is deprecated.
+func (f *field) isDeprecatedAt(path []string, n release.Number) bool {
+	return slices.ContainsFunc(path, func(key string) bool {
+		f = f.member(key, n)
+		return f.isDeprecated(n)
+	})
+}
+
+func (f *field) isDeprecated(n release.Number) bool {
+	return f != nil && f.instead != "" && f.deprecatedIn.has(n)
 }
 
 // names yields the keys that a table has in release n.

@@ -177,7 +177,7 @@ func (t target) check(after *prediction) error {
 		if !tree.Equal(t.before.config.Get(c.Path...), c.Old) {
 			f = problem(codeNoEffect, cmp.Or(tree.Position(after.originOf(c.Path).Position), f.at()), "%s would be %s (%s), not %s",
 				shortKey(c.Path), show(c.Path, after.value(c.Path...)), after.originOf(c.Path), show(c.Path, c.Old)).
-				remedy("Remove what decides it. A built-in runtime of containerd 2 cannot be removed.")
+				remedy("Change what decides it, if this release has such a setting.")
 		}
 		findings = append(findings, f.as(runtimeconfig.Error))
 	}

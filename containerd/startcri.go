@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"slices"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -44,9 +44,15 @@ func (p *prediction) checkDefaultRuntime() {
 			`the default runtime "runc" is not declared: on %s a runtimes table replaces the built-in one`, p.name()).
 			see(name).see(p.displacedRuntimes(runcName)...).remedy("Declare runc beside the other runtimes.").fix(p.fixSettings((*prediction).restoreRunc)))
 	case runtime == nil || name.Text == "":
-		p.failCRI(problem(codeUndefinedDefault, name.Position(), "the default runtime %q is not declared", name.Text).
-			see(p.displacedRuntimes(name.Text)...).
-			remedy("Declare it, or name another%s", cmp.Or(suggest.Hint(name.Text, memberKeys(runtimes)), ".")))
+		f := problem(codeUndefinedDefault, name.Position(), "the default runtime %q is not declared", name.Text).
+			see(p.displacedRuntimes(name.Text)...).remedy("Declare it, or name another.")
+		if meant := suggest.Closest(name.Text, memberKeys(runtimes)); meant != "" && f.Related == nil {
+			// Runtimes' names are short, and runc is not a misspelling of crun or runsc.
+			if f = f.remedy("Declare it, or name another; did you mean %q?", meant); strings.EqualFold(meant, name.Text) {
+				f = f.fix(p.fixValue(name, tree.NewString(meant)))
+			}
+		}
+		p.failCRI(f)
 	case runtime.Get("runtime_type").Str() != legacyShim:
 		cri := p.config.Get("plugins", pluginCRI)
 		p.checkLegacyKey(cri.Get("systemd_cgroup"), runtime, "SystemdCgroup")
@@ -129,20 +135,19 @@ func (p *prediction) checkSnapshotter() {
 		name = p.schema.at(p.key(snapshotterSetting), p.release).builtin
 	}
 	id := snapshotterPrefix + name.Text
-	var cause, hint string
+	var cause string
 	switch need := snapshotterNeeds[name.Text]; {
 	case p.disabler(id) != nil:
 		cause = "is in disabled_plugins"
 	case !p.hasPlugin(id):
 		cause = "is neither built in nor a proxy plugin"
-		hint = suggest.Hint(name.Text, slices.Values([]string{"overlayfs", "native", "devmapper"}))
 	case need != "" && isZero(p.config.Get("plugins", id, need)) && p.config.Get("proxy_plugins", name.Text) == nil:
 		cause = "has no " + need
 	default:
 		return
 	}
 	p.failCRI(problem(codeSnapshotter, firstPosition(name, p.disabler(id)), "the snapshotter %q %s", name.Text, cause).
-		see(p.disabler(id)).remedy("Set it up, or name another%s", cmp.Or(hint, ".")))
+		see(p.disabler(id)).remedy(`Set it up, or name another. The usual one is "overlayfs".`))
 }
 
 func (p *prediction) checkStreaming() {

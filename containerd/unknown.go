@@ -20,16 +20,22 @@ func (p *prediction) adviseUnknownKey(d declaration) runtimeconfig.Finding {
 		case elsewhen.instead != "":
 			f = f.remedy("Instead, %s.", elsewhen.instead)
 		}
-		if elsewhen.isDefault(n) || isZero(n) && (f.Code == codeNewerKey || p.launch.release == 0) {
+		// A switch that does not exist yet is off, whatever its default will be.
+		inert := elsewhen.isDefault(n) && (f.Code == codeRemovedKey || !n.True())
+		if inert || isZero(n) && (f.Code == codeNewerKey || p.launch.release == 0) {
 			return f.as(runtimeconfig.Info)
 		}
 		return f.as(runtimeconfig.Warning)
 	}
 	f := problem(codeUnknownKey, n.Position(), "%s ignores the unknown key %s", p.name(), name).remedy("Correct or delete it.")
-	if home := p.homeOf(d); home != nil {
+	switch home := p.homeOf(d); {
+	case len(home) == 1:
+		f.Message += ", which is a key of the top level"
+		f = f.remedy("Move it above the file's first table.")
+	case home != nil:
 		f.Message += "; did you mean " + tree.FormatPath(home) + "?"
 		f = f.remedy("Move it there.")
-	} else {
+	default:
 		f = p.suggestKey(f, n, d.nodes[len(d.nodes)-2], d.table)
 	}
 	return f.as(runtimeconfig.Warning)

@@ -42,13 +42,16 @@ func (p *prediction) sites(changes []tree.Change) iter.Seq[site] {
 	}
 }
 
-// likelyLayers puts first the file of a runtime that is to change, then the main
-// file, then those that decide the tables around the change, and the last.
+// likelyLayers puts first the file of a runtime that is to change, or of the one
+// table that counts; then the main file, those with tables around the change, and the last.
 func (p *prediction) likelyLayers(changes []tree.Change) []layer {
 	key := changes[max(0, slices.IndexFunc(changes, func(c tree.Change) bool { return c.New != nil && c.Old == nil }))].Path
 	var deciders []*tree.Node
 	if runtimes := p.key(runtimesSetting); len(key) > len(runtimes) && tree.HasPrefix(key, runtimes) {
 		deciders = append(deciders, p.config.Get(key[:len(runtimes)+1]...))
+	}
+	if containerd1.has(p.release) {
+		deciders = append(deciders, p.config.Get(key[:min(2, len(key))]...))
 	}
 	deciders = append(deciders, p.layers[0].root)
 	for depth := len(key); depth > 1; depth-- {
@@ -94,7 +97,11 @@ func (p *prediction) sitesIn(l layer) (sites []site) {
 		add(site{layout: own})
 	}
 	if l.file == p.layers[0].file && p.version == nil && getAnyCase(l.root, "version") == nil {
-		add(site{layout: min(p.layout, 3), declaresVersion: true})
+		// Another version than its tables show would switch them off for good.
+		if !known {
+			own = min(p.layout, 3)
+		}
+		add(site{layout: own, declaresVersion: own > 1})
 	}
 	if version, declared := p.version.Int(); declared {
 		add(site{layout: configLayout(version)})
@@ -107,7 +114,7 @@ func (p *prediction) sitesIn(l layer) (sites []site) {
 
 // write returns edits with the changes added.
 func (p *prediction) write(changes []tree.Change, s site, edits rewrites) (rewrites, error) {
-	w := writer{p, s, rewrites{}}
+	w := writer{p, s, rewrites{}, map[site][]tree.Change{}}
 	maps.Copy(w.edits, edits)
 	if s.declaresVersion {
 		w.edits[s.file] = withVersion(w.edits.root(s.file), s.layout)
@@ -127,6 +134,13 @@ func (p *prediction) write(changes []tree.Change, s site, edits rewrites) (rewri
 			return nil, err
 		}
 	}
+	for _, to := range slices.SortedFunc(maps.Keys(w.batches), func(a, b site) int { return int(a.layout - b.layout) }) {
+		root, err := to.layout.apply(w.edits.root(to.file), w.batches[to])
+		if err != nil {
+			return nil, err
+		}
+		w.edits[to.file] = root
+	}
 	return w.edits, nil
 }
 
@@ -134,6 +148,8 @@ type writer struct {
 	*prediction
 	site  site
 	edits rewrites
+	// batches are the values to set, in modelLayout.
+	batches map[site][]tree.Change
 }
 
 // delete removes a setting from every file, so that no earlier value takes over.
@@ -151,6 +167,9 @@ func (w writer) set(setting []string, c tree.Change) error {
 	if layout.path(setting...) == nil {
 		layout = w.prediction.layout
 	}
+	if containerd1.has(w.release) && c.Path[0] != "plugins" {
+		f = w.layers[0].file // A drop-in is the site only for the sake of a plugin.
+	}
 	if home, declared := w.layerOf(c.Old); declared {
 		if i := slices.IndexFunc(fileLayouts, func(l configLayout) bool { return holds(home.root, l.path(setting...), c.Old) }); i >= 0 {
 			f, layout = home.file, fileLayouts[i]
@@ -163,10 +182,10 @@ func (w writer) set(setting []string, c tree.Change) error {
 	if slices.Equal(setting, binDirsSetting) {
 		value = stringAsList(value)
 	}
-	root := w.withoutSpellings(w.edits.root(f), setting, layout.path(setting...), c.Old)
-	root, err := layout.apply(root, []tree.Change{{Path: setting, New: value}})
-	w.edits[f] = root
-	return err
+	w.edits[f] = w.withoutSpellings(w.edits.root(f), setting, layout.path(setting...), c.Old)
+	to := site{file: f, layout: layout}
+	w.batches[to] = append(w.batches[to], tree.Change{Path: setting, New: value})
+	return nil
 }
 
 // holds reports whether n is the value at path in some spelling.
