@@ -156,6 +156,11 @@ func findLibrary(root fs.FS) string {
 	if found := locate(root, folders, nvmlLibrary); found != nil {
 		return resolve(root, found[0])
 	}
+	// The link is missing until ldconfig has run. Between two versions we do not guess.
+	found := locate(root, folders, "libnvidia-ml.so.*.*")
+	if found != nil && !slices.ContainsFunc(found, func(name string) bool { return libraryVersion(name) != libraryVersion(found[0]) }) {
+		return resolve(root, found[0])
+	}
 	return ""
 }
 

@@ -63,6 +63,11 @@ func TestScanDriver(t *testing.T) {
 			under(container, files{"/usr/lib/x86_64-linux-gnu/libnvidia-ml.so.1 -> /opt/libnvidia-ml.so.470.82": "", "/opt/libnvidia-ml.so.470.82": ""}),
 			nvidia.Driver{Source: nvidia.FromContainer, Root: container, Library: container + "/opt/libnvidia-ml.so.470.82", LibraryVersion: "470.82"},
 		},
+		"before ldconfig": {
+			files{"/usr/lib64/libnvidia-ml.so.470.82": ""},
+			nvidia.Driver{Source: nvidia.FromHost, Root: "/", Library: "/usr/lib64/libnvidia-ml.so.470.82", LibraryVersion: "470.82"},
+		},
+		"two versions, no link": {files{"/usr/lib64/libnvidia-ml.so.470.82": "", "/usr/lib64/libnvidia-ml.so.560.35.03": ""}, nvidia.Driver{}},
 		"the linker's folders": {
 			files{"/etc/ld.so.conf.d/nvidia.conf": "# driver\n/opt/nvidia/lib\n", "/opt/nvidia/lib/libnvidia-ml.so.1": ""},
 			nvidia.Driver{Source: nvidia.FromHost, Root: "/", Library: "/opt/nvidia/lib/libnvidia-ml.so.1"},

@@ -8,6 +8,7 @@ import (
 
 	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
+	"github.com/goruntimeconfig/go-runtimeconfig/crio"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
@@ -145,6 +146,14 @@ func TestEnsureLeavesWhatFlagsSupply(t *testing.T) {
 	p, loaded := ensure(t, daemon, testnode.Read(t, fixed.After()), nvidia.Options{Default: "nvidia"})
 	assert.Equal(t, map[string]string{"nvidia": "/etc/docker-runtimes.d/nvidia", "nvidia-cdi": packaged + ".cdi"}, binaries(loaded))
 	assert.NotContains(t, p.Diff(), "default-runtime")
+}
+
+func TestEnsureOnCRIO(t *testing.T) {
+	p, loaded := ensure(t, crio.Daemon{Release: "1.37.0"}, testnode.Load(t, "crio-packaged-monitor"), nvidia.Options{Default: "nvidia"})
+	assert.Equal(t, runtimeconfig.Runs, loaded.Outcome)
+	assert.Equal(t, "nvidia", loaded.Default)
+	assert.Equal(t, map[string]string{"nvidia": packaged, "nvidia-cdi": packaged + ".cdi"}, binaries(loaded))
+	assert.Contains(t, p.Diff(), `+monitor_path = "/usr/libexec/crio/conmon"`)
 }
 
 func TestRuntimeClassesRefuseBadNames(t *testing.T) {

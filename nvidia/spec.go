@@ -146,9 +146,12 @@ func (g *generator) commonEdits() cdi.ContainerEdits {
 	edits := g.deviceEdits(unit{nodes: slices.DeleteFunc(control, g.lacksDevice), hooks: g.commonHooks()})
 	// "void", in both of the ways that a container asks for GPUs, keeps an NVIDIA runtime from adding more.
 	edits.Env = []string{"NVIDIA_CTK_LIBCUDA_DIR=" + strings.Join(g.files.libraryDirs, ":"), "NVIDIA_VISIBLE_DEVICES=void"}
-	edits.Mounts = append(g.files.mounts(), cdi.Mount{
-		HostPath: "/dev/null", ContainerPath: "/var/run/nvidia-container-devices/void", Options: []string{"ro", "nosuid", "nodev", "bind"},
-	})
+	edits.Mounts = g.files.mounts()
+	if rootfs.Exists(g.node, "/dev/null") {
+		edits.Mounts = append(edits.Mounts, cdi.Mount{
+			HostPath: "/dev/null", ContainerPath: "/var/run/nvidia-container-devices/void", Options: []string{"ro", "nosuid", "nodev", "bind"},
+		})
+	}
 	return edits
 }
 

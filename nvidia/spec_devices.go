@@ -90,8 +90,10 @@ func (g *generator) drmNodes(gpu GPU) []string {
 // hostDevice returns the node's path for a device, or "". A driver container
 // keeps its own /dev, but some leave the devices to the host.
 func (g *generator) hostDevice(name string) string {
-	if found := locate(g.node, []string{g.files.root, "/"}, name); found != nil {
-		return found[0]
+	for _, host := range []string{path.Join(g.files.root, name), name} {
+		if rootfs.Exists(g.node, host) {
+			return host
+		}
 	}
 	return ""
 }

@@ -49,6 +49,7 @@ func (n node) enter(t *testing.T) bool {
 func (n node) build(t *testing.T) string {
 	t.Helper()
 	files := testnode.Files{
+		"/proc/devices":               "Character devices:\n195 nvidia\n195 nvidiactl\n508 nvidia-uvm\n511 nvidia-caps\n",
 		"/usr/bin/nvidia-cdi-hook":    "#!/bin/sh\n",
 		"/proc/driver/nvidia/version": "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  " + version + "  Release Build\n",
 	}
@@ -62,6 +63,8 @@ func (n node) build(t *testing.T) string {
 	}
 	for i := range uint32(n.gpus) {
 		address := fmt.Sprintf("0000:%02x:00.0", 0xa0+i)
+		files["/proc/driver/nvidia/gpus/"+address+"/information"] = fmt.Sprintf(
+			"GPU UUID: \t GPU-%08x-000f-4000-8000-000000000000\nDevice Minor: \t %d\n", i, uint32(n.gpus)-1-i)
 		devices[fmt.Sprint("nvidia", i)] = device{195, i, 0o666, 0}
 		for kind, drm := range map[string]struct {
 			name  string

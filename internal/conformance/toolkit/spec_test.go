@@ -19,6 +19,8 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia/nvml"
 )
 
+const specFile = "/etc/cdi/nvidia.yaml"
+
 // Two specs mean the same if they name the same devices, and the CDI library
 // makes the same container from each of them.
 func TestSpecMeansWhatTheToolkitsDoes(t *testing.T) {
@@ -43,7 +45,9 @@ func TestSpecMeansWhatTheToolkitsDoes(t *testing.T) {
 				if !n.enter(t) {
 					return
 				}
-				theirs, ours := n.toolkitSpec(t), ourSpec(t)
+				theirs := n.toolkitSpec(t)
+				require.Empty(t, nvidia.Check(os.DirFS("/"), nil, nvidia.CheckOptions{}), "the toolkit's fresh spec is healthy")
+				ours := ourSpec(t)
 				require.Len(t, ours.ListDevices(), c.devices)
 				require.Equal(t, theirs.ListDevices(), ours.ListDevices())
 				for _, device := range ours.ListDevices() {
@@ -70,18 +74,19 @@ func TestLibraryFaultsAreErrors(t *testing.T) {
 	}
 }
 
+// ourSpec replaces the toolkit's, as on a node that moves from it.
 func ourSpec(t *testing.T) *cdi.Cache {
 	t.Helper()
 	inv := nvidia.Scan(os.DirFS("/"), nvidia.ScanOptions{})
 	var err error
 	inv.GPUs, err = nvml.GPUs("/", inv.Driver)
 	require.NoError(t, err)
-	plan, err := runtimeconfig.NewPlan(os.DirFS("/"), "", nvidia.EnsureSpec(nil, inv, nvidia.SpecOptions{Path: "/ours/nvidia.yaml"}))
+	plan, err := runtimeconfig.NewPlan(os.DirFS("/"), "", nvidia.EnsureSpec(nil, inv, nvidia.SpecOptions{}))
 	require.NoError(t, err)
 	require.Empty(t, plan.Findings())
-	require.NoError(t, os.Mkdir("/ours", 0o755))
-	require.NoError(t, os.WriteFile("/ours/nvidia.yaml", plan.Files()[0].New, 0o644))
-	return load(t, "/ours")
+	require.Equal(t, specFile, plan.Files()[0].Path)
+	require.NoError(t, os.WriteFile(specFile, plan.Files()[0].New, 0o644))
+	return load(t)
 }
 
 // toolkitSpec uses the defaults of "nvidia-ctk cdi generate".
@@ -96,13 +101,14 @@ func (n node) toolkitSpec(t *testing.T) *cdi.Cache {
 	require.NoError(t, err)
 	spec, err := generator.GetSpec()
 	require.NoError(t, err)
-	require.NoError(t, spec.Save("/theirs/nvidia.yaml"))
-	return load(t, "/theirs")
+	require.NoError(t, spec.Save(specFile))
+	return load(t)
 }
 
-func load(t *testing.T, dir string) *cdi.Cache {
+// load reads the spec once: later changes to the file do not show.
+func load(t *testing.T) *cdi.Cache {
 	t.Helper()
-	cache, err := cdi.NewCache(cdi.WithSpecDirs(dir), cdi.WithAutoRefresh(false))
+	cache, err := cdi.NewCache(cdi.WithSpecDirs(path.Dir(specFile)), cdi.WithAutoRefresh(false))
 	require.NoError(t, err)
 	require.Empty(t, cache.GetErrors())
 	return cache
