@@ -24,7 +24,6 @@ require (
 	github.com/opencontainers/cgroups v0.1.0 // indirect
 	github.com/pelletier/go-toml/v2 v2.4.3 // indirect
 	github.com/sirupsen/logrus v1.10.2 // indirect
-	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f // indirect
 	go.yaml.in/yaml/v3 v3.0.6 // indirect
 	golang.org/x/tools v0.47.0 // indirect
 	tags.cncf.io/container-device-interface/specs-go v1.1.1 // indirect

@@ -35,7 +35,7 @@ func (n node) enter(t *testing.T) bool {
 	t.Helper()
 	if dir := os.Getenv(nodeEnv); dir != "" {
 		require.NoError(t, unix.Chroot(dir))
-		require.NoError(t, os.Chdir("/"))
+		t.Chdir("/")
 		return true
 	}
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")
