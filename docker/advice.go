@@ -33,10 +33,11 @@ func (p *prediction) adviseOnText() {
 	source := p.doc.Source()
 	for _, quirk := range source.Quirks {
 		n := note{position: source.Position(quirk.Offset)}
-		if quirk.Kind == tree.TrailingText {
+		switch quirk.Kind {
+		case tree.TrailingText:
 			n.code, n.message, n.remedy = codeIgnoredText, "dockerd ignores everything after the first JSON value", "Move these settings into the first object, or remove them."
 			p.warn(^refusedSyntax[quirk.Kind], n)
-		} else if quirk.Kind == tree.RepeatedKey {
+		case tree.RepeatedKey:
 			n.code, n.message, n.remedy = codeRepeatedKey, "this key is repeated: dockerd merges objects, and otherwise keeps the last value", "Keep one occurrence."
 			p.warn(every, n)
 		}

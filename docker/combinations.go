@@ -86,8 +86,10 @@ func (p *prediction) checkStorageOptions() {
 	if known == nil {
 		return
 	}
-	p.clash(snapshotters&checksSnapshotter, driver, p.value("features").Get("containerd-snapshotter"),
-		"containerd has no snapshotter "+driver.Text, `Remove "storage-driver", or name a snapshotter such as overlayfs.`)
+	if snapshotters != 0 {
+		p.clash(snapshotters&checksSnapshotter, driver, p.value("features").Get("containerd-snapshotter"),
+			"containerd has no snapshotter "+driver.Text, `Remove "storage-driver", or name a snapshotter such as overlayfs.`)
+	}
 	for _, opt := range p.value("storage-opts").Items() {
 		name, _, _ := strings.Cut(opt.Text, "=")
 		p.badValue(^known[strings.ToLower(strings.TrimSpace(name))]&^snapshotters, opt, "an option that "+driver.Text+" has in this release", "storage-opts")
@@ -110,10 +112,10 @@ func (p *prediction) checkHostGateways() {
 
 func (p *prediction) checkFirewall() {
 	icc, ip6tables := p.value("icc"), p.value("ip6tables")
-	if p.off("icc") && p.off("iptables") {
+	if isOff(icc) && isOff(p.value("iptables")) {
 		p.clash(every, icc, p.value("iptables"), `switching "icc" off needs "iptables"`, "Switch one of them on.")
 	}
-	if p.off("icc") && p.off("ip6tables") && p.value("ipv6").True() {
+	if isOff(icc) && isOff(ip6tables) && p.value("ipv6").True() {
 		p.clash(needsIP6TablesForICC, icc, ip6tables, `switching "icc" off with IPv6 needs "ip6tables"`, "Switch one of them on.")
 	}
 	if ip6tables.True() && !p.value("experimental").True() {
@@ -124,8 +126,8 @@ func (p *prediction) checkFirewall() {
 func (p *prediction) checkBridge() {
 	bridge := p.value("bridge")
 	for _, key := range [...]string{"bip", "bip6"} {
-		if bip := p.value(key); bridge.Str() != "" && bip.Str() != "" {
-			p.clash(options.byKey[key].decoded(), bip, bridge, fmt.Sprintf(`%q and "bridge" exclude each other`, key), "Remove one of them.")
+		if bridge.Str() != "" && p.value(key).Str() != "" {
+			p.clash(options.byKey[key].decoded(), p.value(key), bridge, fmt.Sprintf(`%q and "bridge" exclude each other`, key), "Remove one of them.")
 		}
 	}
 	if bridge.Str() == "none" {
@@ -136,12 +138,13 @@ func (p *prediction) checkBridge() {
 			p.badValue(options.byKey[key].decoded(), n, "an address with a prefix length, such as 172.30.0.1/16", key)
 		}
 	}
-	if bip, err := netip.ParsePrefix(p.value("bip").Str()); err == nil {
+	if given := p.value("bip"); given != nil && isCIDR(given.Text) {
+		bip := netip.MustParsePrefix(given.Text)
 		if bip == bip.Masked() && bip.Bits() < 31 {
-			p.badValue(every, p.value("bip"), "the bridge's own address, such as "+netip.PrefixFrom(bip.Addr().Next(), bip.Bits()).String(), "bip")
+			p.badValue(every, given, "the bridge's own address, such as "+netip.PrefixFrom(bip.Addr().Next(), bip.Bits()).String(), "bip")
 		}
 		if gateway, err := netip.ParseAddr(p.value("default-gateway").Str()); err == nil && !bip.Contains(gateway) {
-			p.clash(every, p.value("default-gateway"), p.value("bip"), `"default-gateway" is outside the network of "bip"`, "Choose an address inside it.")
+			p.clash(every, p.value("default-gateway"), given, `"default-gateway" is outside the network of "bip"`, "Choose an address inside it.")
 		}
 	}
 	if ipv6 := p.value("ipv6"); ipv6.True() && p.value("fixed-cidr-v6").Str() == "" {

@@ -3,7 +3,6 @@ package docker
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
@@ -138,14 +137,16 @@ func (w *wish) runtime(r runtimeconfig.Runtime) {
 	if len(r.Args) > 0 {
 		n = withField(n, "runtimeArgs", tree.NewStrings(r.Args))
 	}
-	for _, key := range slices.Sorted(maps.Keys(r.Options)) {
-		value, err := model.Encode(r.Options[key])
+	if len(r.Options) > 0 {
+		values, err := model.Encode(r.Options)
 		if err != nil {
-			w.err = cmp.Or(w.err, fmt.Errorf("runtime %q: option %q: %w", r.Name, key, err))
+			w.err = cmp.Or(w.err, fmt.Errorf("the options of the runtime %q: %w", r.Name, err))
 		}
-		n = withField(n, "options", withField(entryOf(n).options, key, value))
+		for _, value := range values.Members() {
+			n = withField(n, "options", withField(entryOf(n).options, value.Key, value))
+		}
 	}
-	if tree.Equal(n, w.before.declared.Get("runtimes", r.Name)) {
+	if n != nil && tree.Equal(n, w.before.declared.Get("runtimes", r.Name)) {
 		return
 	}
 	if fault := entryOf(n).fault(); fault != "" {
@@ -159,9 +160,10 @@ func (w *wish) startOf(r runtimeconfig.Runtime) *tree.Node {
 	if present := w.before.runtimes.Get(r.Name); present != nil {
 		return present
 	}
-	parent := cmp.Or(w.want.Get("runtimes", r.Inherit), w.before.runtimes.Get(r.Inherit))
-	switch {
-	case r.Inherit == "":
+	if r.Inherit == "" {
+		return nil
+	}
+	switch parent := cmp.Or(w.want.Get("runtimes", r.Inherit), w.before.runtimes.Get(r.Inherit)); {
 	case parent != nil:
 		return parent.WithChildren(parent.Children)
 	case builtIn(r.Inherit) != 0:
@@ -169,18 +171,18 @@ func (w *wish) startOf(r runtimeconfig.Runtime) *tree.Node {
 	default:
 		w.unsupported("Name a runtime that exists.", "the runtime %q is to inherit from %q, which is not defined", r.Name, r.Inherit)
 	}
-	return tree.NewTable()
+	return nil
 }
 
 // withField sets an object's member, in the spelling that it has.
 func withField(object *tree.Node, name string, value *tree.Node) *tree.Node {
-	if !object.Is(tree.Table) {
-		return tree.NewTable(value.Named(name))
-	}
 	present := field(object, name)
-	if tree.Equal(present, value) {
+	switch {
+	case !object.Is(tree.Table):
+		return tree.NewTable(value.Named(name))
+	case tree.Equal(present, value):
 		return object
-	} else if present != nil {
+	case present != nil:
 		name = present.Key
 	}
 	// Setting one key of a table cannot fail.

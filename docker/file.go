@@ -71,7 +71,7 @@ func (p *prediction) checkKeys() {
 		if o != nil && o.whole {
 			flattened &= o.absent
 		}
-		p.checkKey(nil, n, every&^flattened)
+		p.checkKey(nil, n, o, every&^flattened)
 		p.checkMembers(n, o, flattened)
 		// Go's decoder takes a key in any case; only an object gets that far.
 		if o == nil && flattened != 0 {
@@ -98,7 +98,7 @@ func (p *prediction) checkMembers(parent *tree.Node, o *option, when releases) {
 	}
 	p.refuseKey(nil, parent, refusing)
 	for _, member := range parent.Children {
-		p.checkKey(parent, member, when&^refusing)
+		p.checkKey(parent, member, options.byKey[member.Key], when&^refusing)
 	}
 }
 
@@ -110,12 +110,13 @@ func accepting(key string) releases {
 	return options.flagged("--" + key)
 }
 
-func (p *prediction) checkKey(parent, n *tree.Node, when releases) {
+func (p *prediction) checkKey(parent, n *tree.Node, o *option, when releases) {
 	if when == 0 {
 		return
 	}
-	p.refuseKey(parent, n, when&^accepting(n.Key))
-	o := options.byKey[n.Key]
+	if o == nil || o.absent != 0 {
+		p.refuseKey(parent, n, when&^accepting(n.Key))
+	}
 	if o == nil || o.key == "runtimes" {
 		return
 	}
@@ -202,10 +203,9 @@ var spellings = func() map[string]string {
 // checkType notes what Go's JSON decoder refuses, in every occurrence of a key.
 func (b *notebook) checkType(path []string, n *tree.Node, s *shape, when releases) {
 	for ; n != nil && when != 0 && s != anything; n = n.Shadowed {
-		_, fits := n.Int()
 		switch {
 		case n.Kind == tree.Null && s != size:
-		case n.Kind != s.kind || n.Kind == tree.Int && !fits:
+		case n.Kind != s.kind || overflows(n):
 			b.exit(when, note{
 				code: codeWrongType, at: n, message: fmt.Sprintf("%s is %s, and dockerd needs %s", tree.FormatPath(path), describe(n), s.kind),
 				remedy: fmt.Sprintf("Make it %s.", s.kind), fix: conversion(slices.Clone(path), n, s),
@@ -235,8 +235,13 @@ func (b *notebook) checkChildren(path []string, n *tree.Node, s *shape, when rel
 	}
 }
 
+func overflows(n *tree.Node) bool {
+	_, fits := n.Int()
+	return n.Kind == tree.Int && !fits
+}
+
 func describe(n *tree.Node) string {
-	if _, fits := n.Int(); n.Kind == tree.Int && !fits {
+	if overflows(n) {
 		return "a number beyond 64 bits"
 	}
 	return n.Kind.String()

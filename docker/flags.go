@@ -54,7 +54,7 @@ func parseCommandLine(args []service.Word, faults *notebook) commandLine {
 	if len(args) == 0 {
 		return commandLine{}
 	}
-	p := flagParser{commandLine: commandLine{values: tree.NewTable()}, rest: args, faults: faults}
+	p := flagParser{commandLine: commandLine{make([]flagUse, 0, len(args)), tree.NewTable()}, rest: args, faults: faults}
 	for flagsEnded := false; len(p.rest) > 0; {
 		p.word, p.rest = p.rest[0], p.rest[1:]
 		switch text := p.word.Text; {

@@ -32,7 +32,7 @@ var logDrivers = func() map[string]map[string]releases {
 
 // logValueRules are checked when dockerd starts. Other values fail only a container.
 var logValueRules = map[string]rule{
-	"mode":                         oneOf(every, "blocking", "non-blocking"),
+	"mode":                         oneOf("blocking", "non-blocking"),
 	"max-buffer-size":              {every, isSize, size.want},
 	"cache-disabled":               logSwitch,
 	"awslogs-create-group":         logSwitch,
@@ -44,10 +44,10 @@ var logValueRules = map[string]rule{
 	"fluentd-sub-second-precision": logSwitch,
 	"gelf-address":                 {every, matches(`(tcp|udp)://[^/]*:\d*(/.*)?`), "tcp://HOST:PORT or udp://HOST:PORT"},
 	"gelf-compression-level":       {every, matches(`-1|\d`), "a level from -1 to 9"},
-	"gelf-compression-type":        oneOf(every, "gzip", "zlib", "none"),
+	"gelf-compression-type":        oneOf("gzip", "zlib", "none"),
 	"syslog-address":               {every, matches(`(tcp|tcp\+tls|udp|unix|unixgram)://.*`), "a tcp, tcp+tls, udp, unix or unixgram URL"},
 	"syslog-facility":              {every, matches(syslogFacilities), "a facility such as daemon or local0"},
-	"syslog-format":                oneOf(every, "rfc3164", "rfc5424", "rfc5424micro"),
+	"syslog-format":                oneOf("rfc3164", "rfc5424", "rfc5424micro"),
 }
 
 var logSwitch = rule{every, isBool, `"true" or "false"`}

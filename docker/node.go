@@ -36,7 +36,7 @@ func (p *prediction) checkFiles() {
 		}
 	}
 	if p.usesTLS() {
-		needs(every.only(!p.off("tlsverify")), "tlscacert")
+		needs(every.only(!isOff(p.value("tlsverify"))), "tlscacert")
 		needs(every, "tlscert")
 		needs(every, "tlskey")
 		p.checkKeyPair()
@@ -50,7 +50,7 @@ func (p *prediction) checkFiles() {
 	profile := p.value("seccomp-profile").Str()
 	needs(^hasNamedSeccompProfiles.only(profile == "builtin" || profile == "unconfined"), "seccomp-profile")
 	switch proxy := p.value("userland-proxy-path"); {
-	case p.off("userland-proxy") || proxy.Str() == "":
+	case isOff(p.value("userland-proxy")) || proxy.Str() == "":
 	case path.IsAbs(proxy.Text):
 		needs(checksProxyPath, "userland-proxy-path")
 	default:

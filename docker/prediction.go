@@ -52,8 +52,8 @@ func (p *prediction) value(key string) *tree.Node {
 	return cmp.Or(filed, flagged, p.smuggled.Get(key))
 }
 
-// off reports whether an option that is on by default is switched off.
-func (p *prediction) off(key string) bool { return p.value(key).Is(tree.Bool) && !p.value(key).True() }
+// isOff tells false from unset.
+func isOff(n *tree.Node) bool { return n.Is(tree.Bool) && !n.True() }
 
 // union returns the members of two tables. A later one replaces an earlier one whole.
 func union(earlier, later *tree.Node) *tree.Node {

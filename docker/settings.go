@@ -44,12 +44,14 @@ type settingList map[string]*runtimeconfig.Setting
 
 func (list settingList) set(path []string, n *tree.Node, origin runtimeconfig.Origin) {
 	key := tree.FormatPath(path)
-	setting := &runtimeconfig.Setting{Key: slices.Clone(path)}
-	setting.Value, setting.Origin = runtimeconfig.Value(tree.RefTo(secret.Redact(path, n))), origin
-	if lost := list[key]; lost != nil {
-		setting.Shadows = append([]runtimeconfig.Assignment{lost.Assignment}, lost.Shadows...)
+	setting := list[key]
+	if setting == nil {
+		setting = &runtimeconfig.Setting{Key: slices.Clone(path)}
+		list[key] = setting
+	} else {
+		setting.Shadows = append(setting.Shadows, setting.Assignment)
 	}
-	list[key] = setting
+	setting.Value, setting.Origin = runtimeconfig.Value(tree.RefTo(secret.Redact(path, n))), origin
 }
 
 func (p *prediction) settings(era releases) []runtimeconfig.Setting {
@@ -88,6 +90,7 @@ func (p *prediction) settings(era releases) []runtimeconfig.Setting {
 	}
 	settings := make([]runtimeconfig.Setting, 0, len(list))
 	for _, key := range slices.Sorted(maps.Keys(list)) {
+		slices.Reverse(list[key].Shadows)
 		settings = append(settings, *list[key])
 	}
 	return settings

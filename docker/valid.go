@@ -19,8 +19,8 @@ type rule struct {
 	want  string
 }
 
-func oneOf(when releases, words ...string) rule {
-	return rule{when, func(s string) bool { return slices.Contains(words, s) }, "one of " + strings.Join(words, ", ")}
+func oneOf(words ...string) rule {
+	return rule{every, func(s string) bool { return slices.Contains(words, s) }, "one of " + strings.Join(words, ", ")}
 }
 
 func anyCase(words ...string) func(string) bool {
