@@ -29,7 +29,7 @@ const (
 	codeMissingFile runtimeconfig.Code = "docker.missing-file"
 	// Error. A log driver, storage driver or authorization plugin is neither built in nor installed.
 	codeMissingPlugin runtimeconfig.Code = "docker.missing-plugin"
-	// Error. A runtime's program is not on the node. dockerd starts, and containers that use the runtime fail.
+	// Error. A runtime's program is not on the node. Containers that use the runtime fail; if it is the default and has arguments, dockerd exits.
 	codeMissingBinary runtimeconfig.Code = "docker.missing-binary"
 	// Error. The service manager refuses to start dockerd's service.
 	codeBrokenService runtimeconfig.Code = "docker.broken-service"

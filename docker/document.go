@@ -75,8 +75,8 @@ func redeclare(doc *document.Document, declared, want *tree.Node) (*document.Doc
 		return nil, err
 	}
 	for _, change := range tree.Diff(want, mergeRepeats(edited)) {
-		return nil, declared.Get(change.Path...).Position().Errorf(
-			"%s is under a key that is repeated further down; merge the two by hand", tree.FormatPath(change.Path))
+		return nil, declared.Get(change.Path[0]).Position().Errorf(
+			"this key is repeated, and its earlier value would decide %s; merge the two by hand", tree.FormatPath(change.Path))
 	}
 	return edited, nil
 }

@@ -92,12 +92,20 @@ func (e *editor) ensure(in runtimeconfig.Intent) error {
 	if err := e.declare(w.want.Done()); err != nil {
 		return err
 	}
-	for _, r := range in.Runtimes {
-		if n := e.after.runtimes.Get(r.Name); e.after.node != nil && n != nil {
-			e.after.checkBinary(&e.remarks, n, runtimeconfig.Warning)
-		}
+	if e.after.node != nil {
+		e.checkPrograms(in)
 	}
 	return nil
+}
+
+// checkPrograms warns of the missing programs that the intent relies on.
+func (e *editor) checkPrograms(in runtimeconfig.Intent) {
+	for _, n := range e.after.runtimes.Members() {
+		if n.Key == in.Default || slices.ContainsFunc(in.Runtimes, func(r runtimeconfig.Runtime) bool { return r.Name == n.Key }) {
+			missing, _ := e.after.missingProgram(n)
+			e.remarks.warn(missing.when, missing)
+		}
+	}
 }
 
 // requires refuses a feature that no target has, and warns if only some have it.

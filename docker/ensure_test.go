@@ -106,6 +106,8 @@ func TestEnsure(t *testing.T) {
 
 		{"update under a repeated key", newest, `{"runtimes": {"a": {"path": "x", "runtimeArgs": ["-v"]}}, "runtimes": {}}`, "", adding(asDefault.Runtimes[0])},
 		{"remove under a repeated key", newest, `{"runtimes": {"a": {"path": "x"}}, "runtimes": {}}`, "", intent{Remove: []string{"a"}}},
+		{"add under a repeated key that is null", newest, `{"runtimes": {"b": {"path": "x"}}, "runtimes": null}`, "", asDefault},
+		{"a default with arguments whose binary is missing", newest, `{}`, "", intent{Runtimes: []runtime{{Name: "a", Binary: "/none", Args: []string{"-v"}}}, Default: "a"}},
 		{"a syntax error", newest, "{\n  \"debug\" true\n}", "", asDefault},
 		{"a wrong type", newest, "{\n  \"runtimes\": []\n}", "", asDefault},
 		{"a wrong type that the edit would replace", newest, `{"runtimes": {"a": "/old"}}`, "", asDefault},

@@ -53,8 +53,10 @@ func mergeOccurrences(n *tree.Node) *tree.Node {
 	merged := n.WithChildren(n.Children)
 	for earlier := n.Shadowed; earlier.Is(tree.Table); earlier = earlier.Shadowed {
 		for _, member := range earlier.Children {
-			if merged.Get(member.Key) == nil {
+			if i := merged.Find(member.Key); i < 0 {
 				merged.Append(member)
+			} else if later := *merged.Children[i]; later.Shadowed == nil {
+				later.Shadowed, merged.Children[i] = member, &later
 			}
 		}
 	}

@@ -32,9 +32,9 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 	}
 	p.checkFiles()
 	p.checkPlugins()
+	p.checkBinaries()
 	p.checkCgroupDefault()
 	era := cmp.Or(p.starting(), p.possible).newest()
-	p.checkBinaries()
 	p.advise(era)
 	p.noteRelease(p.starting(), era != p.possible.newest())
 

@@ -81,6 +81,7 @@ func TestWhatStopsWhichRelease(t *testing.T) {
 		{newest, `{"default-address-pools": [{"base": "10.0.0.0/16", "size": 8}]}`, "", "bad-value"},
 		{"28.1.0", `{"builder": {"gc": {"defaultKeepStorage": "much"}}}`, "", ""},
 		{"28.2.0", `{"builder": {"gc": {"defaultKeepStorage": "much"}}}`, "", "bad-value"},
+		{oldest, `{"builder": {"gc": {"enabled": true, "policy": []}}, "builder": {"gc": {"defaultKeepStorage": "much"}}}`, "", "bad-value"},
 		{"27.5.0", `{"exec-opts": ["native.cgroupdriver=cgroupfs", "native.cgroupdriver=zz"]}`, "", ""},
 		{"28.0.0", `{"exec-opts": ["native.cgroupdriver=cgroupfs", "native.cgroupdriver=zz"]}`, "", "bad-value"},
 		{newest, `{"cgroup-parent": "/docker"}`, "--exec-opt native.cgroupdriver=systemd", "incompatible-options"},
@@ -120,6 +121,7 @@ func TestWhatStopsWhichRelease(t *testing.T) {
 		{oldest, `{"cluster-advertise": "eth0:2376"}`, "", "incompatible-options"},
 
 		{newest, `{"runtimes": {"a": {"path": "oci", "path": null}}}`, "", ""},
+		{oldest, `{"runtimes": {"a": {"path": "/none", "runtimeArgs": ["-v"]}}}`, "--default-runtime a", "missing-binary"},
 		{newest, `{"runtimes": {"a/b": {"path": "oci", "runtimeArgs": ["-v"]}}}`, "", "bad-runtime"},
 		{oldest, `{"runtimes": {"": {"path": "oci", "runtimeArgs": ["-v"]}}}`, "", "bad-runtime"},
 		{newest, `{"runtimes": {"a": {"runtimeType": "io.containerd.runc.v2", "options": {"SystemdCgroup": "yes"}}}}`, "", "wrong-type"},

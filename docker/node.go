@@ -138,35 +138,50 @@ func (p *prediction) checkPlugins() {
 }
 
 func (p *prediction) checkBinaries() {
+	name := p.defaultRuntime()
 	for _, n := range p.runtimes.Members() {
-		p.checkBinary(&p.notebook, n, runtimeconfig.Error)
-	}
-	if name := p.defaultRuntime(); p.runtimes.Get(name) == nil && builtIn(name) == 0 && isShimName(name) {
-		p.checkProgram(&p.notebook, takesShimAsDefault, p.value("default-runtime"), name, shimProgram(name), runtimeconfig.Warning)
-	}
-}
-
-func (p *prediction) checkBinary(notes *notebook, runtime *tree.Node, severity runtimeconfig.Severity) {
-	if e := entryOf(runtime); e.path.Str() != "" {
-		p.checkProgram(notes, every, e.path, runtime.Key, e.path.Text, severity)
-	} else if shim := e.shim.Str(); shim != "" && shim != runcShim {
-		p.checkProgram(notes, hasRuntimeTypes, e.shim, runtime.Key, shimProgram(shim), severity)
-	}
-}
-
-func (p *prediction) checkProgram(notes *notebook, when releases, at *tree.Node, runtime, program string, severity runtimeconfig.Severity) {
-	if _, found := rootfs.LookPath(p.node, program, rootfs.DefaultPath+":"+p.command.Env["PATH"].Text); found {
-		return
-	}
-	message := fmt.Sprintf("the runtime %q needs %s, which is not an executable file on the node", runtime, quote(program))
-	if !path.IsAbs(program) {
-		message = fmt.Sprintf("the runtime %q needs %s, which is in none of the usual folders", runtime, quote(program))
-		// containerd does the searching, and a PATH of its own may be why it works.
-		if p.command.File == "" || p.blind || strings.HasPrefix(program, "containerd-shim") {
-			severity = runtimeconfig.Warning
+		missing, certain := p.missingProgram(n)
+		switch {
+		case !certain:
+			p.warn(missing.when, missing)
+		case n.Key == name && len(entryOf(n).args.Items()) > 0:
+			missing.message += "; dockerd looks for it at its start, since the runtime is the default and has arguments"
+			p.exit(missing.when, missing)
+		default:
+			p.add(missing.when, runtimeconfig.Error, missing)
 		}
 	}
-	notes.add(when, severity, note{code: codeMissingBinary, at: at, message: message, remedy: "Install the program, or correct the runtime."})
+	if p.runtimes.Get(name) == nil && builtIn(name) == 0 && isShimName(name) {
+		missing := p.lookFor(takesShimAsDefault, p.value("default-runtime"), name, shimProgram(name))
+		p.warn(missing.when, missing)
+	}
+}
+
+// missingProgram returns a note on a runtime's program, which holds for no release
+// if the program is there. It is not certain where an unknown PATH may have it.
+func (p *prediction) missingProgram(runtime *tree.Node) (missing note, certain bool) {
+	used := ^(keepsOwnShimEntry & builtIn(runtime.Key))
+	switch e := entryOf(runtime); {
+	case e.path.Str() != "":
+		return p.lookFor(used, e.path, runtime.Key, e.path.Text), path.IsAbs(e.path.Text) || p.command.File != "" && !p.blind
+	case e.shim.Str() != "" && e.shim.Text != runcShim:
+		return p.lookFor(used&hasRuntimeTypes, e.shim, runtime.Key, shimProgram(e.shim.Text)), path.IsAbs(e.shim.Text)
+	}
+	return note{}, false
+}
+
+func (p *prediction) lookFor(when releases, at *tree.Node, runtime, program string) note {
+	if _, found := rootfs.LookPath(p.node, program, rootfs.DefaultPath+":"+p.command.Env["PATH"].Text); found {
+		return note{}
+	}
+	fault := "not an executable file on the node"
+	if !path.IsAbs(program) {
+		fault = "in none of the usual folders"
+	}
+	return note{
+		when: when, code: codeMissingBinary, at: at, remedy: "Install the program, or correct the runtime.",
+		message: fmt.Sprintf("the runtime %q needs %s, which is %s", runtime, quote(program), fault),
+	}
 }
 
 // shimProgram returns the program of a runtime type such as "io.containerd.kata.v2".

@@ -46,6 +46,7 @@ const (
 	namesScriptsPlainly     = ^since25 // by the runtime's name alone
 	checksSnapshotter       = since29
 	hasClusterStores        = ^since23
+	checksUnusedCacheLimit  = ^since28 // though a policy replaces it
 	hasV1Shim               = ^since23
 	takesLastExecOpt        = since28
 	hasGraph                = ^since23

@@ -1,7 +1,6 @@
 package docker
 
 import (
-	"cmp"
 	"fmt"
 	"net/netip"
 	"strconv"
@@ -85,16 +84,17 @@ func (p *prediction) checkBuilder() {
 	gc := field(p.value("builder"), "gc")
 	enabled := field(gc, "enabled")
 	when := collectsBuildCache.only(!enabled.Is(tree.Bool)) | every.only(enabled.True())
-	limits := field(gc, "policy").Items()
-	if !field(gc, "policy").Is(tree.Array) {
-		limits = []*tree.Node{gc}
+	policy := field(gc, "policy")
+	p.checkCacheLimits(when&(checksUnusedCacheLimit|every.only(!policy.Is(tree.Array))), gc, builder.member("gc").shape)
+	for _, rule := range policy.Items() {
+		p.checkCacheLimits(when, rule, builderRule)
 	}
-	for _, limit := range limits {
-		for _, n := range limit.Members() {
-			member := cmp.Or(builderRule.member(n.Key), builder.member("gc").shape.member(n.Key))
-			if member != nil && member.shape == text && !orEmpty(isSize)(n.Str()) {
-				p.badValue(when&member.decoded(), n, size.want, "builder", "gc", n.Key)
-			}
+}
+
+func (p *prediction) checkCacheLimits(when releases, limits *tree.Node, s *shape) {
+	for _, n := range limits.Members() {
+		if member := s.member(n.Key); member != nil && member.shape == text && !orEmpty(isSize)(n.Str()) {
+			p.badValue(when&member.decoded(), n, size.want, "builder", "gc", n.Key)
 		}
 	}
 }

@@ -4,7 +4,6 @@ package docker
 
 import (
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -97,12 +96,11 @@ func TestGeneratedConfigurations(t *testing.T) {
 				in.Default = "added"
 			}
 			plan, err := runtimeconfig.NewPlan(files.FS(), "", daemon.Ensure(in))
-			if refusal := (*runtimeconfig.RefusedError)(nil); errors.As(err, &refusal) {
-				// Only a flag may stand in the way.
-				require.Regexp(t, `--default-runtime|--config-file=( |$)`, strings.Join(args, " "), err)
+			// Only a flag, a repeated key or the default's missing program may stand in the way.
+			if err != nil {
+				require.Regexp(t, `--default-runtime|--config-file|is repeated|docker.missing-binary`, err.Error())
 				return
 			}
-			require.NoError(t, err)
 
 			after := requirePredicted(t, daemon, testnode.Read(t, plan.After()))
 			before.Runtimes["added"] = testnode.Runtime{Binary: "/usr/bin/added"}

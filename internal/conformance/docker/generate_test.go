@@ -78,6 +78,7 @@ var oddMembers = lines(`
 	"runtimes": {"a": {"runtimeType": "io.containerd.kata.v2", "options": {"ConfigPath": 1}}}
 	"runtimes": {"a": {"runtimeType": "io.containerd.runc.v2", "options": {"SystemdCgroup": "yes"}}}
 	"runtimes": {"a": {"runtimeType": "io.containerd.runc.v2", "options": {"BinaryName": "crun", "Zzz": 1}}}
+	"runtimes": {"a": {"path": "/x", "runtimeArgs": ["-v"]}}, "default-runtime": "a"
 	"runtimes": {"runc": {"path": "/x"}}
 	"runtimes": {"io.containerd.runc.v2": {"path": "/x"}}
 	"default-runtime": "nvidia"
