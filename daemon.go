@@ -59,3 +59,6 @@ func (a Activation) String() string {
 		return "restart"
 	}
 }
+
+// MarshalText returns the same text as String.
+func (a Activation) MarshalText() ([]byte, error) { return []byte(a.String()), nil }

@@ -30,6 +30,8 @@ type Draft struct {
 	order    []*draftFile
 	findings Findings
 	guarded  []Daemon
+	// reverts is set by [Revert].
+	reverts bool
 }
 
 // draftFile is a file that a plan touches. Nil content is a missing file.
@@ -174,7 +176,8 @@ func (d *Draft) Report(findings ...Finding) {
 }
 
 // Guard refuses the plan if it would leave the daemon worse off than it is now,
-// and orders the plan's files so that the daemon can start after each. A daemon's
+// orders the plan's files so that the daemon can start after each, and asks for a
+// restart if one of its files changes and no edit asked for anything. A daemon's
 // own edits call it.
 func (d *Draft) Guard(daemon Daemon) {
 	if daemon != nil && !slices.ContainsFunc(d.guarded, func(other Daemon) bool { return reflect.DeepEqual(other, daemon) }) {

@@ -119,7 +119,7 @@ func (s Setting) String() string {
 func (s Setting) keys() []Path { return append([]Path{s.Key}, s.Aliases...) }
 
 // Explain returns the settings whose key, in any layout, contains the given keys
-// in a row: "sandbox_image", "runtimes.nvidia" or a whole path.
+// in a row: Path{"sandbox_image"}, Path{"runtimes", "nvidia"} or a whole path.
 func (e *Effective) Explain(key Path) []Setting {
 	contains := func(whole Path) bool {
 		for i := range whole {

@@ -77,7 +77,9 @@ func (list Findings) Errors() Findings {
 	return slices.DeleteFunc(slices.Clone(list), func(f Finding) bool { return f.Severity != Error })
 }
 
-// Fix returns an edit that applies the fix of every finding that has one.
+// Fix returns an edit that applies the fix of every finding that has one. Plan
+// it with the owner "", or one used for nothing else: a fixed finding is not
+// found again, so that owner's next plan would take the fix back.
 func (list Findings) Fix() Edit {
 	return func(draft *Draft) error {
 		for _, f := range list {

@@ -4,40 +4,53 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
-// guard returns the changes in a safe order, or an error if together they would
-// leave a daemon worse off.
-func guard(node fs.FS, changes []FileChange, daemons []Daemon) ([]FileChange, error) {
+// guard puts the plan's changes in a safe order, or returns an error if together
+// they would leave a daemon worse off.
+func (p *Plan) guard(node fs.FS, daemons []Daemon) error {
+	changes := p.config
 	// A file is made before anything refers to it, and removed after.
 	actions := []Action{Create, Update, Remove}
 	slices.SortStableFunc(changes, func(a, b FileChange) int {
 		return slices.Index(actions, a.Action) - slices.Index(actions, b.Action)
 	})
 	if len(changes) == 0 {
-		return nil, nil
+		return nil
 	}
 	for _, daemon := range daemons {
 		before, err := daemon.Inspect(node)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		after, err := daemon.Inspect(changed(node, changes))
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if after.Outcome.worseThan(before.Outcome) {
-			return nil, &RefusedError{
+			return &RefusedError{
 				Reason:   fmt.Sprintf("the plan would change the outcome for %s from %q to %q", daemon.Name(), before.Outcome, after.Outcome),
 				Findings: after.Findings.Errors(),
 			}
+		}
+		if p.activation == NoActivation && touchesAny(node, changes, slices.Concat(before.Files, after.Files)) {
+			p.activation = Restart
 		}
 		orderSafely(changes, func(done []FileChange) bool {
 			midway, err := daemon.Inspect(changed(node, done))
 			return err == nil && !midway.Outcome.worseThan(before.Outcome)
 		})
 	}
-	return changes, nil
+	return nil
+}
+
+func touchesAny(node fs.FS, changes []FileChange, files []string) bool {
+	return slices.ContainsFunc(files, func(name string) bool {
+		resolved, _ := rootfs.Resolve(node, name)
+		return slices.ContainsFunc(changes, func(c FileChange) bool { return c.Path == resolved })
+	})
 }
 
 func (o Outcome) worseThan(other Outcome) bool {

@@ -1,6 +1,7 @@
 package runtimeconfig
 
 import (
+	"fmt"
 	"path"
 	"slices"
 
@@ -35,6 +36,36 @@ func (d *Draft) withdraw() (*ledger.Book, error) {
 		d.show(file, file.withdrawal.Content)
 	}
 	return book, nil
+}
+
+// spareOtherDaemons puts back the owner's earlier changes to daemons that this
+// plan does not guard, since nothing would check that they still start.
+func (d *Draft) spareOtherDaemons() error {
+	guarded := d.guardedNames()
+	for _, file := range d.order {
+		if file.withdrawal == nil {
+			continue
+		}
+		record := file.withdrawal.Record
+		other := slices.IndexFunc(record.Daemons, func(name string) bool { return !slices.Contains(guarded, name) })
+		switch {
+		case other < 0:
+		case !file.written && (len(guarded) > 0 || !d.reverts):
+			file.withdrawal, file.content = nil, file.onDisk
+		case record.Activates || !file.written:
+			return fmt.Errorf("%s changed %s for %s, so a plan that takes that back must name the daemon", d.owner, file.path, record.Daemons[other])
+		}
+	}
+	return nil
+}
+
+func (d *Draft) guardedNames() []string {
+	var names []string
+	for _, daemon := range d.guarded {
+		names = append(names, string(daemon.Name()))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // settle turns the draft into changes to the files on disk, and enters them in book.
@@ -85,7 +116,7 @@ func (d *Draft) foldersMadeFor(name string, made map[string]bool) []string {
 
 func (d *Draft) record(book *ledger.Book, file *draftFile, folders []string) {
 	record := ledger.Record{
-		Path: file.path, Before: file.onDisk, After: file.content, Mode: file.mode,
+		Path: file.path, Before: file.onDisk, After: file.content, Mode: file.mode, Daemons: d.guardedNames(),
 		Activates: file.activation != NoActivation, Needs: file.needs, Supports: file.supports, Folders: folders,
 	}
 	if w := file.withdrawal; w != nil {

@@ -51,9 +51,10 @@ type FileChange struct {
 // NewPlan runs the edits on a node, an [fs.FS] whose root is the node's "/".
 //
 // An owner, such as "gpu-agent", names one desired state: a plan also takes back
-// whatever that owner's earlier plans did and these edits no longer ask for. Give
-// unrelated jobs owners of their own. With the owner "", the changes are one-off,
-// like a person's: they are not recorded and cannot be reverted.
+// whatever that owner's earlier plans did and these edits no longer ask for. Only
+// what it did for a daemon that none of these edits concerns is left as it is.
+// Give unrelated jobs owners of their own. With the owner "", the changes are
+// one-off, like a person's: they are not recorded and cannot be reverted.
 func NewPlan(node fs.FS, owner string, edits ...Edit) (*Plan, error) {
 	disk := overlay.NewSnapshot(node)
 	draft := &Draft{owner: owner, disk: disk, view: overlay.New(disk), files: map[string]*draftFile{}}
@@ -69,20 +70,24 @@ func NewPlan(node fs.FS, owner string, edits ...Edit) (*Plan, error) {
 			return nil, err
 		}
 	}
+	if err := draft.spareOtherDaemons(); err != nil {
+		return nil, err
+	}
 	plan := &Plan{node: node, read: disk, findings: draft.findings}
 	plan.config, plan.activation = draft.settle(book)
 	if plan.ledgers, err = draft.ledgerChanges(book); err != nil {
 		return nil, err
 	}
-	if plan.config, err = guard(disk, plan.config, draft.guarded); err != nil {
+	if err := plan.guard(disk, draft.guarded); err != nil {
 		return nil, err
 	}
 	return plan, nil
 }
 
 // Revert returns the edit that asks for nothing, so that the plan takes back all
-// that its owner did. If nobody else has edited, the files get their original
-// bytes. Otherwise their changes stay, and so does what another owner needs.
+// that its owner did for the daemon. If nobody else has edited, the files get
+// their original bytes. Otherwise their changes stay, and so does what another
+// owner needs.
 //
 // The plan is refused if it would stop the daemon, as when someone has made the
 // owner's runtime the default. Pass nil for an owner that configured no daemon.
@@ -92,6 +97,7 @@ func Revert(daemon Daemon) Edit {
 			return errors.New("a revert needs the owner whose changes it takes back")
 		}
 		draft.Guard(daemon)
+		draft.reverts = true
 		for _, file := range draft.order {
 			if file.withdrawal == nil {
 				continue

@@ -33,5 +33,6 @@ func TestLedgerVersion1(t *testing.T) {
 
 	node = testnode.Read(t, plan.After())
 	assert.Equal(t, "# Original.\nshared = true\nversion = 2\n\n[plugins.second]\nk = 1\n", node[configFile])
-	assert.Equal(t, testnode.Files{configFile: "# Original.\n", "/etc/app/removed": "was here\n"}, apply(t, node, "second", revert))
+	assert.Equal(t, node, apply(t, node, "second"), "the record names a daemon")
+	assert.Equal(t, testnode.Files{configFile: "# Original.\n", "/etc/app/removed": "was here\n"}, apply(t, node, "second", runtimeconfig.Revert(aDocker)))
 }

@@ -45,6 +45,6 @@ func main() {
 		if *revert {
 			edit = runtimeconfig.Revert(node.Daemon)
 		}
-		return p.Change(ctx, node, cli.Owner(job, node), edit)
+		return p.Change(ctx, node, job, edit)
 	})
 }

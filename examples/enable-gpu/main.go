@@ -14,6 +14,8 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 )
 
+const owner = "enable-gpu"
+
 func main() {
 	asDefault := flag.Bool("default", false, "make nvidia the default runtime")
 	revert := flag.Bool("revert", false, "take back what this program did")
@@ -33,7 +35,7 @@ func main() {
 		if *asDefault {
 			opts.Default = "nvidia"
 		}
-		owner, edit := cli.Owner("enable-gpu", node), nvidia.Ensure(node.Daemon, opts)
+		edit := nvidia.Ensure(node.Daemon, opts)
 		if *revert {
 			edit = runtimeconfig.Revert(node.Daemon)
 		}

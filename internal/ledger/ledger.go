@@ -45,6 +45,9 @@ type Record struct {
 	After  []byte `json:"after"`
 	// Mode is for bringing back a file that the owner removed.
 	Mode fs.FileMode `json:"mode"`
+	// Daemons are those that the plan was checked against. Taking the change back
+	// has to be checked against them too.
+	Daemons []string `json:"daemons,omitempty"`
 	// Activates is set if a daemon has to be told of a change to the file.
 	Activates bool       `json:"activates"`
 	Needs     [][]string `json:"needs,omitempty"`

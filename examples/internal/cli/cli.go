@@ -108,7 +108,3 @@ func (p *Program) Dir() string { return p.dir }
 func (p *Program) Discover(ctx context.Context) (*host.Node, error) {
 	return p.Root.Discover(ctx, &host.DiscoverOptions{Daemon: runtimeconfig.DaemonName(p.daemon), Release: p.release})
 }
-
-// Owner keeps one job's changes to different daemons apart, so that configuring
-// Docker does not take back what the same job did to containerd.
-func Owner(job string, node *host.Node) string { return job + "." + string(node.Daemon.Name()) }
