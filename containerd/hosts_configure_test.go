@@ -74,7 +74,7 @@ func TestConfigureHostsSharesAFile(t *testing.T) {
 		{"one", preferMirrors("2.4.2", "r", "a", "b"), []string{"a", "b"}},
 		{"one", preferMirrors("2.4.2", "r", "b", "a"), []string{"b", "a"}},
 		{"two", preferMirrors("2.4.2", "r", "c", "a"), []string{"c", "a", "b"}},
-		{"one", runtimeconfig.Revert(nil), []string{"c", "a"}},
+		{"one", runtimeconfig.Revert(containerd.Daemon{Release: "2.4.2"}), []string{"c", "a"}},
 	} {
 		plan, err := runtimeconfig.NewPlan(node, step.owner, step.edit)
 		require.NoError(t, err)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
 // WatchOptions adjust [Root.Watch].
@@ -107,14 +109,19 @@ func (w *watcher) plan() (*runtimeconfig.Plan, error) {
 // boot script is likely to copy over it.
 func (w *watcher) remember(plan *runtimeconfig.Plan) {
 	const versions = 8
-	withdrawal, err := runtimeconfig.NewPlan(plan.After(), w.owner, runtimeconfig.Revert(nil))
+	node := plan.After()
+	book, err := ledger.Open(node)
 	if err != nil {
 		return
 	}
-	for _, file := range withdrawal.Files() {
-		text, texts := strings.TrimSpace(string(file.New)), w.theirs[file.Path]
-		if file.New != nil && !slices.Contains(texts, text) {
-			w.theirs[file.Path] = append(texts[max(len(texts)-versions+1, 0):], text)
+	for _, record := range book.Records(w.owner) {
+		current, _ := rootfs.ReadFile(node, record.Path)
+		left, err := book.Withdraw(w.owner, record, current)
+		if err != nil || left.Content == nil {
+			continue
+		}
+		if text, texts := strings.TrimSpace(string(left.Content)), w.theirs[record.Path]; !slices.Contains(texts, text) {
+			w.theirs[record.Path] = append(texts[max(len(texts)-versions+1, 0):], text)
 		}
 	}
 }
