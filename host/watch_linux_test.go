@@ -70,16 +70,22 @@ func (w *watched) report(_ Result, err error) {
 }
 
 func (w *watched) contended() bool {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
 	return slices.ContainsFunc(w.errs, func(err error) bool { return errors.Is(err, ErrContended) })
 }
 
 func TestWatchRepairsWithinTwoSecondsAndIsOtherwiseIdle(t *testing.T) {
 	watching(t, "", func(t *testing.T, w *watched) {
 		require.Equal(t, newMain, read(t, w.Root, mainFile))
-		plans := w.plans
+		w.mutex.Lock()
+		w.plans = 0
+		w.mutex.Unlock()
 		overwrite(t, w.Root, "/etc/daemon/unrelated", "x")
 		pass(time.Minute)
-		assert.Equal(t, plans, w.plans)
+		w.mutex.Lock()
+		assert.Zero(t, w.plans)
+		w.mutex.Unlock()
 
 		for _, theirs := range []string{oldMain, "version = 3\n", oldMain + "more = 1\n", oldMain} {
 			overwrite(t, w.Root, mainFile, theirs)
@@ -146,8 +152,8 @@ func TestWatchBacksOffFromAFight(t *testing.T) {
 					pass(210 * time.Millisecond)
 					require.True(t, i < 50 || w.contended())
 				}
-				assert.Less(t, len(w.daemon.activations), 15)
 				pass(maxDelay)
+				assert.Less(t, len(w.daemon.activations), 15)
 				assert.Contains(t, read(t, w.Root, mainFile), ourTable)
 			})
 		})
