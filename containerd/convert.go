@@ -50,7 +50,7 @@ func (p *prediction) convertMerged(config *tree.Node) *tree.Node {
 }
 
 func (p *prediction) convertsMerged() bool {
-	return containerd2.has(p.release) && !convertsEachFile.has(p.release) && p.version != nil && p.version.Text == "2"
+	return containerd2.has(p.release) && !convertsEachFile.has(p.release) && p.version != nil && !p.isNewerThan(2)
 }
 
 // usesShortNames reports whether plugins go by their last word, and by nothing else.

@@ -71,6 +71,7 @@ func TestEnsure(t *testing.T) {
 		{"the snapshotter stays dropped", "2.4.2", nodeOf(native), addB},
 		{"the snapshotter would move somewhere", "", nodeOf(native), addB},
 		{"an update in two spellings", "2.4.2", nodeOf(v3 + "[R" + other + "options = { BinaryName = 'x', binaryname = 'y', Root = '/r' }\n"), intent{Runtimes: runtimes{{Name: "a", Binary: "runc"}}}},
+		{"an ignored spelling is neither kept nor inherited", "1.7.35", nodeOf(v2 + "[G" + runc + "options.Binaryname = 'x'\n"), intent{Runtimes: runtimes{{Name: "runc", Binary: "runc"}, {Name: "b"}}}},
 		{"an update goes to its runtime's file", "2.4.2", nodeOf(v3+imports, dropIn, v3+"[R"+other), intent{Runtimes: runtimes{{Name: "a", Options: map[string]any{"root": "/r"}}}}},
 		{"another shim takes only the cgroup driver", "2.4.2", nodeOf(v3 + "[R" + runc + "cni_conf_dir = '/c'\noptions = { SystemdCgroup = true, Root = '/r' }\n"), intent{Runtimes: runtimes{{Name: "b", Type: "io.containerd.spin.v2"}}}},
 		{"a chosen parent", "2.4.2", nodeOf(v3 + "[R" + other + "cni_conf_dir = '/c' # not copied\n"), intent{Runtimes: runtimes{{Name: "b", Inherit: "a"}}}},

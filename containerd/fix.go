@@ -87,7 +87,7 @@ func (p *prediction) fixNode(n *tree.Node, replace func(parent, old *tree.Node) 
 		if err != nil {
 			return err
 		}
-		after, err := now.launch.predict(now.release, rewrites{f: root})
+		after, err := now.predict(now.release, rewrites{f: root})
 		if err != nil {
 			return err
 		}
@@ -134,7 +134,7 @@ func (p *prediction) restoreRunc() *tree.Node {
 	runc := tree.NewTable(builtinRunc.Get("runtime_type"))
 	if lost := p.displacedRuntimes(runcName); len(lost) > 0 && lost[len(lost)-2].Is(tree.Table) {
 		f := p.schema.at(key, p.release)
-		runc = deepMerge([]*tree.Node{runc, heritable(p.quietly().decode(lost[len(lost)-2], f, nil), f, false)})
+		runc = deepMerge([]*tree.Node{runc, p.heritable(p.quietly().decode(lost[len(lost)-2], f, nil), f, false)})
 	}
 	return with(p.config, key, runc)
 }
@@ -142,7 +142,7 @@ func (p *prediction) restoreRunc() *tree.Node {
 // modernize wants a key of the first shim replaced with an option of a runtime.
 func (p *prediction) modernize(legacy, runtime, option string) *tree.Node {
 	for _, table := range [][]string{{"plugins", pluginCRI}, {"plugins", pluginCRI, "containerd"}, p.key(runtimesSetting, runtime)} {
-		key, successor := append(table, legacy), p.key(runtimesSetting, runtime, "options", option)
+		key, successor := slices.Concat(table, []string{legacy}), p.key(runtimesSetting, runtime, "options", option)
 		if value := p.config.Get(key...); !isZero(value) {
 			want := with(p.config, key, nil)
 			if isZero(want.Get(successor...)) {

@@ -154,6 +154,22 @@ func TestSettingsNameTheirOriginAndShadows(t *testing.T) {
 	testnode.Golden(t, "testdata/settings.golden", report.String())
 }
 
+// TestOddBoots holds what real daemons did where a prediction once differed.
+func TestOddBoots(t *testing.T) {
+	const image = "[G]\nsandbox_image = 'p'\n"
+	for _, test := range []struct {
+		release string
+		files   testnode.Files
+	}{
+		{"2.2.7", nodeOf("version = -1\n"+imports+image, dropIn, "version = 1")},
+		{"1.7.35", nodeOf("version = 2\n" + image + "[plugins.'io.containerd.grpc.v1.cri']\nenable_cdi = true")},
+	} {
+		effective := inspect(t, test.release, test.files.FS())
+		assert.Equal(t, runtimeconfig.Runs, effective.Outcome)
+		assert.Equal(t, `"p"`, effective.Explain(runtimeconfig.Path{"sandbox_image"})[0].Value.String())
+	}
+}
+
 func TestCDIFollowsTheRelease(t *testing.T) {
 	off, dirs := nodeOf("version = 2\n[G]\nenable_cdi = false").FS(), []string{"/etc/cdi", "/var/run/cdi"}
 	assert.Equal(t, runtimeconfig.CDI{}, inspect(t, "1.6.20", off).CDI)

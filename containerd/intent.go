@@ -138,7 +138,7 @@ func (p *prediction) inheritance(r runtimeconfig.Runtime, runtimes *tree.Node) (
 	table := tree.NewTable(tree.NewString(shim).Named("runtime_type"))
 	kin := func(parent *tree.Node) bool { return cmp.Or(shimOf(parent), runcShim) == shim }
 	if i := slices.IndexFunc(parents, kin); i >= 0 {
-		table = deepMerge([]*tree.Node{heritable(parents[i], p.schema.at(p.key(runtimesSetting, r.Name), p.release), isRuncShim(shim)), table})
+		table = deepMerge([]*tree.Node{p.heritable(parents[i], p.schema.at(p.key(runtimesSetting, r.Name), p.release), isRuncShim(shim)), table})
 	}
 	for _, parent := range parents {
 		if systemd, known := p.usesSystemd(parent); known {
@@ -153,15 +153,15 @@ func (p *prediction) inheritance(r runtimeconfig.Runtime, runtimes *tree.Node) (
 }
 
 // heritable returns n without defaults and, if knownOnly, without options that runc's shim lacks.
-func heritable(n *tree.Node, f *field, knownOnly bool) *tree.Node {
+func (p *prediction) heritable(n *tree.Node, f *field, knownOnly bool) *tree.Node {
 	return mapChildren(n, func(member *tree.Node) *tree.Node {
-		switch known := f.member(member.Key, anyRelease); {
+		switch known := f.member(member.Key, p.release); {
 		case known == nil && !knownOnly:
 			return member
 		case known == nil || known.isDefault(member):
 			return nil
 		case known.isGroup():
-			return heritable(member, known, knownOnly)
+			return p.heritable(member, known, knownOnly)
 		}
 		return member
 	})

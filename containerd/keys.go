@@ -204,8 +204,8 @@ func streamKeys() []*field {
 	}
 }
 
-// pluginKeys lists the built-in plugins. Beyond CRI it has only the keys that are commonly set.
-func pluginKeys(cri ...*field) *field {
+// pluginKeys adds the other built-in plugins to CRI's, with only the keys that are commonly set.
+func pluginKeys(all ...*field) *field {
 	plugin := func(id string, members ...*field) *field { return openGroup("io.containerd."+id, members...) }
 	snapshotter := func(name string, members ...*field) *field {
 		return openGroup(snapshotterPrefix+name, append(members, text("root_path"))...)
@@ -213,7 +213,7 @@ func pluginKeys(cri ...*field) *field {
 	server := func(name string, members ...*field) *field {
 		return plugin("server.v1."+name, append(members, text("address"), integer("uid"), integer("gid"))...).in(since(v2_3))
 	}
-	all := append(cri,
+	all = append(all,
 		plugin("nri.v1.nri",
 			toggle("disable").isTrue().in(containerd1), toggle("disable").isFalse(), toggle("disable_connections"),
 			text("socket_path").is("/var/run/nri/nri.sock"), text("plugin_path").is("/opt/nri/plugins"),

@@ -153,7 +153,8 @@ func (p *prediction) checkVersion(declared *tree.Node) {
 			}
 		}
 	}
-	if version != 0 && (version != 1 || containerd1.has(p.release)) {
+	// containerd 2 raises a version 1 file to the version so far.
+	if earlier, _ := p.version.Int(); version != 0 && (version != 1 || earlier < 0 || containerd1.has(p.release)) {
 		p.version = declared
 	}
 }

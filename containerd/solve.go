@@ -128,7 +128,7 @@ func (t target) predict(edits rewrites) (*prediction, error) {
 	if len(edits) == 0 {
 		return t.before, nil
 	}
-	return t.before.launch.predict(t.before.release, edits)
+	return t.before.predict(t.before.release, edits)
 }
 
 // pending returns the changes asked for that are not yet in effect. Old is the present value.
@@ -191,7 +191,11 @@ func (t target) check(after *prediction) error {
 func (p *prediction) differences(want *tree.Node) []tree.Change {
 	changes := slices.DeleteFunc(tree.Moved(want, p.config, []string{"version"}), func(c tree.Change) bool {
 		f := p.schema.at(c.Path, p.release)
-		return f != nil && f.isDefault(c.Old) && f.isDefault(c.New)
+		if f == nil {
+			// A spelling that this release ignores makes way for the proper one.
+			return c.New == nil && optionKeys.member(c.Path[len(c.Path)-1], newestKnown) != nil
+		}
+		return f.isDefault(c.Old) && f.isDefault(c.New)
 	})
 	// A runtime exists even if it has no settings.
 	wanted := want.Get(p.key(runtimesSetting)...)

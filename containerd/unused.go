@@ -160,7 +160,7 @@ func (p *prediction) fixDead(dead []declaration) runtimeconfig.Edit {
 			}
 			// A runtime comes back with its type, even where that is the built-in one.
 			if runtime := len(now.key(runtimesSetting)); len(d.key) > runtime && tree.HasPrefix(d.key, now.key(runtimesSetting)) {
-				if key := append(d.key[:runtime+1:runtime+1], "runtime_type"); want.Get(key...) == nil {
+				if key := now.key(runtimesSetting, d.key[runtime], "runtime_type"); want.Get(key...) == nil {
 					want = with(want, key, d.nodes[runtime+1].Get("runtime_type"))
 				}
 			}

@@ -165,7 +165,7 @@ func (w writer) delete(setting []string) {
 func (w writer) set(setting []string, c tree.Change) error {
 	f, layout := w.site.file, w.site.layout
 	if layout.path(setting...) == nil {
-		layout = w.prediction.layout
+		layout = w.layout
 	}
 	if containerd1.has(w.release) && c.Path[0] != "plugins" {
 		f = w.layers[0].file // A drop-in is the site only for the sake of a plugin.

@@ -111,6 +111,7 @@ func observe(t *testing.T, release string, files testnode.Files, predicted *runt
 		daemon.Ask()
 	}
 	seen := observation{Report: daemon.Report}
+	t.Log("outcome:", seen.Outcome)
 	require.Equal(t, seen.Outcome, string(predicted.Outcome), "%v\n%s", predicted.Findings.Errors(), complaints(seen.Log))
 	if seen.Outcome != "runs" {
 		return seen
