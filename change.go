@@ -39,7 +39,7 @@ func (d *Document) Patch(changes ...Change) (*Document, error) {
 		if c.isMasked() {
 			return nil, fmt.Errorf("%s: the change of %s has lost a secret to its JSON form", d.Name(), secret.Path(c.Path))
 		}
-		if found := edit.Get(c.Path...); !tree.Equal(found, c.Old.node()) {
+		if found := edit.Get(c.Path...); !c.expects(found) {
 			where := found.Position()
 			where.File = d.Name()
 			return nil, where.Errorf("%s is %s, where the change expects %s",
@@ -50,6 +50,12 @@ func (d *Document) Patch(changes ...Change) (*Document, error) {
 		}
 	}
 	return d.become(edit.Done())
+}
+
+// expects also knows a date or an infinity that JSON has turned into a string.
+func (c Change) expects(found *tree.Node) bool {
+	old := c.Old.node()
+	return tree.Equal(found, old) || found != nil && old != nil && found.Fingerprint() == old.Fingerprint()
 }
 
 func (c Change) isMasked() bool {
@@ -63,7 +69,7 @@ func (c Change) redacted() Change {
 func (p Path) redacted() Path {
 	masked := make(Path, len(p))
 	for i, key := range p {
-		masked[i] = secret.Text(key)
+		masked[i] = tree.MaskUserinfo(key)
 	}
 	return masked
 }

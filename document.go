@@ -74,7 +74,7 @@ func (d *Document) Position(path Path) Position {
 func (d *Document) Set(path Path, value any) (*Document, error) {
 	n, err := model.Encode(value)
 	if err != nil {
-		return nil, fmt.Errorf("%s: cannot set %s: %w", d.Name(), path, err)
+		return nil, fmt.Errorf("%s: cannot set %s: %w", d.Name(), path.redacted(), err)
 	}
 	want, err := d.root().With(path, n)
 	if err != nil {

@@ -136,10 +136,11 @@ func TestSetRefusesWhatCannotBeWritten(t *testing.T) {
 		{"a.toml", "a.2", 1, "a has only 1 items"},
 		{"a.json", "b", math.NaN(), "JSON has no"},
 		{"a.json", "b", time.Unix(0, 0), "JSON has no"},
+		{"a.yaml", "b", time.Unix(0, 0), "a.yaml:1:1: cannot set b: dates and times are strings in YAML"},
 		{"a.json", "b", func() {}, "has no form"},
 		{"a.json", "b", loop, "refers to itself"},
 	} {
-		text := map[string]string{"a.toml": "a = [1]", "a.json": "{}"}[c.name]
+		text := map[string]string{"a.toml": "a = [1]", "a.json": "{}", "a.yaml": "a: 1"}[c.name]
 		_, err := parse(t, c.name, text).Set(path(t, c.path), c.value)
 		assert.ErrorContains(t, err, c.want)
 	}
@@ -169,6 +170,21 @@ func TestPatchChecksEachOldValue(t *testing.T) {
 	changes := runtimeconfig.Diff(parse(t, "a.toml", "a = 1\nb = 1"), parse(t, "b.toml", "a = 2\nb = 2"))
 	_, err := parse(t, "c.toml", "a = 1\nb = 3").Patch(changes...)
 	assert.EqualError(t, err, "c.toml:2:1: b is 3, where the change expects 1")
+}
+
+func TestPatchFromJSONKeepsNullsAndFindsDates(t *testing.T) {
+	for name, texts := range map[string][2]string{
+		"a.json": {`{"a": null, "b": 1, "c": 9007199254740993}`, `{"b": null, "c": 1.0, "d": "<&>"}`},
+		"a.toml": {"a = 1979-05-27\nb = inf\n", "b = 1e3\n"},
+	} {
+		text, err := json.Marshal(runtimeconfig.Diff(parse(t, name, texts[0]), parse(t, name, texts[1])))
+		require.NoError(t, err)
+		var changes []runtimeconfig.Change
+		require.NoError(t, json.Unmarshal(text, &changes))
+		doc, err := parse(t, name, texts[0]).Patch(changes...)
+		require.NoError(t, err)
+		assert.Equal(t, texts[1], string(doc.Bytes()))
+	}
 }
 
 func TestChangesAndConflictsHideSecrets(t *testing.T) {

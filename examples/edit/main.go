@@ -136,10 +136,11 @@ func merge(docs []*document, _ []string) (*document, error) {
 
 func merge3(docs []*document, _ []string) (*document, error) {
 	merged, conflicts, err := runtimeconfig.Merge3(docs[0], docs[1], docs[2])
+	faults := []error{err}
 	for _, conflict := range conflicts {
-		err = errors.Join(err, fmt.Errorf("conflict at %s", conflict))
+		faults = append(faults, fmt.Errorf("conflict at %s", conflict))
 	}
-	return merged, err
+	return merged, errors.Join(faults...)
 }
 
 func migrate(docs []*document, args []string) (*document, error) {

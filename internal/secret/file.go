@@ -14,64 +14,86 @@ import (
 func File(name string, content []byte) (plain, masked string) {
 	doc := document.Guess(name, content)
 	if doc == nil {
-		return string(content), unparsed(string(content))
+		return string(content), inHeaderTables(unparsed(string(content)))
 	}
 	source := doc.Source()
-	spans := appendSpans(nil, nil, doc.Root())
-	slices.SortFunc(spans, func(a, b tree.Span) int { return int(a.Start - b.Start) })
+	covers := appendCovers(nil, nil, doc.Root())
+	for _, comment := range source.Comments {
+		covers = append(covers, cover{comment, Text(source.Slice(comment))})
+	}
+	if rest := tree.SpanOf(int(doc.Root().Value.End), len(source.Text)); source.Format != tree.TOML {
+		// Further documents, or text after the value.
+		covers = slices.Insert(covers, 0, cover{rest, unparsed(source.Slice(rest))})
+	}
+	slices.SortStableFunc(covers, func(a, b cover) int { return int(a.Start - b.Start) })
 	var out strings.Builder
 	done := int32(0)
-	for _, span := range spans {
-		if span.Start < done {
-			continue
+	for _, c := range covers {
+		if c.Start >= done {
+			out.WriteString(tree.MaskUserinfo(source.Text[done:c.Start]) + c.text)
+			done = c.End
 		}
-		out.WriteString(lineByLine(source.Text[done:span.Start]))
-		out.WriteString(`"` + Mask + `"` + strings.Repeat("\n", strings.Count(source.Slice(span), "\n")))
-		done = span.End
 	}
-	return source.Text, out.String() + lineByLine(source.Text[done:])
+	return source.Text, inHeaderTables(out.String() + tree.MaskUserinfo(source.Text[done:]))
 }
 
-func appendSpans(spans []tree.Span, path []string, n *tree.Node) []tree.Span {
+// cover is text to show in place of a span.
+type cover struct {
+	tree.Span
+	text string
+}
+
+func appendCovers(covers []cover, path []string, n *tree.Node) []cover {
 	for ; n != nil; n = n.Shadowed {
-		// The text of a secret may be written with escapes that hide it from the patterns.
-		if holdsSecret(path, n) || strings.ContainsAny(n.Source.Slice(n.Value), "\\\n") && Text(n.Text) != n.Text {
-			spans = append(spans, n.Value)
+		if masked := maskedText(path, n); masked != n.Text {
+			raw := n.Source.Slice(n.Value)
+			text := tree.Quote(masked) + lineBreaks(raw)
+			if masked != Mask && !strings.Contains(raw, "\n") && strings.Contains(raw, n.Text) {
+				text = strings.Replace(raw, n.Text, masked, 1)
+			}
+			covers = append(covers, cover{n.Value, text})
 		}
-		for _, child := range n.Children {
-			spans = appendSpans(spans, childPath(path, n, child), child)
+		for i, child := range n.Children {
+			covers = appendCovers(covers, childPath(path, n, i), child)
 		}
 	}
-	return spans
+	return covers
 }
 
-func lineByLine(text string) string {
-	var out strings.Builder
-	for line := range strings.Lines(text) {
-		out.WriteString(Text(line))
-	}
-	return out.String()
-}
-
-// brokenSecret matches a secret's key and all that may belong to its value in
-// text with a syntax error: a string of several lines, or the rest of the line.
-var brokenSecret = regexp.MustCompile(`(?i)((?:\bauth|` + names + `)["']?(?:[ \t]*[=:][ \t]*|[ \t]+["']))(?s:""".*?(?:"""|$)|'''.*?(?:'''|$)|[^\r\n]*)`)
+// broken takes all that may belong to a secret's value where the syntax is unknown.
+var broken = anyOf(
+	assigned+`(?:(?s:"""(.*?)(?:"""|\z)|'''(.*?)(?:'''|\z))|\[([^\]]*)|[|>][-+\d]*\r?\n[ \t]+(.*(?:\n[ \t]+.*)*)|\s+"`+inDoubleQuotes+`"[ \t\r]*(?:$|[,}])|([^\r\n]*))`,
+	name+`["']?[ \t]+["']([^\r\n]*)`,
+	`\bheaders?["']?\s*[=:]\s*\{([^}]*)`,
+	`\bheaders?\.[^\s=]+[ \t]*=[ \t]*([^\r\n]*)`,
+)
 
 func unparsed(text string) string {
 	// NUL bytes would hide UTF-16 text from the patterns, and not from a reader.
-	text = brokenSecret.ReplaceAllStringFunc(strings.ReplaceAll(text, "\x00", ""), func(match string) string {
-		return brokenSecret.FindStringSubmatch(match)[1] + Mask + strings.Repeat("\n", strings.Count(match, "\n"))
-	})
+	return Text(broken.mask(strings.ReplaceAll(text, "\x00", "")))
+}
+
+var (
+	tableLine  = regexp.MustCompile(`^[\s#]*\[.*?(\bheaders?["' ]*)?\]+\s*(?:#.*\s*)?$`)
+	headerLine = anyOf(`^[^=]*=[ \t]*([^\r\n]*)`, `^[\s#]*(["'][^\r\n]*)`)
+)
+
+// inHeaderTables masks what a parser has not seen under a TOML [header] table,
+// such as a line that is commented out.
+func inHeaderTables(text string) string {
+	if !strings.Contains(text, "header") {
+		return text
+	}
 	var out strings.Builder
-	inHeaders := false
+	inside := false
 	for line := range strings.Lines(text) {
-		trimmed := strings.TrimSpace(line)
-		if strings.HasPrefix(trimmed, "[") {
-			inHeaders = strings.Contains(trimmed, "header")
-		} else if key, _, ok := strings.Cut(line, "="); ok && inHeaders {
-			line = key + "= " + Mask + line[len(strings.TrimRight(line, "\r\n")):]
+		if table := tableLine.FindStringSubmatch(line); table != nil {
+			// A table that is commented out does not end the one that it stands in.
+			inside = table[1] != "" || inside && strings.HasPrefix(strings.TrimSpace(line), "#")
+		} else if inside && !strings.Contains(line, Mask) {
+			line = headerLine.mask(line)
 		}
-		out.WriteString(Text(line))
+		out.WriteString(line)
 	}
 	return out.String()
 }

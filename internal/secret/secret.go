@@ -5,41 +5,15 @@ package secret
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// Mask stands in for a secret.
-const Mask = "<redacted>"
-
-// A secret's name ends in one of these, so "password_file" is none.
-const names = `passw(?:or)?d|passphrase|secret|token|credentials?|(?:api|access|secret|private)[-_]?key|authorization|cookie`
-
 var (
-	secretKey   = regexp.MustCompile(`(?i)(?:^auth|` + names + `)$`)
-	urlUserinfo = regexp.MustCompile(`(://)[^\s/"']*(?::[^\s"']*)?@|(^|[\s"'=])[\w.%-]+:[^\s/"'@]+@([\w.-]+(?::\d+)?(?:$|[\s/"']))`)
-	assignment  = regexp.MustCompile(`(?i)((?:\bauth|` + names + `)\\?["']?[ \t]*[=:][ \t]*\[?)(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(?:Basic |Bearer )?[^\s{][^\s&]*)`)
+	secretKey = regexp.MustCompile(`(?i)` + name + `$`)
+	// variable is a string that is one assignment, such as an item of env.
+	variable = anyOf(`\A[\w.-]*` + name + `=((?s:.*))`)
 )
-
-// Text masks the secrets in free text, and keeps its lines.
-func Text(s string) string {
-	if strings.Contains(s, "@") {
-		s = urlUserinfo.ReplaceAllString(s, "${1}${2}"+Mask+"@${3}")
-	}
-	if strings.ContainsAny(s, "=:") && mayNameSecret(s) {
-		s = assignment.ReplaceAllString(s, "${1}"+Mask)
-	}
-	return s
-}
-
-// mayNameSecret spares most text the slow patterns.
-func mayNameSecret(s string) bool {
-	s = strings.ToLower(s)
-	return slices.ContainsFunc([]string{"pass", "secret", "token", "credential", "key", "auth", "cookie"}, func(part string) bool {
-		return strings.Contains(s, part)
-	})
-}
 
 // holdsSecret reports whether the scalar n, at path, is secret as a whole.
 func holdsSecret(path []string, n *tree.Node) bool {
@@ -50,8 +24,20 @@ func holdsSecret(path []string, n *tree.Node) bool {
 	if slices.ContainsFunc(path[:len(path)-1], func(key string) bool { return key == "header" || key == "headers" }) {
 		return true
 	}
-	key := path[len(path)-1]
-	return mayNameSecret(key) && secretKey.MatchString(key)
+	return isSecretKey(path[len(path)-1])
+}
+
+func isSecretKey(key string) bool { return mayNameSecret(key) && secretKey.MatchString(key) }
+
+// maskedText returns the text of the scalar n, at path, with its secrets masked.
+func maskedText(path []string, n *tree.Node) string {
+	switch {
+	case holdsSecret(path, n):
+		return Mask
+	case mayNameSecret(n.Text):
+		return Text(variable.mask(n.Text))
+	}
+	return tree.MaskUserinfo(n.Text)
 }
 
 // Redact returns n, which stands at path, with its secrets masked. It returns n
@@ -61,10 +47,7 @@ func Redact(path []string, n *tree.Node) *tree.Node {
 		return nil
 	}
 	if len(n.Children) == 0 {
-		text := Mask
-		if !holdsSecret(path, n) {
-			text = Text(n.Text)
-		}
+		text := maskedText(path, n)
 		if text == n.Text {
 			return n
 		}
@@ -74,7 +57,7 @@ func Redact(path []string, n *tree.Node) *tree.Node {
 	}
 	children := make([]*tree.Node, len(n.Children))
 	for i, child := range n.Children {
-		children[i] = Redact(childPath(path, n, child), child).Named(Text(child.Key))
+		children[i] = Redact(childPath(path, n, i), child).Named(tree.MaskUserinfo(child.Key))
 	}
 	if slices.Equal(children, n.Children) {
 		return n
@@ -82,12 +65,16 @@ func Redact(path []string, n *tree.Node) *tree.Node {
 	return n.WithChildren(children)
 }
 
-func childPath(path []string, parent, child *tree.Node) []string {
-	if parent.Kind == tree.Array {
-		return path
-	}
-	return append(slices.Clip(path), child.Key)
-}
+var flag = regexp.MustCompile(`^--?[\w-]+$`)
 
-// Path masks the secrets in keys, such as a mirror's URL.
-func Path(path []string) string { return Text(tree.FormatPath(path)) }
+// childPath returns the path by which to judge a child. An item of a list goes by
+// the list's key, or by the flag before it, as in ["--token", "x"].
+func childPath(path []string, parent *tree.Node, i int) []string {
+	switch {
+	case parent.Kind != tree.Array:
+		return append(slices.Clip(path), parent.Children[i].Key)
+	case i > 0 && isSecretKey(parent.Children[i-1].Text) && flag.MatchString(parent.Children[i-1].Text):
+		return append(slices.Clip(path), parent.Children[i-1].Text)
+	}
+	return path
+}

@@ -12,13 +12,28 @@ func (w *writer) flowValue(old, want *tree.Node) {
 	switch {
 	case tree.Equal(old, want):
 	case old.Kind == want.Kind && (old.Kind == tree.Array || old.Kind == tree.Table):
-		list := splice.List{Brackets: old.Value, Step: cmp.Or(w.keyStep, "  "), Separator: " "}
+		list := splice.List{Brackets: old.Value, Step: w.itemStep(), Separator: " "}
 		w.EditList(list, w.flowItems(nil, old, want, ""))
 	case old.Kind == tree.String && want.Kind == tree.String:
 		w.Replace(int(old.Value.Start), int(old.Value.End), quote(want.Text, w.Text[old.Value.Start] == '\''))
 	default:
 		w.Replace(int(old.Value.Start), int(old.Value.End), w.value(want))
 	}
+}
+
+// itemStep returns how far the author indents a list's items below its key.
+func (w *writer) itemStep() string {
+	if w.listStep != "" {
+		return w.listStep
+	}
+	for _, leaf := range w.root.Leaves() {
+		if items := leaf.Items(); leaf.Style == flow && len(items) > 0 && w.StartsLine(int(items[0].Entry)) {
+			w.listStep = stepBetween(w.Buffer, leaf, items[0])
+			break
+		}
+	}
+	w.listStep = cmp.Or(w.listStep, w.keyStep, "  ")
+	return w.listStep
 }
 
 // flowItems lists the entries of an array or inline table. The members of a

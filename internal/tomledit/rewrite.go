@@ -36,6 +36,8 @@ type writer struct {
 	root, want *tree.Node
 	sections   []insertion
 	removed    []*tree.Node
+	// listStep is learnt by itemStep, when first needed.
+	listStep string
 }
 
 type insertion struct {
@@ -65,14 +67,15 @@ func (w *writer) table(old, want *tree.Node, s scope) {
 	}
 	steps := tree.Align(old, want)
 	sections := sectionPlacer{writer: w, parent: old, siblings: old.Children}
-	lineAt, keepsLines := -1, false
+	lines := linePlacer{writer: w, table: old, scope: s, after: -1}
+	keepsLines := false
 	var lastTable *tree.Node
 	var homeless strings.Builder
 	for _, step := range steps {
 		if n := step.Old; n != nil {
 			sections.passed++
 			if end := linesEnd(n); end > int(old.Value.End) {
-				lineAt = max(lineAt, end)
+				lines.after = max(lines.after, end)
 			}
 			if len(n.Members()) > 0 {
 				lastTable = n
@@ -95,7 +98,7 @@ func (w *writer) table(old, want *tree.Node, s scope) {
 			homeless.WriteString(w.newLines(step.New, style, w.under(s, s.headerIndent)))
 		default:
 			keepsLines = true
-			w.insertLines(old, lineAt, step.New, style, s)
+			lines.add(step.New, style)
 		}
 	}
 	if homeless.Len() > 0 {
@@ -103,8 +106,8 @@ func (w *writer) table(old, want *tree.Node, s scope) {
 		sections.passed = len(old.Children)
 		sections.add([]string{s.headerIndent + "[" + strings.TrimSuffix(s.path, ".") + "]\n" + homeless.String()})
 	}
-	if lineAt >= 0 && !keepsLines && old.Style == header {
-		w.tidyEmptied(old, want, lineAt)
+	if lines.after >= 0 && !keepsLines && old.Style == header {
+		w.tidyEmptied(old, want, lines.after)
 	}
 }
 
@@ -166,31 +169,48 @@ func (w *writer) styleFor(n, parent, sibling *tree.Node) tree.Style {
 	return header
 }
 
-// insertLines adds n to a header or dotted table, after the line that holds the
-// offset lineAt or, if that is negative, before all its lines.
-func (w *writer) insertLines(table *tree.Node, lineAt int, n *tree.Node, style tree.Style, s scope) {
-	first := slices.IndexFunc(table.Children, func(c *tree.Node) bool { return linesEnd(c) > int(table.Value.End) })
-	if first >= 0 {
-		s.indent = w.Indent(int(table.Children[first].Entry))
+// linePlacer puts new lines into a header or dotted table.
+type linePlacer struct {
+	*writer
+	table *tree.Node
+	scope scope
+	// after is an offset in the line that the next new one follows, or is negative.
+	after int
+
+	// top is the place before all the table's lines, once measured.
+	measured bool
+	top      int
+}
+
+func (p *linePlacer) add(n *tree.Node, style tree.Style) {
+	if !p.measured {
+		p.measure()
 	}
-	lines := w.newLines(n, style, s)
+	at := p.top
+	if p.after >= 0 {
+		at = p.NextLine(p.after)
+	}
+	p.Insert(at, p.newLines(n, style, p.scope))
+}
+
+func (p *linePlacer) measure() {
+	p.measured = true
+	children := p.table.Children
+	first := slices.IndexFunc(children, func(c *tree.Node) bool { return linesEnd(c) > int(p.table.Value.End) })
+	if first >= 0 {
+		p.scope.indent = p.Indent(int(children[first].Entry))
+	}
 	switch {
-	case lineAt >= 0:
-		w.Insert(w.NextLine(lineAt), lines)
-	case table.Style == header && table != w.root:
-		w.Insert(w.NextLine(int(table.Value.End)), lines)
-	case len(table.Children) == 0:
-		w.Insert(len(w.Text), lines)
+	case p.table.Style == header && p.table != p.root:
+		p.top = p.NextLine(int(p.table.Value.End))
+	case len(children) == 0:
+		p.top = len(p.Text)
+	case first >= 0:
+		p.top = p.AboveComments(int(children[0].Entry))
 	default:
-		entry := table.Children[0].Entry
-		if first < 0 {
-			entry = sectionsSpan(table.Children[0]).Start
-		}
-		top := w.AboveComments(int(entry))
-		w.Insert(top, lines)
-		if gap := (insertion{top, w.gap()}); first < 0 && !slices.Contains(w.sections, gap) {
-			w.sections = slices.Insert(w.sections, 0, gap)
-		}
+		// The file's first lines are set apart from its first section.
+		p.top = p.AboveComments(int(sectionsSpan(children[0]).Start))
+		p.sections = slices.Insert(p.sections, 0, insertion{p.top, p.gap()})
 	}
 }
 

@@ -1,7 +1,7 @@
 package tomledit
 
 import (
-	"slices"
+	"regexp"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -56,7 +56,16 @@ type sectionPlacer struct {
 	// passed counts the siblings that come before the next new section.
 	passed int
 
+	// Among the first measured siblings, the last section ends at end.
 	measured, end int
+	// place is where the next section goes. It is worked out anew when end moves.
+	place *place
+}
+
+// place is where sections go: after what precedes offset, or before what follows it.
+type place struct {
+	offset int
+	before bool
 }
 
 func (p *sectionPlacer) add(sections []string) {
@@ -64,36 +73,60 @@ func (p *sectionPlacer) add(sections []string) {
 		return
 	}
 	for ; p.measured < p.passed; p.measured++ {
-		p.end = max(p.end, int(sectionsSpan(p.siblings[p.measured]).End))
+		if end := int(sectionsSpan(p.siblings[p.measured]).End); end > p.end {
+			p.end, p.place = end, nil
+		}
 	}
-	text, later := strings.Join(sections, p.gap()), p.siblings[p.passed:]
-	var at insertion
-	if p.end > 0 {
-		at = insertion{p.afterSection(p.end), p.gap() + text}
-	} else if next := slices.IndexFunc(later, func(n *tree.Node) bool { return sectionsSpan(n).End > 0 }); next >= 0 {
-		at = insertion{p.AboveComments(int(sectionsSpan(later[next]).Start)), text + p.gap()}
-	} else if p.parent != p.root {
-		at = insertion{p.afterSection(ownEnd(p.parent)), p.gap() + text}
-	} else if p.Text == "" && len(p.sections) == 0 && p.styleFor(p.want.Children[0], nil, nil) == header {
-		at = insertion{0, text}
-	} else {
-		at = insertion{len(p.Text), p.gap() + text}
+	if p.place == nil {
+		p.place = new(p.findPlace())
 	}
-	p.sections = append(p.sections, at)
+	text := strings.Join(sections, p.gap())
+	startsFile := p.Text == "" && len(p.sections) == 0 && p.styleFor(p.want.Children[0], nil, nil) == header
+	if p.place.before {
+		text += p.gap()
+	} else if !startsFile {
+		text = p.gap() + text
+	}
+	p.sections = append(p.sections, insertion{p.place.offset, text})
 }
 
-// afterSection returns the start of the line after end, or after the comments
-// that follow it if they do not lead up to the next header.
+func (p *sectionPlacer) findPlace() place {
+	if p.end > 0 {
+		return place{offset: p.afterSection(p.end)}
+	}
+	for _, later := range p.siblings[p.passed:] {
+		if span := sectionsSpan(later); span.End > 0 {
+			return place{offset: p.AboveComments(int(span.Start)), before: true}
+		}
+	}
+	if p.parent != p.root {
+		return place{offset: p.afterSection(ownEnd(p.parent))}
+	}
+	return place{offset: len(p.Text)}
+}
+
+var commentedOut = regexp.MustCompile(`(?m)^[ \t]*#+[ \t]*[\w."'-]+[ \t]*=`)
+
+// afterSection returns the start of the line after end, or after the comments that
+// belong to that section: those that follow directly, and the settings that are
+// commented out, which a new header would move to another table. Comments that
+// lead up to the next header belong to that.
 func (w *writer) afterSection(end int) int {
-	line := w.NextLine(end)
-	after := line
-	for after < len(w.Text) && w.Text[after+len(w.Indent(after))] == '#' {
-		after = w.NextLine(after)
+	after := w.NextLine(end)
+	for start := after; start < len(w.Text); {
+		line := start
+		for line < len(w.Text) && w.Text[line+len(w.Indent(line))] == '#' {
+			line = w.NextLine(line)
+		}
+		if line < len(w.Text) && !w.IsBlankLine(line) {
+			break
+		}
+		if start == after || commentedOut.MatchString(w.Text[start:line]) {
+			after = line
+		}
+		start = w.NextLine(line)
 	}
-	if after == len(w.Text) || w.IsBlankLine(after) {
-		return after
-	}
-	return line
+	return after
 }
 
 // remove deletes the lines and sections of n, sparing renamed tables.

@@ -42,6 +42,10 @@ func (n *Node) Comments() (above []string, beside string) {
 			above = append(above, text)
 		}
 	}
+	if s.Format == YAML && len(n.Children) > 0 && n.Children[len(n.Children)-1].Value.End == n.Value.End {
+		// What follows a block is the comment of its last value.
+		return above, ""
+	}
 	later := s.CommentsIn(int(n.Value.End), len(s.Text))
 	if len(later) > 0 && strings.TrimLeft(s.Text[n.Value.End:later[0].Start], " \t,") == "" {
 		beside = s.lineComment(later[0])

@@ -36,9 +36,15 @@ type Source struct {
 	// Quirks holds the first use of each construct that some parsers refuse.
 	Quirks []Quirk
 
-	countLines sync.Once
-	lineStarts []int32
+	findMarks sync.Once
+	marks     []mark
 }
+
+// mark is an offset whose place is known: each line's start, and every so often
+// within a long line, so that a file of one line is not counted over and over.
+type mark struct{ offset, line, column int32 }
+
+const markSpacing = 1024
 
 // Slice returns the text in span.
 func (s *Source) Slice(span Span) string { return s.Text[span.Start:span.End] }
@@ -52,16 +58,29 @@ type Position struct {
 
 // Position returns the place of a byte offset.
 func (s *Source) Position(offset int) Position {
-	s.countLines.Do(func() {
-		next := 0
+	s.findMarks.Do(func() {
+		at := mark{0, 1, 1}
 		for line := range strings.SplitSeq(s.Text, "\n") {
-			s.lineStarts = append(s.lineStarts, int32(next))
-			next += len(line) + 1
+			s.marks = append(s.marks, at)
+			if len(line) > markSpacing {
+				s.markWithin(line, at)
+			}
+			at = mark{at.offset + int32(len(line)) + 1, at.line + 1, 1}
 		}
 	})
 	offset = min(offset, len(s.Text))
-	line := sort.Search(len(s.lineStarts), func(i int) bool { return int(s.lineStarts[i]) > offset })
-	return Position{s.Name, line, utf8.RuneCountInString(s.Text[s.lineStarts[line-1]:offset]) + 1}
+	from := s.marks[sort.Search(len(s.marks), func(i int) bool { return int(s.marks[i].offset) > offset })-1]
+	return Position{s.Name, int(from.line), int(from.column) + utf8.RuneCountInString(s.Text[from.offset:offset])}
+}
+
+func (s *Source) markWithin(line string, start mark) {
+	column := start.column
+	for i := range line {
+		if column%markSpacing == 0 {
+			s.marks = append(s.marks, mark{start.offset + int32(i), start.line, column})
+		}
+		column++
+	}
 }
 
 // Position returns where n's entry starts, or zero if no file holds it.
@@ -100,7 +119,7 @@ func (s *Source) Errorf(offset int, format string, args ...any) error {
 
 // Errorf returns an *Error at p.
 func (p Position) Errorf(format string, args ...any) error {
-	return &Error{p.File, p.Line, p.Column, fmt.Sprintf(format, args...)}
+	return &Error{p.File, p.Line, p.Column, MaskUserinfo(fmt.Sprintf(format, args...))}
 }
 
 // Position returns the place of the fault.

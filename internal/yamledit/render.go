@@ -17,6 +17,11 @@ func (w *writer) model(child, like *tree.Node) *tree.Node {
 	model := like.Get(child.Key)
 	if items := like.Items(); len(items) > 0 {
 		model = items[len(items)-1]
+	} else if members := like.Members(); model == nil && len(members) > 0 {
+		// A new string takes the quotes that its sibling has by choice.
+		if last := members[len(members)-1]; last.Is(tree.String) && child.Is(tree.String) && fitsPlain(last.Text, true) {
+			model = last
+		}
 	}
 	for _, n := range []*tree.Node{child, model} {
 		if n != nil && n.Source == w.source {
