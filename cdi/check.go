@@ -15,8 +15,9 @@ import (
 )
 
 // Check returns the findings of [Load], and one for each path that a spec names
-// and the node lacks, even in a spec that the daemon rejects. Where another
-// cdiVersion is all that a spec needs, its finding has a fix.
+// and the node lacks, even in a spec that the daemon rejects; past a spec's first
+// few, one finding counts the rest. Where another cdiVersion is all that a spec
+// needs, its finding has a fix.
 func Check(node fs.FS, daemon *runtimeconfig.Effective) runtimeconfig.Findings {
 	registry := Load(node, daemon)
 	findings := registry.Findings
@@ -30,10 +31,30 @@ func Check(node fs.FS, daemon *runtimeconfig.Effective) runtimeconfig.Findings {
 			c.edits(field(device, "containerEdits"), needed)
 		}
 		c.edits(field(file.root, "containerEdits"), anyNeeded)
-		slices.SortStableFunc(c.findings, byPosition)
-		findings = append(findings, c.findings...)
+		findings = append(findings, abridge(c.findings)...)
 	}
 	return findings
+}
+
+// A driver upgrade takes away a hundred paths at once, and each device repeats its hooks.
+const (
+	maxMissingPaths = 8
+	maxRelated      = 2
+)
+
+// abridge sorts one spec's missing paths, and makes one finding of all but the first few.
+func abridge(missing runtimeconfig.Findings) runtimeconfig.Findings {
+	if len(missing) > maxMissingPaths+1 {
+		rest := missing[maxMissingPaths:]
+		summary := rest[0]
+		summary.Message += fmt.Sprintf(", and names %d more paths that do not", len(rest)-1)
+		if len(rest.Errors()) > 0 {
+			summary.Severity = runtimeconfig.Error
+		}
+		missing = append(missing[:maxMissingPaths], summary)
+	}
+	slices.SortStableFunc(missing, byPosition)
+	return missing
 }
 
 // pathCheck looks for the host paths of one spec.
@@ -46,11 +67,6 @@ type pathCheck struct {
 
 // edits checks container edits. They are not needed while another spec overrides them.
 func (c *pathCheck) edits(edits *tree.Node, needed bool) {
-	for _, mount := range field(edits, "mounts").Items() {
-		if isBind(field(mount, "type").Str(), field(mount, "options").Strings()) {
-			c.path(field(mount, "hostPath"), "mounts", needed)
-		}
-	}
 	for _, hook := range field(edits, "hooks").Items() {
 		if field(hook, "hookName").Str() != hookInContainer {
 			c.path(field(hook, "path"), "runs the hook", needed)
@@ -66,6 +82,12 @@ func (c *pathCheck) edits(edits *tree.Node, needed bool) {
 		}
 		if kind != "p" {
 			c.path(name, "exposes the device", needed && (kind == "" || major == 0))
+		}
+	}
+	// Last, so that they do not crowd out the others.
+	for _, mount := range field(edits, "mounts").Items() {
+		if isBind(field(mount, "type").Str(), field(mount, "options").Strings()) {
+			c.path(field(mount, "hostPath"), "mounts", needed)
 		}
 	}
 }
@@ -90,11 +112,11 @@ func (c *pathCheck) path(at *tree.Node, verb string, fatal bool) {
 		c.findings = append(c.findings, runtimeconfig.Finding{
 			Code: codeMissingPath, Severity: runtimeconfig.Warning, Position: positionOf(at),
 			Message: secret.Text(fmt.Sprintf("the CDI spec %s %q, which does not exist", verb, name)),
-			Remedy:  "generate the spec again, as after every driver upgrade",
+			Remedy:  "Generate the spec again, as after every driver upgrade.",
 		})
 	case i < 0:
 		return
-	default:
+	case len(c.findings[i].Related) < maxRelated:
 		c.findings[i].Related = append(c.findings[i].Related, positionOf(at))
 	}
 	if fatal {

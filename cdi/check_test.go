@@ -112,6 +112,22 @@ func TestNoFixThatWouldCancelADevice(t *testing.T) {
 	assert.Nil(t, findings[0].Fix)
 }
 
+func TestManyFaultsOfOneCause(t *testing.T) {
+	text := specText("0.3.0", "a", "b", "c", "d", "e") + "containerEdits:\n  mounts:\n"
+	for i := range 100 {
+		text += fmt.Sprintf("    - {hostPath: /lib%d.so, containerPath: /lib%[1]d.so}\n", i)
+	}
+	findings := cdi.Check(testnode.Files{"/etc/cdi/a.yaml": text + "  hooks: [{hookName: prestart, path: /hook}]\n"}.FS(), nil)
+	require.Len(t, findings, 9)
+	assert.Len(t, findings[0].Related, 2)
+	assert.Equal(t, `the CDI spec mounts "/lib6.so", which does not exist, and names 93 more paths that do not`, findings[7].Message)
+	assert.Contains(t, findings[8].Message, "/hook")
+
+	findings = cdi.Load(testnode.Files{"/etc/cdi/a.yaml": text, "/etc/cdi/b.yaml": text}.FS(), nil).Findings
+	require.Len(t, findings, 1)
+	assert.Equal(t, "/etc/cdi/a.yaml also defines the CDI devices example.com/gpu=a, example.com/gpu=b, example.com/gpu=c and 2 more, so they do not exist", findings[0].Message)
+}
+
 func TestMissingPathsThatStopNothing(t *testing.T) {
 	node := testnode.Files{"/etc/cdi/a.yaml": specText("0.3.0", "a"), "/var/run/cdi/a.yaml": specText("0.3.0", "a")}.FS()
 	assert.Equal(t, []string{

@@ -89,7 +89,7 @@ func warning(code runtimeconfig.Code, file, message, remedy string) runtimeconfi
 }
 
 func unreadable(name string, err error) runtimeconfig.Finding {
-	return warning(codeUnreadable, name, "CDI devices may be missing: "+err.Error(), "repair or remove it, or check again as root")
+	return warning(codeUnreadable, name, "CDI devices may be missing: "+err.Error(), "Repair or remove it, or check again as root.")
 }
 
 func (registry *Registry) scan(node fs.FS, r reader, folder string, priority int) {
@@ -102,7 +102,7 @@ func (registry *Registry) scan(node fs.FS, r reader, folder string, priority int
 		switch name := path.Join(folder, entry.Name()); {
 		case entry.IsDir():
 		case path.Ext(name) == ".yml":
-			registry.Findings = append(registry.Findings, warning(codeIgnored, name, "a CDI spec is read only if its name ends in .yaml or .json", "rename it to end in .yaml"))
+			registry.Findings = append(registry.Findings, warning(codeIgnored, name, "a CDI spec is read only if its name ends in .yaml or .json", "Rename it to end in .yaml."))
 		case !isSpecName(name):
 		case !skipped:
 			file := r.read(node, name)
@@ -110,7 +110,7 @@ func (registry *Registry) scan(node fs.FS, r reader, folder string, priority int
 			registry.Files = append(registry.Files, file)
 		case !r.reads(node, folder):
 			message := fmt.Sprintf("%s does not read this CDI spec, because %s is a symbolic link", r.name, folder)
-			registry.Findings = append(registry.Findings, warning(codeIgnored, name, message, "list the link's target among the daemon's CDI folders"))
+			registry.Findings = append(registry.Findings, warning(codeIgnored, name, message, "List the link's target among the daemon's CDI folders."))
 		}
 	}
 }

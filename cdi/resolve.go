@@ -3,6 +3,7 @@ package cdi
 import (
 	"fmt"
 	"iter"
+	"strings"
 
 	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -29,31 +30,51 @@ func (registry *Registry) resolve() {
 			continue
 		}
 		overridden := map[*File]bool{}
+		// clashes holds the place in the findings of the clash with each earlier file.
+		clashes := map[*File]int{}
+		shared := map[*File][]string{}
 		for name, device := range file.devices() {
 			switch earlier := registry.Devices[name]; {
 			case earlier == nil:
 			case earlier.priority == file.priority:
 				clashing = append(clashing, name)
-				registry.Findings = append(registry.Findings, runtimeconfig.Finding{
-					Code: codeClash, Severity: runtimeconfig.Error, Position: positionOf(device), Related: []runtimeconfig.Position{positionOf(definitions[name])},
-					Message: fmt.Sprintf("%s also defines the CDI device %s, so it does not exist", earlier.Path, name),
-					Remedy:  "remove one of the two definitions",
-				})
+				if shared[earlier] = append(shared[earlier], name); len(shared[earlier]) == 1 {
+					clashes[earlier] = len(registry.Findings)
+					registry.Findings = append(registry.Findings, runtimeconfig.Finding{
+						Code: codeClash, Severity: runtimeconfig.Error, Position: positionOf(device), Related: []runtimeconfig.Position{positionOf(definitions[name])},
+						Remedy: "Remove one of the two specs, or the devices from one of them.",
+					})
+				}
 				continue
 			case !overridden[earlier]:
 				overridden[earlier] = true
 				registry.Findings = append(registry.Findings, runtimeconfig.Finding{
 					Code: codeOverridden, Severity: runtimeconfig.Info, Position: positionOf(definitions[name]), Related: []runtimeconfig.Position{positionOf(device)},
 					Message: fmt.Sprintf("%s overrides the CDI device %s, and any other that both define", file.Path, name),
-					Remedy:  "remove this spec if it is a leftover",
+					Remedy:  "Remove this spec if it is a leftover.",
 				})
 			}
 			registry.Devices[name], definitions[name] = file, device
+		}
+		for earlier, i := range clashes {
+			registry.Findings[i].Message = earlier.Path + " also defines " + describeClash(shared[earlier])
 		}
 	}
 	for _, name := range clashing {
 		delete(registry.Devices, name)
 	}
+}
+
+func describeClash(names []string) string {
+	const named = 3
+	if len(names) == 1 {
+		return "the CDI device " + names[0] + ", so it does not exist"
+	}
+	list := strings.Join(names[:min(named, len(names))], ", ")
+	if len(names) > named {
+		list += fmt.Sprintf(" and %d more", len(names)-named)
+	}
+	return "the CDI devices " + list + ", so they do not exist"
 }
 
 // wouldClash reports whether file, once accepted, could cancel a neighbour's device.

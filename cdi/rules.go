@@ -128,7 +128,7 @@ func (v *validation) checkDeviceNode(node *tree.Node) {
 	}
 	switch n := field(node, "permissions"); {
 	case n.Str() == "none" && v.library < takesNoPermissions:
-		v.report(codeUnsupported, n, "grant some of r, w and m, or use a newer release", `%s cannot read the permissions "none"`, v.name)
+		v.report(codeUnsupported, n, "Grant some of r, w and m, or use a newer release.", `%s cannot read the permissions "none"`, v.name)
 	case n.Str() != "none" && strings.Trim(n.Str(), "rwm") != "":
 		v.invalid(n, "permissions must be letters from rwm")
 	}

@@ -57,7 +57,7 @@ func syntaxFinding(file string, err error) runtimeconfig.Finding {
 	}
 }
 
-const remedyCorrect = "correct the spec, or generate it again"
+const remedyCorrect = "Correct the spec, or remove it and generate it again."
 
 func (v *validation) report(code runtimeconfig.Code, at *tree.Node, remedy, format string, args ...any) {
 	position := at.Position()
@@ -76,7 +76,7 @@ func (v *validation) check(written *tree.Node) {
 	coerced := coerce(written, v.library)
 	v.root = coerced.root
 	if written.Kind == tree.Null || written.Kind == tree.Table && len(written.Children) == 0 {
-		v.report(codeInvalid, written, "remove the file, or generate it again", "it is empty")
+		v.report(codeInvalid, written, "Remove the file, or generate it again.", "it is empty")
 		return
 	}
 	wellTyped := true
@@ -116,16 +116,16 @@ func (v *validation) checkVersion() {
 	for _, u := range all {
 		if !u.readableBy(v.library) && !reported[u.what] {
 			reported[u.what] = true
-			v.report(codeUnsupported, u.node, "do without it, or use a release that has it", "%s cannot read %s, %s", v.name, u.what, u.history())
+			v.report(codeUnsupported, u.node, "Do without it, or use a release that has it.", "%s cannot read %s, %s", v.name, u.what, u.history())
 		}
 		if !u.idle && !u.unchecked && u.since > needed.since {
 			needed = u
 		}
 	}
 
-	remedy := "set cdiVersion to " + minimumVersion(all).String()
+	remedy := fmt.Sprintf("Set cdiVersion to %s.", minimumVersion(all))
 	if len(reported) > 0 {
-		remedy = fmt.Sprintf("generate the spec for cdiVersion %s or older", v.newestVersion())
+		remedy = fmt.Sprintf("Generate the spec for cdiVersion %s or older.", v.newestVersion())
 	}
 	node := field(v.root, "cdiVersion")
 	switch declared := parseVersion(node.Str()); {

@@ -54,14 +54,14 @@ func (r reader) fit(name string, spec *tree.Node) (*tree.Node, runtimeconfig.Fin
 	needed := minimumVersion(slices.DeleteFunc(slices.Clone(all), func(u use) bool { return u.optional }))
 	if r.oldest < needed && needed <= r.library {
 		message := fmt.Sprintf("the spec needs cdiVersion %s, which the daemon cannot read if it is an older release", needed)
-		findings = append(findings, warning(codeUnknownRelease, name, message, "state the daemon's release"))
+		findings = append(findings, warning(codeUnknownRelease, name, message, "State the daemon's release."))
 	}
 	leftOut := map[*tree.Node]bool{}
 	for _, u := range all {
 		if u.optional && !u.idle && (!u.readableBy(r.library) || !u.readableBy(max(r.oldest, needed))) {
 			leftOut[u.node] = true
 			message := fmt.Sprintf("left out %s, %s: the daemon might reject the whole spec", u.what, u.history())
-			findings = append(findings, warning(codeLeftOut, name, message, "write the spec for a release that has the field"))
+			findings = append(findings, warning(codeLeftOut, name, message, "Write the spec for a release that has the field."))
 		}
 	}
 	spec = tidy(spec, leftOut)
@@ -95,7 +95,7 @@ func (r reader) render(draft *runtimeconfig.Draft, name string, want *tree.Node)
 	}
 	doc, err := parse(name, content, document.Parse)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; correct or remove the file first", err)
 	}
 	if v := r.validate(doc); len(v.findings) == 0 {
 		if spec, err := decode(v.root); err == nil && tree.Equal(tidy(spec.tree(), nil), want) {
@@ -117,7 +117,7 @@ func (r reader) render(draft *runtimeconfig.Draft, name string, want *tree.Node)
 // checkNeighbours looks at the spec at name among the node's other specs.
 func checkNeighbours(draft *runtimeconfig.Draft, name string, daemon *runtimeconfig.Effective) error {
 	if r := readerOf(daemon); daemon != nil && !r.reads(draft, path.Dir(name)) {
-		draft.Report(warning(codeIgnored, name, "the daemon does not read CDI specs in "+path.Dir(name), "list that folder among the daemon's CDI folders"))
+		draft.Report(warning(codeIgnored, name, "the daemon does not read CDI specs in "+path.Dir(name), "List that folder among the daemon's CDI folders."))
 	}
 	concerns := func(p runtimeconfig.Position) bool { return samePlace(draft, p.File, name) }
 	var clashes runtimeconfig.Findings
@@ -126,7 +126,7 @@ func checkNeighbours(draft *runtimeconfig.Draft, name string, daemon *runtimecon
 		case f.Code == codeClash && (concerns(f.Position) || concerns(f.Related[0])):
 			clashes = append(clashes, f)
 		case f.Code == codeOverridden && concerns(f.Position):
-			f.Severity, f.Remedy = runtimeconfig.Warning, "write to that file instead, or remove it"
+			f.Severity, f.Remedy = runtimeconfig.Warning, "Write to that file instead, or remove it."
 			draft.Report(f)
 		}
 	}

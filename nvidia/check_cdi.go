@@ -66,6 +66,9 @@ func (c *checker) checkDevices(r offered, dirs []string, registry *cdi.Registry)
 	c.report(f)
 }
 
+// maxRelated limits the further places that are shown for one cause.
+const maxRelated = 2
+
 // staleness collects what one spec says that is no longer so.
 type staleness struct {
 	*checker
@@ -96,7 +99,9 @@ func (s staleness) found(at runtimeconfig.Path, cause string) {
 	position := s.file.Document.Position(at)
 	position.File = s.file.Path
 	if i, seen := s.reported[cause]; seen {
-		s.findings[i].Related = append(s.findings[i].Related, position)
+		if related := &s.findings[i].Related; len(*related) < maxRelated {
+			*related = append(*related, position)
+		}
 		return
 	}
 	s.reported[cause] = len(s.findings)

@@ -1,10 +1,12 @@
 package nvidia
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -20,7 +22,7 @@ type offered struct {
 // checkToolkit returns the toolkit's runtimes that the daemon offers.
 func (c *checker) checkToolkit() []offered {
 	var runtimes []offered
-	programs := []string{autoProgram, cdiProgram, legacyProgram, hookProgram, ctkProgram}
+	programs := []string{autoProgram, cdiProgram, legacyProgram, hookProgram, ctkProgram, prestartProgram}
 	configs := map[string]toolkitConfig{}
 	configOf := func(binary string) toolkitConfig {
 		file := toolkitConfigPath(c.node, binary)
@@ -46,7 +48,8 @@ func (c *checker) checkToolkit() []offered {
 			Remedy:  "Start the node from a GPU image, or install the toolkit from its packages or through the GPU Operator.",
 		})
 	}
-	if c.daemon != nil {
+	// A daemon that exits may have files that could not be read.
+	if c.daemon != nil && c.daemon.Outcome != runtimeconfig.Exits {
 		c.checkOffered(runtimes)
 	}
 	return runtimes
@@ -57,8 +60,8 @@ func (c *checker) checkOffered(runtimes []offered) {
 	for _, usual := range (Options{}).Intent().Runtimes {
 		program := path.Base(usual.Binary)
 		binary, installed := rootfs.LookPath(c.node, program, toolkitPath)
-		_, named := c.daemon.Runtimes[usual.Name]
-		if !installed || named || slices.ContainsFunc(runtimes, func(r offered) bool { return r.program == program }) {
+		namesake, named := c.daemon.Runtimes[usual.Name]
+		if !installed || named && !c.isPlain(namesake) || slices.ContainsFunc(runtimes, func(r offered) bool { return r.program == program }) {
 			continue
 		}
 		f := runtimeconfig.Finding{
@@ -66,11 +69,23 @@ func (c *checker) checkOffered(runtimes []offered) {
 			Message: fmt.Sprintf("%s has no runtime %q, though the node has a GPU and %s: containers that ask for it do not start", c.daemon.Daemon, usual.Name, binary),
 			Remedy:  "Add it with nvidia.Ensure, as the enable-gpu program does.",
 		}
-		if len(c.daemon.Files) > 0 {
+		if named {
+			f.Position = namesake.Position
+			f.Message = fmt.Sprintf("runtime %q runs %s, not %s, so it gives containers no GPU", usual.Name, cmp.Or(namesake.Binary, "runc"), binary)
+			f.Remedy = "Set its binary with nvidia.Ensure, as the enable-gpu program does."
+		} else if len(c.daemon.Files) > 0 {
 			f.File = c.daemon.Files[0]
 		}
 		c.report(f)
 	}
+}
+
+// isPlain reports whether r is known to be a bare OCI runtime. Any other may be a wrapper of the toolkit's.
+func (c *checker) isPlain(r runtimeconfig.LoadedRuntime) bool {
+	if r.Binary == "" {
+		return c.daemon.Daemon == runtimeconfig.Containerd && strings.HasPrefix(r.Type, "io.containerd.runc.")
+	}
+	return path.Base(r.Binary) == "runc" || path.Base(r.Binary) == "crun"
 }
 
 func (c *checker) checkToolkitConfig(file string) toolkitConfig {
@@ -84,9 +99,13 @@ func (c *checker) checkToolkitConfig(file string) toolkitConfig {
 		})
 	}
 	named, root := path.Join("/", config.CLI.Root), c.Driver.Root
-	// A folder that holds the loaded driver's library works, whatever else the node has.
-	library := findLibrary(chroot(c.node, named))
-	if err != nil || root == "" || resolve(c.node, named) == resolve(c.node, root) || library != "" && libraryVersion(library) == c.Driver.Version {
+	if err != nil || root == "" || resolve(c.node, named) == resolve(c.node, root) {
+		return config
+	}
+	// A folder that holds the loaded driver's library works, and is wrong only if the GPU Operator chose another.
+	_, version := findLibrary(chroot(c.node, named))
+	works, operated := version != "" && version == c.Driver.Version, rootfs.Exists(c.node, driverReady)
+	if works && !operated {
 		return config
 	}
 	f := runtimeconfig.Finding{
@@ -95,7 +114,11 @@ func (c *checker) checkToolkitConfig(file string) toolkitConfig {
 		Remedy:  fmt.Sprintf("Set root = %q under [nvidia-container-cli].", root),
 	}
 	f.File = file
-	if rootfs.Exists(c.node, driverReady) {
+	if works {
+		f.Severity = runtimeconfig.Warning
+		f.Message += ": that works only while both have driver " + version
+	}
+	if operated {
 		f.Related = []runtimeconfig.Position{{File: driverReady, Line: readFields(c.node, driverReady, "=")["NVIDIA_DRIVER_ROOT"].at.Line}}
 	}
 	if c.Driver.Library != "" {

@@ -24,12 +24,14 @@ const (
 	codeNoToolkit runtimeconfig.Code = "nvidia.no-toolkit"
 	// Error. The toolkit's config.toml cannot be parsed, so its runtimes fail.
 	codeToolkitConfig runtimeconfig.Code = "nvidia.toolkit-config"
-	// Error. The toolkit's config.toml names a folder that is not the driver's root.
+	// Error. The toolkit's config.toml names a folder that is not the driver's root. A warning while that folder has the same driver.
 	codeWrongRoot runtimeconfig.Code = "nvidia.wrong-driver-root"
-	// Warning. The toolkit has a runtime, nvidia or nvidia-cdi, that the daemon does not offer.
+	// Warning. The toolkit has a runtime, nvidia or nvidia-cdi, that the daemon does not offer, or offers in name only.
 	codeRuntimeMissing runtimeconfig.Code = "nvidia.runtime-missing"
 	// Warning. A runtime was not added, because the toolkit's binary for it is missing.
 	codeBinaryMissing runtimeconfig.Code = "nvidia.binary-missing"
+	// Warning. CDI was not switched on, because dockerd has a --feature flag and so takes no features from its file.
+	codeCDILeftOff runtimeconfig.Code = "nvidia.cdi-left-off"
 
 	// Error. A runtime hands out GPUs from CDI specs, and no spec gives it one.
 	codeNoCDIDevices runtimeconfig.Code = "nvidia.no-cdi-devices"

@@ -34,6 +34,7 @@ var (
 		"/usr/lib64", "/usr/lib/*64-linux-gnu", "/usr/lib/*64-linux-gnu/nvidia/current",
 		"/lib64", "/lib/*64-linux-gnu", "/lib/*64-linux-gnu/nvidia/current",
 	}
+	narrowLibraryDir = regexp.MustCompile(`i[36]86|lib32`)
 	// driverVersion leaves out the small numbers of libraries that have their own.
 	driverVersion = regexp.MustCompile(`\b\d{3,}\.\d+(\.\d+)?\b`)
 )
@@ -49,7 +50,7 @@ type Driver struct {
 	Source Source
 	Root   string
 	// Library is the node's path, free of links, of libnvidia-ml.so.1, and
-	// LibraryVersion the version in its name.
+	// LibraryVersion the version in its name, or else in that of libcuda beside it.
 	Library, LibraryVersion string
 }
 
@@ -102,9 +103,8 @@ func scanDriver(node fs.FS, root string) Driver {
 			d.Source = FromContainer
 		}
 	}
-	if library := findLibrary(chroot(node, d.Root)); library != "" {
-		d.Library = path.Join(resolve(node, d.Root), library)
-		d.LibraryVersion = libraryVersion(library)
+	if library, version := findLibrary(chroot(node, d.Root)); library != "" {
+		d.Library, d.LibraryVersion = path.Join(resolve(node, d.Root), library), version
 	}
 	return d
 }
@@ -121,11 +121,11 @@ func findDriverRoot(node fs.FS) (string, Source) {
 		return path.Join("/", cmp.Or(root, containerRoot)), FromContainer
 	case hostSMI(node) != "":
 		return "/", FromHost
-	case rootfs.Exists(node, containerReady) || findLibrary(chroot(node, containerRoot)) != "":
+	case rootfs.Exists(node, containerReady) || hasLibrary(node, containerRoot):
 		return containerRoot, FromContainer
-	case findLibrary(chroot(node, gkeRoot)) != "":
+	case hasLibrary(node, gkeRoot):
 		return gkeRoot, FromContainer
-	case findLibrary(node) != "":
+	case hasLibrary(node, "/"):
 		return "/", FromHost
 	}
 	return "", ""
@@ -141,12 +141,12 @@ func hostSMI(node fs.FS) string {
 	return ""
 }
 
-// findLibrary returns the NVML library under a driver root, free of links.
-func findLibrary(root fs.FS) string {
+// findLibrary returns the NVML library under a driver root, free of links, and its version.
+func findLibrary(root fs.FS) (library, version string) {
 	folders := slices.Clone(libraryDirs)
-	for _, conf := range glob(root, "/etc/ld.so.conf.d/*.conf") {
+	for _, conf := range append(glob(root, "/etc/ld.so.conf.d/*.conf"), "/etc/ld.so.conf") {
 		for _, l := range readLines(root, conf) {
-			if path.IsAbs(l.text) && !strings.Contains(l.text, "i386") && !strings.Contains(l.text, "lib32") {
+			if path.IsAbs(l.text) && !narrowLibraryDir.MatchString(l.text) {
 				folders = append(folders, l.text)
 			}
 		}
@@ -154,17 +154,34 @@ func findLibrary(root fs.FS) string {
 	// Last, since some distributions keep their 32-bit libraries there.
 	folders = append(folders, "/usr/lib")
 	if found := locate(root, folders, nvmlLibrary); found != nil {
-		return resolve(root, found[0])
+		library = resolve(root, found[0])
+		// In a tree that was copied without its links, only the neighbours tell the version.
+		return library, cmp.Or(soleVersion(library), soleVersion(locate(root, []string{path.Dir(library)}, "libcuda.so.*.*")...))
 	}
-	// The link is missing until ldconfig has run. Between two versions we do not guess.
+	// The link is missing until ldconfig has run.
 	found := locate(root, folders, "libnvidia-ml.so.*.*")
-	if found != nil && !slices.ContainsFunc(found, func(name string) bool { return libraryVersion(name) != libraryVersion(found[0]) }) {
-		return resolve(root, found[0])
+	if version = soleVersion(found...); version == "" {
+		return "", ""
 	}
-	return ""
+	return resolve(root, found[0]), version
 }
 
-func libraryVersion(name string) string { return driverVersion.FindString(path.Base(name)) }
+func hasLibrary(node fs.FS, root string) bool {
+	library, _ := findLibrary(chroot(node, root))
+	return library != ""
+}
+
+// soleVersion returns the driver version in the files' names. Between two it does not guess.
+func soleVersion(files ...string) string {
+	var versions []string
+	for _, name := range files {
+		versions = append(versions, driverVersion.FindString(path.Base(name)))
+	}
+	if versions = slices.Compact(versions); len(versions) != 1 {
+		return ""
+	}
+	return versions[0]
+}
 
 func showsFirmware(node fs.FS) bool {
 	return slices.ContainsFunc(glob(node, procDriver+"/gpus/*/information"), func(name string) bool {

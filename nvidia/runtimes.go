@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
@@ -52,7 +51,8 @@ func (o Options) Intent() runtimeconfig.Intent {
 }
 
 // Ensure returns an edit that gives the daemon the toolkit's runtimes, and
-// switches CDI on if its release has it.
+// switches CDI on if its release has it. Where only one more flag of dockerd could
+// do that, a finding says so.
 //
 // It looks for each binary in the GPU Operator's /usr/local/nvidia/toolkit, then
 // in the usual folders. A runtime keeps the binary that it has if that is one of
@@ -82,6 +82,16 @@ func (o Options) intentFor(draft *runtimeconfig.Draft, loaded *runtimeconfig.Eff
 	in := o.Intent()
 	if !loaded.CDI.Supported {
 		in.CDI = nil
+	} else if flag := commandSetting(loaded, "features"); flag != nil && commandSetting(loaded, "features", "cdi") == nil {
+		// dockerd takes features from its flags or from its file, never from both.
+		in.CDI = nil
+		if !loaded.CDI.Enabled || loaded.Release == "" {
+			draft.Report(runtimeconfig.Finding{
+				Code: codeCDILeftOff, Severity: runtimeconfig.Warning, Position: flag.Origin.Position,
+				Message: "CDI is not switched on, as Docker needs before 28.2: dockerd has a --feature flag, and would exit on features in its file",
+				Remedy:  "Add --feature cdi=true to dockerd's flags. NVIDIA's runtimes work without it, but --device nvidia.com/gpu=all does not.",
+			})
+		}
 	}
 	folders := cmp.Or(o.Dir, toolkitPath)
 	var available []runtimeconfig.Runtime
@@ -117,14 +127,21 @@ func (o Options) keeps(node fs.FS, loaded *runtimeconfig.Effective, name string)
 	if !exists {
 		return false
 	}
-	fromCommand := func(s runtimeconfig.Setting) bool {
-		return s.Origin.Kind == runtimeconfig.FromFlag || s.Origin.Kind == runtimeconfig.FromEnvironment
-	}
-	if slices.ContainsFunc(loaded.Explain(runtimeconfig.Path{"runtimes", name}), fromCommand) {
+	if commandSetting(loaded, "runtimes", name) != nil {
 		return true
 	}
 	binary, works := rootfs.LookPath(node, r.Binary, rootfs.DefaultPath)
 	return works && isRuntimeProgram(binary) && (o.Dir == "" || path.Dir(binary) == path.Clean(o.Dir))
+}
+
+// commandSetting returns a setting under key that a flag or the environment supplies, or nil.
+func commandSetting(loaded *runtimeconfig.Effective, key ...string) *runtimeconfig.Setting {
+	for _, s := range loaded.Explain(key) {
+		if s.Origin.Kind == runtimeconfig.FromFlag || s.Origin.Kind == runtimeconfig.FromEnvironment {
+			return &s
+		}
+	}
+	return nil
 }
 
 func missingBinary(name, program, folders string) runtimeconfig.Finding {

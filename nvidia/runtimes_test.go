@@ -96,6 +96,18 @@ func TestEnsureSwitchesCDIOn(t *testing.T) {
 	}
 }
 
+func TestEnsureBesideFeatureFlags(t *testing.T) {
+	for release, want := range map[string][]string{"27.5.1": {"nvidia.cdi-left-off"}, "28.2.2": nil} {
+		p, loaded := ensure(t, docker.Daemon{Release: release, Args: []string{"--feature", "buildkit=true"}}, toolkit("/usr/bin"), nvidia.Options{})
+		assert.Equal(t, runtimeconfig.Runs, loaded.Outcome)
+		assert.Len(t, binaries(loaded), 2)
+		assert.Equal(t, want, codes(p.Findings()))
+	}
+	against := docker.Daemon{Release: "27.5.1", Args: []string{"--feature", "cdi=false"}}
+	_, err := runtimeconfig.NewPlan(toolkit("/usr/bin").FS(), "gpu", nvidia.Ensure(against, nvidia.Options{}))
+	assert.ErrorContains(t, err, "docker.flag-conflict")
+}
+
 func TestEnsurePassesExtras(t *testing.T) {
 	opts := nvidia.Options{Annotations: []string{"cdi.k8s.io/*"}, RuntimeOptions: map[string]any{"NoPivotRoot": true}}
 	_, loaded := ensure(t, containerd17, with(toolkit("/usr/bin"), runtimes("nvidia="+packaged)), opts)

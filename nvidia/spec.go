@@ -82,7 +82,7 @@ type generator struct {
 
 func generate(node fs.FS, inv Inventory, opts SpecOptions) (*cdi.Spec, runtimeconfig.Findings, error) {
 	gpus, err := servedGPUs(inv)
-	if err = cmp.Or(opts.validate(), err, inv.Driver.usable()); err != nil {
+	if err = cmp.Or(opts.validate(), errors.Join(inv.Driver.usable(), err)); err != nil {
 		return nil, nil, err
 	}
 	g := &generator{node: node, files: findDriverFiles(node, inv.Driver), hookPath: cmp.Or(opts.HookPath, findHookProgram(node))}

@@ -54,9 +54,10 @@ type driverFiles struct {
 
 func findDriverFiles(node fs.FS, d Driver) driverFiles {
 	f := driverFiles{node: node, fsys: chroot(node, d.Root), root: d.Root, version: d.LibraryVersion}
-	searched := append(slices.Clone(libraryDirs), path.Dir(findLibrary(f.fsys)))
+	library, _ := findLibrary(f.fsys)
+	searched := append(slices.Clone(libraryDirs), path.Dir(library))
 	f.libraryDirs = folders(f.locateReal(searched, "lib*.so."+f.version))
-	for _, pattern := range []string{"*.so." + f.version, "vdpau/*.so." + f.version, "libnvidia-nvvm70.so.*"} {
+	for _, pattern := range []string{"*.so." + f.version, "vdpau/*.so." + f.version, "libnvidia-nvvm70.so.*", nvmlLibrary} {
 		f.libraries = append(f.libraries, f.locateReal(f.libraryDirs, pattern)...)
 	}
 	return f

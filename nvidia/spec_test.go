@@ -70,6 +70,13 @@ func TestSpecAfterDriverUpgrade(t *testing.T) {
 	}
 }
 
+func TestSpecForLibraryThatIsNoLink(t *testing.T) {
+	node := with(without(healthy(), "/usr/lib64/libnvidia-ml"), files{"/usr/lib64/libnvidia-ml.so.1": ""}).FS()
+	spec := written(t, plan(t, node, ensureSpec(node, nvidia.SpecOptions{})), specFile)
+	assert.Contains(t, spec, "hostPath: /usr/lib64/libnvidia-ml.so.1\n")
+	assert.Contains(t, spec, "hostPath: /usr/lib64/libcuda.so.560.35.03\n")
+}
+
 func TestSpecKeepsRestrictedMode(t *testing.T) {
 	node := healthy().FS()
 	node["dev/nvidia0"].Mode = fs.ModeDevice | fs.ModeCharDevice | 0o660

@@ -32,6 +32,9 @@ const (
 	ctkProgram  = "nvidia-ctk"
 )
 
+// prestartProgram serves "docker run --gpus" and CRI-O's OCI hooks with no runtime.
+const prestartProgram = autoProgram + "-hook"
+
 func isRuntimeProgram(binary string) bool {
 	return slices.Contains([]string{autoProgram, cdiProgram, legacyProgram}, path.Base(binary))
 }
@@ -58,7 +61,7 @@ var rootKey = runtimeconfig.Path{"nvidia-container-cli", "root"}
 func toolkitConfigPath(node fs.FS, binary string) string {
 	const name = "nvidia-container-runtime/config.toml"
 	dir := path.Dir(resolve(node, binary))
-	if own := path.Join(dir, ".config", name); dir == operatorDir || dir != "/" && rootfs.Exists(node, own) {
+	if own := path.Join(dir, ".config", name); dir != "/" && rootfs.Exists(node, own) {
 		return own
 	}
 	return "/etc/" + name

@@ -3,7 +3,8 @@
 //	generate-cdi [-root DIR] [-driver-root DIR] [-apply]
 //
 // It loads the node's libnvidia-ml.so.1 if it can, and otherwise takes the GPUs
-// from the node's /proc.
+// from the node's /proc. -driver-root is a folder of the node: with -root /host,
+// both /run/nvidia/driver and /host/run/nvidia/driver name the same one.
 package main
 
 import (
@@ -11,8 +12,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 
 	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/examples/internal/cli"
@@ -24,10 +27,11 @@ func main() {
 	driverRoot := flag.String("driver-root", "", "the node's `folder` that holds the driver, such as /run/nvidia/driver (default: discovered)")
 
 	cli.Main(func(ctx context.Context, p *cli.Program) error {
-		if *driverRoot != "" && !path.IsAbs(*driverRoot) {
-			return fmt.Errorf("%w: -driver-root is an absolute path on the node, not %q", cli.ErrUsage, *driverRoot)
+		folder, err := onNode(p, *driverRoot)
+		if err != nil {
+			return err
 		}
-		inv := nvidia.Scan(p.Root, nvidia.ScanOptions{DriverRoot: *driverRoot})
+		inv := nvidia.Scan(p.Root, nvidia.ScanOptions{DriverRoot: folder})
 		switch gpus, err := nvml.GPUs(p.Dir(), inv.Driver); {
 		case errors.Is(err, nvml.ErrUnavailable):
 			fmt.Fprintf(os.Stderr, "%v. Reading /proc instead.\n", err)
@@ -47,4 +51,18 @@ func main() {
 		}
 		return p.Change(ctx, node, "generate-cdi", nvidia.EnsureSpec(daemon, inv, nvidia.SpecOptions{}))
 	})
+}
+
+// onNode returns the node's own path for a folder, which may also be given as
+// this machine sees it. The spec must name what the node sees.
+func onNode(p *cli.Program, folder string) (string, error) {
+	if _, err := fs.Stat(p.Root, path.Join(".", folder)); err == nil {
+		return folder, nil
+	}
+	root, _ := filepath.Abs(p.Dir())
+	local, _ := filepath.Abs(folder)
+	if inner, err := filepath.Rel(root, local); err == nil && filepath.IsLocal(inner) {
+		return path.Join("/", filepath.ToSlash(inner)), nil
+	}
+	return "", fmt.Errorf("-driver-root: the node has no folder %s; for one of this machine's, pass a -root that holds it, such as /", folder)
 }

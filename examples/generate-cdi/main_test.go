@@ -54,10 +54,11 @@ func TestDriverRootWithoutDaemon(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, string(spec), "hostPath: /opt/driver/usr/lib64/libnvidia-ml.so.560.35.03\n")
 	require.Contains(t, run(t, 0, args...), "Nothing to change.")
+	require.Contains(t, run(t, 0, "-root", root, "-driver-root", filepath.Join(root, "opt/driver")), "Nothing to change.")
 }
 
 func TestFailures(t *testing.T) {
 	require.Contains(t, run(t, 1, "-root", testnode.Load(t, "gpu-without-driver").Dir(t)), "is the driver loaded?")
-	require.Contains(t, run(t, 1, "-driver-root", "/opt/none"), "no libnvidia-ml.so.1 under /opt/none")
-	run(t, 2, "-driver-root", "driver")
+	require.Contains(t, run(t, 1, "-driver-root", "/etc"), "no libnvidia-ml.so.1 under /etc")
+	require.Contains(t, run(t, 1, "-driver-root", t.TempDir()), "pass a -root that holds it")
 }

@@ -5,6 +5,7 @@
 package nvml
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -24,7 +25,7 @@ var ErrUnavailable = errors.New("NVML is unavailable")
 // stays bound to the first library that it loads: after a driver upgrade, restart it.
 func GPUs(root string, driver nvidia.Driver) ([]nvidia.GPU, error) {
 	if driver.Library == "" {
-		return nil, fmt.Errorf("%w: the node has no libnvidia-ml.so.1", ErrUnavailable)
+		return nil, fmt.Errorf("%w: the node has no libnvidia-ml.so.1 under %s", ErrUnavailable, cmp.Or(driver.Root, "any driver root"))
 	}
 	return load(filepath.Join(root, driver.Library), driver)
 }

@@ -32,5 +32,5 @@ func ExampleGPUs() {
 	default:
 		fmt.Println(err)
 	}
-	// Output: going on with what /proc says: NVML is unavailable: the node has no libnvidia-ml.so.1
+	// Output: going on with what /proc says: NVML is unavailable: the node has no libnvidia-ml.so.1 under any driver root
 }

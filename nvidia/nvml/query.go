@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
@@ -16,12 +17,19 @@ import (
 // Calling a symbol that the library lacks kills the process, so each is looked up first.
 var (
 	baseSymbols = []string{
-		"nvmlInit_v2", "nvmlShutdown", "nvmlErrorString", "nvmlDeviceGetCount_v2", "nvmlDeviceGetHandleByIndex_v2",
-		"nvmlDeviceGetUUID", "nvmlDeviceGetName", "nvmlDeviceGetMinorNumber", "nvmlDeviceGetPciInfo_v3",
+		"nvmlInit", "nvmlShutdown", "nvmlDeviceGetCount", "nvmlDeviceGetHandleByIndex",
+		"nvmlDeviceGetUUID", "nvmlDeviceGetName", "nvmlDeviceGetMinorNumber", "nvmlDeviceGetPciInfo",
 	}
 	migSymbols = []string{
 		"nvmlDeviceGetMaxMigDeviceCount", "nvmlDeviceGetMigDeviceHandleByIndex",
 		"nvmlDeviceGetGpuInstanceId", "nvmlDeviceGetComputeInstanceId",
+	}
+	// successors are what go-nvml calls in a symbol's place, if the library has one.
+	successors = map[string][]string{
+		"nvmlInit":                   {"nvmlInit_v2"},
+		"nvmlDeviceGetCount":         {"nvmlDeviceGetCount_v2"},
+		"nvmlDeviceGetHandleByIndex": {"nvmlDeviceGetHandleByIndex_v2"},
+		"nvmlDeviceGetPciInfo":       {"nvmlDeviceGetPciInfo_v2", "nvmlDeviceGetPciInfo_v3"},
 	}
 )
 
@@ -30,19 +38,24 @@ type library struct {
 	lookup func(symbol string) error
 }
 
+func (l library) has(symbol string) bool { return l.lookup(symbol) == nil }
+
 func (l library) require(symbols ...string) error {
 	for _, symbol := range symbols {
-		if l.lookup(symbol) != nil {
-			return fmt.Errorf("the library is too old: it lacks the symbol %s", symbol)
+		if names := append([]string{symbol}, successors[symbol]...); !slices.ContainsFunc(names, l.has) {
+			return fmt.Errorf("the library is too old: it lacks the symbol %s", strings.Join(names, " or "))
 		}
 	}
 	return nil
 }
 
 // failure is nil if the call succeeded.
-func failure(what string, result nvml.Return) error {
-	if result == nvml.SUCCESS {
+func (l library) failure(what string, result nvml.Return) error {
+	switch {
+	case result == nvml.SUCCESS:
 		return nil
+	case !l.has("nvmlErrorString"):
+		return fmt.Errorf("%s: NVML error %d", what, int(result))
 	}
 	return fmt.Errorf("%s: %s", what, result.Error())
 }
@@ -60,10 +73,10 @@ func (l library) gpus(driver nvidia.Driver) ([]nvidia.GPU, error) {
 	case nvml.ERROR_DRIVER_NOT_LOADED:
 		return nil, errors.New("the driver's kernel module is not loaded, or this process cannot open /dev/nvidiactl")
 	default:
-		return nil, failure("starting NVML", result)
+		return nil, l.failure("starting NVML", result)
 	}
 	count, result := l.DeviceGetCount()
-	if err := failure("counting GPUs", result); err != nil {
+	if err := l.failure("counting GPUs", result); err != nil {
 		return nil, err
 	}
 	var gpus []nvidia.GPU
@@ -79,15 +92,15 @@ func (l library) gpus(driver nvidia.Driver) ([]nvidia.GPU, error) {
 
 func (l library) gpu(index int) (nvidia.GPU, error) {
 	device, opened := l.DeviceGetHandleByIndex(index)
-	if err := failure("opening it", opened); err != nil {
+	if err := l.failure("opening it", opened); err != nil {
 		return nvidia.GPU{}, err
 	}
 	name, gotName := device.GetName()
 	uuid, gotUUID := device.GetUUID()
 	minor, gotMinor := device.GetMinorNumber()
 	pci, gotPCI := device.GetPciInfo()
-	err := cmp.Or(failure("reading its name", gotName), failure("reading its UUID", gotUUID),
-		failure("reading its minor number", gotMinor), failure("reading its PCI address", gotPCI))
+	err := cmp.Or(l.failure("reading its name", gotName), l.failure("reading its UUID", gotUUID),
+		l.failure("reading its minor number", gotMinor), l.failure("reading its PCI address", gotPCI))
 	if err != nil {
 		return nvidia.GPU{}, err
 	}
@@ -117,12 +130,12 @@ func pciDevice(pci nvml.PciInfo) nvidia.PCIDevice {
 }
 
 func (l library) migMode(device nvml.Device) (nvidia.MIGMode, error) {
-	if l.lookup("nvmlDeviceGetMigMode") != nil {
+	if !l.has("nvmlDeviceGetMigMode") {
 		return nvidia.MIGDisabled, nil // the driver predates MIG
 	}
 	switch mode, _, result := device.GetMigMode(); {
 	case result != nvml.SUCCESS && result != nvml.ERROR_NOT_SUPPORTED:
-		return "", failure("reading its MIG mode", result)
+		return "", l.failure("reading its MIG mode", result)
 	case result == nvml.SUCCESS && mode == nvml.DEVICE_MIG_ENABLE:
 		return nvidia.MIGEnabled, nil
 	}
@@ -134,7 +147,7 @@ func (l library) migDevices(device nvml.Device) ([]nvidia.MIGDevice, error) {
 		return nil, err
 	}
 	slots, result := device.GetMaxMigDeviceCount()
-	if err := failure("counting its MIG devices", result); err != nil {
+	if err := l.failure("counting its MIG devices", result); err != nil {
 		return nil, err
 	}
 	var parts []nvidia.MIGDevice
@@ -143,9 +156,9 @@ func (l library) migDevices(device nvml.Device) ([]nvidia.MIGDevice, error) {
 		if opened == nvml.ERROR_NOT_FOUND || opened == nvml.ERROR_INVALID_ARGUMENT {
 			continue // an empty slot
 		}
-		part, err := nvidia.MIGDevice{}, failure("opening it", opened)
+		part, err := nvidia.MIGDevice{}, l.failure("opening it", opened)
 		if err == nil {
-			part, err = migDevice(handle, index)
+			part, err = l.migDevice(handle, index)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("MIG device %d: %w", index, err)
@@ -155,7 +168,7 @@ func (l library) migDevices(device nvml.Device) ([]nvidia.MIGDevice, error) {
 	return parts, nil
 }
 
-func migDevice(handle nvml.Device, index int) (nvidia.MIGDevice, error) {
+func (l library) migDevice(handle nvml.Device, index int) (nvidia.MIGDevice, error) {
 	uuid, gotUUID := handle.GetUUID()
 	gpuInstance, gotGPU := handle.GetGpuInstanceId()
 	computeInstance, gotCompute := handle.GetComputeInstanceId()
@@ -165,5 +178,5 @@ func migDevice(handle nvml.Device, index int) (nvidia.MIGDevice, error) {
 		UUID: uuid, Index: index, GPUInstance: gpuInstance, ComputeInstance: computeInstance,
 		Graphics: strings.Contains(name, "+gfx"),
 	}
-	return part, cmp.Or(failure("reading its UUID", gotUUID), failure("reading its GPU instance", gotGPU), failure("reading its compute instance", gotCompute))
+	return part, cmp.Or(l.failure("reading its UUID", gotUUID), l.failure("reading its GPU instance", gotGPU), l.failure("reading its compute instance", gotCompute))
 }

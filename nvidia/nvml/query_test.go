@@ -93,9 +93,18 @@ func TestLibraryBeforeMIG(t *testing.T) {
 func TestMissingSymbol(t *testing.T) {
 	for _, symbol := range slices.Concat(baseSymbols, migSymbols) {
 		gpu := partitionedGPU()
-		_, err := query(server(gpu), symbol)
+		_, err := query(server(gpu), append([]string{symbol}, successors[symbol]...)...)
 		require.ErrorContains(t, err, "lacks the symbol "+symbol)
 		assert.Empty(t, gpu.GetMaxMigDeviceCountCalls())
+	}
+}
+
+func TestEitherVersionOfASymbolServes(t *testing.T) {
+	for symbol, later := range successors {
+		for _, lacking := range [][]string{{symbol}, later} {
+			_, err := query(server(partitionedGPU()), lacking...)
+			assert.NoError(t, err, lacking)
+		}
 	}
 }
 
@@ -109,4 +118,6 @@ func TestFaults(t *testing.T) {
 	lost.GetUUIDFunc = func() (string, nvml.Return) { return "", nvml.ERROR_GPU_IS_LOST }
 	_, err = query(server(partitionedGPU(), lost))
 	require.EqualError(t, err, "GPU 1: reading its UUID: ERROR_GPU_IS_LOST")
+	_, err = query(server(lost), "nvmlErrorString")
+	require.EqualError(t, err, "GPU 0: reading its UUID: NVML error 15")
 }
