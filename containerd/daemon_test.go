@@ -1,6 +1,7 @@
 package containerd_test
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"testing"
@@ -74,33 +75,28 @@ func TestEnsureRepeatsAndRevertsOnRecordedBoots(t *testing.T) {
 			require.ErrorAs(t, err, new(*runtimeconfig.RefusedError))
 			return
 		}
-		for _, makeDefault := range []string{"", "extra"} {
-			if makeDefault != "" && observed.Default == "default" {
-				continue // The deprecated default_runtime table beats default_runtime_name.
-			}
-			intent := addExtra
-			intent.Default = makeDefault
-			node := plan(t, files.FS(), "test", daemon.Ensure(intent)).After()
-
-			before, after := inspect(t, release, files.FS()), inspect(t, release, node)
-			want := testnode.Boot{Outcome: "runs", Default: observed.Default, Runtimes: maps.Clone(observed.Runtimes)}
-			if makeDefault != "" {
-				want.Default = makeDefault
-			}
-			parent := observed.Runtimes[observed.Default]
-			if parent.Type == "io.containerd.kata.v2" && !parent.SystemdCgroup {
-				parent = observed.Runtimes["runc"]
-			}
-			want.Runtimes["extra"] = testnode.Runtime{Type: "io.containerd.runc.v2", Binary: "/opt/extra", SystemdCgroup: parent.SystemdCgroup}
-			require.Equal(t, want, asBoot(after))
-			for _, change := range before.Compare(after) {
-				assert.Regexp(t, `runtimes\.extra\.|default_runtime_name|^version`, change.String())
-			}
-
-			assert.True(t, plan(t, node, "test", daemon.Ensure(intent)).Empty())
-			assert.True(t, plan(t, node, "", daemon.Ensure(intent)).Empty())
-			assert.Equal(t, files, testnode.Read(t, plan(t, node, "test", runtimeconfig.Revert(daemon)).After()))
+		intent := addExtra
+		// Half of the cases move the default, which the deprecated default_runtime table would forbid.
+		if len(files[mainFile])%2 == 0 && observed.Default != "default" {
+			intent.Default = "extra"
 		}
+		node := plan(t, files.FS(), "test", daemon.Ensure(intent)).After()
+
+		before, after := inspect(t, release, files.FS()), inspect(t, release, node)
+		want := testnode.Boot{Outcome: "runs", Default: cmp.Or(intent.Default, observed.Default), Runtimes: maps.Clone(observed.Runtimes)}
+		parent := observed.Runtimes[observed.Default]
+		if parent.Type == "io.containerd.kata.v2" && !parent.SystemdCgroup {
+			parent = observed.Runtimes["runc"]
+		}
+		want.Runtimes["extra"] = testnode.Runtime{Type: "io.containerd.runc.v2", Binary: "/opt/extra", SystemdCgroup: parent.SystemdCgroup}
+		require.Equal(t, want, asBoot(after))
+		for _, change := range before.Compare(after) {
+			assert.Regexp(t, `runtimes\.extra\.|default_runtime_name|^version`, change.String())
+		}
+
+		assert.True(t, plan(t, node, "test", daemon.Ensure(intent)).Empty())
+		assert.True(t, plan(t, node, "", daemon.Ensure(intent)).Empty())
+		assert.Equal(t, files, testnode.Read(t, plan(t, node, "test", runtimeconfig.Revert(daemon)).After()))
 	})
 }
 

@@ -136,7 +136,10 @@ func observe(t *testing.T, release string, files testnode.Files, predicted *runt
 func compareSettings(t *testing.T, dump *tree.Node, predicted *runtimeconfig.Effective) {
 	settings := tree.NewTable().Edit()
 	for _, s := range predicted.Settings {
-		require.NoError(t, settings.Set(s.Key, tree.Ref(s.Value).Node()))
+		// 2.4 has no key for CDI, which is always on.
+		if predicted.Release != "2.4.2" || !slices.Contains(s.Key, "enable_cdi") {
+			require.NoError(t, settings.Set(s.Key, tree.Ref(s.Value).Node()))
+		}
 	}
 	for _, c := range tree.Moved(dump, settings.Done()) {
 		key := tree.FormatPath(c.Path)
