@@ -44,8 +44,9 @@ func (s system) render(doc *runtimeconfig.Document) (string, runtimeconfig.Findi
 			r.Type, r.Options.SystemdCgroup = runcType, cmp.Or(r.Options.SystemdCgroup, new(true))
 			if !*r.Options.SystemdCgroup {
 				findings = append(findings, runtimeconfig.Finding{
-					Code: "userdata.cgroup-driver", Severity: runtimeconfig.Warning,
+					Code: codeCgroupDriver, Severity: runtimeconfig.Warning,
 					Message: "SystemdCgroup is false, and the kubelet of EKS uses systemd unless told otherwise",
+					Remedy:  "Set it to true, or give the kubelet the cgroupfs driver.",
 				})
 			}
 		}
@@ -62,7 +63,12 @@ func (s system) render(doc *runtimeconfig.Document) (string, runtimeconfig.Findi
 	return text, findings, err
 }
 
-const runcType = "io.containerd.runc.v2"
+const (
+	runcType = "io.containerd.runc.v2"
+
+	// Warning. The userdata program was given SystemdCgroup = false, and the kubelet of EKS uses systemd.
+	codeCgroupDriver runtimeconfig.Code = "userdata.cgroup-driver"
+)
 
 // ancestors returns runc and the default runtime, from which the NVIDIA ones inherit.
 func ancestors(cri *containerd.CRI) []*containerd.Runtime {

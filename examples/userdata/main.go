@@ -21,6 +21,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
 	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
@@ -46,6 +48,10 @@ func run(args []string, stdout, stderr io.Writer) int {
 	target, ok := systems[*name]
 	if !ok {
 		fmt.Fprintf(stderr, "userdata: -os is al2 or al2023, not %q\n", *name)
+		return 2
+	}
+	if slices.ContainsFunc(flags.Args(), func(arg string) bool { return strings.HasPrefix(arg, "-") }) {
+		fmt.Fprintln(stderr, "userdata: flags go before the overrides")
 		return 2
 	}
 	text, findings, err := userData(target, *base, flags.Args())

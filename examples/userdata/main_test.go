@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -107,4 +108,5 @@ func TestRefusals(t *testing.T) {
 	}
 	status, _, _ := runOn(t, "ubuntu", "")
 	assert.Equal(t, 2, status)
+	assert.Equal(t, 2, run([]string{"override.toml", "-os", "al2"}, io.Discard, io.Discard))
 }
