@@ -84,7 +84,8 @@ func compare(t *testing.T, release string, files testnode.Files, seed uint64) {
 	require.Equal(t, "runs", after.Outcome)
 	assert.Equal(t, "/opt/extra", after.Runtimes["extra"].Binary)
 	assert.Equal(t, cmp.Or(intent.Default, before.Default), after.Default)
-	for _, c := range tree.Moved(before.dump, after.dump, []string{"imports"}, []string{"version"}) {
+	// A dump repeats plugins.cri only where it is ignored. An edit for any release may need it.
+	for _, c := range tree.Moved(before.dump, after.dump, []string{"imports"}, []string{"version"}, []string{"plugins", "cri"}) {
 		if !slices.Contains(c.Path, "extra") && !slices.Contains(c.Path, "default_runtime_name") && !sameSetting(c.Path, c.Old, c.New) {
 			t.Errorf("%s moved from %s to %s", tree.FormatPath(c.Path), c.Old.JSON(), c.New.JSON())
 		}
