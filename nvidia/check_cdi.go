@@ -28,7 +28,7 @@ func (c *checker) checkCDI(runtimes []offered) {
 			dirs = defaultSpecDirs
 		}
 		registry := cdi.Load(c.node, &runtimeconfig.Effective{CDI: runtimeconfig.CDI{Supported: true, Enabled: true, SpecDirs: dirs}})
-		c.checkDevices(r, dirs, registry)
+		c.checkDevices(r, dirs, registry, registries[0])
 		registries = append(registries, registry)
 	}
 	checked := map[string]bool{}
@@ -47,7 +47,8 @@ func isNVIDIA(file *cdi.File) bool {
 	return file.Spec != nil && strings.HasSuffix("."+path.Dir(file.Spec.Kind), ".nvidia.com")
 }
 
-func (c *checker) checkDevices(r offered, dirs []string, registry *cdi.Registry) {
+// checkDevices looks for a device in the registry of the runtime's own folders.
+func (c *checker) checkDevices(r offered, dirs []string, registry, daemons *cdi.Registry) {
 	if slices.ContainsFunc(slices.Collect(maps.Values(registry.Devices)), isNVIDIA) {
 		return
 	}
@@ -61,6 +62,10 @@ func (c *checker) checkDevices(r offered, dirs []string, registry *cdi.Registry)
 		if f.Related = append(f.Related, fault.Position); len(f.Related) == 1 {
 			cause = fault.File + ": " + fault.Message
 		}
+	}
+	// Generating again would only replace a spec that the daemon alone reads.
+	if i := slices.IndexFunc(daemons.Files, isNVIDIA); i >= 0 && f.Related == nil {
+		f.Remedy = fmt.Sprintf("Add %s to spec-dirs under [nvidia-container-runtime.modes.cdi] in the toolkit's config.toml.", path.Dir(daemons.Files[i].Path))
 	}
 	f.Message = fmt.Sprintf("runtime %q has no CDI devices to give: %s", r.name, cause)
 	c.report(f)

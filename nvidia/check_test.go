@@ -191,6 +191,15 @@ func TestCheckNodes(t *testing.T) {
 	testnode.Golden(t, "testdata/nodes.golden", report.String())
 }
 
+func TestSpecThatOnlyTheDaemonReads(t *testing.T) {
+	node := with(without(healthy(), specFile), files{"/opt/cdi/nvidia.yaml": goodSpec}).FS()
+	loaded := inspect(t, containerd17, node)
+	loaded.CDI.SpecDirs = []string{"/opt/cdi"}
+	findings := nvidia.Check(node, loaded, nvidia.CheckOptions{})
+	require.Equal(t, []string{"nvidia.no-cdi-devices"}, codes(findings))
+	assert.Contains(t, findings[0].Remedy, "Add /opt/cdi to spec-dirs")
+}
+
 func TestFixDriverRoot(t *testing.T) {
 	node := with(healthyUnderOperator(), files{operatorConf: "[nvidia-container-cli]\n  root = '/' # by hand\n"}).FS()
 	fixed, err := runtimeconfig.NewPlan(node, "", check(t, node, "").Fix())
