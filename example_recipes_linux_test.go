@@ -31,7 +31,7 @@ func Example_installer() {
 	root, node, remove := containerdNode("version = 2\n", "containerd-shim-spin-v2")
 	defer remove()
 
-	// On a real node: &host.ApplyOptions{Systemd: node, Check: live.Check(root, node)}
+	// On a real node: &host.ApplyOptions{Node: node, Check: live.Check(root, node)}
 	opts := &host.ApplyOptions{
 		Activate: func(_ context.Context, need runtimeconfig.Activation) error { fmt.Println(need); return nil },
 		Check:    func(context.Context) error { fmt.Println("check"); return nil },

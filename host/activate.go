@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,7 +16,7 @@ const defaultTimeout = 5 * time.Minute
 
 // debt is an activation that a run set out to make.
 type debt struct {
-	// unit is zero if the caller's function was to do it.
+	// unit is zero if the caller named none.
 	unit
 	// Restart is false if a reload is enough.
 	Restart bool `json:"restart"`
@@ -41,18 +42,20 @@ type activator struct {
 	unit unit
 }
 
-func newActivator(root *Root, opts *ApplyOptions) activator {
-	a := activator{root: root}
-	if opts != nil {
-		a.ApplyOptions = *opts
+var errCheckAlone = errors.New("ApplyOptions.Check would never run: set Node or Activate too")
+
+func newActivator(root *Root, opts *ApplyOptions) (activator, error) {
+	a := activator{ApplyOptions: *cmp.Or(opts, &ApplyOptions{}), root: root}
+	if a.Node != nil {
+		a.unit = unit{Name: a.Node.Unit, User: a.Node.User}
 	}
-	if a.Systemd != nil {
-		a.unit = unit{Name: a.Systemd.Unit, User: a.Systemd.User}
+	if a.Check != nil && !a.enabled() {
+		return a, errCheckAlone
 	}
-	return a
+	return a, nil
 }
 
-func (a activator) enabled() bool { return a.Systemd != nil || a.Activate != nil }
+func (a activator) enabled() bool { return a.Node != nil || a.Activate != nil }
 
 // incur returns what the plan will make us owe. It fails if we could not pay.
 func (a activator) incur(plan *runtimeconfig.Plan) ([]debt, error) {
@@ -62,7 +65,7 @@ func (a activator) incur(plan *runtimeconfig.Plan) ([]debt, error) {
 	d := debt{unit: a.unit, Restart: plan.Activation() == runtimeconfig.Restart}
 	d.Reread = slices.ContainsFunc(plan.Files(), func(f runtimeconfig.FileChange) bool { return strings.Contains(f.Path, "/systemd/") })
 	// A reload is a SIGHUP, of which containerd dies.
-	if a.Systemd != nil && a.Systemd.Daemon != nil && a.Systemd.Daemon.Name() == runtimeconfig.Containerd {
+	if a.Node != nil && a.Node.Daemon != nil && a.Node.Daemon.Name() == runtimeconfig.Containerd {
 		d.Restart = true
 	}
 	if a.Activate != nil {
@@ -72,11 +75,8 @@ func (a activator) incur(plan *runtimeconfig.Plan) ([]debt, error) {
 	return []debt{d}, err
 }
 
-// isOurs leaves the debts of one daemon alone in a run for another. A function
-// names no daemon, and is taken to be for any.
-func (a activator) isOurs(d debt) bool {
-	return a.enabled() && (d.unit == a.unit || d.unit == unit{} || a.unit == unit{})
-}
+// isOurs leaves the debts of one daemon alone in a run for another.
+func (a activator) isOurs(d debt) bool { return a.enabled() && d.unit == a.unit }
 
 func (a activator) owes(debts []debt) bool { return slices.ContainsFunc(debts, a.isOurs) }
 

@@ -34,11 +34,12 @@ func TestWhichActivationsAreMade(t *testing.T) {
 			root := openRoot(t, sampleNode().Dir(t))
 			daemon := &fakeDaemon{root: root, rejects: test.rejects}
 			opts := daemon.options()
-			opts.Systemd = &Node{Daemon: namedDaemon{name: test.daemon}}
+			opts.Node = &Node{Daemon: namedDaemon{name: test.daemon}}
 			result, err := root.Change(t.Context(), "me", opts, func(d *runtimeconfig.Draft) error {
 				return d.Write(mainFile, []byte(newMain), runtimeconfig.WriteOptions{Activation: test.needs})
 			})
 			assert.Equal(t, test.rejects != "", errors.Is(err, errRejected), err)
+			assert.Equal(t, test.rejects != "", errors.Is(err, ErrRolledBack), err)
 			assert.Equal(t, test.want, daemon.activations)
 			assert.Equal(t, none, result.Pending)
 		})
@@ -47,7 +48,7 @@ func TestWhichActivationsAreMade(t *testing.T) {
 
 func TestRollingBackKeepsAnEditMadeMeanwhile(t *testing.T) {
 	for _, test := range []struct{ theirs, want, message string }{
-		{"extra = 1\n" + newMain, "extra = 1\n" + oldMain, "the files were restored"},
+		{"extra = 1\n" + newMain, "extra = 1\n" + oldMain, "rolled back"},
 		{"version = 3\n", "version = 3\n", `except ["/etc/daemon/config.toml"]`},
 	} {
 		root := openRoot(t, sampleNode().Dir(t))
@@ -64,6 +65,7 @@ func TestRollingBackKeepsAnEditMadeMeanwhile(t *testing.T) {
 		}}, everyAction()...)
 		require.ErrorIs(t, err, errRejected)
 		assert.ErrorContains(t, err, test.message)
+		assert.Equal(t, test.theirs != test.want, errors.Is(err, ErrRolledBack))
 		assert.Equal(t, want, snapshot(t, root))
 	}
 }
@@ -72,9 +74,10 @@ func TestADaemonThatStaysDownIsReportedAndBlocksNoLaterRun(t *testing.T) {
 	root := openRoot(t, sampleNode().Dir(t))
 	before := snapshot(t, root)
 	hang := func(ctx context.Context, _ runtimeconfig.Activation) error { <-ctx.Done(); return ctx.Err() }
-	_, err := root.Change(t.Context(), "me", &ApplyOptions{Activate: hang, Timeout: time.Millisecond}, everyAction()...)
+	result, err := root.Change(t.Context(), "me", &ApplyOptions{Activate: hang, Timeout: time.Millisecond}, everyAction()...)
 	require.ErrorIs(t, err, context.DeadlineExceeded)
-	assert.ErrorContains(t, err, "the files were restored, but then: the daemon's restart failed")
+	assert.ErrorContains(t, err, "rolled back, but then: the daemon's restart failed")
+	assert.Equal(t, restart, result.Pending)
 	assert.Equal(t, before, snapshot(t, root))
 }
 
@@ -87,9 +90,18 @@ func TestSystemdThatCannotBeReachedIsRefusedBeforeAnyWrite(t *testing.T) {
 	} {
 		root := openRoot(t, sampleNode().Dir(t))
 		forbidWrites(t, root)
-		_, err := root.Change(t.Context(), "me", &ApplyOptions{Systemd: node}, everyAction()...)
+		_, err := root.Change(t.Context(), "me", &ApplyOptions{Node: node}, everyAction()...)
 		assert.ErrorContains(t, err, cause)
 	}
+}
+
+func TestACheckThatWouldNeverRunIsAnError(t *testing.T) {
+	root := openRoot(t, sampleNode().Dir(t))
+	forbidWrites(t, root)
+	opts := ApplyOptions{Check: func(context.Context) error { return nil }}
+	_, err := root.Change(t.Context(), "me", &opts, everyAction()...)
+	require.ErrorIs(t, err, errCheckAlone)
+	assert.ErrorIs(t, root.Watch(t.Context(), "me", &WatchOptions{ApplyOptions: opts}, everyAction()...), errCheckAlone)
 }
 
 type namedDaemon struct {

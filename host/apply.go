@@ -9,21 +9,27 @@ import (
 )
 
 // ApplyOptions say what happens once the files are written. With nil options,
-// or neither Systemd nor Activate, the daemon is left alone.
+// or neither Node nor Activate, the daemon is left alone.
 type ApplyOptions struct {
-	// Systemd has the node's systemd reload or restart this daemon, by the node's own
-	// systemctl, in a chroot unless the root is "/". containerd is never reloaded.
-	Systemd *Node
+	// Node is the daemon to reload or restart. Unless Activate is set, the node's own
+	// systemctl does that, in a chroot unless the root is "/". containerd is never reloaded.
+	Node *Node
 	// Activate reloads or restarts the daemon in place of systemd. It runs under the
-	// node's lock. If the process dies meanwhile, the next run calls it again.
+	// node's lock. If the process dies meanwhile, the activation falls to the next run
+	// whose Node has the same unit, or likewise none.
 	Activate func(context.Context, runtimeconfig.Activation) error
 	// Check runs after each activation, and reports whether the daemon serves what
 	// its files say. Package live has one. If it or the activation fails, the files
-	// are restored and the daemon is restarted on them.
+	// are restored and the daemon is restarted on them. It needs Node or Activate.
 	Check func(context.Context) error
 	// Timeout limits an activation and its check. The default is five minutes.
 	Timeout time.Duration
 }
+
+// ErrRolledBack is in the error of a change that was written, failed its activation
+// or check, and was wholly taken back. The daemon then serves its earlier files,
+// unless [Result.Pending] is set.
+var ErrRolledBack = errors.New("the change was rolled back")
 
 // Result says what was done.
 type Result struct {
@@ -33,7 +39,8 @@ type Result struct {
 	Recovered bool
 	// Activated is what put the change, or the recovered one, into effect.
 	Activated runtimeconfig.Activation
-	// Pending is what a daemon still needs, since the options gave no way to do it.
+	// Pending is what a daemon still needs: the options gave no way to do it, or it
+	// did not come back after a rollback.
 	Pending runtimeconfig.Activation
 }
 
@@ -73,12 +80,16 @@ func (r *Root) Change(ctx context.Context, owner string, opts *ApplyOptions, edi
 
 // transact holds the lock while it recovers, plans and commits.
 func (r *Root) transact(ctx context.Context, opts *ApplyOptions, plan func() (*runtimeconfig.Plan, error)) (Result, error) {
+	activator, err := newActivator(r, opts)
+	if err != nil {
+		return Result{}, err
+	}
 	unlock, err := r.lock(ctx)
 	if err != nil {
 		return Result{}, err
 	}
 	defer unlock()
-	t, err := newTransaction(r, opts)
+	t, err := newTransaction(r, activator)
 	if err != nil {
 		return Result{}, err
 	}

@@ -37,9 +37,17 @@ type Node struct {
 	Findings runtimeconfig.Findings
 }
 
+// The ways in which [Root.Discover] finds no answer.
+var (
+	// ErrNoDaemon means that the node has none of the daemons, or that its kubelet uses another.
+	ErrNoDaemon = errors.New("no daemon was found")
+	// ErrAmbiguous means that there are several. The error's text lists them.
+	ErrAmbiguous = errors.New("the daemon is ambiguous")
+)
+
 // Discover finds the daemon that the kubelet uses, or else the only one present.
-// If that leaves a choice, the error lists the candidates. It reads files and
-// executes nothing.
+// It reads files and executes nothing. After [ErrNoDaemon] or [ErrAmbiguous], name
+// the daemon in opts.
 func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -53,8 +61,8 @@ func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, erro
 	used := usedBy(r, k, candidates)
 	name := cmp.Or(asked.Daemon, used)
 	if name == "" && k != nil && k.Endpoint.Text != "" {
-		return nil, fmt.Errorf("%s: the kubelet uses %s, which no known daemon serves; name the daemon%s",
-			k.Endpoint.Position, k.Endpoint.Text, listing(present(candidates)))
+		return nil, fmt.Errorf("%s: %w at %s, which the kubelet uses; name the daemon%s",
+			k.Endpoint.Position, ErrNoDaemon, k.Endpoint.Text, listing(present(candidates)))
 	}
 	chosen, err := choose(candidates, name)
 	if err != nil {
@@ -160,16 +168,16 @@ func choose(candidates []candidate, name runtimeconfig.DaemonName) (candidate, e
 	case len(found) == 1:
 		return found[0], nil
 	case name == "" && len(found) == 0:
-		return candidate{}, errors.New("the node has no service, program or configuration of containerd, docker or crio; name the daemon")
+		return candidate{}, fmt.Errorf("%w: the node has no service, program or configuration of containerd, docker or crio", ErrNoDaemon)
 	case name == "":
-		return candidate{}, fmt.Errorf("the daemon is ambiguous, and no kubelet says which it uses; name the daemon%s", listing(found))
+		return candidate{}, fmt.Errorf("%w, and no kubelet says which it uses; name the daemon%s", ErrAmbiguous, listing(found))
 	case len(found) == 0:
 		return named[0], nil
 	case found[0].user == "":
 		// A name means the system's daemon before any user's.
 		return found[0], nil
 	default:
-		return candidate{}, fmt.Errorf("%s is ambiguous, as several users run it%s", name, listing(found))
+		return candidate{}, fmt.Errorf("%w, as several users run %s%s", ErrAmbiguous, name, listing(found))
 	}
 }
 

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"errors"
 	"maps"
 	"testing"
 
@@ -100,15 +101,19 @@ func TestDiscoverRefusesToGuess(t *testing.T) {
 	for _, c := range []struct {
 		files testnode.Files
 		opts  DiscoverOptions
+		kind  error
 		want  []string
 	}{
-		{files: nil, want: []string{"no service"}},
-		{files: allDaemons, want: []string{"ambiguous", "/usr/bin/containerd", "/usr/bin/dockerd", "/usr/bin/crio"}},
-		{files: testnode.Files{kubeletUnit: kubeletAt("/run/other.sock"), "/usr/bin/crio": standIn}, want: []string{kubeletUnit + ":2", "/run/other.sock", "crio"}},
+		{files: nil, kind: ErrNoDaemon, want: []string{"no service"}},
+		{files: allDaemons, kind: ErrAmbiguous, want: []string{"ambiguous", "/usr/bin/containerd", "/usr/bin/dockerd", "/usr/bin/crio"}},
+		{files: testnode.Files{kubeletUnit: kubeletAt("/run/other.sock"), "/usr/bin/crio": standIn}, kind: ErrNoDaemon, want: []string{kubeletUnit + ":2", "/run/other.sock", "crio"}},
 		{opts: DiscoverOptions{Daemon: "podman"}, want: []string{"podman"}},
 		{files: allDaemons, opts: DiscoverOptions{Release: "latest"}, want: []string{"latest"}},
 	} {
 		_, err := rootOf(t, c.files).Discover(t.Context(), &c.opts)
+		for _, kind := range []error{ErrNoDaemon, ErrAmbiguous} {
+			assert.Equal(t, errors.Is(c.kind, kind), errors.Is(err, kind), err)
+		}
 		for _, want := range c.want {
 			assert.ErrorContains(t, err, want)
 		}

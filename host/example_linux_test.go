@@ -43,7 +43,7 @@ func ExampleRoot_Apply() {
 }
 
 // An installer and its uninstall. On a real node, the options would be
-// {Systemd: node, Check: live.Check(root, node)}.
+// {Node: node, Check: live.Check(root, node)}.
 func ExampleRoot_Change() {
 	root, remove := scratchRoot()
 	defer remove()

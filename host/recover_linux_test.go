@@ -102,7 +102,7 @@ func killedWhileActivating(t *testing.T, node *Node) *Root {
 		return syscall.EIO
 	}
 	setInvocation(t, root, "first")
-	_, err := root.Change(t.Context(), "me", &ApplyOptions{Systemd: node, Activate: kill}, everyAction()...)
+	_, err := root.Change(t.Context(), "me", &ApplyOptions{Node: node, Activate: kill}, everyAction()...)
 	require.ErrorIs(t, err, syscall.EIO)
 	root.beforeStep = nil
 	return root
@@ -143,8 +143,8 @@ func TestAPendingRestartWaitsForARunThatCanMakeIt(t *testing.T) {
 	root := killedWhileActivating(t, node)
 	daemon := &fakeDaemon{root: root}
 	opts := daemon.options()
-	opts.Systemd = &Node{Unit: "other.service"}
-	for _, unable := range []*ApplyOptions{nil, opts} {
+	opts.Node = &Node{Unit: "other.service"}
+	for _, unable := range []*ApplyOptions{nil, opts, daemon.options()} {
 		forbidWrites(t, root)
 		result, err := root.Change(t.Context(), "me", unable, everyAction()...)
 		require.NoError(t, err)
@@ -155,7 +155,7 @@ func TestAPendingRestartWaitsForARunThatCanMakeIt(t *testing.T) {
 	require.NoError(t, err)
 	require.Empty(t, daemon.activations)
 
-	opts.Systemd = node
+	opts.Node = node
 	result := recoverOnly(t, root, opts)
 	assert.Equal(t, Result{Plan: result.Plan, Recovered: true, Activated: runtimeconfig.Restart}, result)
 	assert.False(t, recoverOnly(t, root, opts).Recovered)
@@ -169,7 +169,7 @@ func TestARestartThatKilledItsCallerIsCheckedAndNotRepeated(t *testing.T) {
 		setInvocation(t, root, "second")
 		daemon := &fakeDaemon{root: root, rejects: rejects, loaded: newMain}
 		opts := daemon.options()
-		opts.Systemd = node
+		opts.Node = node
 		_, err := root.Change(t.Context(), "", opts)
 		assert.Equal(t, rejects != "", err != nil)
 		assert.Equal(t, rejects != "", len(daemon.activations) > 0)
@@ -224,6 +224,11 @@ func TestRecoveryFromTheStoredJournal(t *testing.T) {
 	require.NoError(t, disk{root, stateFolder}.saveJournal(j), "today's form must be the stored one")
 
 	daemon := &fakeDaemon{root: root}
-	assert.Equal(t, runtimeconfig.Restart, recoverOnly(t, root, daemon.options()).Activated)
+	opts := daemon.options()
+	opts.Node = &Node{Unit: "containerd.service"}
+	result := recoverOnly(t, root, opts)
+	assert.Equal(t, Result{Plan: result.Plan, Recovered: true, Activated: restart, Pending: reload}, result)
+	opts.Node = &Node{Unit: "docker.service", User: "alice"}
+	assert.Equal(t, reload, recoverOnly(t, root, opts).Activated)
 	assert.Equal(t, testnode.Files{mainFile: newMain, dropIn: "ours = true\n", "/var/lib/other": ""}, testnode.Read(t, root))
 }

@@ -21,7 +21,10 @@ type Root struct {
 	beforeStep func(op, name string) error
 }
 
-var errNotLinux = fmt.Errorf("%w: this needs Linux", errors.ErrUnsupported)
+var (
+	errNotLinux    = fmt.Errorf("%w: this needs Linux", errors.ErrUnsupported)
+	errInvalidName = fmt.Errorf(`%w: a name in an fs.FS is clean and has no leading slash, like "etc/docker"`, fs.ErrInvalid)
+)
 
 // Open opens the node whose root folder is dir: "/" on the node itself, or where
 // a container has it mounted, such as "/host".
@@ -105,7 +108,7 @@ func within[T any](r *Root, op, name string, do func(string) (T, error)) (T, err
 // with the node about every link that it follows, but refuses absolute ones.
 func beside[T any](r *Root, op, name string, direct func(string) (T, error), resolving func(fs.FS, string) (T, error)) (result T, err error) {
 	if !fs.ValidPath(name) {
-		return result, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
+		return result, &fs.PathError{Op: op, Path: name, Err: errInvalidName}
 	}
 	if result, err = direct(name); err != nil && !rootfs.IsMissing(err) {
 		result, err = resolving(r.dir.FS(), name)

@@ -62,6 +62,9 @@ func TestLinksStayInsideTheRoot(t *testing.T) {
 	require.ErrorIs(t, err, rootfs.ErrLinkLoop)
 	_, err = root.Open("../x")
 	require.ErrorIs(t, err, fs.ErrInvalid)
+	_, err = fs.ReadFile(root, "/run/cdi/spec")
+	require.ErrorIs(t, err, fs.ErrInvalid)
+	assert.ErrorContains(t, err, "no leading slash")
 }
 
 func TestOpenNeedsAFolder(t *testing.T) {

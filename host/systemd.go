@@ -101,7 +101,7 @@ func (u unit) systemctl(root *Root) (systemctl, error) {
 	}
 	program, ok := rootfs.LookPath(root, "systemctl", rootfs.DefaultPath+":/run/current-system/sw/bin")
 	if !ok {
-		return systemctl{}, fmt.Errorf("cannot activate %s: the node has no systemctl", u.Name)
+		return systemctl{}, fmt.Errorf("cannot activate %s: the node has no systemctl, and none from outside its root is used", u.Name)
 	}
 	user, err := u.account(root)
 	ctl := systemctl{program: program, user: user, env: []string{"PATH=" + rootfs.DefaultPath}}
@@ -135,6 +135,8 @@ func (s systemctl) run(ctx context.Context, args ...string) error {
 		err = ctx.Err()
 	case errors.Is(err, os.ErrPermission) && s.chroot != "":
 		err = fmt.Errorf("%w (entering the node's root needs CAP_SYS_CHROOT)", err)
+	case errors.Is(err, os.ErrNotExist):
+		err = fmt.Errorf("%w (it runs inside the node's root, which must also hold its interpreter)", err)
 	case len(output) > 0:
 		err = fmt.Errorf("%w: %s", err, secret.Text(strings.TrimSpace(string(output))))
 	}

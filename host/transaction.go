@@ -19,13 +19,13 @@ type transaction struct {
 	result    Result
 }
 
-func newTransaction(root *Root, opts *ApplyOptions) (*transaction, error) {
+func newTransaction(root *Root, activator activator) (*transaction, error) {
 	disk, err := openDisk(root)
 	if err != nil {
 		return nil, err
 	}
 	journal, err := disk.loadJournal()
-	return &transaction{disk: disk, activator: newActivator(root, opts), journal: journal}, err
+	return &transaction{disk: disk, activator: activator, journal: journal}, err
 }
 
 // recover finishes the journal's change where it can, and otherwise undoes it.
@@ -162,8 +162,12 @@ func (t *transaction) rollBack(ctx context.Context, cause error) error {
 		if err != nil {
 			return fmt.Errorf("%w; %w", cause, err)
 		}
-		cause = restored(cause, kept)
+		if len(kept) == 0 {
+			cause = fmt.Errorf("%w; %w", cause, ErrRolledBack)
+		}
+		cause = except(cause, kept)
 		if _, err := t.activate(ctx); err != nil {
+			t.result.Pending = runtimeconfig.Restart
 			cause = fmt.Errorf("%w, but then: %w", cause, err)
 		}
 	}
@@ -178,17 +182,15 @@ func (t *transaction) abort(cause error) error {
 	if err != nil {
 		return fmt.Errorf("%w; %w", cause, err)
 	}
-	if len(kept) > 0 {
-		cause = restored(cause, kept)
-	}
-	return errors.Join(cause, t.close())
+	return errors.Join(except(cause, kept), t.close())
 }
 
-func restored(cause error, kept []string) error {
-	if len(kept) > 0 {
-		return fmt.Errorf("%w; the files were restored except %q, which someone else has changed", cause, kept)
+// except adds to cause the files that could not be restored, if any.
+func except(cause error, kept []string) error {
+	if len(kept) == 0 {
+		return cause
 	}
-	return fmt.Errorf("%w; the files were restored", cause)
+	return fmt.Errorf("%w; the files were restored except %q, which someone else has changed", cause, kept)
 }
 
 // undo turns the journal round and carries it out.

@@ -47,7 +47,8 @@ const (
 // It waits while a file is open for writing, and for ten seconds while one is
 // empty or a mere beginning of its earlier text. After a failure, or five repairs in
 // a row, it backs off by up to five minutes. Such trouble goes to opts.Report:
-// Watch returns nil when ctx ends, and an error only if the system is not Linux.
+// Watch returns nil when ctx ends, and an error only if the options contradict each
+// other or the system is not Linux.
 func (r *Root) Watch(ctx context.Context, owner string, opts *WatchOptions, edits ...runtimeconfig.Edit) error {
 	w := watcher{root: r, owner: owner, edits: edits, seen: newWitness(r), theirs: map[string][]string{}}
 	if opts != nil {
@@ -58,7 +59,7 @@ func (r *Root) Watch(ctx context.Context, owner string, opts *WatchOptions, edit
 	}
 	for first := true; ctx.Err() == nil; {
 		result, err := r.transact(ctx, &w.ApplyOptions, w.plan)
-		if errors.Is(err, errNotLinux) {
+		if errors.Is(err, errNotLinux) || errors.Is(err, errCheckAlone) {
 			return err
 		}
 		if errors.Is(err, errUnsettled) || errors.Is(err, runtimeconfig.ErrStale) {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/examples/internal/cli"
+	"github.com/goruntimeconfig/go-runtimeconfig/host"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia/nvml"
 )
@@ -44,9 +45,12 @@ func main() {
 		// A spec also serves runtimes that have no daemon.
 		var daemon runtimeconfig.Daemon
 		node, err := p.Discover(ctx)
-		if err != nil {
+		switch {
+		case errors.Is(err, host.ErrNoDaemon):
 			fmt.Fprintf(os.Stderr, "%v. Writing for the newest CDI library instead.\n", err)
-		} else {
+		case err != nil:
+			return err
+		default:
 			daemon = node.Daemon
 		}
 		return p.Change(ctx, node, "generate-cdi", nvidia.EnsureSpec(daemon, inv, nvidia.SpecOptions{}))

@@ -23,7 +23,7 @@ func ExampleCheck() {
 		panic(err)
 	}
 	intent := runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: "spin", Type: "io.containerd.spin.v2"}}}
-	opts := &host.ApplyOptions{Systemd: node, Check: live.Check(root, node)}
+	opts := &host.ApplyOptions{Node: node, Check: live.Check(root, node)}
 	result, err := root.Change(ctx, "spin", opts, node.Daemon.Ensure(intent))
 	fmt.Println(result.Activated, err)
 }

@@ -3,7 +3,7 @@
 //
 // [Check] makes a change prove itself, and is rolled back if it does not:
 //
-//	opts := &host.ApplyOptions{Systemd: node, Check: live.Check(root, node)}
+//	opts := &host.ApplyOptions{Node: node, Check: live.Check(root, node)}
 //	_, err := root.Change(ctx, "my-installer", opts, edit)
 //
 // [Drift] reports a daemon that has not been restarted since its files changed.

@@ -50,7 +50,7 @@ func (p *Program) options(node *host.Node) *host.ApplyOptions {
 	if !p.restart || node == nil {
 		return &host.ApplyOptions{}
 	}
-	return &host.ApplyOptions{Systemd: node, Check: live.Check(p.Root, node)}
+	return &host.ApplyOptions{Node: node, Check: live.Check(p.Root, node)}
 }
 
 // show prints a plan, and reports whether it changes a configuration file.

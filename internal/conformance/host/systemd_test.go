@@ -82,7 +82,7 @@ func TestSystemdInAnotherRoot(t *testing.T) {
 	for _, user := range []string{"", "root"} {
 		t.Run("user="+user, func(t *testing.T) {
 			dir := privateSystemd(t)
-			root, opts := open(t, dir), &host.ApplyOptions{Systemd: &host.Node{Unit: "daemon.service", User: user}}
+			root, opts := open(t, dir), &host.ApplyOptions{Node: &host.Node{Unit: "daemon.service", User: user}}
 			log := ""
 			change := func(want runtimeconfig.Activation, logged string, edits ...runtimeconfig.Edit) error {
 				t.Helper()
@@ -100,7 +100,7 @@ func TestSystemdInAnotherRoot(t *testing.T) {
 
 			err := change(runtimeconfig.NoActivation, "start v = 2\n", write(daemonConfig, "bad = 1\n"))
 			require.ErrorContains(t, err, "restart daemon.service: exit status 1: Job for daemon.service failed")
-			assert.True(t, strings.HasSuffix(err.Error(), "the files were restored"), err)
+			assert.True(t, strings.HasSuffix(err.Error(), host.ErrRolledBack.Error()), err)
 
 			edited := strings.NewReplacer("echo start", "echo edited", "Burst=1", "Burst=9").Replace(unitText)
 			require.NoError(t, change(runtimeconfig.Restart, "edited v = 2\n", write(unitFile, edited)))
