@@ -36,8 +36,8 @@ func (Daemon) Name() runtimeconfig.DaemonName { return runtimeconfig.Containerd 
 // Inspect predicts what containerd loads from the node at its next start. Settings
 // are keyed as in the release's newest config version.
 func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
-	node, unknown := d.upcoming(node)
-	p, err := d.predict(node)
+	upcoming, unknown := d.upcoming(node)
+	p, err := d.predict(upcoming)
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +67,7 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 			effective.Files = append(effective.Files, l.name)
 		}
 	}
+	d.relocate(effective, node, upcoming)
 	return effective, nil
 }
 

@@ -228,20 +228,21 @@ func (l *launch) notCarried(draft *runtimeconfig.Draft, wanted []*prediction, as
 // reportLost refuses the edit, unless only the CDI switch is lost beside runtimes.
 // k3s with containerd 1.7 has no place for it, and runtimes work without it.
 func (l *launch) reportLost(draft *runtimeconfig.Draft, lost []tree.Change, reliedOn [][]string) error {
-	tolerable := slices.ContainsFunc(reliedOn, func(setting []string) bool { return tree.HasPrefix(setting, runtimesSetting[modelLayout]) })
-	var findings runtimeconfig.Findings
+	addsRuntimes := slices.ContainsFunc(reliedOn, func(setting []string) bool { return tree.HasPrefix(setting, runtimesSetting[modelLayout]) })
+	var blocking, tolerated runtimeconfig.Findings
 	for _, c := range lost {
-		tolerable = tolerable && slices.Equal(c.Path, enableCDISetting[modelLayout]) && c.New.True()
-		f := problem(codeNotLasting, tree.Position{File: l.configPath}, "%s cannot become %s: %s writes this file at every start, and decides that itself",
+		f := problem(codeNotLasting, tree.Position{File: l.configPath}, "%s cannot become %s: %s writes this file at every start, and no addition to its input sets that",
 			shortKey(c.Path), show(c.Path, c.New), l.distribution.Name).
-			remedy("Use %[1]s's own setting for it, a release of %[1]s that imports drop-ins, or a whole file of your own as its input.", l.distribution.Name)
-		if !slices.ContainsFunc(findings, func(g runtimeconfig.Finding) bool { return g.Message == f.Message }) {
-			findings = append(findings, f.as(runtimeconfig.Error))
+			remedy("Set it by hand, in the flags or options of %[1]s or in its input, %[2]s, or use a release of %[1]s that imports drop-ins.", l.distribution.Name, l.distribution.Input)
+		if addsRuntimes && slices.Equal(c.Path, enableCDISetting[modelLayout]) && c.New.True() {
+			tolerated = runtimeconfig.Findings{f.as(runtimeconfig.Warning)}
+		} else if !slices.ContainsFunc(blocking, func(g runtimeconfig.Finding) bool { return g.Message == f.Message }) {
+			blocking = append(blocking, f.as(runtimeconfig.Error))
 		}
 	}
-	if !tolerable {
-		return refusal("the edit would not last", findings...)
+	if blocking != nil {
+		return refusal("the edit would not last", blocking...)
 	}
-	draft.Report(finding(findings[0]).as(runtimeconfig.Warning))
+	draft.Report(tolerated...)
 	return nil
 }

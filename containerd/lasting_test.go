@@ -217,6 +217,21 @@ func TestHealthyK3sHasNoFindings(t *testing.T) {
 	}
 }
 
+func TestK3sPositionsAreOnDisk(t *testing.T) {
+	n := newK3s(t, "1.7.35", "", map[string]string{"nvidia": gpuRuntime})
+	in := runtimeNamed("kata", "/opt/kata")
+	in.Default = "nvidia"
+	n.apply("owner", n.daemon.Ensure(in))
+	loaded, err := n.daemon.Inspect(n.files.FS())
+	require.NoError(t, err)
+	lineAt := func(at runtimeconfig.Position) string { return strings.Split(n.files[at.File], "\n")[at.Line-1] }
+	for _, name := range []string{"runc", "nvidia", "kata"} {
+		assert.Contains(t, lineAt(loaded.Runtimes[name].Position), name)
+	}
+	assert.Contains(t, lineAt(loaded.Findings[0].Position), "/opt/kata")
+	assert.Zero(t, loaded.Explain(runtimeconfig.Path{"default_runtime_name"})[0].Origin.Line)
+}
+
 func TestK3sKeepsOtherPeoplesTemplate(t *testing.T) {
 	const theirs = "[plugins.\"" + pluginCRI + "\".containerd.runtimes.theirs]\nruntime_type = \"io.containerd.runsc.v1\""
 	for name, text := range map[string]string{
@@ -374,6 +389,12 @@ func TestLastingOnEKS(t *testing.T) {
 			n.apply("plain", n.daemon.Ensure(runtimeNamed("crun", "/usr/bin/crun")))
 			n.start(n)
 			assert.Equal(t, 1, restarts)
+
+			// The script runs once, so nothing mends the copy that a revert leaves.
+			n.apply("owner", runtimeconfig.Revert(n.daemon))
+			assert.Equal(t, n.files[eksSource], n.files[defaultConfigPath])
+			n.apply("plain", runtimeconfig.Revert(n.daemon))
+			assert.Equal(t, testnode.Read(t, testnode.Load(t, "eks-bootstrap-race").FS())[defaultConfigPath], n.files[defaultConfigPath])
 		})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 
 	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
@@ -81,13 +82,21 @@ func (d disk) inherited(name string, mode fs.FileMode) (attributes, error) {
 	}
 	folder, err := d.attributes(name)
 	file := attributes{Mode: uint32(mode.Perm()), UID: -1, GID: -1}
-	if folder.Mode&setGID != 0 {
+	if passesOnOwner(folder, mode) {
+		file.UID, file.GID = folder.UID, folder.GID
+	} else if folder.Mode&setGID != 0 {
 		file.GID = folder.GID
 	}
 	if value, ok := folder.Extended[label]; ok {
 		file.Extended = map[string][]byte{label: value}
 	}
 	return file, err
+}
+
+// passesOnOwner reports whether what root makes in a user's folder is the user's,
+// as a rootless daemon's files should be. What not everyone may read stays root's.
+func passesOnOwner(folder attributes, mode fs.FileMode) bool {
+	return os.Geteuid() == 0 && folder.UID != 0 && mode&0o004 != 0
 }
 
 func (c *change) reverse() { c.Old, c.New, c.OldMode, c.NewMode = c.New, c.Old, c.NewMode, c.OldMode }

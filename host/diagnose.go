@@ -123,7 +123,7 @@ func checkUnusedDaemons(fsys fs.FS, k *kubelet.Kubelet, loaded *runtimeconfig.Ef
 	}
 	var findings runtimeconfig.Findings
 	for _, c := range candidates {
-		if c.name == loaded.Daemon || c.evidence == unseen {
+		if c.name == loaded.Daemon || c.evidence < configured {
 			continue
 		}
 		other, err := c.node(fsys, "").Daemon.Inspect(fsys)

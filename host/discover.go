@@ -183,7 +183,7 @@ func choose(candidates []candidate, name runtimeconfig.DaemonName) (candidate, e
 
 // present returns the candidates that have the strongest kind of evidence.
 func present(candidates []candidate) []candidate {
-	best := configured
+	best := hinted
 	for _, c := range candidates {
 		best = max(best, c.evidence)
 	}

@@ -22,6 +22,8 @@ type evidence int
 
 const (
 	unseen evidence = iota
+	// hinted is a folder that other programs use too, as for certificates.
+	hinted
 	// configured is a file or folder, which may have outlived its package.
 	configured
 	runnable
@@ -52,11 +54,13 @@ func findCandidates(fsys fs.FS) []candidate {
 	}
 	others := append(findSnapDocker(fsys), findRootlessDockers(fsys, candidates[1].binary)...)
 	// The binary alone is no sign of a system daemon where another runs it.
-	if system := &candidates[1]; len(others) > 0 && system.sign == system.binary {
+	if system := &candidates[1]; system.sign == system.binary && slices.ContainsFunc(others, isRunnable) {
 		system.evidence = unseen
 	}
 	return append(candidates, others...)
 }
+
+func isRunnable(c candidate) bool { return c.evidence == runnable }
 
 func findService(fsys fs.FS, name runtimeconfig.DaemonName, program installed.Program, config string) candidate {
 	c := candidate{name: name, program: program, unit: string(name) + ".service"}
@@ -74,6 +78,8 @@ func findService(fsys fs.FS, name runtimeconfig.DaemonName, program installed.Pr
 		c.evidence, c.sign, c.args = runnable, c.binary, runningArgs(fsys, program.Name)
 	case rootfs.Exists(fsys, config):
 		c.evidence, c.sign = configured, config
+	case rootfs.Exists(fsys, "/etc/"+string(name)):
+		c.evidence, c.sign = hinted, "/etc/"+string(name)
 	}
 	return c
 }
@@ -136,21 +142,24 @@ func findSnapDocker(fsys fs.FS) []candidate {
 func findRootlessDockers(fsys fs.FS, systemBinary string) []candidate {
 	var found []candidate
 	for _, home := range homes(fsys) {
-		if !rootfs.Exists(fsys, path.Join(home.dir, ".config/systemd/user/docker.service")) {
+		c := candidate{name: runtimeconfig.Docker, program: installed.Dockerd, unit: "docker.service", user: home.user, binary: systemBinary}
+		var command *service.Command
+		if rootfs.Exists(fsys, path.Join(home.dir, ".config/systemd/user/docker.service")) {
+			// The script passes its arguments on to dockerd.
+			command, _ = service.ReadUser(fsys, home.dir, "docker", "dockerd-rootless.sh", "dockerd")
+		}
+		switch config := path.Join(home.dir, ".config/docker/daemon.json"); {
+		case command != nil:
+			file, _ := command.Flag("config-file")
+			binary, _ := rootfs.LookPath(fsys, "dockerd", path.Dir(command.Program.Text))
+			c.binary, c.args, c.evidence, c.sign = cmp.Or(binary, systemBinary), argsOf(command), runnable, command.File
+			c.configPath = cmp.Or(file.Text, path.Join(cmp.Or(command.Env["XDG_CONFIG_HOME"].Text, home.dir+"/.config"), "docker/daemon.json"))
+		case rootfs.Exists(fsys, config):
+			c.configPath, c.args, c.evidence, c.sign = config, []string{}, configured, config
+		default:
 			continue
 		}
-		// The script passes its arguments on to dockerd.
-		command, _ := service.ReadUser(fsys, home.dir, "docker", "dockerd-rootless.sh", "dockerd")
-		if command == nil {
-			continue
-		}
-		file, _ := command.Flag("config-file")
-		binary, _ := rootfs.LookPath(fsys, "dockerd", path.Dir(command.Program.Text))
-		found = append(found, candidate{
-			name: runtimeconfig.Docker, program: installed.Dockerd, unit: "docker.service", user: home.user,
-			binary: cmp.Or(binary, systemBinary), args: argsOf(command), evidence: runnable, sign: command.File,
-			configPath: cmp.Or(file.Text, path.Join(cmp.Or(command.Env["XDG_CONFIG_HOME"].Text, home.dir+"/.config"), "docker/daemon.json")),
-		})
+		found = append(found, c)
 	}
 	return found
 }

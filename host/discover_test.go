@@ -64,7 +64,12 @@ func TestDiscover(t *testing.T) {
 		"a program beats a leftover file": {testnode.Files{"/usr/bin/containerd": standIn, "/etc/docker/daemon.json": "{}"}, nil, containerdNode},
 		"a masked service":                {withFiles(testnode.Files{"/usr/bin/containerd": standIn, "/usr/bin/dockerd": standIn}, testnode.Files{"/etc/systemd/system/docker.service -> /dev/null": ""}), nil, containerdNode},
 		"only a file":                     {testnode.Files{"/etc/docker/daemon.json": "{}"}, nil, dockerNode},
-		"asked of an empty tree":          {nil, &DiscoverOptions{Daemon: runtimeconfig.Docker, Release: "28.5.2"}, Node{Daemon: docker.Daemon{Release: "28.5.2"}, Unit: "docker.service"}},
+		"only a drop-in":                  {testnode.Files{"/etc/containerd/conf.d/a.toml": ""}, nil, containerdNode},
+		"a file beats a folder":           {testnode.Files{"/etc/containerd/config.toml": "", "/etc/docker/certs.d/a.crt": ""}, nil, containerdNode},
+		"only a user's file": {testnode.Files{home + "docker/daemon.json": "{}"}, nil,
+			Node{Daemon: docker.Daemon{ConfigPath: home + "docker/daemon.json", Args: []string{}}, Unit: "docker.service", User: "ann"}},
+		"a program beats a user's file": {testnode.Files{"/usr/bin/dockerd": standIn, home + "docker/daemon.json": "{}"}, nil, dockerNode},
+		"asked of an empty tree":        {nil, &DiscoverOptions{Daemon: runtimeconfig.Docker, Release: "28.5.2"}, Node{Daemon: docker.Daemon{Release: "28.5.2"}, Unit: "docker.service"}},
 		"packaged release": {testnode.Files{
 			"/usr/sbin/dockerd": standIn, "/var/lib/dpkg/status": "Package: docker-ce\nStatus: install ok installed\nVersion: 5:27.3.1-1~debian.12\n",
 		}, nil, Node{Daemon: docker.Daemon{Release: "27.3.1"}, Unit: "docker.service"}},

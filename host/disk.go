@@ -217,6 +217,11 @@ func (d disk) finishFolder(folder string, mode fs.FileMode) error {
 	if isUnder(path.Dir(d.state), folder) {
 		_ = setExtended(file, madeMark, nil) // Without the mark, an empty folder stays.
 	}
+	if parent, err := d.attributes(path.Dir(folder)); err == nil && passesOnOwner(parent, mode) {
+		if err := file.Chown(parent.UID, parent.GID); err != nil {
+			return err
+		}
+	}
 	info, err := file.Stat()
 	if err != nil || info.Mode().Perm() == mode {
 		return err

@@ -22,7 +22,7 @@ const stagingName = ".runtimeconfig.tmp"
 // and there, as beside daemon.json, other suffixes are ignored.
 func (d disk) stagingFolders(name string) []string {
 	folder := path.Dir(name)
-	if suffix := path.Ext(name); suffix == ".json" || suffix == ".yaml" || folder == d.state {
+	if d.isStagedBeside(name) {
 		return []string{folder}
 	}
 	folders := []string{folder}
@@ -34,9 +34,17 @@ func (d disk) stagingFolders(name string) []string {
 	return folders
 }
 
+func (d disk) isStagedBeside(name string) bool {
+	return path.Ext(name) == ".json" || path.Ext(name) == ".yaml" || path.Dir(name) == d.state
+}
+
 // replace gives name its new content in one rename, if lastCheck is nil or allows it.
 func (d disk) replace(name string, data content, attrs attributes, lastCheck func() error) (err error) {
 	for _, folder := range d.stagingFolders(name) {
+		// The last resort is the file's own folder, where a new file can do without staging.
+		if folder == path.Dir(name) && !d.isStagedBeside(name) && d.createWhole(name, data, attrs) {
+			return d.sync(folder)
+		}
 		err = d.replaceFrom(folder, name, data, attrs, lastCheck)
 		d.clear(folder)
 		if !isWrongPlace(err) {
@@ -66,10 +74,7 @@ func (d disk) replaceFrom(folder, name string, data content, attrs attributes, l
 		staged = path.Join(staged, stagingName)
 	}
 	err := d.withFile(staged, name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, func(file *os.File) error {
-		if err := d.step("write", name, func() error { _, err := file.Write(data); return err }); err != nil {
-			return err
-		}
-		return d.step("set the owner and attributes of", name, func() error { return setAttributes(file, attrs) })
+		return d.fill(file, name, data, attrs)
 	})
 	if err == nil && lastCheck != nil {
 		err = lastCheck()
@@ -78,6 +83,26 @@ func (d disk) replaceFrom(folder, name string, data content, attrs attributes, l
 		return err
 	}
 	return d.step("replace", name, func() error { return d.root.dir.Rename(rootfs.Name(staged), rootfs.Name(name)) })
+}
+
+// createWhole makes a file that has no name until it is complete. It reports false
+// if the name is taken, or the filesystem has no such files.
+func (d disk) createWhole(name string, data content, attrs attributes) bool {
+	folder, err := d.root.openPlain(rootfs.Name(path.Dir(name)))
+	if err != nil {
+		return false
+	}
+	defer func() { _ = folder.Close() }()
+	return !rootfs.Exists(d.root, name) && createUnnamed(folder, path.Base(name), func(file *os.File) error {
+		return errors.Join(d.fill(file, name, data, attrs), d.step("sync", name, file.Sync))
+	}) == nil
+}
+
+func (d disk) fill(file *os.File, name string, data content, attrs attributes) error {
+	if err := d.step("write", name, func() error { _, err := file.Write(data); return err }); err != nil {
+		return err
+	}
+	return d.step("set the owner and attributes of", name, func() error { return setAttributes(file, attrs) })
 }
 
 // sweep removes what a crash left staged for a file.

@@ -80,6 +80,22 @@ func setExtended(file *os.File, name string, value []byte) error {
 	return unix.Fsetxattr(fd(file), name, value, 0)
 }
 
+// createUnnamed gives a new file its name once fill has succeeded.
+func createUnnamed(folder *os.File, name string, fill func(*os.File) error) error {
+	opened, err := unix.Openat(fd(folder), ".", unix.O_TMPFILE|unix.O_WRONLY|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return err
+	}
+	file := os.NewFile(uintptr(opened), name)
+	defer func() { _ = file.Close() }()
+	if err := fill(file); err != nil {
+		return err
+	}
+	return unix.Linkat(unix.AT_FDCWD, pathOf(opened), fd(folder), name, unix.AT_SYMLINK_FOLLOW)
+}
+
+func pathOf(descriptor int) string { return fmt.Sprintf("/proc/self/fd/%d", descriptor) }
+
 // reserve makes a full disk fail a write in place before it starts.
 func reserve(file *os.File, size int) error {
 	err := unix.Fallocate(fd(file), unix.FALLOC_FL_KEEP_SIZE, 0, int64(size))
@@ -117,5 +133,5 @@ func dialIn(ctx context.Context, folder *os.File, name string) (net.Conn, error)
 		return nil, err
 	}
 	defer func() { _ = unix.Close(socket) }()
-	return new(net.Dialer).DialContext(ctx, "unix", fmt.Sprintf("/proc/self/fd/%d", socket))
+	return new(net.Dialer).DialContext(ctx, "unix", pathOf(socket))
 }

@@ -45,10 +45,10 @@ const (
 // overwrites, it plans again and repairs the node within two seconds.
 //
 // It waits while a file is open for writing, and for ten seconds while one is
-// empty or a mere beginning of its earlier text. After a failure, or five repairs in
-// a row, it backs off by up to five minutes. Such trouble goes to opts.Report:
-// Watch returns nil when ctx ends, and an error only if the options contradict each
-// other or the system is not Linux.
+// empty, or rewritten in place with a mere beginning of its earlier text. After a
+// failure, or five repairs in a row, it backs off by up to five minutes. Such
+// trouble goes to opts.Report: Watch returns nil when ctx ends, and an error only
+// if the options are invalid or the system is not Linux.
 func (r *Root) Watch(ctx context.Context, owner string, opts *WatchOptions, edits ...runtimeconfig.Edit) error {
 	w := watcher{root: r, owner: owner, edits: edits, seen: newWitness(r), theirs: map[string][]string{}}
 	if opts != nil {

@@ -133,6 +133,20 @@ func TestWatchWaitsForTheRestOfACopy(t *testing.T) {
 	}
 }
 
+func TestWatchBelievesABeginningThatWasRenamedIntoPlace(t *testing.T) {
+	watching(t, "", func(t *testing.T, w *watched) {
+		overwrite(t, w.Root, mainFile+".new", oldMain[:21])
+		require.NoError(t, os.Rename(w.path+mainFile+".new", w.path+mainFile))
+		pass(2 * time.Second)
+		require.Equal(t, oldMain[:21]+ourTable, read(t, w.Root, mainFile))
+
+		// The rename of our own repair vouches for nothing.
+		overwrite(t, w.Root, mainFile, oldMain[:9])
+		pass(doubtTime - time.Second)
+		assert.Equal(t, oldMain[:9], read(t, w.Root, mainFile))
+	})
+}
+
 func TestWatchBelievesAnEmptyFileInTheEnd(t *testing.T) {
 	watching(t, "", func(t *testing.T, w *watched) {
 		overwrite(t, w.Root, mainFile, "")

@@ -21,6 +21,8 @@ type witness struct {
 	marks map[string]*mark
 	// disturbed is set once anything has changed.
 	disturbed bool
+	// looked is set after the first look, which may see our own renames.
+	looked bool
 }
 
 // mark is the last that was seen of a path.
@@ -31,6 +33,8 @@ type mark struct {
 	read bool
 	// filled is set if the file was not empty when it was read.
 	filled bool
+	// replaced is set if the last change put another file in its place, as a rename does.
+	replaced bool
 }
 
 func newWitness(root *Root) *witness { return &witness{root: root, marks: map[string]*mark{}} }
@@ -77,6 +81,7 @@ func (w *witness) note(name string, read bool) {
 
 // look returns a path that has changed since the last look, or "".
 func (w *witness) look() (changed string) {
+	defer func() { w.looked = true }()
 	if w.disturbed = w.disturbed || !w.isAsRead(); !w.disturbed {
 		return ""
 	}
@@ -85,6 +90,7 @@ func (w *witness) look() (changed string) {
 		if !m.matches(now) {
 			// A file that has appeared may well be read next time.
 			m.read = m.read || m.info == nil && now.Mode().IsRegular()
+			m.replaced = w.looked && m.info != nil && now != nil && !os.SameFile(m.info, now)
 			changed = nodePath(name)
 		}
 		m.info = now
@@ -129,8 +135,8 @@ func (w *witness) openForWriting() string {
 	return ""
 }
 
-// isCutShort reports whether a file has become empty, or holds only the beginning
-// of a text that it is known to have had.
+// isCutShort reports whether a file has become empty, or was rewritten in place
+// with only the beginning of a text that it is known to have had.
 func (w *witness) isCutShort(known map[string][]string) bool {
 	for name, m := range w.marks {
 		if !m.isReadFile() {
@@ -139,7 +145,7 @@ func (w *witness) isCutShort(known map[string][]string) bool {
 		if m.filled && m.info.Size() == 0 {
 			return true
 		}
-		if texts := known[nodePath(name)]; len(texts) > 0 {
+		if texts := known[nodePath(name)]; len(texts) > 0 && !m.replaced {
 			content, err := rootfs.ReadFile(w.root, name)
 			now := strings.TrimSpace(string(content))
 			begins := func(text string) bool { return strings.HasPrefix(text, now) }

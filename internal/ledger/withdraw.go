@@ -24,6 +24,7 @@ type Withdrawal struct {
 // Withdraw works out how to take an owner's record out of a file's current
 // content. The book changes only with Commit.
 func (b *Book) Withdraw(owner string, r Record, current []byte) (*Withdrawal, error) {
+	r = b.followCopy(owner, r, current)
 	w := &Withdrawal{Record: r, owner: owner, rebased: map[string]Record{}}
 	stack := b.records[r.Path]
 	var needs [][]string

@@ -117,17 +117,36 @@ func TestNothingTemporaryAppearsInADropInFolder(t *testing.T) {
 		_, err = unix.InotifyAddWatch(events, dir+dropIns, unix.IN_CREATE|unix.IN_MOVED_TO)
 		require.NoError(t, err)
 		root := open(t, dir)
-		for _, edit := range []runtimeconfig.Edit{write(dropIns+"/ours.conf", "b = 1\n"), write(dropIns+"/ours.conf", "b = 2\n"), runtimeconfig.Revert(nil)} {
-			_, err = root.Change(t.Context(), "me", nil, edit)
+		for i, text := range []string{"b = 1\n", "b = 2\n"} {
+			_, err = root.Change(t.Context(), "me", nil, write(dropIns+"/ours.conf", text))
 			require.NoError(t, err)
+			assert.Equal(t, text, read(t, dir+dropIns+"/ours.conf"))
+			seen := make([]byte, 4096)
+			_, err = unix.Read(events, seen)
+			require.NoError(t, err)
+			assert.Contains(t, string(seen), "ours.conf")
+			// Where the folder is a mount point, the rename of an update can come from nowhere else.
+			assert.Equal(t, separate == dropIns && i > 0, strings.Contains(string(seen), ".tmp"), separate)
 		}
-		seen := make([]byte, 4096)
-		_, err = unix.Read(events, seen)
+		_, err = root.Change(t.Context(), "me", nil, runtimeconfig.Revert(nil))
 		require.NoError(t, errors.Join(err, unix.Close(events)))
-		assert.Contains(t, string(seen), "ours.conf")
-		// Where the folder is a mount point, a rename can come from nowhere else.
-		assert.Equal(t, separate == dropIns, strings.Contains(string(seen), ".tmp"), separate)
 		assert.Equal(t, before, listing(t, dir))
+	}
+}
+
+// A rootless daemon's user must still be able to edit its files.
+func TestNewFilesInAUsersFolderAreTheUsers(t *testing.T) {
+	const user = 1000
+	dir := testnode.Files{"/home/ann/.profile": ""}.Dir(t)
+	require.NoError(t, os.Chown(dir+"/home/ann", user, user))
+	_, err := open(t, dir).Change(t.Context(), "me", nil, write("/home/ann/.config/docker/daemon.json", "{}\n"), func(d *runtimeconfig.Draft) error {
+		return d.Write("/home/ann/secret.json", []byte("{}\n"), runtimeconfig.WriteOptions{Mode: 0o600})
+	})
+	require.NoError(t, err)
+	for name, want := range map[string]uint32{".config": user, ".config/docker": user, ".config/docker/daemon.json": user, "secret.json": 0} {
+		var stat unix.Stat_t
+		require.NoError(t, unix.Stat(dir+"/home/ann/"+name, &stat))
+		assert.Equal(t, [2]uint32{want, want}, [2]uint32{stat.Uid, stat.Gid}, name)
 	}
 }
 
