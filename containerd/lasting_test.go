@@ -386,7 +386,7 @@ func TestLastingOnEKS(t *testing.T) {
 			assert.Contains(t, applied[eksSource], `sandbox_image = "SANDBOX_IMAGE"`)
 
 			n.files, restarts = applied, 0
-			n.apply("plain", n.daemon.Ensure(runtimeNamed("crun", "/usr/bin/crun")))
+			n.apply("plain", n.daemon.Ensure(asDefault(runtimeNamed("crun", "/usr/bin/crun"))))
 			n.start(n)
 			assert.Equal(t, 1, restarts)
 

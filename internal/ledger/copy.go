@@ -9,7 +9,7 @@ import (
 
 // followCopy returns the record that explains a file's current content. That is
 // another of the owner's if a boot script has copied its file over this one: the
-// content then has all of that record's changes, and is closer to what it wrote.
+// content then has values of that record's, and is closer to what it wrote.
 func (b *Book) followCopy(owner string, r Record, current []byte) Record {
 	if current == nil || r.After == nil || Same(current, r.After) {
 		return r
@@ -19,7 +19,7 @@ func (b *Book) followCopy(owner string, r Record, current []byte) Record {
 		return r
 	}
 	distance := len(tree.Moved(own.Root(), now.Root()))
-	isLacking := func(c tree.Change) bool { return !tree.Equal(c.New, now.Root().Get(c.Path...)) }
+	isThere := func(c tree.Change) bool { return c.New != nil && tree.Equal(c.New, now.Root().Get(c.Path...)) }
 	for _, source := range b.Records(owner) {
 		if source.Before == nil || source.After == nil {
 			continue
@@ -28,8 +28,7 @@ func (b *Book) followCopy(owner string, r Record, current []byte) Record {
 		if before == nil || after == nil {
 			continue
 		}
-		changes := tree.Moved(before.Root(), after.Root())
-		if len(changes) > 0 && !slices.ContainsFunc(changes, isLacking) && len(tree.Moved(after.Root(), now.Root())) < distance {
+		if slices.ContainsFunc(tree.Moved(before.Root(), after.Root()), isThere) && len(tree.Moved(after.Root(), now.Root())) < distance {
 			r.Before, r.After, r.Supports = source.Before, source.After, source.Supports
 			break
 		}
