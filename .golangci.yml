@@ -16,6 +16,11 @@ linters:
   settings:
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+  exclusions:
+    rules:
+      # A daemon embeds this only to implement the sealed interface.
+      - linters: [unused]
+        text: "(field|type) sealed is unused"
 formatters:
   enable: [gofmt]
 issues:

@@ -45,6 +45,8 @@ type draftFile struct {
 	activation Activation
 	needs      [][]string
 	supports   []ledger.Support
+	// folders were, or will be, made for the file.
+	folders []string
 }
 
 // WriteOptions say what a file means to its writer.

@@ -9,32 +9,37 @@ import (
 )
 
 // guard puts the plan's changes in a safe order, or returns an error if together
-// they would leave a daemon worse off.
-func (p *Plan) guard(node fs.FS, daemons []Daemon) error {
-	changes := p.config
+// they would leave a daemon worse off. It reports whether they mend one.
+func (p *Plan) guard(draft *Draft) (mends bool, err error) {
+	node, changes := draft.disk, p.config
 	// A file is made before anything refers to it, and removed after.
 	actions := []Action{Create, Update, Remove}
 	slices.SortStableFunc(changes, func(a, b FileChange) int {
 		return slices.Index(actions, a.Action) - slices.Index(actions, b.Action)
 	})
 	if len(changes) == 0 {
-		return nil
+		return false, nil
 	}
-	for _, daemon := range daemons {
+	for _, daemon := range draft.guarded {
 		before, err := daemon.Inspect(node)
 		if err != nil {
-			return err
+			return false, err
 		}
 		after, err := daemon.Inspect(changed(node, changes))
 		if err != nil {
-			return err
+			return false, err
 		}
 		if after.Outcome.worseThan(before.Outcome) {
-			return &RefusedError{
-				Reason:   fmt.Sprintf("the plan would change the outcome for %s from %q to %q", daemon.Name(), before.Outcome, after.Outcome),
-				Findings: after.Findings.Errors(),
+			reason := fmt.Sprintf("the plan would change the outcome for %s from %q to %q", daemon.Name(), before.Outcome, after.Outcome)
+			if !draft.restoresFault() {
+				return false, &RefusedError{Reason: reason, Findings: after.Findings.Errors()}
 			}
+			p.findings = append(p.findings, Finding{
+				Code: codeRestoresFault, Severity: Warning, Position: Position{File: changes[0].Path},
+				Message: reason + ", as it was before " + draft.owner + " came", Remedy: "Fix the files before the daemon next starts.",
+			})
 		}
+		mends = mends || before.Outcome.worseThan(after.Outcome)
 		if p.activation == NoActivation && touchesAny(node, changes, slices.Concat(before.Files, after.Files)) {
 			p.activation = Restart
 		}
@@ -43,7 +48,7 @@ func (p *Plan) guard(node fs.FS, daemons []Daemon) error {
 			return err == nil && !midway.Outcome.worseThan(before.Outcome)
 		})
 	}
-	return nil
+	return mends, nil
 }
 
 func touchesAny(node fs.FS, changes []FileChange, files []string) bool {

@@ -63,3 +63,12 @@ func TestAGuardedDaemonIsRestartedAndCanStartAtEveryStep(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "/etc/containerd/a.toml", plan.Files()[0].Path)
 }
+
+func TestARevertMayRestoreAFileThatNeverWorked(t *testing.T) {
+	daemon, original := docker.Daemon{Release: "20.10.24"}, testnode.Files{"/etc/docker/daemon.json": ""}
+	node := apply(t, original, "me", daemon.Ensure(addCrun))
+	plan, err := runtimeconfig.NewPlan(node.FS(), "me", runtimeconfig.Revert(daemon))
+	require.NoError(t, err)
+	assert.Equal(t, original, testnode.Read(t, plan.After()))
+	assert.True(t, plan.Findings().Has("plan.restores-fault"))
+}

@@ -68,7 +68,7 @@ func (d *Draft) guardedNames() []string {
 	return slices.Compact(names)
 }
 
-// settle turns the draft into changes to the files on disk, and enters them in book.
+// settle turns the draft into changes to the files on disk.
 func (d *Draft) settle(book *ledger.Book) (changes []FileChange, activation Activation) {
 	var made map[string]bool
 	if book != nil {
@@ -82,24 +82,31 @@ func (d *Draft) settle(book *ledger.Book) (changes []FileChange, activation Acti
 				file.activation = Restart
 			}
 		}
-		folders := d.foldersMadeFor(file.path, made)
-		if change, ok := file.change(folders); ok {
+		file.folders = d.foldersMadeFor(file.path, made)
+		if change, ok := file.change(); ok {
 			changes, activation = append(changes, change), max(activation, file.activation)
-		}
-		if book != nil {
-			d.record(book, file, folders)
 		}
 	}
 	return changes, activation
 }
 
-func (f *draftFile) change(folders []string) (FileChange, bool) {
+// restoresFault reports whether the plan only gives back the very files on which
+// a daemon did not work before.
+func (d *Draft) restoresFault() bool {
+	return d.reverts && !slices.ContainsFunc(d.order, func(file *draftFile) bool {
+		w := file.withdrawal
+		restored := w != nil && w.Record.Mends && ledger.Same(file.content, w.Record.Before)
+		return !restored && !ledger.Same(file.content, file.onDisk)
+	})
+}
+
+func (f *draftFile) change() (FileChange, bool) {
 	change := FileChange{Path: f.path, Action: Update, Old: f.onDisk, New: f.content, Mode: f.mode}
 	switch {
 	case f.onDisk == nil:
 		change.Action = Create
 	case f.content == nil:
-		change.Action, change.Folders = Remove, folders
+		change.Action, change.Folders = Remove, f.folders
 	}
 	return change, !ledger.Same(f.onDisk, f.content)
 }
@@ -114,26 +121,30 @@ func (d *Draft) foldersMadeFor(name string, made map[string]bool) []string {
 	return folders
 }
 
-func (d *Draft) record(book *ledger.Book, file *draftFile, folders []string) {
+func (d *Draft) record(book *ledger.Book, file *draftFile, mends bool) {
 	record := ledger.Record{
-		Path: file.path, Before: file.onDisk, After: file.content, Mode: file.mode, Daemons: d.guardedNames(),
-		Activates: file.activation != NoActivation, Needs: file.needs, Supports: file.supports, Folders: folders,
+		Path: file.path, Before: file.onDisk, After: file.content, Mode: file.mode, Daemons: d.guardedNames(), Mends: mends,
+		Activates: file.activation != NoActivation, Needs: file.needs, Supports: file.supports, Folders: file.folders,
 	}
 	if w := file.withdrawal; w != nil {
 		if file.written && ledger.Same(file.onDisk, file.content) && slices.EqualFunc(w.Record.Needs, file.needs, slices.Equal) {
 			return
 		}
 		book.Commit(w)
-		record.Before = w.Content
+		record.Before, record.Mends = w.Content, mends || w.Record.Mends
 	}
 	if file.written {
 		book.Push(d.owner, record)
 	}
 }
 
-func (d *Draft) ledgerChanges(book *ledger.Book) ([]FileChange, error) {
+// ledgerChanges enters the settled files in book, and returns what that changes on disk.
+func (d *Draft) ledgerChanges(book *ledger.Book, mends bool) ([]FileChange, error) {
 	if book == nil {
 		return nil, nil
+	}
+	for _, file := range d.order {
+		d.record(book, file, mends)
 	}
 	ledgers, err := book.Changed()
 	if err != nil {
@@ -151,7 +162,7 @@ func (d *Draft) ledgerChanges(book *ledger.Book) ([]FileChange, error) {
 		}
 		// A ledger holds whole files, secrets included.
 		file.content, file.mode = l.Content, 0o600
-		if change, ok := file.change(nil); ok {
+		if change, ok := file.change(); ok {
 			changes = append(changes, change)
 		}
 	}

@@ -75,10 +75,11 @@ func NewPlan(node fs.FS, owner string, edits ...Edit) (*Plan, error) {
 	}
 	plan := &Plan{node: node, read: disk, findings: draft.findings}
 	plan.config, plan.activation = draft.settle(book)
-	if plan.ledgers, err = draft.ledgerChanges(book); err != nil {
+	mends, err := plan.guard(draft)
+	if err != nil {
 		return nil, err
 	}
-	if err := plan.guard(disk, draft.guarded); err != nil {
+	if plan.ledgers, err = draft.ledgerChanges(book, mends); err != nil {
 		return nil, err
 	}
 	return plan, nil
@@ -90,7 +91,8 @@ func NewPlan(node fs.FS, owner string, edits ...Edit) (*Plan, error) {
 // owner needs.
 //
 // The plan is refused if it would stop the daemon, as when someone has made the
-// owner's runtime the default. Pass nil for an owner that configured no daemon.
+// owner's runtime the default, unless it only restores files that never worked.
+// Pass nil for an owner that configured no daemon.
 func Revert(daemon Daemon) Edit {
 	return func(draft *Draft) error {
 		if draft.owner == "" {

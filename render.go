@@ -9,6 +9,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/linediff"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 )
@@ -33,24 +34,15 @@ func (c FileChange) diff() string {
 	}
 	oldPlain, oldMasked := secret.File(c.Path, c.Old)
 	newPlain, newMasked := secret.File(c.Path, c.New)
-	oldLines, newLines := slices.Collect(strings.Lines(oldMasked)), slices.Collect(strings.Lines(newMasked))
-
+	oldLines, newLines := splitLines(oldMasked), splitLines(newMasked)
 	// The real lines are compared and the masked ones shown, so a changed secret
 	// still appears as a changed line.
 	var edits []udiff.Edit
-	offset, oldLine, newLine, done := 0, 0, 0, 0
-	advance := func(lines int) {
-		for ; lines > 0 && oldLine < len(oldLines); lines-- {
-			offset, oldLine = offset+len(oldLines[oldLine]), oldLine+1
-		}
-	}
-	for _, edit := range udiff.Lines(oldPlain, newPlain) {
-		same := countLines(oldPlain[done:edit.Start])
-		advance(same)
-		start, first := offset, min(newLine+same, len(newLines))
-		advance(countLines(oldPlain[edit.Start:edit.End]))
-		newLine, done = min(first+countLines(edit.New), len(newLines)), edit.End
-		edits = append(edits, udiff.Edit{Start: start, End: offset, New: strings.Join(newLines[first:newLine], "")})
+	offset, done := 0, 0
+	for _, hunk := range linediff.Hunks(splitLines(oldPlain), splitLines(newPlain)) {
+		start := offset + len(joinLines(oldLines, done, hunk.Start))
+		offset, done = start+len(joinLines(oldLines, hunk.Start, hunk.End)), hunk.End
+		edits = append(edits, udiff.Edit{Start: start, End: offset, New: joinLines(newLines, hunk.ReplStart, hunk.ReplEnd)})
 	}
 	text, err := udiff.ToUnified(from, to, oldMasked, edits, udiff.DefaultContextLines)
 	if err != nil || text == "" {
@@ -59,11 +51,10 @@ func (c FileChange) diff() string {
 	return text
 }
 
-func countLines(text string) int {
-	if text == "" {
-		return 0
-	}
-	return strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
+func splitLines(text string) []string { return slices.Collect(strings.Lines(text)) }
+
+func joinLines(lines []string, from, to int) string {
+	return strings.Join(lines[min(from, len(lines)):min(to, len(lines))], "")
 }
 
 // Describe formats the findings for a person: each with its source lines from the
@@ -75,7 +66,7 @@ func (list Findings) Describe(node fs.FS) string {
 		if _, ok := files[at.File]; !ok && at.Line > 0 {
 			content, _ := rootfs.ReadFile(node, at.File)
 			_, masked := secret.File(at.File, content)
-			files[at.File] = slices.Collect(strings.Lines(masked))
+			files[at.File] = splitLines(masked)
 		}
 		if lines := files[at.File]; at.Line > 0 && at.Line <= len(lines) {
 			out.WriteString(pointAt(lines[at.Line-1], at))

@@ -10,7 +10,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-type sealed = seal.Mark //nolint:unused // Daemon embeds it.
+type sealed = seal.Mark
 
 // Daemon is containerd on a node. The zero value works out what it can from the
 // node's files.
@@ -25,7 +25,7 @@ type Daemon struct {
 	// Args are the daemon's arguments. If nil, they come from the node's service.
 	Args []string
 
-	sealed //nolint:unused // It makes Daemon a runtimeconfig.Daemon.
+	sealed
 }
 
 var _ runtimeconfig.Daemon = Daemon{}

@@ -48,6 +48,8 @@ type Record struct {
 	// Daemons are those that the plan was checked against. Taking the change back
 	// has to be checked against them too.
 	Daemons []string `json:"daemons,omitempty"`
+	// Mends is set if one of those daemons did not work before the change.
+	Mends bool `json:"mends,omitempty"`
 	// Activates is set if a daemon has to be told of a change to the file.
 	Activates bool       `json:"activates"`
 	Needs     [][]string `json:"needs,omitempty"`

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
-
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/linediff"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -47,7 +46,7 @@ func splitLines(content []byte) []string {
 func revertHunks(before, after, now []string, needs [][]string) (lines []string, damaged []int) {
 	place := placesIn(now, after)
 	dropped, restored := map[int]bool{}, map[int][]string{}
-	for _, hunk := range byParagraph(diffLines(after, before), after) {
+	for _, hunk := range byParagraph(linediff.Hunks(after, before), after) {
 		ours := place[hunk.Start:hunk.End]
 		if slices.Contains(ours, -1) {
 			if left := slices.Max(ours); left >= 0 {
@@ -76,7 +75,7 @@ func revertHunks(before, after, now []string, needs [][]string) (lines []string,
 
 // byParagraph splits added text before each blank line, so that a change to one
 // paragraph does not keep the others from being undone.
-func byParagraph(hunks []lcs.Diff, after []string) (parts []lcs.Diff) {
+func byParagraph(hunks []linediff.Hunk, after []string) (parts []linediff.Hunk) {
 	for _, hunk := range hunks {
 		for i := hunk.Start + 1; i < hunk.End && hunk.ReplStart == hunk.ReplEnd; i++ {
 			if after[i] == "" {
@@ -94,25 +93,11 @@ func byParagraph(hunks []lcs.Diff, after []string) (parts []lcs.Diff) {
 func placesIn(now, old []string) []int {
 	place := slices.Repeat([]int{-1}, len(old))
 	i, j := 0, 0
-	for _, hunk := range append(diffLines(old, now), lcs.Diff{Start: len(old)}) {
+	for _, hunk := range append(linediff.Hunks(old, now), linediff.Hunk{Start: len(old)}) {
 		for ; i < hunk.Start; i, j = i+1, j+1 {
 			place[i] = j
 		}
 		i, j = hunk.End, hunk.ReplEnd
 	}
 	return place
-}
-
-// diffLines matches the common start first, so that a block appended after one
-// with the same last lines is not taken to lie inside it.
-func diffLines(a, b []string) []lcs.Diff {
-	head := 0
-	for head < min(len(a), len(b)) && a[head] == b[head] {
-		head++
-	}
-	hunks := lcs.DiffLines(a[head:], b[head:])
-	for i, h := range hunks {
-		hunks[i] = lcs.Diff{Start: h.Start + head, End: h.End + head, ReplStart: h.ReplStart + head, ReplEnd: h.ReplEnd + head}
-	}
-	return hunks
 }

@@ -42,7 +42,7 @@ func (b *Book) Withdraw(owner string, r Record, current []byte) (*Withdrawal, er
 			return nil, err
 		}
 		later.Supports = joinSupports(later.Supports, r.Supports)
-		later.Activates = later.Activates || r.Activates
+		later.Activates, later.Mends = later.Activates || r.Activates, later.Mends || r.Mends
 		if len(r.Folders) > len(later.Folders) {
 			later.Folders = r.Folders
 		}

@@ -1,0 +1,52 @@
+// Package linediff compares texts line by line.
+package linediff
+
+import "github.com/aymanbagabas/go-udiff/lcs"
+
+// Hunk says that the lines a[Start:End] become b[ReplStart:ReplEnd].
+type Hunk = lcs.Diff
+
+// Hunks returns the differences between a and b, in order.
+func Hunks(a, b []string) []Hunk {
+	// The common start is matched first, so that a block appended after one with
+	// the same last lines is not taken to lie inside it.
+	head := 0
+	for head < min(len(a), len(b)) && a[head] == b[head] {
+		head++
+	}
+	// lcs gives up after a hundred edits, so it is spared the lines that cannot match.
+	x, xPlaces := shared(a, b, head)
+	y, yPlaces := shared(b, a, head)
+
+	var hunks []Hunk
+	next := Hunk{Start: head, ReplStart: head}
+	matchAt := func(i, j int) {
+		if next.End, next.ReplEnd = i, j; next.Start < i || next.ReplStart < j {
+			hunks = append(hunks, next)
+		}
+		next = Hunk{Start: i + 1, ReplStart: j + 1}
+	}
+	i, j := 0, 0
+	for _, d := range append(lcs.DiffLines(x, y), Hunk{Start: len(x)}) {
+		for ; i < d.Start; i, j = i+1, j+1 {
+			matchAt(xPlaces[i], yPlaces[j])
+		}
+		i, j = d.End, d.ReplEnd
+	}
+	matchAt(len(a), len(b))
+	return hunks
+}
+
+// shared returns the lines after head that other has there too, and their places.
+func shared(lines, other []string, head int) (found []string, places []int) {
+	present := map[string]bool{}
+	for _, line := range other[head:] {
+		present[line] = true
+	}
+	for i := head; i < len(lines); i++ {
+		if present[lines[i]] {
+			found, places = append(found, lines[i]), append(places, i)
+		}
+	}
+	return found, places
+}
