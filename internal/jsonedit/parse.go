@@ -143,7 +143,7 @@ func (p *parser) container(n *tree.Node, closer byte, depth int) (*tree.Node, er
 func (p *parser) entry(parent *tree.Node, depth int) error {
 	if parent.Kind == tree.Array {
 		item, err := p.value(depth + 1)
-		parent.Append(item)
+		p.arena.Append(parent, item)
 		return err
 	}
 	start := p.at
@@ -168,7 +168,7 @@ func (p *parser) entry(parent *tree.Node, depth int) error {
 		p.source.Note(tree.RepeatedKey, start)
 		member.Shadowed, parent.Children[earlier] = parent.Children[earlier], member
 	} else {
-		parent.Append(member)
+		p.arena.Append(parent, member)
 	}
 	return nil
 }

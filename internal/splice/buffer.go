@@ -115,7 +115,10 @@ func (b *Buffer) AboveComments(offset int) int {
 
 func (b *Buffer) skipBlanks(offset int) int {
 	// To JSON, a carriage return on its own is one more blank.
-	end := len(b.Text) - len(strings.TrimLeft(b.Text[offset:], " \t\r"))
+	end := offset
+	for end < len(b.Text) && (b.Text[end] == ' ' || b.Text[end] == '\t' || b.Text[end] == '\r') {
+		end++
+	}
 	if end > offset && strings.HasPrefix(b.Text[end-1:], "\r\n") {
 		end--
 	}

@@ -45,10 +45,16 @@ func (b *Buffer) EditList(list List, items []Item) {
 		return
 	}
 	e := listEdit{Buffer: b, List: list, open: int(list.Brackets.Start), close: int(list.Brackets.End) - 1}
-	e.old = slices.DeleteFunc(slices.Clone(items), Item.isNew)
-	if byOffset := func(x, y Item) int { return cmp.Compare(x.Old.Start, y.Old.Start) }; !slices.IsSortedFunc(e.old, byOffset) {
+	e.old = make([]tree.Span, 0, len(items))
+	for _, item := range items {
+		if !item.isNew() {
+			e.old = append(e.old, item.Old)
+		}
+	}
+	if byOffset := func(x, y tree.Span) int { return cmp.Compare(x.Start, y.Start) }; !slices.IsSortedFunc(e.old, byOffset) {
 		slices.SortFunc(e.old, byOffset)
-		items = append(slices.Clone(e.old), slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !item.isNew() })...)
+		place := func(item Item) int32 { return cmp.Or(item.Old.End, list.Brackets.End) }
+		items = slices.SortedStableFunc(slices.Values(items), func(x, y Item) int { return cmp.Compare(place(x), place(y)) })
 	}
 	e.learnStyle()
 
@@ -87,7 +93,7 @@ type listEdit struct {
 	*Buffer
 	List
 	open, close   int
-	old           []Item
+	old           []tree.Span
 	trailingComma bool
 }
 
@@ -97,23 +103,23 @@ func (e *listEdit) learnStyle() {
 	}
 	if len(e.old) > 1 {
 		end, _ := e.comma(e.old[0])
-		if gap := e.Text[end:e.old[1].Old.Start]; gap == "" || gap == " " {
+		if gap := e.Text[end:e.old[1].Start]; gap == "" || gap == " " {
 			e.Separator = gap
 		}
 	}
 }
 
-// comma returns the end of item with its comma, and whether it has one.
-func (e *listEdit) comma(item Item) (end int, ok bool) {
-	if next := e.nextToken(int(item.Old.End)); e.Text[next] == ',' {
+// comma returns the end of an entry with its comma, and whether it has one.
+func (e *listEdit) comma(entry tree.Span) (end int, ok bool) {
+	if next := e.nextToken(int(entry.End)); e.Text[next] == ',' {
 		return next + 1, true
 	}
-	return int(item.Old.End), false
+	return int(entry.End), false
 }
 
 func (e *listEdit) remove(item Item, afterLastKept bool) {
 	start := int(item.Old.Start)
-	end, _ := e.comma(item)
+	end, _ := e.comma(item.Old)
 	nextLine, endsLine := e.lineAfter(end)
 	switch startsLine := e.StartsLine(start); {
 	case startsLine && endsLine:
@@ -150,7 +156,7 @@ func (e *listEdit) insertBefore(first Item, items []Item) {
 // a comma only if more is set.
 func (e *listEdit) insertAfter(kept Item, items []Item, more bool) {
 	start, end := int(kept.Old.Start), int(kept.Old.End)
-	afterComma, hasComma := e.comma(kept)
+	afterComma, hasComma := e.comma(kept.Old)
 	if len(items) > 0 {
 		nextLine, endsLine := e.lineAfter(afterComma)
 		switch ownLine := e.StartsLine(start); {
@@ -184,8 +190,8 @@ func (e *listEdit) fill(items []Item) {
 		}
 	case firstBreak >= 0 && e.StartsLine(e.close):
 		indent := e.Indent(e.close) + e.Step
-		if len(e.old) > 0 && e.StartsLine(int(e.old[0].Old.Start)) {
-			indent = e.Indent(int(e.old[0].Old.Start))
+		if len(e.old) > 0 && e.StartsLine(int(e.old[0].Start)) {
+			indent = e.Indent(int(e.old[0].Start))
 		}
 		e.Insert(e.LineStart(e.close), lines(items, indent, e.trailingComma))
 	case e.Expand && len(e.old) == 0:

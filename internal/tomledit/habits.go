@@ -27,6 +27,7 @@ func (v *vote) cast(yes bool) {
 
 // learn watches the children of n, whose nearest header is section (nil at the top).
 func (h *habits) learn(text *splice.Buffer, n, section *tree.Node) {
+	var entry *tree.Node
 	for _, child := range n.Children {
 		name := child.Source.Slice(child.Name)
 		if name != "" && (name[0] == '\'' || name[0] == '"') {
@@ -42,13 +43,15 @@ func (h *habits) learn(text *splice.Buffer, n, section *tree.Node) {
 			}
 			h.learn(text, child, child)
 		case flow:
-			h.learnValue(child)
-			if n.Style == header && section != nil {
-				h.keyStep = stepBetween(text, section, child)
+			if entry == nil && n == section {
+				entry, h.keyStep = child, stepBetween(text, section, child)
 			}
-			h.learn(text, child, section)
+			h.learnValue(child)
+			fallthrough
 		default:
-			h.learn(text, child, section)
+			if len(child.Children) > 0 {
+				h.learn(text, child, section)
+			}
 		}
 	}
 }

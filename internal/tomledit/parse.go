@@ -128,7 +128,7 @@ func describe(n *tree.Node) string {
 // adopt makes n the member of parent that key names.
 func (p *parser) adopt(parent, n *tree.Node, key *unstable.Node, entry int) {
 	n.Key, n.Name, n.Entry = p.text(key), spanOf(key), int32(entry)
-	parent.Append(n)
+	p.arena.Append(parent, n)
 }
 
 func (p *parser) newTable(parent *tree.Node, key *unstable.Node, entry int, style tree.Style) *tree.Node {
@@ -249,7 +249,7 @@ func (p *parser) container(n *tree.Node, token *unstable.Node, start, depth int)
 		if n.Kind == tree.Table {
 			child, err = p.keyValue(n, token, depth)
 		} else if child, err = p.value(token, next, depth+1); err == nil {
-			n.Append(child)
+			p.arena.Append(n, child)
 		}
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ type Arena struct {
 	Source *Source
 	free   []Node
 	made   int
+	slots  []*Node
 }
 
 // New returns a node of the arena's source.
@@ -16,8 +17,18 @@ func (a *Arena) New(kind Kind) *Node {
 	n := &a.free[0]
 	a.free, a.made = a.free[1:], a.made+1
 	n.Kind, n.Source = kind, a.Source
-	if kind == Table {
-		n.Children = make([]*Node, 0, 4)
-	}
 	return n
 }
+
+// Append is Node.Append that takes the room for a few children from a batch.
+func (a *Arena) Append(parent, child *Node) {
+	if size := max(4, 4*len(parent.Children)); len(parent.Children) == cap(parent.Children) && size <= slotBatch/4 {
+		if len(a.slots) < size {
+			a.slots = make([]*Node, slotBatch)
+		}
+		parent.Children, a.slots = append(a.slots[:0:size], parent.Children...), a.slots[size:]
+	}
+	parent.Append(child)
+}
+
+const slotBatch = 64

@@ -8,7 +8,6 @@ package tree
 
 import (
 	"iter"
-	"slices"
 	"strconv"
 )
 
@@ -77,7 +76,7 @@ type Node struct {
 }
 
 // indexedSize is the size from which a map finds a key faster than a scan.
-const indexedSize = 32
+const indexedSize = 64
 
 // NewString returns a string.
 func NewString(s string) *Node { return &Node{Kind: String, Text: s} }
@@ -156,12 +155,19 @@ func (n *Node) Find(key string) int {
 			return i
 		}
 	default:
-		return slices.IndexFunc(n.Children, func(c *Node) bool { return c != nil && c.Key == key })
+		for i, member := range n.Children {
+			if member != nil && member.Key == key {
+				return i
+			}
+		}
 	}
 	return -1
 }
 
 func arrayIndex(key string) (int, bool) {
+	if key == "" || key[0] < '0' || key[0] > '9' {
+		return 0, false
+	}
 	i, err := strconv.ParseUint(key, 10, 31)
 	return int(i), err == nil
 }

@@ -10,8 +10,10 @@ import (
 // Quote returns s in double quotes, in a form that JSON, TOML 1.0 and YAML all
 // read back as s.
 func Quote(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return `"` + s + `"`
+	}
 	var b strings.Builder
-	b.Grow(len(s) + 2)
 	b.WriteByte('"')
 	for _, r := range s {
 		switch short := strings.IndexRune("\"\\\n\r\t", r); {
