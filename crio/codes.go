@@ -25,6 +25,8 @@ const (
 	codeMissingMonitor runtimeconfig.Code = "crio.missing-monitor"
 	// Error. An edit would not take effect, or would change a setting that was not asked for.
 	codeIneffectiveEdit runtimeconfig.Code = "crio.ineffective-edit"
+	// Error. An edit asks for something that CRI-O has no setting for.
+	codeUnsupported runtimeconfig.Code = "crio.unsupported"
 
 	// Warning. A later table replaces a whole handler, and settings of the earlier one are lost.
 	codeReplacedHandler runtimeconfig.Code = "crio.replaced-handler"

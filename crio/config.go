@@ -9,14 +9,24 @@ import (
 // does not set, so a setting is removed by zeroing it. The fields have the
 // meanings that crio.conf(5) gives to their keys.
 type Config struct {
-	Runtime Runtime `json:"runtime,omitzero"`
-	Image   Image   `json:"image,omitzero"`
-	Network Network `json:"network,omitzero"`
-	NRI     NRI     `json:"nri,omitzero"`
+	Runtime RuntimeConfig `json:"runtime,omitzero"`
+	Image   Image         `json:"image,omitzero"`
+	Network Network       `json:"network,omitzero"`
+	NRI     NRI           `json:"nri,omitzero"`
 }
 
-// Runtime is the table [crio.runtime].
-type Runtime struct {
+// SetCgroupDriver sets the cgroup manager to "systemd" or "cgroupfs". Since
+// cgroupfs has no slices, it then also moves every monitor to its pod's cgroup.
+func (c *Config) SetCgroupDriver(driver string) {
+	c.Runtime.CgroupManager = driver
+	if driver == "cgroupfs" {
+		// Only this key reaches the built-in handler too.
+		c.Runtime.ConmonCgroup = "pod"
+	}
+}
+
+// RuntimeConfig is the table [crio.runtime].
+type RuntimeConfig struct {
 	DefaultRuntime string               `json:"default_runtime,omitzero"`
 	Handlers       map[string]*Handler  `json:"runtimes,omitzero"`
 	Workloads      map[string]*Workload `json:"workloads,omitzero"`
@@ -87,7 +97,7 @@ type Runtime struct {
 }
 
 // Handler returns the named handler, adding it if there is none.
-func (r *Runtime) Handler(name string) *Handler {
+func (r *RuntimeConfig) Handler(name string) *Handler {
 	if r.Handlers == nil {
 		r.Handlers = map[string]*Handler{}
 	}
@@ -176,18 +186,18 @@ type Network struct {
 
 // NRI is the table [crio.nri].
 type NRI struct {
-	Enable                    *bool     `json:"enable_nri,omitzero"`
-	Listen                    string    `json:"nri_listen,omitzero"`
-	PluginDir                 string    `json:"nri_plugin_dir,omitzero"`
-	PluginConfigDir           string    `json:"nri_plugin_config_dir,omitzero"`
-	PluginRegistrationTimeout Duration  `json:"nri_plugin_registration_timeout,omitzero"`
-	PluginRequestTimeout      Duration  `json:"nri_plugin_request_timeout,omitzero"`
-	DisableConnections        *bool     `json:"nri_disable_connections,omitzero"`
-	DefaultValidator          Validator `json:"default_validator,omitzero"`
+	Enable                    *bool        `json:"enable_nri,omitzero"`
+	Listen                    string       `json:"nri_listen,omitzero"`
+	PluginDir                 string       `json:"nri_plugin_dir,omitzero"`
+	PluginConfigDir           string       `json:"nri_plugin_config_dir,omitzero"`
+	PluginRegistrationTimeout Duration     `json:"nri_plugin_registration_timeout,omitzero"`
+	PluginRequestTimeout      Duration     `json:"nri_plugin_request_timeout,omitzero"`
+	DisableConnections        *bool        `json:"nri_disable_connections,omitzero"`
+	DefaultValidator          NRIValidator `json:"default_validator,omitzero"`
 }
 
-// Validator is the table [crio.nri.default_validator].
-type Validator struct {
+// NRIValidator is the table [crio.nri.default_validator].
+type NRIValidator struct {
 	Enable                                *bool    `json:"nri_enable_default_validator,omitzero"`
 	RejectOCIHookAdjustment               *bool    `json:"nri_validator_reject_oci_hook_adjustment,omitzero"`
 	RejectRuntimeDefaultSeccompAdjustment *bool    `json:"nri_validator_reject_runtime_default_seccomp_adjustment,omitzero"`

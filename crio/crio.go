@@ -27,10 +27,10 @@ type Daemon struct {
 	// arguments and the environment come from the node's crio service.
 	Args []string
 
-	sealed //nolint:unused // It makes Daemon a runtimeconfig.Daemon.
+	sealed
 }
 
-type sealed = seal.Mark //nolint:unused // Daemon embeds it.
+type sealed = seal.Mark
 
 var _ runtimeconfig.Daemon = Daemon{}
 

@@ -19,16 +19,16 @@ func (p *prediction) applyFile(f *file) {
 	var syntax *tree.Error
 	switch {
 	case errors.As(f.fault, &syntax):
-		p.fail(codeSyntax, runtimeconfig.Position(syntax.Position()), "correct the file, or move it to where CRI-O does not read it", "%s", syntax.Cause)
+		p.fail(codeSyntax, runtimeconfig.Position(syntax.Position()), "Correct the file, or move it to where CRI-O does not read it.", "%s", syntax.Cause)
 		return
 	case f.fault != nil:
-		p.fail(codeUnreadableFile, runtimeconfig.Position{File: f.name}, "make it a regular file, or a link to one", "%v", f.fault)
+		p.fail(codeUnreadableFile, runtimeconfig.Position{File: f.name}, "Make it a regular file, or a link to one.", "%v", f.fault)
 		return
 	}
 	source := f.doc.Source()
 	for _, quirk := range source.Quirks {
 		if quirk.Kind == tree.UTF16 || !syntaxSince[quirk.Kind].has(p.release) {
-			p.fail(codeSyntax, runtimeconfig.Position(source.Position(quirk.Offset)), "write the file as TOML 1.0 in plain UTF-8", "this release refuses %s", quirk.Kind)
+			p.fail(codeSyntax, runtimeconfig.Position(source.Position(quirk.Offset)), "Write the file as TOML 1.0 in plain UTF-8.", "this release refuses %s", quirk.Kind)
 			if quirk.Kind == tree.UTF16 || quirk.Kind == tree.ByteOrderMark {
 				p.offer(p.daemon.fixEncoding(f.name))
 			}
@@ -66,7 +66,7 @@ func (d decoder) table(table *tree.Node, k *key, path []string) *tree.Node {
 		if twin := known.Find(name); twin < 0 {
 			known.Append(value.Named(name))
 		} else if member.valueType != nil && !tree.Equal(known.Children[twin], value) {
-			d.warn(codeTwoSpellings, written, "keep one", "%s is also set in another spelling, and either may win", tree.FormatPath(memberPath))
+			d.warn(codeTwoSpellings, written, "Keep one.", "%s is also set in another spelling, and either may win", tree.FormatPath(memberPath))
 			d.relate(runtimeconfig.Position(known.Children[twin].Position()))
 		}
 		if !strings.Contains(k.id, anyName) && (member.valueType != nil || k.isMap()) {
@@ -80,11 +80,11 @@ func (d decoder) table(table *tree.Node, k *key, path []string) *tree.Node {
 func (d decoder) value(written *tree.Node, k *key, path []string) *tree.Node {
 	switch {
 	case k.isMap() && !written.Is(tree.Table):
-		d.warn(codeUnknownKey, written, "make it a table", "%s is ignored, since it is %s", tree.FormatPath(path), written.Kind)
+		d.warn(codeUnknownKey, written, "Make it a table.", "%s is ignored, since it is %s", tree.FormatPath(path), written.Kind)
 	case k.valueType == nil && written.Is(tree.Table):
 		return d.table(written, k, path)
 	case !k.accepts(written):
-		d.fail(codeWrongType, positionOf(written), "correct the value", "%s must be %s", tree.FormatPath(path), describeType(k.valueType))
+		d.fail(codeWrongType, positionOf(written), "Correct the value.", "%s must be %s", tree.FormatPath(path), describeType(k.valueType))
 	default:
 		d.retired(written, k, path)
 		return written
@@ -147,17 +147,17 @@ func (d decoder) ignored(written *tree.Node, k *key, path []string) {
 		d.warn(codeRemovedKey, written, retirements[member.id].advice, "%s has been removed from CRI-O, and is ignored", shown)
 		d.offer(d.daemon.fixDelete(d.file.name, path[1:]))
 	case member != nil:
-		d.warn(codeUnknownKey, written, "remove it, or upgrade CRI-O", "%s is ignored before CRI-O %s", shown, member.since[len(member.since)-1])
+		d.warn(codeUnknownKey, written, "Remove it, or upgrade CRI-O.", "%s is ignored before CRI-O %s", shown, member.since[len(member.since)-1])
 	case elsewhere >= 0:
-		d.warn(codeUnknownKey, written, fmt.Sprintf("move it to %s.%s", topTable, strings.ReplaceAll(allKeys[elsewhere].id, anyName, "NAME")),
+		d.warn(codeUnknownKey, written, fmt.Sprintf("Move it to %s.%s.", topTable, strings.ReplaceAll(allKeys[elsewhere].id, anyName, "NAME")),
 			"%s is ignored, since it is in the wrong table", shown)
 	case meant != "":
-		d.warn(codeUnknownKey, written, "rename it", "%s is ignored; did you mean %q?", shown, meant)
+		d.warn(codeUnknownKey, written, "Rename it.", "%s is ignored; did you mean %q?", shown, meant)
 		if target := k.members[meant]; target.existsIn(d.release) && target.accepts(written) {
 			d.offer(d.daemon.fixRename(d.file.name, path[1:], meant))
 		}
 	case d.stated.Series() <= newest:
-		d.warn(codeUnknownKey, written, "remove it", "%s is not a setting of CRI-O, and is ignored", shown)
+		d.warn(codeUnknownKey, written, "Remove it.", "%s is not a setting of CRI-O, and is ignored", shown)
 	}
 }
 

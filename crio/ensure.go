@@ -44,15 +44,22 @@ func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimecon
 	for _, runtime := range in.Runtimes {
 		if h := result.after.handlers[runtime.Name]; h.kind() == typeOCI && h.text(keyMonitorPath) == "" {
 			f := finding(codeUnknownMonitor, runtimeconfig.Warning, h.position(), "the handler %q names no monitor, so CRI-O exits unless conmon is on its PATH", h.name())
-			f.Remedy = "give the runtime the option " + keyMonitorPath
+			f.Remedy = "Give the runtime the option " + keyMonitorPath + "."
 			result.findings = append(result.findings, f)
 		}
 	}
 	return result.after.files[0].doc.Bytes(), result.findings, nil
 }
 
-func refusal(format string, args ...any) error {
-	return &runtimeconfig.RefusedError{Reason: fmt.Sprintf(format, args...)}
+// refusal stops an edit with one finding.
+func refusal(code runtimeconfig.Code, at runtimeconfig.Position, remedy, format string, args ...any) error {
+	blocker := finding(code, runtimeconfig.Error, at, format, args...)
+	blocker.Remedy = remedy
+	return &runtimeconfig.RefusedError{Reason: "cannot edit CRI-O's configuration", Findings: runtimeconfig.Findings{blocker}}
+}
+
+func unsupported(remedy, format string, args ...any) error {
+	return refusal(codeUnsupported, runtimeconfig.Position{}, remedy, format, args...)
 }
 
 func (r *revision) ensure(in runtimeconfig.Intent) error {
@@ -60,11 +67,11 @@ func (r *revision) ensure(in runtimeconfig.Intent) error {
 		return err
 	}
 	if in.CDI != nil && !*in.CDI {
-		return refusal("CRI-O cannot switch CDI off")
+		return unsupported("Leave CDI unset.", "CRI-O cannot switch CDI off")
 	}
 	for _, name := range in.Remove {
 		if in.Default == "" && name == r.defaultName() {
-			return refusal("runtime %q is the default, and no other is named", name)
+			return refusal(codeUndefinedDefault, r.entry(defaultPath...).position(), "Name another default.", "the runtime %q cannot be removed: it is the default", name)
 		}
 		r.erase(handlerPath(name))
 	}
@@ -130,7 +137,7 @@ func (r *revision) ensureHandler(runtime runtimeconfig.Runtime) error {
 // askedOf returns the members of a handler that a runtime states.
 func askedOf(runtime runtimeconfig.Runtime) (*tree.Node, error) {
 	if len(runtime.Args) > 0 || len(runtime.Annotations) > 0 {
-		return nil, refusal("runtime %q: CRI-O has no setting for a runtime's arguments or annotation patterns", runtime.Name)
+		return nil, unsupported("Leave them out.", "the runtime %q has arguments or annotation patterns, and CRI-O has no setting for them", runtime.Name)
 	}
 	asked, err := model.Encode(Handler{RuntimePath: runtime.Binary, RuntimeType: runtime.Type})
 	if err != nil {
@@ -157,7 +164,7 @@ func (r *revision) inheritance(runtime runtimeconfig.Runtime, kind string) (*tre
 	parent := r.handlers[cmp.Or(runtime.Inherit, r.defaultName())]
 	switch {
 	case parent == nil && runtime.Inherit != "":
-		return nil, refusal("runtime %q: there is no handler %q to inherit from", runtime.Name, runtime.Inherit)
+		return nil, unsupported("Name a runtime that exists.", "the runtime %q is to inherit from %q, which is not defined", runtime.Name, runtime.Inherit)
 	case kind == "" && parent != nil && (runtime.Inherit != "" || parent.kind() == typePod):
 		kind = parent.kind()
 	}

@@ -118,6 +118,7 @@ func TestEdits(t *testing.T) {
 		{"containerd's type", nil, one(runtimeconfig.Runtime{Name: "extra", Binary: "/opt/extra", Type: "io.containerd.runc.v2"})},
 		{"unknown option", nil, one(runtimeconfig.Runtime{Name: "extra", Binary: "/opt/extra", Options: map[string]any{"SystemdCgroup": true}})},
 		{"arguments", nil, one(runtimeconfig.Runtime{Name: "extra", Args: []string{"-d"}})},
+		{"inherit from nothing", nil, one(runtimeconfig.Runtime{Name: "extra", Inherit: "absent"})},
 		{"CDI off", nil, latest.Ensure(intent{CDI: new(false)})},
 		{"a variable decides", testnode.Files{unit: "[Service]\nEnvironment=CONTAINER_DEFAULT_RUNTIME=crun\nExecStart=crio"}, latest.Ensure(addExtra)},
 		{"a broken neighbour", testnode.Files{site: "[crio\n"}, latest.Ensure(addExtra)},
@@ -130,6 +131,7 @@ func TestEdits(t *testing.T) {
 				c.Runtime.Handler("crun").DefaultAnnotations = map[string]string{"a.b/C": "d"}
 			})},
 		{"configure the built-in", builtIn, configure(func(c *crio.Config) { c.Runtime.Handler("crun").NoSyncLog = new(true) })},
+		{"configure cgroupfs", builtIn, old.Configure(func(c *crio.Config) error { c.SetCgroupDriver("cgroupfs"); return nil })},
 		{"configure a bad value", nil, configure(func(c *crio.Config) { c.Runtime.CgroupManager = "none" })},
 		{"configure a later key", builtIn, old.Configure(func(c *crio.Config) error { c.NRI.Enable = new(true); return nil })},
 	} {

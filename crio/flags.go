@@ -150,7 +150,7 @@ func (p *prediction) applyFlags() {
 	if at := runtimeconfig.Position(p.flags.faultAt); p.flags.fault != "" && p.stated.Series() > newest {
 		p.note(finding(codeUnknownFlags, runtimeconfig.Warning, at, "%s, as far as is known, so the later flags are not read", p.flags.fault), "")
 	} else if p.flags.fault != "" {
-		p.fail(codeInvalidFlag, at, "correct the command line", "%s", p.flags.fault)
+		p.fail(codeInvalidFlag, at, "Correct the command line.", "%s", p.flags.fault)
 	}
 	for _, layer := range []map[string]flag{p.flags.shadowed, p.flags.given} {
 		for _, name := range slices.Sorted(maps.Keys(layer)) {
@@ -165,10 +165,10 @@ func (p *prediction) applyFlag(name string, f flag) {
 	switch {
 	case !k.existsIn(p.release):
 		if f.origin.Kind == runtimeconfig.FromFlag {
-			p.fail(codeInvalidFlag, f.origin.Position, "remove the flag", "this release has no flag %s", f.origin.Name)
+			p.fail(codeInvalidFlag, f.origin.Position, "Remove the flag.", "this release has no flag %s", f.origin.Name)
 		}
 	case !ok:
-		p.fail(codeInvalidFlag, f.origin.Position, "correct the value", "%s must be %s", f.origin.Name, describeType(k.valueType))
+		p.fail(codeInvalidFlag, f.origin.Position, "Correct the value.", "%s must be %s", f.origin.Name, describeType(k.valueType))
 	case name == "runtimes" && f.origin == p.flags.given[name].origin:
 		for _, spec := range value.Strings() {
 			p.applyHandlerFlag(spec, f.origin)
@@ -183,7 +183,7 @@ func (p *prediction) applyHandlerFlag(spec string, origin runtimeconfig.Origin) 
 	keys := []string{keyPath, keyRoot, keyType, "privileged_without_host_devices", keyConfigPath, keyMinMemory}
 	fields := strings.Split(spec, ":")
 	if len(fields) < 3 || len(fields) > 1+len(keys) {
-		p.fail(codeInvalidFlag, origin.Position, "correct the value", "%s must have the form name:path:root[:type...]", origin.Name)
+		p.fail(codeInvalidFlag, origin.Position, "Correct the value.", "%s must have the form name:path:root[:type...]", origin.Name)
 		return
 	}
 	handler := tree.NewTable()

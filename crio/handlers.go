@@ -63,7 +63,7 @@ func (p *prediction) loadHandlers() {
 	}
 	defaultName := p.defaultName()
 	if p.handlers[defaultName] == nil {
-		p.fail(codeUndefinedDefault, p.entry(defaultPath...).position(), "declare the handler, or name another",
+		p.fail(codeUndefinedDefault, p.entry(defaultPath...).position(), "Declare the handler, or name another.",
 			"the default runtime %q has no table [%s]%s", defaultName, formatKey(handlerPath(defaultName)), suggest.Hint(defaultName, maps.Keys(p.handlers)))
 	}
 	for _, h := range p.handlers {
@@ -112,7 +112,7 @@ func (p *prediction) flawOf(h *handler) *runtimeconfig.Finding {
 		return &runtimeconfig.Finding{Code: code, Position: h.setting(key).position(), Message: fmt.Sprintf(format, args...), Remedy: remedy}
 	}
 	invalid := func(key, format string, args ...any) *runtimeconfig.Finding {
-		return flaw(codeInvalidHandler, key, "correct or remove "+key, format, args...)
+		return flaw(codeInvalidHandler, key, "Correct or remove "+key+".", format, args...)
 	}
 	isMissing := func(key string) bool { return h.text(key) != "" && p.isMissing(h.text(key)) }
 	kind, unlisted := h.kind(), p.unlistedAnnotation(h.get("allowed_annotations"))
@@ -120,11 +120,11 @@ func (p *prediction) flawOf(h *handler) *runtimeconfig.Finding {
 	case kind != typeOCI && kind != typeVM && kind != typePod:
 		return invalid(keyType, "has the type %q, not oci, vm or pod", kind)
 	case h.binary == "":
-		return flaw(codeMissingBinary, keyPath, "install it, or set "+keyPath, "has no %s, and no program of its name on PATH", keyPath)
+		return flaw(codeMissingBinary, keyPath, "Install the program, or set "+keyPath+".", "has no %s, and no program of its name on PATH", keyPath)
 	case isMissing(keyPath) && !path.IsAbs(h.binary):
-		return flaw(codeMissingBinary, keyPath, "give the absolute path", "has the %s %q, but PATH is not searched for that", keyPath, h.binary)
+		return flaw(codeMissingBinary, keyPath, "Give the absolute path.", "has the %s %q, but PATH is not searched for that", keyPath, h.binary)
 	case isMissing(keyPath):
-		return flaw(codeMissingBinary, keyPath, "install it, or correct "+keyPath, "needs the missing program %s", h.binary)
+		return flaw(codeMissingBinary, keyPath, "Install the program, or correct "+keyPath+".", "needs the missing program %s", h.binary)
 	case kind == typeVM && !shimName(p.release).MatchString(path.Base(h.binary)):
 		return invalid(keyPath, "has the type vm, but a program that is not named like containerd-shim-NAME-v2")
 	case kind != typeVM && h.text(keyConfigPath) != "":
@@ -175,10 +175,10 @@ func (p *prediction) checkMonitor(h, donor *handler) {
 	switch {
 	case p.hasMonitor(h, "conmon"):
 	case monitor.value.Str() != "":
-		p.fail(codeMissingMonitor, monitor.position(), "install conmon there, or correct the path",
+		p.fail(codeMissingMonitor, monitor.position(), "Install conmon there, or correct the path.",
 			"the monitor of the handler %q, %s, is not a program", h.name(), monitor.value.Str())
 	default:
-		p.fail(codeMissingMonitor, monitor.position(), "set "+keyMonitorPath+" in the handler's last table",
+		p.fail(codeMissingMonitor, monitor.position(), "Set "+keyMonitorPath+" in the handler's last table.",
 			"the handler %q has no %s, and conmon is not on PATH", h.name(), keyMonitorPath)
 		if donor != nil && h.file != nil {
 			p.offer(p.fixAdd(h.entry, donor.entry, monitorKeys))
@@ -187,9 +187,9 @@ func (p *prediction) checkMonitor(h, donor *handler) {
 	switch name := cgroup.value.Str(); {
 	case name == "" || name == "pod":
 	case p.usesSystemd() && !strings.HasSuffix(name, ".slice"):
-		p.fail(codeInvalidValue, cgroup.position(), `use "pod" or a slice`, "the monitor cgroup of the handler %q is not a systemd slice", h.name())
+		p.fail(codeInvalidValue, cgroup.position(), `Use "pod" or a slice.`, "the monitor cgroup of the handler %q is not a systemd slice", h.name())
 	case !p.usesSystemd() && (name != defaultSlice || !forgivesDefaultSlice.has(p.release)):
-		p.fail(codeInvalidValue, cgroup.position(), `set monitor_cgroup, or conmon_cgroup for all handlers, to "pod"`,
+		p.fail(codeInvalidValue, cgroup.position(), `Set monitor_cgroup, or conmon_cgroup for all handlers, to "pod".`,
 			"the handler %q has the monitor cgroup %q, which cgroupfs does not allow", h.name(), name)
 		p.relate(p.entry("runtime", "cgroup_manager").position())
 	}

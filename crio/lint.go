@@ -34,7 +34,7 @@ var backupSuffix = regexp.MustCompile(`(?i)(?:~|[._-](?:bak|bkp|backup|old|orig|
 func (p *prediction) checkBackup(e *entry) {
 	name := e.file.name
 	original := backupSuffix.ReplaceAllString(name, "")
-	const remedy = "move it out of the folder"
+	const remedy = "Move the file out of the drop-in folder."
 	switch {
 	case original == name:
 	case p.file(original) != nil:
@@ -67,7 +67,7 @@ func (p *prediction) checkReplaced(e *entry) {
 		return
 	}
 	p.note(finding(codeReplacedHandler, runtimeconfig.Warning, e.position(), "this replaces the whole handler %q of %s, and does not repeat %s",
-		e.name(), old.file.name, strings.Join(lost, ", ")), "repeat the settings here, or remove the earlier table")
+		e.name(), old.file.name, strings.Join(lost, ", ")), "Repeat the settings here, or remove the earlier table.")
 	p.relate(old.position())
 	// A table without a program of its own was meant to amend the other.
 	if e.file != nil && e.get(keyPath) == nil {
@@ -87,7 +87,7 @@ func (p *prediction) checkUnread() {
 		for _, name := range names {
 			if resolved, _ := rootfs.Resolve(p.node, name); isConfigName(name) && !read[resolved] && p.dropInFolder != "" {
 				p.note(finding(codeUnreadFile, runtimeconfig.Warning, runtimeconfig.Position{File: name, Line: 1}, "CRI-O does not read %s", folder),
-					"move the file to "+p.dropInFolder+", or remove it")
+					"Move the file to "+p.dropInFolder+", or remove it.")
 			}
 		}
 	}

@@ -40,9 +40,9 @@ func (s *setup) predict(n release.Number) *prediction {
 	p := &prediction{setup: s, release: n, entries: map[string]*entry{}, handlers: map[string]*handler{}}
 	for _, doubt := range s.command.Doubts {
 		if at := runtimeconfig.Position(doubt.Position); doubt.Fatal {
-			p.fail(codeServiceRefused, at, "correct the service", "%s", doubt.Cause)
+			p.fail(codeServiceRefused, at, "Correct the service.", "%s", doubt.Cause)
 		} else {
-			p.note(finding(codeUnknownFlags, runtimeconfig.Warning, at, "%s", doubt.Cause), "state the arguments in Daemon.Args")
+			p.note(finding(codeUnknownFlags, runtimeconfig.Warning, at, "%s", doubt.Cause), "State the flags in the service's files, or give them as Daemon.Args.")
 		}
 	}
 	p.applyDefaults()
@@ -84,7 +84,7 @@ func (p *prediction) releaseFinding() runtimeconfig.Findings {
 	switch {
 	case p.stated == 0:
 		f = finding(codeUnknownRelease, runtimeconfig.Info, f.Position, "the release of CRI-O is not known, so the rules of %s are used", p.release)
-		f.Remedy = "state the release"
+		f.Remedy = "State the release."
 	case p.stated < oldest || p.stated.Series() > newest:
 		f = finding(codeUnknownRelease, runtimeconfig.Info, f.Position, "the rules of CRI-O %s are not known, so those of %s are used", p.stated, min(p.release, newest))
 	default:

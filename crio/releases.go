@@ -69,7 +69,7 @@ func builtIn(n release.Number) fileModel {
 		AllowedAnnotations: []string{"io.containers.trace-syscall"},
 	}
 	c := Config{
-		Runtime: Runtime{
+		Runtime: RuntimeConfig{
 			DefaultRuntime: name, Handlers: map[string]*Handler{name: handler},
 			CgroupManager: "systemd", CDISpecDirs: []string{"/etc/cdi", "/var/run/cdi"},
 			HooksDir: []string{"/usr/share/containers/oci/hooks.d"}, LogLevel: "info",
@@ -180,22 +180,22 @@ type retirement struct {
 }
 
 var retirements = map[string]retirement{
-	"internal_wipe":                          {deprecated: from(24, 0), advice: "remove it"},
-	"image.insecure_registries":              {inert: from(35, 0), advice: "set insecure in /etc/containers/registries.conf"},
-	"image.registries":                       {deprecated: from(24, 0), removed: from(31, 0), advice: "set unqualified-search-registries in /etc/containers/registries.conf"},
-	"network.plugin_dir":                     {deprecated: from(24, 0), advice: "use plugin_dirs"},
-	"nri.nri_config_file":                    {removed: from(26, 2), advice: "use the other keys of [crio.nri]"},
-	"runtime.conmon":                         {deprecated: from(24, 0), advice: "set monitor_path in each handler"},
-	"runtime.conmon_cgroup":                  {deprecated: from(24, 0), advice: "set monitor_cgroup in each handler"},
-	"runtime.conmon_env":                     {deprecated: from(24, 0), advice: "set monitor_env in each handler"},
-	"runtime.default_mounts":                 {removed: from(24, 0), advice: "use default_mounts_file"},
-	"runtime.enable_criu_support":            {deprecated: from(37, 0), advice: "set container_level_enabled in [crio.checkpoint_restore]"},
-	"runtime.log_size_max":                   {deprecated: from(24, 0), advice: "set the kubelet's containerLogMaxSize"},
-	"runtime.manage_network_ns_lifecycle":    {removed: from(24, 0), advice: "remove it"},
-	"runtime.manage_ns_lifecycle":            {removed: from(24, 0), advice: "remove it"},
-	"runtime.pids_limit":                     {deprecated: from(24, 0), advice: "set the kubelet's podPidsLimit"},
-	"runtime.seccomp_use_default_when_empty": {removed: from(30, 0), advice: "set the kubelet's seccompDefault"},
-	"stats.stats_collection_period":          {deprecated: from(30, 0), advice: "use collection_period"},
+	"internal_wipe":                          {deprecated: from(24, 0), advice: "Remove it."},
+	"image.insecure_registries":              {inert: from(35, 0), advice: "Set insecure in /etc/containers/registries.conf."},
+	"image.registries":                       {deprecated: from(24, 0), removed: from(31, 0), advice: "Set unqualified-search-registries in /etc/containers/registries.conf."},
+	"network.plugin_dir":                     {deprecated: from(24, 0), advice: "Use plugin_dirs."},
+	"nri.nri_config_file":                    {removed: from(26, 2), advice: "Use the other keys of [crio.nri]."},
+	"runtime.conmon":                         {deprecated: from(24, 0), advice: "Set monitor_path in each handler."},
+	"runtime.conmon_cgroup":                  {deprecated: from(24, 0), advice: "Set monitor_cgroup in each handler."},
+	"runtime.conmon_env":                     {deprecated: from(24, 0), advice: "Set monitor_env in each handler."},
+	"runtime.default_mounts":                 {removed: from(24, 0), advice: "Use default_mounts_file."},
+	"runtime.enable_criu_support":            {deprecated: from(37, 0), advice: "Set container_level_enabled in [crio.checkpoint_restore]."},
+	"runtime.log_size_max":                   {deprecated: from(24, 0), advice: "Set the kubelet's containerLogMaxSize."},
+	"runtime.manage_network_ns_lifecycle":    {removed: from(24, 0), advice: "Remove it."},
+	"runtime.manage_ns_lifecycle":            {removed: from(24, 0), advice: "Remove it."},
+	"runtime.pids_limit":                     {deprecated: from(24, 0), advice: "Set the kubelet's podPidsLimit."},
+	"runtime.seccomp_use_default_when_empty": {removed: from(30, 0), advice: "Set the kubelet's seccompDefault."},
+	"stats.stats_collection_period":          {deprecated: from(30, 0), advice: "Use collection_period."},
 }
 
 // annotations are what allowed_annotations may hold.

@@ -147,9 +147,8 @@ func (r *revision) winningName() (string, error) {
 			return name, nil
 		}
 	}
-	blocker := finding(codeIneffectiveEdit, runtimeconfig.Error, last.position(), "no drop-in would be read after this")
-	blocker.Remedy = "rename the file, or let CRI-O read a drop-in folder"
-	return "", &runtimeconfig.RefusedError{Reason: "there is no place where the change would take effect", Findings: runtimeconfig.Findings{blocker}}
+	return "", refusal(codeIneffectiveEdit, last.position(), "Rename the file, or let CRI-O read a drop-in folder.",
+		"no drop-in would be read after this file, so the change would not take effect")
 }
 
 // maxPrefix bounds the row of z's, which grows while two owners contest a setting.

@@ -75,17 +75,17 @@ func (p *prediction) checkValues() {
 			values, subject = e.value.Items(), "each item of "+subject
 		}
 		if slices.ContainsFunc(values, func(value *tree.Node) bool { return !rule.allows(value) }) {
-			p.fail(codeInvalidValue, e.position(), "correct the value", "%s must be %s", subject, rule.demand)
+			p.fail(codeInvalidValue, e.position(), "Correct the value.", "%s must be %s", subject, rule.demand)
 		}
 	}
 	p.checkPaths()
 	if tls := p.entries["api.stream_enable_tls"]; tls.get().True() && checksStreamTLS.has(p.release) &&
 		(isBlank(p.entries["api.stream_tls_cert"].get()) || isBlank(p.entries["api.stream_tls_key"].get())) {
-		p.fail(codeInvalidValue, tls.position(), "set stream_tls_cert and stream_tls_key", "stream_enable_tls needs a certificate and a key")
+		p.fail(codeInvalidValue, tls.position(), "Set stream_tls_cert and stream_tls_key.", "stream_enable_tls needs a certificate and a key")
 	}
 	metrics := p.entries["stats.included_pod_metrics"]
 	if groups := metrics.get().Strings(); len(groups) > 1 && slices.Contains(groups, "all") && checksPodMetrics.has(p.release) {
-		p.fail(codeInvalidValue, metrics.position(), "remove the other groups", `included_pod_metrics may hold "all" only on its own`)
+		p.fail(codeInvalidValue, metrics.position(), "Remove the other groups.", `included_pod_metrics may hold "all" only on its own`)
 	}
 	for _, e := range p.sorted() {
 		if tree.HasPrefix(e.path, []string{"runtime", "workloads"}) {
@@ -99,17 +99,17 @@ func (p *prediction) checkPaths() {
 	for _, id := range []string{"runtime.blockio_config_file", "runtime.pinns_path"} {
 		e := p.entries[id]
 		if name := e.get().Str(); name != "" && p.isMissing(name) {
-			p.fail(codeInvalidValue, e.position(), "correct the path", "%s names %s, which does not exist", formatKey(e.path), name)
+			p.fail(codeInvalidValue, e.position(), "Correct the path.", "%s names %s, which does not exist", formatKey(e.path), name)
 		}
 	}
 }
 
 func (p *prediction) checkWorkload(e *entry) {
 	if isBlank(e.get("activation_annotation")) {
-		p.fail(codeInvalidValue, e.position(), "set it in the workload's last table", "the workload %q has no activation_annotation", e.name())
+		p.fail(codeInvalidValue, e.position(), "Set it in the workload's last table.", "the workload %q has no activation_annotation", e.name())
 	}
 	if unlisted := p.unlistedAnnotation(e.get("allowed_annotations")); unlisted != nil {
-		p.fail(codeInvalidValue, positionOf(unlisted), "remove the annotation",
+		p.fail(codeInvalidValue, positionOf(unlisted), "Remove the annotation.",
 			"the workload %q allows the annotation %q, unknown to this release", e.name(), unlisted.Text)
 	}
 }

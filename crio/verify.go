@@ -41,7 +41,7 @@ func (s *setup) revise(owner string, change func(*revision) error) (*outcome, er
 	for _, path := range r.needs {
 		if h := after.handlerAt(path); h != nil && h.flaw != nil && h.flaw.Code == codeMissingBinary && h.name() != after.defaultName() && h.isInstallable() {
 			warning := finding(h.flaw.Code, runtimeconfig.Warning, h.flaw.Position, "CRI-O will drop the handler %q, which %s", h.name(), h.flaw.Message)
-			warning.Remedy = "install the program, then restart CRI-O"
+			warning.Remedy = "Install the program, then restart CRI-O."
 			result.findings = append(result.findings, warning)
 			promised.promised = append(promised.promised, h.binary)
 		}
@@ -94,11 +94,11 @@ func (r *revision) verify(before, after *prediction) error {
 		switch got := after.inEffect(c.Path); {
 		case c.New == nil && !after.keeps(c.Path), c.New != nil && tree.Equal(got.get(), c.New):
 		case got.get() == nil:
-			fault(got.position(), "leave it out", "this release does not read %s", formatKey(c.Path))
+			fault(got.position(), "Leave it out.", "this release does not read %s", formatKey(c.Path))
 		case got.origin.Kind == runtimeconfig.FromDefault:
-			fault(got.position(), "leave it", "%s is built in", formatKey(c.Path))
+			fault(got.position(), "Leave it.", "%s is built in", formatKey(c.Path))
 		default:
-			fault(got.position(), "change or remove that", "%s is overridden by %s", formatKey(c.Path), cmp.Or(got.origin.Name, "this setting"))
+			fault(got.position(), "Change or remove what overrides it.", "%s is overridden by %s", formatKey(c.Path), cmp.Or(got.origin.Name, "this setting"))
 		}
 	}
 	for _, name := range after.handlerNames() {
@@ -109,7 +109,7 @@ func (r *revision) verify(before, after *prediction) error {
 	}
 	for _, c := range tree.Moved(treeOf(before.sorted()), treeOf(after.sorted()), touched...) {
 		if h := before.handlerAt(c.Path); h == nil || h.isLoaded() {
-			fault(before.inEffect(c.Path).position(), "make the change by hand", "%s would change too", formatKey(c.Path))
+			fault(before.inEffect(c.Path).position(), "Make the change by hand.", "%s would change too", formatKey(c.Path))
 		}
 	}
 	if len(faults) > 0 {

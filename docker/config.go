@@ -9,15 +9,15 @@ import (
 // A nil pointer, an empty string and a nil list or map are unset.
 type Config struct {
 	// Runtimes and devices.
-	Runtimes             map[string]Runtime `json:"runtimes,omitzero"`
-	DefaultRuntime       string             `json:"default-runtime,omitzero"`
-	CDISpecDirs          []string           `json:"cdi-spec-dirs,omitzero"`
-	NodeGenericResources []string           `json:"node-generic-resources,omitzero"`
-	NRI                  NRI                `json:"nri-opts,omitzero"`
-	ExecOpts             []string           `json:"exec-opts,omitzero"`
-	Containerd           string             `json:"containerd,omitzero"`
-	ContainerdNamespace  string             `json:"containerd-namespace,omitzero"`
-	CRIContainerd        *bool              `json:"cri-containerd,omitzero"`
+	Runtimes             map[string]*Runtime `json:"runtimes,omitzero"`
+	DefaultRuntime       string              `json:"default-runtime,omitzero"`
+	CDISpecDirs          []string            `json:"cdi-spec-dirs,omitzero"`
+	NodeGenericResources []string            `json:"node-generic-resources,omitzero"`
+	NRI                  NRI                 `json:"nri-opts,omitzero"`
+	ExecOpts             []string            `json:"exec-opts,omitzero"`
+	Containerd           string              `json:"containerd,omitzero"`
+	ContainerdNamespace  string              `json:"containerd-namespace,omitzero"`
+	CRIContainerd        *bool               `json:"cri-containerd,omitzero"`
 
 	// Defaults for containers.
 	CgroupParent        string            `json:"cgroup-parent,omitzero"`
@@ -117,6 +117,17 @@ type Config struct {
 	DeprecatedKeyPath              string            `json:"deprecated-key-path,omitzero"`
 	Graph                          string            `json:"graph,omitzero"`
 	OOMScoreAdjust                 *int              `json:"oom-score-adjust,omitzero"`
+}
+
+// Runtime returns the named runtime, adding it if there is none.
+func (c *Config) Runtime(name string) *Runtime {
+	if c.Runtimes == nil {
+		c.Runtimes = map[string]*Runtime{}
+	}
+	if c.Runtimes[name] == nil {
+		c.Runtimes[name] = &Runtime{}
+	}
+	return c.Runtimes[name]
 }
 
 // SetCgroupDriver puts "systemd" or "cgroupfs" into ExecOpts, in the place of any other driver.

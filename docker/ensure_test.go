@@ -145,10 +145,11 @@ func TestConfigure(t *testing.T) {
 		{"a proxy beside a flag's", newest, `{}`, "--no-proxy a", func(c *docker.Config) { c.Proxies = docker.Proxies{HTTP: "http://p", NoProxy: "a"} }},
 		{"a key of a later release", oldest, `{}`, "", func(c *docker.Config) { c.LogFormat = "json" }},
 		{"a key that is no longer read", newest, `{}`, "", func(c *docker.Config) { c.DeprecatedKeyPath = "/k" }},
-		{"a shim, too early", oldest, `{}`, "", func(c *docker.Config) { c.Runtimes = map[string]docker.Runtime{"k": {Type: "a.b"}} }},
+		{"a shim, too early", oldest, `{}`, "", func(c *docker.Config) { c.Runtime("k").Type = "a.b" }},
 		{"shell text", newest, `{}`, "", func(c *docker.Config) {
-			c.Runtimes = map[string]docker.Runtime{"a": {Path: "oci", Args: []string{"`id`"}}}
+			c.Runtimes = map[string]*docker.Runtime{"a": {Path: "oci", Args: []string{"`id`"}}}
 		}},
+		{"a runtime beside a null one", oldest, `{"runtimes": {"a": null, "b": {"path": "x", "args": []}}}`, "", func(c *docker.Config) { c.Runtime("b").Path = "oci" }},
 		{"a missing file", newest, `{}`, "", func(c *docker.Config) { c.SeccompProfile = "/none.json" }},
 	} {
 		daemon := docker.Daemon{Release: c.release}
