@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
@@ -20,19 +21,22 @@ func (p *Plan) guard(draft *Draft) (mends bool, err error) {
 	if len(changes) == 0 {
 		return false, nil
 	}
+	try := func(daemon Daemon, changes []FileChange) (*Effective, error) {
+		return daemon.Inspect(overlay.Trial{Layer: changed(node, changes)})
+	}
 	for _, daemon := range draft.guarded {
-		before, err := daemon.Inspect(node)
+		before, err := try(daemon, nil)
 		if err != nil {
 			return false, err
 		}
-		after, err := daemon.Inspect(changed(node, changes))
+		after, err := try(daemon, changes)
 		if err != nil {
 			return false, err
 		}
 		if after.Outcome.worseThan(before.Outcome) {
 			reason := fmt.Sprintf("the plan would change the outcome for %s from %q to %q", daemon.Name(), before.Outcome, after.Outcome)
 			if !draft.restoresFault() {
-				return false, &RefusedError{Reason: reason, Findings: after.Findings.Errors()}
+				return false, refusal(reason, daemon, changed(node, changes))
 			}
 			p.findings = append(p.findings, Finding{
 				Code: codeRestoresFault, Severity: Warning, Position: Position{File: changes[0].Path},
@@ -44,11 +48,19 @@ func (p *Plan) guard(draft *Draft) (mends bool, err error) {
 			p.activation = Restart
 		}
 		orderSafely(changes, func(done []FileChange) bool {
-			midway, err := daemon.Inspect(changed(node, done))
+			midway, err := try(daemon, done)
 			return err == nil && !midway.Outcome.worseThan(before.Outcome)
 		})
 	}
 	return mends, nil
+}
+
+func refusal(reason string, daemon Daemon, node fs.FS) error {
+	effective, err := daemon.Inspect(node)
+	if err != nil {
+		return err
+	}
+	return &RefusedError{Reason: reason, Findings: effective.Findings.Errors()}
 }
 
 func touchesAny(node fs.FS, changes []FileChange, files []string) bool {

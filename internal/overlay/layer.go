@@ -168,3 +168,7 @@ func (h *handle) ReadDir(n int) ([]fs.DirEntry, error) {
 	h.entries = h.entries[n:]
 	return batch, nil
 }
+
+// Trial is a layer of which a plan asks a daemon only for the outcome and the
+// files, so that Inspect may leave out the settings and findings.
+type Trial struct{ *Layer }
