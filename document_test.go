@@ -89,6 +89,10 @@ func TestBadInputNamesItsPlaceAndCause(t *testing.T) {
 		{"a.json", "{\x00}\x00", "without a byte-order mark"},
 		{"a.json", strings.Repeat("[", 16<<20), "a.json:1:129: values nest deeper than the limit of 128"},
 		{"a.json", strings.Repeat(" ", 16<<20+1), "larger than the limit of 16 MiB"},
+		{"a.toml", "a = 1\nb =\u00a02", "; the line has a no-break space"},
+		{"a.yaml", "a: 1\nb:\u00a02\nc: 3", "; the line has a no-break space"},
+		{"a.json", "{\u201ca\u201d: 1}", "; the line has a curly quote"},
+		{"a.json", "```json\n{}\n```", "; the line has a Markdown fence"},
 		{"a.ini", "", "none of TOML, JSON and YAML"},
 	} {
 		_, err := runtimeconfig.Parse(c.name, []byte(c.text), runtimeconfig.FormatOf(c.name))
@@ -210,6 +214,16 @@ func TestChangesAndConflictsHideSecrets(t *testing.T) {
 	require.NoError(t, json.Unmarshal(text, &decoded))
 	_, err = parse(t, "a.toml", "").Patch(decoded...)
 	assert.ErrorContains(t, err, "lost a secret")
+}
+
+func TestSettingsHideSecretsInKeys(t *testing.T) {
+	key := runtimeconfig.Path{"mirrors", "https://me:hunter@mirror"}
+	setting := runtimeconfig.Setting{Key: key, Aliases: []runtimeconfig.Path{key}}
+	text, err := json.Marshal(setting)
+	require.NoError(t, err)
+	shown := fmt.Sprint(setting, runtimeconfig.SettingChange{New: &setting}, string(text))
+	assert.NotContains(t, shown, "hunter")
+	assert.Equal(t, 4, strings.Count(shown, "@mirror"))
 }
 
 func TestDocumentsAreSafeForConcurrentUse(t *testing.T) {

@@ -29,6 +29,7 @@ type Draft struct {
 	files    map[string]*draftFile
 	order    []*draftFile
 	findings Findings
+	reported map[findingKey]bool
 	guarded  []Daemon
 	// reverts is set by [Revert].
 	reverts bool
@@ -170,11 +171,16 @@ func readDraftFile(disk fs.FS, name string) (*draftFile, error) {
 // Report adds findings to the plan, leaving out repeats.
 func (d *Draft) Report(findings ...Finding) {
 	for _, f := range findings {
-		repeats := func(g Finding) bool { return g.Code == f.Code && g.Position == f.Position && g.Message == f.Message }
-		if !slices.ContainsFunc(d.findings, repeats) {
-			d.findings = append(d.findings, f)
+		if key := (findingKey{f.Code, f.Position, f.Message}); !d.reported[key] {
+			d.findings, d.reported[key] = append(d.findings, f), true
 		}
 	}
+}
+
+type findingKey struct {
+	code     Code
+	position Position
+	message  string
 }
 
 // Guard refuses the plan if it would leave the daemon worse off than it is now,

@@ -1,6 +1,7 @@
 package runtimeconfig
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -109,11 +110,22 @@ func (o Origin) String() string {
 
 // String shows the value, its origin and, on further lines, what it shadows.
 func (s Setting) String() string {
-	lines := []string{s.Key.String() + " = " + s.Value.String() + "  (" + s.Origin.String() + ")"}
+	lines := []string{s.Key.redacted().String() + " = " + s.Value.String() + "  (" + s.Origin.String() + ")"}
 	for _, lost := range s.Shadows {
 		lines = append(lines, "  shadows "+lost.Value.String()+"  ("+lost.Origin.String()+")")
 	}
 	return strings.Join(lines, "\n")
+}
+
+// MarshalJSON masks the secrets in keys, such as a mirror's URL.
+func (s Setting) MarshalJSON() ([]byte, error) {
+	type plain Setting
+	keys := s.keys()
+	for i, key := range keys {
+		keys[i] = key.redacted()
+	}
+	s.Key, s.Aliases = keys[0], keys[1:]
+	return json.Marshal(plain(s))
 }
 
 func (s Setting) keys() []Path { return append([]Path{s.Key}, s.Aliases...) }
@@ -150,7 +162,7 @@ func (c SettingChange) String() string {
 			key, sides[i] = s.Key, s.Value.String()+" ("+s.Origin.String()+")"
 		}
 	}
-	return key.String() + ": " + sides[0] + " -> " + sides[1]
+	return key.redacted().String() + ": " + sides[0] + " -> " + sides[1]
 }
 
 // Compare returns the settings that differ in other, typically the same files

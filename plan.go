@@ -57,7 +57,7 @@ type FileChange struct {
 // one-off, like a person's: they are not recorded and cannot be reverted.
 func NewPlan(node fs.FS, owner string, edits ...Edit) (*Plan, error) {
 	disk := overlay.NewSnapshot(node)
-	draft := &Draft{owner: owner, disk: disk, view: overlay.New(disk), files: map[string]*draftFile{}}
+	draft := &Draft{owner: owner, disk: disk, view: overlay.New(disk), files: map[string]*draftFile{}, reported: map[findingKey]bool{}}
 	book, err := draft.withdraw()
 	if err != nil {
 		return nil, err

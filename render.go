@@ -61,12 +61,15 @@ func joinLines(lines []string, from, to int) string {
 // node, a caret, and its remedy. Secrets in those lines are masked.
 func (list Findings) Describe(node fs.FS) string {
 	var out strings.Builder
-	files := map[string][]string{}
+	files := map[string][][]rune{}
 	excerpt := func(at Position) {
 		if _, ok := files[at.File]; !ok && at.Line > 0 {
 			content, _ := rootfs.ReadFile(node, at.File)
 			_, masked := secret.File(at.File, content)
-			files[at.File] = splitLines(masked)
+			files[at.File] = nil
+			for line := range strings.Lines(masked) {
+				files[at.File] = append(files[at.File], []rune(strings.Map(printable, strings.TrimRight(line, "\r\n"))))
+			}
 		}
 		if lines := files[at.File]; at.Line > 0 && at.Line <= len(lines) {
 			out.WriteString(pointAt(lines[at.Line-1], at))
@@ -86,15 +89,16 @@ func (list Findings) Describe(node fs.FS) string {
 	return out.String()
 }
 
+func printable(r rune) rune {
+	if !unicode.IsPrint(r) {
+		return ' '
+	}
+	return r
+}
+
 // pointAt shows a line, or the part of a long one around the column, above a caret.
-func pointAt(line string, at Position) string {
+func pointAt(shown []rune, at Position) string {
 	const width = 160
-	shown := []rune(strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return ' '
-		}
-		return r
-	}, strings.TrimRight(line, "\r\n")))
 	column := min(max(at.Column-1, 0), len(shown))
 	start := max(0, min(column-width/2, len(shown)-width))
 	shown = shown[start:min(len(shown), start+width)]

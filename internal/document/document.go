@@ -78,7 +78,7 @@ func parse(source *tree.Source, encoding encoding) (*Document, error) {
 	}
 	root, err := syntaxes[source.Format].parse(source)
 	if err != nil {
-		return nil, err
+		return nil, blamePasted(err, source.Text)
 	}
 	return &Document{root, source, encoding}, nil
 }

@@ -190,7 +190,7 @@ func (b *Book) Changed() ([]File, error) {
 			if err != nil {
 				return nil, err
 			}
-			if file.Content = append(content, '\n'); len(file.Content) > tree.MaxSize {
+			if file.Content = slices.Concat(content, []byte("\n")); len(file.Content) > tree.MaxSize {
 				return nil, fmt.Errorf("%s: the ledger would be %w", file.Path, rootfs.ErrTooLarge)
 			}
 		}

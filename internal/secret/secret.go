@@ -5,6 +5,7 @@ package secret
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -24,7 +25,9 @@ func holdsSecret(path []string, n *tree.Node) bool {
 	if slices.ContainsFunc(path[:len(path)-1], func(key string) bool { return key == "header" || key == "headers" }) {
 		return true
 	}
-	return isSecretKey(path[len(path)-1])
+	// Among credentials, a key that is misspelt is shown in a finding.
+	key := path[len(path)-1]
+	return isSecretKey(key) || tree.HasSuffix(path, []string{"auth", key}) && !strings.HasPrefix(strings.ToLower(key), "user")
 }
 
 func isSecretKey(key string) bool { return mayNameSecret(key) && secretKey.MatchString(key) }

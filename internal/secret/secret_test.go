@@ -43,7 +43,7 @@ func TestText(t *testing.T) {
 
 func TestFile(t *testing.T) {
 	for name, marked := range map[string]string{
-		"one-line.json": `{"token":"«a»","args":["--password","«a»","b"],"env":["A_TOKEN=«a b»","B=2"],"auth":{"user":"me"}}`,
+		"one-line.json": `{"token":"«a»","args":["--password","«a»","b"],"env":["A_TOKEN=«a b»","B=2"],"auth":{"user":"me","pasword":"«a»"}}`,
 		"repeated.json": `{"token": "«a»", "token": "«b»"} "password": «"c"»`,
 		"hosts.toml":    "[host.'https://«me:a»@x']\nuse_token = true\n[host.y.header]\n# Old = «'a'»\nNew = \"«a»\"\n[host.z]\nca = 'b'\n",
 		"two.yaml":      "authorization:\n  mode: Webhook\nenv:\n- A_TOKEN=«a b» # token=«c»\n---\npassword: «>»\n  «a\n  b»",

@@ -1,0 +1,37 @@
+package document
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// pasted is what comes with text from a web page, and is hard to see in an editor.
+var pasted = []struct{ text, name string }{
+	{"\u00a0", "a no-break space"},
+	{"\u200b", "a zero-width space"},
+	{"\u201c", "a curly quote"},
+	{"\u2018", "a curly quote"},
+	{"```", "a Markdown fence"},
+}
+
+// blamePasted adds to a syntax error the likely cause that its line holds.
+func blamePasted(err error, text string) error {
+	var fault *tree.Error
+	if !errors.As(err, &fault) {
+		return err
+	}
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; number != fault.Line {
+			continue
+		}
+		for _, p := range pasted {
+			if strings.Contains(line, p.text) {
+				return fault.Position().Errorf("%s; the line has %s", fault.Cause, p.name)
+			}
+		}
+	}
+	return err
+}

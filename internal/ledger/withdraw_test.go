@@ -1,0 +1,28 @@
+package ledger
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestUndoAfterSomeoneElsesEdit(t *testing.T) {
+	for _, c := range []struct {
+		name, before, after, now, want string
+		kept                           int
+	}{
+		{"reformatted.json", `{"a":1}`, `{"a":1,"b":2}`, "{\n  \"a\": 1,\n  \"b\": 2\n}\n", "{\n  \"a\": 1\n}\n", 0},
+		{"removed.toml", "# Why.\na = 0x1 # Hex.\nb = 1\n", "# Why.\nb = 1\n", "# Why.\nb = 1\nc = 1\n", "# Why.\na = 0x1 # Hex.\nb = 1\nc = 1\n", 0},
+		{"crlf.toml", "a = 1\n", "a = 1\nb = 2\n", "a = 1\r\nb = 2\r\n", "a = 1\r\n", 0},
+		{"undone.toml", "a = 1\n", "a = 2\nb = 2\n", "a = 1 # Back.\n", "a = 1 # Back.\n", 0},
+		{"broken.toml", "a = 1\n", "a = 1\nb = 2\n", "[\na = 1\nb = 2\n", "[\na = 1\n", 0},
+		{"altered.tmpl", "{{a}}\n", "{{a}}\n\n{{b}}\nx\n\n{{c}}\n", "{{a}}\n\n{{b}}\ny\n\n{{c}}\n", "{{a}}\n\n{{b}}\ny\n", 1},
+	} {
+		record := Record{Path: "/" + c.name, Before: []byte(c.before), After: []byte(c.after)}
+		got, kept, err := record.undo([]byte(c.now), nil)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, string(got), c.name)
+		assert.Len(t, kept, c.kept, c.name)
+	}
+}
