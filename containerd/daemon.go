@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/seal"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -41,7 +42,6 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 	if err != nil {
 		return nil, err
 	}
-	declared := p.declarations()
 	effective := &runtimeconfig.Effective{
 		Daemon:   runtimeconfig.Containerd,
 		Release:  d.Release,
@@ -51,8 +51,10 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 		CDI:      p.cdi(),
 		Socket:   p.absolute(cmp.Or(p.get(socketSetting).Str(), defaultSocket)),
 		Files:    []string{},
-		Settings: p.settings(declared),
-		Findings: append(p.advise(declared), unknown...),
+	}
+	if _, isTrial := node.(overlay.Trial); !isTrial {
+		declared := p.declarations()
+		effective.Settings, effective.Findings = p.settings(declared), append(p.advise(declared), unknown...)
 	}
 	for _, runtime := range p.runtimes().Members() {
 		effective.Runtimes[runtime.Key] = runtimeconfig.LoadedRuntime{

@@ -24,7 +24,7 @@ func (a *Arena) New(kind Kind) *Node {
 func (a *Arena) Append(parent, child *Node) {
 	if size := max(4, 4*len(parent.Children)); len(parent.Children) == cap(parent.Children) && size <= slotBatch/4 {
 		if len(a.slots) < size {
-			a.slots = make([]*Node, slotBatch)
+			a.slots = make([]*Node, max(size, min(len(a.Source.Text)/8, slotBatch)))
 		}
 		parent.Children, a.slots = append(a.slots[:0:size], parent.Children...), a.slots[size:]
 	}
