@@ -88,12 +88,7 @@ func (r Record) undo(current []byte, needs [][]string) ([]byte, []tree.Position,
 
 	want, conflicts := merge.Undo(before.Root(), after.Root(), now.Root())
 	want = r.keepNeeded(want, before.Root(), now.Root(), needs)
-	var kept []tree.Position
-	for _, c := range conflicts {
-		if c.Ours != nil {
-			kept = append(kept, c.Ours.Position())
-		}
-	}
+	kept := r.keptPlaces(conflicts, want, before.Root(), now.Root())
 	// Going by lines also restores comments, order and spelling.
 	if doc := document.Guess(r.Path, byLines); doc != nil && len(keptLines) == 0 && tree.Equal(doc.Root(), want) {
 		return byLines, kept, nil
@@ -106,6 +101,23 @@ func (r Record) undo(current []byte, needs [][]string) ([]byte, []tree.Position,
 		return nil, kept, nil
 	}
 	return undone.Bytes(), kept, nil
+}
+
+// keptPlaces returns where someone has altered a value of the owner's, or added to
+// a table that the owner made and needed, such as its runtime, which is left in part.
+func (r Record) keptPlaces(conflicts []merge.Conflict, want, before, now *tree.Node) (kept []tree.Position) {
+	for _, c := range conflicts {
+		if c.Ours != nil {
+			kept = append(kept, c.Ours.Position())
+		}
+	}
+	for _, path := range r.Needs {
+		altered := slices.ContainsFunc(conflicts, func(c merge.Conflict) bool { return tree.HasPrefix(c.Path, path) })
+		if left := want.Get(path...); !altered && before.Get(path...) == nil && left.Is(tree.Table) && !tree.Equal(left, now.Get(path...)) {
+			kept = append(kept, now.Get(path...).Position())
+		}
+	}
+	return kept
 }
 
 // keepNeeded puts back into want what later owners need, and what supports

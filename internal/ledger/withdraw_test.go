@@ -17,9 +17,10 @@ func TestUndoAfterSomeoneElsesEdit(t *testing.T) {
 		{"crlf.toml", "a = 1\n", "a = 1\nb = 2\n", "a = 1\r\nb = 2\r\n", "a = 1\r\n", 0},
 		{"undone.toml", "a = 1\n", "a = 2\nb = 2\n", "a = 1 # Back.\n", "a = 1 # Back.\n", 0},
 		{"broken.toml", "a = 1\n", "a = 1\nb = 2\n", "[\na = 1\nb = 2\n", "[\na = 1\n", 0},
+		{"added.toml", "", "[mine]\na = 1\n", "[mine]\na = 1\nb = 1\n", "[mine]\nb = 1\n", 1},
 		{"altered.tmpl", "{{a}}\n", "{{a}}\n\n{{b}}\nx\n\n{{c}}\n", "{{a}}\n\n{{b}}\ny\n\n{{c}}\n", "{{a}}\n\n{{b}}\ny\n", 1},
 	} {
-		record := Record{Path: "/" + c.name, Before: []byte(c.before), After: []byte(c.after)}
+		record := Record{Path: "/" + c.name, Before: []byte(c.before), After: []byte(c.after), Needs: [][]string{{"mine"}}}
 		got, kept, err := record.undo([]byte(c.now), nil)
 		require.NoError(t, err)
 		assert.Equal(t, c.want, string(got), c.name)
