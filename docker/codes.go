@@ -45,7 +45,7 @@ const (
 	codeRepeatedKey runtimeconfig.Code = "docker.repeated-key"
 	// Warning. An option is deprecated.
 	codeDeprecated runtimeconfig.Code = "docker.deprecated"
-	// Warning. A flag and daemon.json, or a flag and an edit, define one runtime differently.
+	// Warning. A flag and daemon.json define one runtime differently, and the file wins. An edit that would bring this about is refused.
 	codeFlagRuntime runtimeconfig.Code = "docker.flag-runtime"
 	// Info. A flag already supplies a wanted value, so it is not written.
 	codeFlagSupplies runtimeconfig.Code = "docker.flag-supplies"

@@ -24,6 +24,11 @@ func (b *notebook) clash(when releases, at, other *tree.Node, message, remedy st
 	b.exit(when, note{code: codeIncompatible, at: at, related: []*tree.Node{other}, message: message, remedy: remedy})
 }
 
+// lack notes a setting that some releases refuse unless the option needed is set too.
+func (p *prediction) lack(when releases, at *tree.Node, needed, remedy string) {
+	p.exitForLack(when, note{code: codeIncompatible, at: at, message: fmt.Sprintf("%q needs %q", at.Key, needed), remedy: remedy})
+}
+
 // checkCombinations applies the rules that concern several options.
 func (p *prediction) checkCombinations() {
 	for _, when := range [...]releases{takesLastExecOpt, every &^ takesLastExecOpt} {
@@ -49,7 +54,7 @@ func (p *prediction) checkCombinations() {
 		p.clash(embedsContainerd, embedded, p.value("cri-containerd"), `the embedded containerd cannot serve "cri-containerd"`, "Switch one of them off.")
 	}
 	if advertise := p.value("cluster-advertise"); advertise != nil && p.value("cluster-store") == nil {
-		p.clash(hasClusterStores, advertise, nil, `"cluster-advertise" needs "cluster-store"`, "Remove it.")
+		p.lack(hasClusterStores, advertise, "cluster-store", "Remove it.")
 	}
 	p.checkStorageOptions()
 	p.checkHostGateways()
@@ -119,7 +124,7 @@ func (p *prediction) checkFirewall() {
 		p.clash(needsIP6TablesForICC, icc, ip6tables, `switching "icc" off with IPv6 needs "ip6tables"`, "Switch one of them on.")
 	}
 	if ip6tables.True() && !p.value("experimental").True() {
-		p.clash(needsExperimentalIPv6, ip6tables, nil, `"ip6tables" needs "experimental"`, `Switch "experimental" on, or "ip6tables" off.`)
+		p.lack(needsExperimentalIPv6, ip6tables, "experimental", `Switch "experimental" on, or "ip6tables" off.`)
 	}
 }
 
@@ -148,6 +153,6 @@ func (p *prediction) checkBridge() {
 		}
 	}
 	if ipv6 := p.value("ipv6"); ipv6.True() && p.value("fixed-cidr-v6").Str() == "" {
-		p.clash(needsFixedIPv6Subnet, ipv6, nil, `"ipv6" needs "fixed-cidr-v6"`, "Give the default bridge an IPv6 subnet.")
+		p.lack(needsFixedIPv6Subnet, ipv6, "fixed-cidr-v6", "Give the default bridge an IPv6 subnet.")
 	}
 }

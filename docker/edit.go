@@ -2,6 +2,7 @@ package docker
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -43,6 +44,11 @@ func (d Daemon) edit(request request) runtimeconfig.Edit {
 			return &runtimeconfig.RefusedError{Reason: "dockerd is started with an empty --config-file, so it reads no file"}
 		}
 		before, exists, err := l.predictFile()
+		if fault, ok := errors.AsType[*tree.Error](err); ok {
+			if n := l.unparsable(fault); n.edit != nil {
+				return l.refusal(n)
+			}
+		}
 		if err != nil {
 			return err
 		}
@@ -60,11 +66,11 @@ func (d Daemon) edit(request request) runtimeconfig.Edit {
 
 func (e *editor) findings() runtimeconfig.Findings {
 	p := e.after
-	p.notebook = notebook{notes: slices.Concat(p.faults.notes, e.remarks.notes)}
+	p.notes = slices.Concat(p.faults.notes, e.remarks.notes)
 	if p.doc.Source().Has(tree.TrailingText) {
 		p.adviseOnText()
 	}
-	p.noteRelease(e.targets, false)
+	p.noteRelease(false)
 	return p.findings(p.notes, e.targets)
 }
 
@@ -75,7 +81,11 @@ func (e *editor) refused() error {
 	if len(e.refusals.notes) == 0 {
 		return nil
 	}
-	return &runtimeconfig.RefusedError{Reason: "cannot edit " + e.before.path, Findings: e.before.findings(e.refusals.notes, every)}
+	return e.before.refusal(e.refusals.notes...)
+}
+
+func (l *launch) refusal(notes ...note) error {
+	return &runtimeconfig.RefusedError{Reason: "cannot edit " + l.path, Findings: l.findings(notes, every)}
 }
 
 // declare makes the file declare want, as far as flags do not already, and checks the result.
@@ -140,7 +150,7 @@ func (e *editor) checkMembers(n *tree.Node, o *option) {
 
 // checkStart refuses a result that stops a target for a new reason, or that no target starts on.
 func (e *editor) checkStart() {
-	if !e.targets.meets(e.after.exiting) {
+	if !e.targets.meets(e.after.exiting) && !e.after.blind {
 		return
 	}
 	type cause struct {
@@ -155,10 +165,10 @@ func (e *editor) checkStart() {
 	for _, n := range e.after.notes {
 		old, known := earlier[cause{n.code, n.message}]
 		switch {
-		case n.severity != runtimeconfig.Error || !n.when.meets(e.targets):
+		case n.severity != runtimeconfig.Error && !n.unsure || !n.when.meets(e.targets):
 		case !known:
 			e.refuse(e.foreseen(n))
-		case starting == 0:
+		case starting == 0 && !n.unsure:
 			e.refuse(old)
 		}
 	}
@@ -170,7 +180,7 @@ func (e *editor) foreseen(n note) note {
 	if source := e.after.doc.Source(); n.at != nil && n.at.Source == source {
 		n.at, n.position = e.before.declared.Get(n.at.Key), tree.Position{File: source.Name}
 	}
-	n.message, n.related, n.fix = "after the edit, "+n.message, nil, nil
+	n.message, n.related, n.fix, n.edit = "after the edit, "+n.message, nil, nil, nil
 	if e.targets.meets(^n.when) {
 		n.remedy = fmt.Sprintf("This holds for %s; if the release is another, state it. %s", n.when, n.remedy)
 	}

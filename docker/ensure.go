@@ -3,7 +3,9 @@ package docker
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
@@ -13,8 +15,7 @@ import (
 // Ensure returns the smallest edit of daemon.json that puts the intent into effect.
 //
 // A value that a flag already supplies is not written, and one that contradicts a
-// flag is refused. A runtime that only --add-runtime defines stays as it is, with a
-// warning if it differs. A new runtime inherits only what Inherit names.
+// flag is refused. A new runtime inherits only what Inherit names.
 func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit {
 	return d.edit(func(e *editor) error { return e.ensure(in) })
 }
@@ -130,8 +131,19 @@ func (w *wish) runtime(r runtimeconfig.Runtime) {
 		return
 	}
 	n := w.startOf(r)
-	if r.Type == runcShim && len(r.Options) == 0 && cmp.Or(r.Binary, entryOf(n).path.Str()) != "" {
-		r.Type = "" // the shim of every runtime that has a path
+	switch {
+	case r.Type != "" && path.IsAbs(r.Binary) && strings.HasPrefix(path.Base(r.Binary), shimPrefix):
+		// dockerd takes a shim's path in the place of its name.
+		r.Type, r.Binary, n = r.Binary, "", withoutField(n, "path")
+	case r.Type != "" && r.Binary == shimProgram(r.Type):
+		r.Binary, n = "", withoutField(n, "path")
+	case r.Type == runcShim && len(r.Options) == 0 && cmp.Or(r.Binary, entryOf(n).path.Str()) != "":
+		// That is the shim of every runtime that has a path.
+		r.Type, n = "", withoutField(n, "runtimeType")
+	case r.Type != "" && r.Binary != "":
+		w.unsupported("Give the type alone, the binary alone, or the shim's own path as the binary.",
+			"the runtime %q has both a binary and the type %q, and dockerd takes only one of them", r.Name, r.Type)
+		return
 	}
 	if r.Type != "" && !w.requires(hasRuntimeTypes, "runtime types") {
 		return
@@ -157,7 +169,9 @@ func (w *wish) runtime(r runtimeconfig.Runtime) {
 	if n != nil && tree.Equal(n, w.before.declared.Get("runtimes", r.Name)) {
 		return
 	}
-	if fault := entryOf(n).fault(); fault != "" {
+	// Whether a fault that was there already matters depends on the release.
+	present := w.before.declared.Get("runtimes", r.Name)
+	if fault := entryOf(n).fault(); fault != "" && (present == nil || fault != entryOf(present).fault()) {
 		w.refuse(note{code: codeBadRuntime, at: w.before.runtimes.Get(r.Name), message: fmt.Sprintf("the runtime %q would be one that %s", r.Name, fault), remedy: entryRemedy})
 	}
 	w.set(n, "runtimes", r.Name)
@@ -195,6 +209,14 @@ func withField(object *tree.Node, name string, value *tree.Node) *tree.Node {
 	}
 	// Setting one key of a table cannot fail.
 	object, _ = object.With([]string{name}, value)
+	return object
+}
+
+// withoutField removes an object's member, in the spelling that it has.
+func withoutField(object *tree.Node, name string) *tree.Node {
+	if present := field(object, name); present != nil {
+		return object.Without(present.Key)
+	}
 	return object
 }
 

@@ -68,6 +68,10 @@ func TestEnsure(t *testing.T) {
 		{"a shim, too early", "23.0.5", `{}`, "", adding(runtime{Name: "k", Type: kata})},
 		{"a shim, release unknown", "", `{}`, "", adding(runtime{Name: "k", Type: kata})},
 		{"a shim with a binary", newest, `{}`, "", adding(runtime{Name: "k", Type: kata, Binary: "oci"})},
+		{"a shim by its path", newest, `{"runtimes": {"k": {"path": "oci"}}}`, "", adding(runtime{Name: "k", Type: kata, Binary: "/opt/containerd-shim-kata-v2"})},
+		{"a shim by its program's name", newest, `{}`, "", adding(runtime{Name: "k", Type: kata, Binary: "containerd-shim-kata-v2"})},
+		{"a shim becomes a binary", newest, `{"runtimes": {"k": {"runtimeType": "a.b"}}}`, "", adding(runtime{Name: "k", Type: "io.containerd.runc.v2", Binary: "oci"})},
+		{"a fault that the release ignores", oldest, `{"runtimes": {"a": {"path": "x", "runtimeType": "a.b"}}}`, "", asDefault},
 		{"neither shim nor binary", oldest, `{}`, "", adding(runtime{Name: "k"})},
 		{"annotations", newest, `{}`, "", adding(runtime{Name: "a", Binary: "oci", Annotations: []string{"x"}})},
 		{"runc", newest, `{}`, "", adding(runtime{Name: "runc", Binary: "oci"})},
@@ -85,6 +89,10 @@ func TestEnsure(t *testing.T) {
 		{"a flag contradicts the default", newest, `{}`, "--default-runtime runc", asDefault},
 		{"a flag supplies the runtime", newest, `{}`, "--add-runtime a=/usr/bin/oci", asDefault},
 		{"a flag supplies the runtime, old release", oldest, `{}`, "--add-runtime a=/usr/bin/oci", asDefault},
+		{"a flag contradicts the runtime", newest, `{}`, "--add-runtime a=/other", asDefault},
+		{"arguments for a flag's runtime", newest, `{}`, "--add-runtime a=oci", adding(runtime{Name: "a", Args: []string{"-v"}})},
+		{"unknown flags may define the default", newest, `{"default-runtime": "b"}`, wrapper, adding(asDefault.Runtimes[0])},
+		{"unknown flags, an undefined default", newest, `{"default-runtime": "runc"}`, wrapper, intent{Default: "b"}},
 		{"a conflict is there already", newest, `{"debug": true}`, "-D", asDefault},
 		{"unknown flags, a runtime", newest, `{}`, wrapper, adding(asDefault.Runtimes[0])},
 		{"unknown flags, a default", newest, `{}`, wrapper, asDefault},
@@ -157,6 +165,41 @@ func TestConfigure(t *testing.T) {
 		fmt.Fprintf(&report, "== %s\n%s\n", c.name, describe(t, nodeWith(c.file, c.flags), daemon, edit))
 	}
 	testnode.Golden(t, "testdata/configure.golden", report.String())
+}
+
+func TestFixOfCommentsUnblocksEnsure(t *testing.T) {
+	for file, want := range map[string]string{
+		"// none yet\n":    "{}\n",
+		"# managed":        "{}\n",
+		"\ufeff/* a **/\n": "{}\n",
+		"# managed\r\n{\r\n  // why\r\n  \"labels\": [\"a=\\\"//#\"] /* b */\r\n}": "{\r\n  \"labels\": [\"a=\\\"//#\"]\r\n}",
+		"/* a */ {} /* b */\n": " {}\n",
+	} {
+		for _, daemon := range []docker.Daemon{{}, {Release: oldest}, {Release: newest}} {
+			node := nodeWith(file, "").FS()
+			var refusal *runtimeconfig.RefusedError
+			_, err := runtimeconfig.NewPlan(node, "test", daemon.Ensure(asDefault))
+			require.ErrorAs(t, err, &refusal, file)
+			for _, findings := range []runtimeconfig.Findings{refusal.Findings, inspect(t, daemon, node).Findings} {
+				fixed := plan(t, node, "", findings.Fix()).After()
+				files := testnode.Read(t, fixed)
+				assert.Equal(t, want, files[daemonJSON])
+				assert.Contains(t, files[daemonJSON+".orig"], strings.TrimPrefix(file, "\ufeff"))
+				assert.Equal(t, "a", inspect(t, daemon, plan(t, fixed, "test", daemon.Ensure(asDefault)).After()).Default)
+			}
+		}
+	}
+}
+
+func TestUnknownFlagsMaySupplyWhatIsLacking(t *testing.T) {
+	for _, file := range []string{`{"ipv6": true}`, `{"ip6tables": true}`, `{"log-opts": {"syslog-facility": "daemon"}}`, `{"default-runtime": "a"}`} {
+		daemon := docker.Daemon{Release: "25.0.8"}
+		assert.Equal(t, runtimeconfig.Exits, inspect(t, daemon, nodeWith(file, "").FS()).Outcome, file)
+		got := inspect(t, daemon, nodeWith(file, "\nExecStart=\nExecStart=/opt/start").FS())
+		assert.Equal(t, runtimeconfig.Runs, got.Outcome, file)
+		assert.Empty(t, got.Findings.Errors(), file)
+		assert.Len(t, got.Findings, 2, file)
+	}
 }
 
 func TestMissingFileIsMadeOnlyIfNeeded(t *testing.T) {

@@ -19,10 +19,14 @@ func (p *prediction) checkSyntax() {
 		if quirk.Kind == tree.Comment && !source.Has(tree.NoValue) && quirk.Offset >= int(root.Value.End) {
 			when = refusedSyntax[tree.TrailingText]
 		}
-		p.exit(when, note{
+		n := note{
 			code: codeSyntax, position: source.Position(quirk.Offset), message: "dockerd does not accept " + string(quirk.Kind),
 			remedy: "Make the file one JSON object in plain UTF-8, without comments.", fix: syntaxRepairs[quirk.Kind],
-		})
+		}
+		if quirk.Kind == tree.Comment || quirk.Kind == tree.TrailingText {
+			n = p.offeringUncomment(n, p.doc.Bytes())
+		}
+		p.exit(when, n)
 	}
 	if !root.Is(tree.Table) && !root.Is(tree.Null) {
 		p.exit(every, note{code: codeWrongType, at: root, message: "the file holds " + root.Kind.String() + ", not an object", remedy: `Make it an object, such as "{}".`})

@@ -14,10 +14,13 @@ import (
 // earlier repair has already changed at the same place.
 type repair func(*document.Document) ([]byte, error)
 
-// fix turns a repair into an edit of the node's file.
-func (l *launch) fix(repair repair) runtimeconfig.Edit {
-	if repair == nil || l.node == nil {
+// fix returns the edit of the node that a note offers, or nil.
+func (l *launch) fix(n note) runtimeconfig.Edit {
+	if l.node == nil {
 		return nil
+	}
+	if n.fix == nil {
+		return n.edit
 	}
 	return func(draft *runtimeconfig.Draft) error {
 		draft.Guard(l.daemon)
@@ -29,14 +32,14 @@ func (l *launch) fix(repair repair) runtimeconfig.Edit {
 		if err != nil {
 			return err
 		}
-		if src, err = repair(doc); err != nil {
+		if src, err = n.fix(doc); err != nil {
 			return err
 		}
 		return draft.Write(l.path, src, runtimeconfig.WriteOptions{Activation: runtimeconfig.Restart})
 	}
 }
 
-// syntaxRepairs has none for comments and trailing text: removing them loses what somebody wrote.
+// syntaxRepairs are those that lose nothing that somebody wrote.
 var syntaxRepairs = map[tree.QuirkKind]repair{
 	tree.NoValue: fillEmpty, tree.ByteOrderMark: plainUTF8, tree.UTF16: plainUTF8, tree.TrailingComma: dropTrailingCommas,
 }
@@ -53,7 +56,7 @@ func retext(doc *document.Document, text string) []byte {
 
 func fillEmpty(doc *document.Document) ([]byte, error) {
 	if strings.TrimSpace(doc.Source().Text) == "" {
-		return []byte("{}\n"), nil
+		return []byte(emptyObject), nil
 	}
 	return doc.Bytes(), nil
 }

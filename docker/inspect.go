@@ -24,7 +24,7 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 	p, exists, err := l.predictFile()
 	if fault := (*tree.Error)(nil); errors.As(err, &fault) {
 		if p, err = l.predictText(nil); err == nil {
-			p.exit(every, note{code: codeSyntax, position: fault.Position(), message: fault.Cause, remedy: "Correct the file's JSON."})
+			p.exit(every, l.unparsable(fault))
 		}
 	}
 	if err != nil {
@@ -36,7 +36,7 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 	p.checkCgroupDefault()
 	era := cmp.Or(p.starting(), p.possible).newest()
 	p.advise(era)
-	p.noteRelease(p.starting(), era != p.possible.newest())
+	p.noteRelease(era != p.possible.newest())
 
 	e := &runtimeconfig.Effective{
 		Daemon: runtimeconfig.Docker, Release: d.Release, Outcome: runtimeconfig.Runs,
@@ -56,8 +56,8 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 func (p *prediction) starting() releases { return p.possible &^ p.exiting }
 
 // noteRelease says how far the rules for the release can be trusted.
-func (p *prediction) noteRelease(starting releases, doubtful bool) {
-	n := note{code: codeUnknownRelease, remedy: "State the release."}
+func (p *prediction) noteRelease(doubtful bool) {
+	n, starting := note{code: codeUnknownRelease, remedy: "State the release."}, p.starting()
 	switch untested := p.number < eras[0] || p.number.Series() > eras[len(eras)-1]; {
 	case p.number == 0 && starting == 0:
 		n.message = "the release of Docker is not known; none starts on these settings"

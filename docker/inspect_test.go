@@ -208,9 +208,9 @@ func TestFlagConflictNode(t *testing.T) {
 	require.Equal(t, files, testnode.Read(t, fixed))
 
 	added := plan(t, fixed, "gpu", daemon.Ensure(runtimeconfig.Intent{Default: "nvidia", Runtimes: []runtimeconfig.Runtime{
-		{Name: "nvidia", Binary: "/usr/bin/nvidia-container-runtime"}, {Name: "nvidia-cdi", Binary: "/usr/bin/nvidia-container-runtime.cdi"},
+		{Name: "nvidia", Binary: "/etc/docker-runtimes.d/nvidia"}, {Name: "nvidia-cdi", Binary: "/usr/bin/nvidia-container-runtime.cdi"},
 	}}))
-	assert.Equal(t, "flag-runtime", codes(added.Findings()))
+	assert.Empty(t, added.Findings())
 	assert.Equal(t, runtimeconfig.Restart, added.Activation())
 	assert.NotRegexp(t, `default-runtime|"nvidia"`, testnode.Read(t, added.After())[daemonJSON])
 	got := inspect(t, daemon, added.After())

@@ -13,7 +13,10 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-const defaultConfigPath = "/etc/docker/daemon.json"
+const (
+	defaultConfigPath = "/etc/docker/daemon.json"
+	emptyObject       = "{}\n"
+)
 
 // launch is all that decides what dockerd loads, other than the text of its file.
 type launch struct {
@@ -117,7 +120,7 @@ func (l *launch) read(node fs.FS) ([]byte, error) {
 // An empty file does not, to every release.
 func (l *launch) parse(src []byte) (*document.Document, error) {
 	if src == nil {
-		src = []byte("{}\n")
+		src = []byte(emptyObject)
 	}
 	return document.ParseLenient(l.path, src, tree.JSON)
 }

@@ -70,10 +70,13 @@ func (p *prediction) checkLogging() {
 	if len(opts.Members()) == 0 || driver == "none" {
 		return
 	}
-	known := logDrivers[driver]
+	known, exit := logDrivers[driver], p.exit
+	if p.value("log-driver") == nil {
+		exit = p.exitForLack
+	}
 	for _, opt := range opts.Children {
 		if have := known[opt.Key]; known != nil && have != every {
-			p.exit(^have, note{
+			exit(^have, note{
 				code: codeBadValue, at: opt, related: []*tree.Node{p.value("log-driver")},
 				message: fmt.Sprintf("the log driver %s has no option %q%s", driver, opt.Key, suggest.Hint(opt.Key, maps.Keys(known))),
 				remedy:  "Correct or remove the option.",

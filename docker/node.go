@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"slices"
 	"strings"
 
 	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
@@ -184,11 +183,13 @@ func (p *prediction) lookFor(when releases, at *tree.Node, runtime, program stri
 	}
 }
 
+const shimPrefix = "containerd-shim-"
+
 // shimProgram returns the program of a runtime type such as "io.containerd.kata.v2".
 func shimProgram(runtimeType string) string {
 	parts := strings.Split(runtimeType, ".")
 	if path.IsAbs(runtimeType) || len(parts) < 2 {
 		return runtimeType
 	}
-	return strings.Join(slices.Concat([]string{"containerd-shim"}, parts[len(parts)-2:]), "-")
+	return shimPrefix + strings.Join(parts[len(parts)-2:], "-")
 }

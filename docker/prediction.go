@@ -73,6 +73,10 @@ type note struct {
 	message  string
 	remedy   string
 	fix      repair
+	// edit is a fix that needs more than the file's document.
+	edit runtimeconfig.Edit
+	// unsure marks a warning that is fatal unless flags that are not known settle it.
+	unsure bool
 }
 
 type notebook struct {
@@ -85,6 +89,16 @@ type notebook struct {
 func (b *notebook) exit(when releases, n note) {
 	b.exiting |= when & every
 	b.add(when, runtimeconfig.Error, n)
+}
+
+// exitForLack is exit for a setting that needs another, which a flag could supply.
+func (p *prediction) exitForLack(when releases, n note) {
+	if !p.blind {
+		p.exit(when, n)
+		return
+	}
+	n.message, n.unsure = n.message+"; dockerd exits unless the flags that are not known settle that", true
+	p.warn(when, n)
 }
 
 func (b *notebook) warn(when releases, n note) { b.add(when, runtimeconfig.Warning, n) }
@@ -104,7 +118,7 @@ func (l *launch) findings(notes []note, asked releases) runtimeconfig.Findings {
 		}
 		f := runtimeconfig.Finding{
 			Code: n.code, Severity: n.severity, Position: runtimeconfig.Position(n.position),
-			Message: n.message, Remedy: n.remedy, Fix: l.fix(n.fix),
+			Message: n.message, Remedy: n.remedy, Fix: l.fix(n),
 		}
 		if n.at != nil {
 			f.Position = l.origin(n.at).Position

@@ -90,10 +90,14 @@ func (p *prediction) checkDefault() {
 		for _, n := range p.runtimes.Members() {
 			names = append(names, n.Key)
 		}
-		p.exit(undefined, note{
+		n := note{
 			code: codeUndefinedDefault, at: at, remedy: "Define the runtime, or choose another default.",
 			message: fmt.Sprintf("the default runtime %q is not defined%s", name, suggest.Hint(name, slices.Values(names))),
-		})
+		}
+		// No flag helps a release that checks the file alone.
+		certain := checksFileAlone.only(p.blind && at == p.declared.Get("default-runtime"))
+		p.exit(undefined&certain, n)
+		p.exitForLack(undefined&^certain, n)
 	case p.defaultNeedsFlag():
 		p.exit(undefined&checksFileAlone, note{
 			code: codeUndefinedDefault, at: at, related: []*tree.Node{defined},

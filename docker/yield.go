@@ -30,7 +30,7 @@ func (e *editor) yieldToFlags(want *tree.Node) *tree.Node {
 	return e.yieldToFlagRuntimes(want)
 }
 
-// yieldToFlagRuntimes keeps the file from hiding a runtime that only a flag defines.
+// yieldToFlagRuntimes keeps the file from giving a flag's runtime another program.
 func (e *editor) yieldToFlagRuntimes(want *tree.Node) *tree.Node {
 	p := e.before
 	for _, flag := range p.flags.values.Get("runtimes").Members() {
@@ -39,10 +39,12 @@ func (e *editor) yieldToFlagRuntimes(want *tree.Node) *tree.Node {
 		if wanted == nil || p.declared.Get(path...) != nil {
 			continue
 		}
-		if want = without(want, p.declared, path); !tree.Equal(flag, wanted) {
-			e.remarks.warn(every, note{
-				code: codeFlagRuntime, at: flag, remedy: "Change or remove the flag, if that is not what you want.",
-				message: fmt.Sprintf("the runtime %q stays as --add-runtime defines it, %s, and does not become %s", flag.Key, show(flag), show(wanted)),
+		if tree.Equal(flag, wanted) {
+			want = without(want, p.declared, path)
+		} else if !tree.Equal(entryOf(flag).path, entryOf(wanted).path) {
+			e.refuse(note{
+				code: codeFlagRuntime, at: flag, remedy: "Change the flag instead, or remove it.",
+				message: fmt.Sprintf("the runtime %q cannot become %s: --add-runtime gives %s", flag.Key, show(wanted), show(flag)),
 			})
 		}
 	}
