@@ -100,7 +100,7 @@ func (e *editor) declare(want *tree.Node) error {
 	if err != nil {
 		return err
 	}
-	e.after = e.before.predict(doc)
+	e.after = e.before.predictEdit(doc, want)
 	e.checkStart()
 	return e.refused()
 }
@@ -117,9 +117,12 @@ func (e *editor) checkReach(want *tree.Node) {
 		})
 	}
 	for _, n := range want.Members() {
-		o, present := options.byKey[n.Key], p.declared.Get(n.Key)
-		switch {
-		case o == nil || tree.Equal(n, present):
+		present := p.declared.Get(n.Key)
+		if tree.Equal(n, present) {
+			continue
+		}
+		switch o := options.byKey[n.Key]; {
+		case o == nil:
 		case !e.targets.meets(o.decoded()):
 			e.unsupported("Leave it unset.", "only %s reads %q from its file", o.decoded(), n.Key)
 		case p.blind && present == nil && n.Key != "runtimes" && (o.container || e.targets.meets(o.flagged())):

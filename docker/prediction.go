@@ -23,21 +23,59 @@ type prediction struct {
 	// smuggled are switches inside objects that are no options. They take effect,
 	// since dockerd hands every switch that it comes across to the flag of that name.
 	smuggled *tree.Node
+	// settingsPass is set if checkSettings had nothing to note.
+	settingsPass bool
 	notebook
 }
 
-// predict does only what decides whether dockerd starts, since every edit calls it twice.
+// predict does only what decides whether dockerd starts, since every edit needs it.
 func (l *launch) predict(doc *document.Document) *prediction {
+	p := l.predictRuntimes(doc)
+	p.checkSettings()
+	return p
+}
+
+// predictEdit is predict for p's file after an edit. Settings that passed are not checked twice.
+func (p *prediction) predictEdit(doc *document.Document, want *tree.Node) *prediction {
+	after := p.predictRuntimes(doc)
+	if !p.settingsPass || !sameSettings(p.declared, want) {
+		after.checkSettings()
+	}
+	return after
+}
+
+// sameSettings reports whether an edited tree shares all but its runtimes with the original.
+func sameSettings(original, edited *tree.Node) bool {
+	shared := 0
+	for i, n := range edited.Members() {
+		isRuntimes := n.Key == "runtimes" || n.Key == "default-runtime"
+		if i < len(original.Children) && (n == original.Children[i] || isRuntimes && n.Key == original.Children[i].Key) {
+			shared++
+		} else if !isRuntimes {
+			return false
+		}
+	}
+	return shared == len(original.Children)
+}
+
+// predictRuntimes checks the file's text, keys and runtimes.
+func (l *launch) predictRuntimes(doc *document.Document) *prediction {
 	p := &prediction{launch: l, doc: doc, declared: mergeRepeats(doc)}
 	p.notebook = notebook{slices.Clip(l.faults.notes), l.faults.exiting}
 	p.runtimes = p.value("runtimes")
 	p.checkSyntax()
 	p.checkKeys()
-	p.checkValues()
 	p.checkRuntimes()
+	return p
+}
+
+// checkSettings checks the other options' values. It never looks at the runtimes.
+func (p *prediction) checkSettings() {
+	earlier := len(p.notes)
+	p.checkValues()
 	p.checkLogging()
 	p.checkCombinations()
-	return p
+	p.settingsPass = len(p.notes) == earlier
 }
 
 // value returns an option's value, or nil if neither a flag nor the file gives one.

@@ -66,9 +66,9 @@ func ReadUser(fsys fs.FS, home, name string, programs ...string) (*Command, erro
 
 // Given returns the command that has the caller's arguments.
 func Given(args []string) *Command {
-	command := &Command{}
-	for _, arg := range args {
-		command.Args = append(command.Args, Word{Text: arg})
+	command := &Command{Args: make([]Word, len(args))}
+	for i, arg := range args {
+		command.Args[i].Text = arg
 	}
 	return command
 }
