@@ -140,7 +140,7 @@ func Example_mergeFragments() {
 	base := []byte("# Fleet defaults.\nversion = 3\n")
 	fragments := []struct{ name, text string }{
 		{"pause.toml", "[plugins.\"io.containerd.grpc.v1.cri\"]\n# Our mirror.\nsandbox_image = \"mirror.example/pause:3.10\"\n"},
-		{"debug.toml", "[debug]\nlevle = \"debug\"\n"},
+		{"debug.toml", "[debug]\nlevl = \"debug\"\n"},
 	}
 
 	doc, err := containerd.Parse("base.toml", base)
@@ -172,7 +172,7 @@ func Example_mergeFragments() {
 	// sandbox = "mirror.example/pause:3.10"
 	//
 	// [debug]
-	// levle = "debug"
+	// levl = "debug"
 	//
 	// runs
 	// /etc/containerd/config.toml:9:1 containerd.unknown-key

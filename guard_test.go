@@ -1,6 +1,7 @@
 package runtimeconfig_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -71,4 +72,12 @@ func TestARevertMayRestoreAFileThatNeverWorked(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, original, testnode.Read(t, plan.After()))
 	assert.True(t, plan.Findings().Has("plan.restores-fault"))
+}
+
+func TestARuntimeThatSomeoneExtendedStaysValid(t *testing.T) {
+	const name = "/etc/docker/daemon.json"
+	node := apply(t, testnode.Files{}, "me", aDocker.Ensure(addCrun))
+	node[name] = strings.Replace(node[name], `"path"`, `"runtimeArgs": ["--debug"], "path"`, 1)
+	assert.Equal(t, node, apply(t, node, "me", aDocker.Ensure(addCrun)))
+	assert.Equal(t, testnode.Files{name: node[name]}, apply(t, node, "me", runtimeconfig.Revert(aDocker)))
 }

@@ -75,7 +75,10 @@ func (list Findings) Describe(node fs.FS) string {
 			out.WriteString(pointAt(lines[at.Line-1], at))
 		}
 	}
-	for _, f := range list {
+	for i, f := range list {
+		if i > 0 {
+			out.WriteByte('\n')
+		}
 		fmt.Fprintln(&out, f)
 		excerpt(f.Position)
 		for _, related := range f.Related {
@@ -84,6 +87,9 @@ func (list Findings) Describe(node fs.FS) string {
 		}
 		if f.Remedy != "" {
 			fmt.Fprintln(&out, "  remedy:", f.Remedy)
+		}
+		if f.Fix != nil {
+			fmt.Fprintln(&out, "  (has a fix)")
 		}
 	}
 	return out.String()

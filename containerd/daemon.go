@@ -110,12 +110,13 @@ func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit {
 		if err := s.commit(draft, reliedOn(in)); err != nil {
 			return err
 		}
+		caveats := s.caveats()
 		// Only the text that was written has lines for the findings to name.
 		after, err := d.predict(draft)
 		if err != nil {
 			return err
 		}
-		draft.Report(append(s.caveats(), after.adviseOn(in)...)...)
+		draft.Report(append(caveats, after.adviseOn(in)...)...)
 		return nil
 	}, reliedOn(in)...)
 }

@@ -60,8 +60,22 @@ func (d Daemon) edit(request request) runtimeconfig.Edit {
 		if !exists && e.after.doc == before.doc && before.starting() != 0 {
 			return nil
 		}
-		return draft.Write(l.path, e.after.doc.Bytes(), runtimeconfig.WriteOptions{Activation: e.activation(), Needs: e.needs})
+		opts := runtimeconfig.WriteOptions{Activation: e.activation(), Needs: e.needs, Supports: supports(before.doc.Root(), e.after.doc.Root())}
+		return draft.Write(l.path, e.after.doc.Bytes(), opts)
 	}
+}
+
+// supports keeps a new runtime valid through a revert that leaves someone's
+// additions in it, since dockerd exits on a runtime with neither path nor type.
+func supports(old, edited *tree.Node) (list []runtimeconfig.Support) {
+	for _, runtime := range edited.Get("runtimes").Members() {
+		for _, key := range []string{"path", "runtimeType"} {
+			if entry := (runtimeconfig.Path{"runtimes", runtime.Key}); old.Get(entry...) == nil && runtime.Get(key) != nil {
+				list = append(list, runtimeconfig.Support{Path: append(entry, key), For: entry})
+			}
+		}
+	}
+	return list
 }
 
 func (e *editor) findings() runtimeconfig.Findings {

@@ -48,11 +48,8 @@ func printPrediction(node fs.FS, e *runtimeconfig.Effective) {
 			fmt.Println(" ", strings.Join(strings.Fields(name+": "+e.Runtimes[name].Type+" "+e.Runtimes[name].Binary), " "))
 		}
 	}
-	for i := range e.Findings {
-		fmt.Print("\n", e.Findings[i:i+1].Describe(node))
-		if e.Findings[i].Fix != nil {
-			fmt.Println("  (-fix does this)")
-		}
+	if len(e.Findings) > 0 {
+		fmt.Print("\n", e.Findings.Describe(node))
 	}
 }
 
