@@ -84,12 +84,7 @@ func Example_nodeAgent() {
 		case containerd.Daemon:
 			edits = append(edits, daemon.Configure(func(c *containerd.Config) error {
 				c.CRI.SandboxImage = pause
-				for _, runtime := range c.CRI.Runtimes {
-					if runtime.Type == "io.containerd.runc.v2" {
-						runtime.Options.SystemdCgroup = new(true)
-					}
-				}
-				return nil
+				return c.SetCgroupDriver("systemd")
 			}), daemon.ConfigureHosts("docker.io", func(h *containerd.Hosts) error {
 				h.Prefer("https://" + mirror)
 				return nil

@@ -30,7 +30,9 @@ type Intent struct {
 type Runtime struct {
 	// Name is what containers ask for: a RuntimeClass's handler, or docker's --runtime.
 	Name string
-	// Binary is the OCI runtime program.
+	// Binary is the OCI runtime program. For containerd it can be the shim of Type
+	// instead: a program named containerd-shim-* becomes the runtime_path, so that it
+	// need not be on the daemon's PATH.
 	Binary string
 	// Type is the shim for containerd and Docker, such as "io.containerd.runc.v2",
 	// and "oci", "vm" or "pod" for CRI-O.

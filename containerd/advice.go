@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -18,7 +17,7 @@ func (p *prediction) advise(declared []declaration) runtimeconfig.Findings {
 		findings = append(findings, p.adviseRuntime(runtime)...)
 	}
 	findings = slices.Concat(findings, p.adviseChance(), p.adviseSpellings(), p.adviseUnused(declared),
-		p.adviseUnknownPlugins(), p.adviseUnread(), p.adviseDeprecated(p.config, p.schema, nil), caveats(p))
+		p.adviseUnknownPlugins(), p.adviseUnread(), p.adviseHosts(), p.adviseDeprecated(p.config, p.schema, nil), caveats(p))
 	// One file can be imported under two names.
 	seen := map[string]bool{}
 	return slices.DeleteFunc(append(runtimeconfig.Findings{}, findings...), func(f runtimeconfig.Finding) bool {
@@ -40,6 +39,20 @@ func (p *prediction) adviseOn(in runtimeconfig.Intent) (findings runtimeconfig.F
 			if asked || f.Code == codeCgroupMismatch {
 				findings = append(findings, finding(f).as(runtimeconfig.Warning))
 			}
+		}
+	}
+	return findings
+}
+
+// adviseSince returns the findings that an edit has brought about, as warnings at most.
+func (p *prediction) adviseSince(before *prediction) (findings runtimeconfig.Findings) {
+	known := map[string]bool{}
+	for _, f := range before.advise(before.declarations()) {
+		known[f.Message] = true
+	}
+	for _, f := range withoutFixes(p.advise(p.declarations())) {
+		if f.Severity != runtimeconfig.Info && !known[f.Message] {
+			findings = append(findings, finding(f).as(runtimeconfig.Warning))
 		}
 	}
 	return findings
@@ -118,7 +131,7 @@ func (p *prediction) advisePrograms(runtime *tree.Node) (findings runtimeconfig.
 		}
 	}
 	shim, binary := runtime.Get("runtime_type"), runtime.Get("options", "BinaryName")
-	switch override, words := runtime.Get("runtime_path"), strings.Split(shim.Str(), "."); {
+	switch override := runtime.Get("runtime_path"); {
 	case override.Str() != "":
 		need(override, override.Text, runtimeconfig.Error)
 	case shim.Str() == "" || shim.Text == runcShim:
@@ -131,11 +144,11 @@ func (p *prediction) advisePrograms(runtime *tree.Node) (findings runtimeconfig.
 		findings = append(findings, f.as(runtimeconfig.Warning))
 	case path.IsAbs(shim.Text):
 		need(shim, shim.Text, runtimeconfig.Error)
-	case len(words) < 2:
+	case shimProgram(shim.Text) == "":
 		findings = append(findings, problem(codeNoRuntimeType, shim.Position(), "the runtime_type %q of %q names no shim, so its pods fail", shim.Text, runtime.Key).
 			remedy("Use a name such as %q, or a shim's absolute path.", runcShim).as(runtimeconfig.Error))
 	default:
-		need(shim, "containerd-shim-"+strings.Join(words[len(words)-2:], "-"), runtimeconfig.Warning)
+		need(shim, shimProgram(shim.Text), runtimeconfig.Warning)
 	}
 	if binary.Str() != "" && binary.Text != runcName && isRuncShim(cmp.Or(shim.Str(), runcShim)) {
 		need(binary, binary.Text, runtimeconfig.Error)
@@ -149,10 +162,13 @@ func (p *prediction) adviseSpellings() (findings runtimeconfig.Findings) {
 			continue
 		}
 		f := problem(codeTwoSpellings, d.lost.Position(), "%s and %s are one key, and %s takes the value of %s", d.lost.Key, d.by.Key, p.name(), d.by.Key).
-			see(d.by).remedy("Keep one of them: releases differ in which they take.").fix(p.fixValue(d.lost, nil))
-		if d.by.Source == nil {
+			see(d.by).remedy("Delete %s: releases differ in which they take.", d.lost.Key)
+		switch {
+		case d.by.Source == nil:
 			f = problem(codeTwoSpellings, d.lost.Position(), "%s loses to the built-in %s on %s", d.lost.Key, d.by.Key, p.name()).
-				remedy("Spell it %s.", d.by.Key).fix(p.fixKey(d.lost, d.by.Key))
+				remedy("Spell it %s.", d.by.Key).fix(p.fixSpelling(d.lost, d.by.Key))
+		case p.launch.release != 0 || tree.Equal(d.lost, d.by):
+			f = f.fix(p.fixValue(d.lost, nil))
 		}
 		findings = append(findings, f.as(runtimeconfig.Warning))
 	}

@@ -1,8 +1,14 @@
 package containerd
 
+import (
+	"cmp"
+	"fmt"
+)
+
 // Config is what a configuration file declares, in one shape for config versions
 // 1 to 4. A zero field is one that the file does not set, so a setting is removed
-// by zeroing it. Durations are text, such as "5m".
+// by zeroing it. Durations are text, such as "5m". In the function given to [Update]
+// or [Daemon.Configure], the maps of proxy plugins, mirrors and registries are never nil.
 type Config struct {
 	// Version is the version that the file declares, or 0. [Update] can set it in
 	// a file that has nothing to move; for any other, use [Migrate].
@@ -19,18 +25,30 @@ type Config struct {
 
 	GRPC GRPC `json:"grpc,omitzero"`
 	// TTRPC is the socket for shims. Up to version 3 it follows GRPC unless set.
-	TTRPC        Socket                  `json:"ttrpc,omitzero"`
-	Debug        Debug                   `json:"debug,omitzero"`
-	Metrics      Metrics                 `json:"metrics,omitzero"`
-	ProxyPlugins map[string]*ProxyPlugin `json:"proxy_plugins,omitzero"`
+	TTRPC        Socket                 `json:"ttrpc,omitzero"`
+	Debug        Debug                  `json:"debug,omitzero"`
+	Metrics      Metrics                `json:"metrics,omitzero"`
+	ProxyPlugins map[string]ProxyPlugin `json:"proxy_plugins,omitzero"`
 
 	CRI CRI `json:"cri,omitzero"`
 	NRI NRI `json:"nri,omitzero"`
 }
 
-// ProxyPlugin returns the named proxy plugin, adding it if there is none.
-func (c *Config) ProxyPlugin(name string) *ProxyPlugin {
-	return entryOrNew(&c.ProxyPlugins, name, ProxyPlugin{})
+// SetCgroupDriver gives "systemd" or "cgroupfs" to every runtime of runc's shim, and
+// returns an error for any other name. It adds runc if that is the default and missing.
+func (c *Config) SetCgroupDriver(driver string) error {
+	if driver != "systemd" && driver != "cgroupfs" {
+		return fmt.Errorf(`the cgroup driver %q is neither "systemd" nor "cgroupfs"`, driver)
+	}
+	if cmp.Or(c.CRI.DefaultRuntimeName, runcName) == runcName {
+		c.CRI.Runtime(runcName)
+	}
+	for _, runtime := range c.CRI.Runtimes {
+		if runtime != nil && isRuncShim(cmp.Or(runtime.Type, runcShim)) {
+			runtime.Options.SystemdCgroup = new(driver == "systemd")
+		}
+	}
+	return nil
 }
 
 // Socket is an address that containerd serves, and its owner.
@@ -113,7 +131,11 @@ type CRI struct {
 // Runtime returns the named runtime, adding it if there is none. A new one has
 // runc's type, since containerd 1 fails the pods of a runtime without a type.
 func (c *CRI) Runtime(name string) *Runtime {
-	return entryOrNew(&c.Runtimes, name, Runtime{Type: "io.containerd.runc.v2"})
+	makeMap(&c.Runtimes)
+	if c.Runtimes[name] == nil {
+		c.Runtimes[name] = &Runtime{Type: runcShim}
+	}
+	return c.Runtimes[name]
 }
 
 // Runtime is a runtime handler.
@@ -179,18 +201,9 @@ type Registry struct {
 	// ConfigPath lists, with colons between, the folders of hosts.toml files.
 	ConfigPath string `json:"config_path,omitzero"`
 	// Mirrors and Configs are keyed by registry. containerd has deprecated both.
-	Mirrors map[string]*Mirror         `json:"mirrors,omitzero"`
-	Configs map[string]*RegistryConfig `json:"configs,omitzero"`
-	Headers map[string][]string        `json:"headers,omitzero"`
-}
-
-// Mirror returns the mirrors of a registry such as "docker.io", adding an entry
-// if there is none.
-func (r *Registry) Mirror(registry string) *Mirror { return entryOrNew(&r.Mirrors, registry, Mirror{}) }
-
-// Config returns the settings of a registry, adding an entry if there is none.
-func (r *Registry) Config(registry string) *RegistryConfig {
-	return entryOrNew(&r.Configs, registry, RegistryConfig{})
+	Mirrors map[string]Mirror         `json:"mirrors,omitzero"`
+	Configs map[string]RegistryConfig `json:"configs,omitzero"`
+	Headers map[string][]string       `json:"headers,omitzero"`
 }
 
 // Mirror lists the URLs to try, in order, before a registry itself.
@@ -235,14 +248,4 @@ type NRIValidator struct {
 	RejectSysctlAdjustment                *bool    `json:"reject_sysctl_adjustment,omitzero"`
 	RequiredPlugins                       []string `json:"required_plugins,omitzero"`
 	TolerateMissingPluginsAnnotation      string   `json:"tolerate_missing_plugins_annotation,omitzero"`
-}
-
-func entryOrNew[T any](entries *map[string]*T, name string, fresh T) *T {
-	if *entries == nil {
-		*entries = map[string]*T{}
-	}
-	if (*entries)[name] == nil {
-		(*entries)[name] = &fresh
-	}
-	return (*entries)[name]
 }

@@ -143,7 +143,7 @@ func ExampleUpdate() {
 	doc, _ = containerd.Update(doc, func(c *containerd.Config) error {
 		c.CRI.SandboxImage = "registry.example/pause:3.10"
 		c.CRI.Runtime("runc").Options.SystemdCgroup = new(true)
-		c.CRI.Registry.Mirror("docker.io").Endpoints = []string{"https://mirror.example"}
+		c.CRI.Registry.Mirrors["docker.io"] = containerd.Mirror{Endpoints: []string{"https://mirror.example"}}
 		return nil
 	})
 	fmt.Print(string(doc.Bytes()))

@@ -117,11 +117,22 @@ func configChanges(root *tree.Node, l configLayout, f func(*Config) error) ([]tr
 	if err != nil {
 		return nil, err
 	}
-	updated, err := model.Update(view, f)
+	updated, err := model.Update(view, func(c *Config) error {
+		makeMap(&c.ProxyPlugins)
+		makeMap(&c.CRI.Registry.Mirrors)
+		makeMap(&c.CRI.Registry.Configs)
+		return f(c)
+	})
 	if err != nil {
 		return nil, err
 	}
 	return tree.Diff(view, updated), nil
+}
+
+func makeMap[V any](m *map[string]V) {
+	if *m == nil {
+		*m = map[string]V{}
+	}
 }
 
 // modelView returns the settings that l reads from root, arranged as Config is.

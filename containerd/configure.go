@@ -12,36 +12,74 @@ import (
 // and is refused if it would not take effect or anything else would move. What a
 // change to Imports brings or takes away counts as asked for.
 //
-// f may be called several times, each time with a fresh Config.
+// f is called several times, each time with a fresh Config. The first is that of a
+// node without files: what f sets there stays while this owner does, whoever wrote it.
+// The plan has a warning for each problem that the change brings about.
 func (d Daemon) Configure(f func(*Config) error) runtimeconfig.Edit {
-	return d.edit(func(draft *runtimeconfig.Draft) error {
-		if err := d.configureOutline(draft, f); err != nil {
-			return err
-		}
-		l, err := d.launch(draft)
+	return func(draft *runtimeconfig.Draft) error {
+		stated := statedBy(f)
+		return d.edit(func(draft *runtimeconfig.Draft) error { return d.configure(draft, f, stated) }, stated...)(draft)
+	}
+}
+
+func (d Daemon) configure(draft *runtimeconfig.Draft, f func(*Config) error, reliedOn [][]string) error {
+	before, err := d.predict(draft)
+	if err != nil {
+		return err
+	}
+	if err := before.configureOutline(draft, f); err != nil {
+		return err
+	}
+	l, err := d.launch(draft)
+	if err != nil {
+		return err
+	}
+	s, err := l.solve(func(p *prediction) (*tree.Node, error) {
+		changes, err := p.changesBy(f)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		var changed [][]string
-		s, err := l.solve(func(p *prediction) (*tree.Node, error) {
-			changes, err := p.changesBy(f)
-			if err != nil {
-				return nil, err
-			}
-			changes = slices.DeleteFunc(changes, changesOutline)
-			for _, c := range changes {
-				for below := range c.New.Leaves() {
-					changed = append(changed, slices.Concat(c.Path, below))
-				}
-			}
-			return p.layout.apply(p.config, changes)
-		}, runtimeconfig.NoCRI)
-		if err != nil {
-			return err
+		changes = slices.DeleteFunc(changes, changesOutline)
+		reliedOn = slices.Concat(reliedOn, settingsIn(changes))
+		return p.layout.apply(p.config, changes)
+	}, runtimeconfig.NoCRI)
+	if err != nil {
+		return err
+	}
+	if err := s.commit(draft, reliedOn); err != nil {
+		return err
+	}
+	// Only the text that was written has lines for the findings to name.
+	after, err := d.predict(draft)
+	if err != nil {
+		return err
+	}
+	draft.Report(slices.Concat(s.caveats(), after.faults, after.adviseSince(before))...)
+	return nil
+}
+
+// statedBy returns the settings, in modelLayout, that f sets on a node without files.
+// On a node that has their values already, f leaves no trace of wanting them.
+func statedBy(f func(*Config) error) (settings [][]string) {
+	// f may count on what its real node has. If it fails here, it states nothing.
+	defer func() { _ = recover() }()
+	runc := append(runtimesSetting[modelLayout], runcName)
+	changes, _ := configChanges(with(nil, runc, tree.NewTable(builtinRunc.Get("runtime_type"))), modelLayout, f)
+	settings = settingsIn(slices.DeleteFunc(changes, changesOutline))
+	if slices.ContainsFunc(settings, func(s []string) bool { return tree.HasPrefix(s, runtimesSetting[modelLayout]) }) {
+		settings = append(settings, append(runc, "runtime_type"))
+	}
+	return settings
+}
+
+// settingsIn returns the path of each value that the changes set.
+func settingsIn(changes []tree.Change) (settings [][]string) {
+	for _, c := range changes {
+		for below := range c.New.Leaves() {
+			settings = append(settings, slices.Concat(c.Path, below))
 		}
-		draft.Report(append(s.caveats(), s.after.faults...)...)
-		return s.commit(draft, changed)
-	})
+	}
+	return settings
 }
 
 // outlineLists are made of every file's items. With the version, they decide
@@ -67,11 +105,7 @@ func (p *prediction) changesBy(f func(*Config) error) ([]tree.Change, error) {
 	return configChanges(config, p.layout, f)
 }
 
-func (d Daemon) configureOutline(draft *runtimeconfig.Draft, f func(*Config) error) error {
-	p, err := d.predict(draft)
-	if err != nil {
-		return err
-	}
+func (p *prediction) configureOutline(draft *runtimeconfig.Draft, f func(*Config) error) error {
 	if p.unreadable {
 		return p.refuseAsIs()
 	}

@@ -74,6 +74,9 @@ func TestEnsure(t *testing.T) {
 		{"an ignored spelling is neither kept nor inherited", "1.7.35", nodeOf(v2 + "[G" + runc + "options.Binaryname = 'x'\n"), intent{Runtimes: runtimes{{Name: "runc", Binary: "runc"}, {Name: "b"}}}},
 		{"an update goes to its runtime's file", "2.4.2", nodeOf(v3+imports, dropIn, v3+"[R"+other), intent{Runtimes: runtimes{{Name: "a", Options: map[string]any{"root": "/r"}}}}},
 		{"another shim takes only the cgroup driver", "2.4.2", nodeOf(v3 + "[R" + runc + "cni_conf_dir = '/c'\noptions = { SystemdCgroup = true, Root = '/r' }\n"), intent{Runtimes: runtimes{{Name: "b", Type: "io.containerd.spin.v2"}}}},
+		{"a shim off the PATH", "1.7.35", nodeOf(v2+"[G"+runc, "/opt/containerd-shim-spin", "#!"), intent{Runtimes: runtimes{{Name: "b", Type: "io.containerd.spin.v2", Binary: "/opt/containerd-shim-spin"}}}},
+		{"a shim on the PATH", "2.4.2", nodeOf(v3), intent{Runtimes: runtimes{{Name: "b", Type: "io.containerd.spin.v2", Binary: "containerd-shim-spin-v2"}}}},
+		{"a shim without its type", "2.4.2", nodeOf(v3), intent{Runtimes: runtimes{{Name: "b", Binary: "/opt/containerd-shim-spin-v2"}}}},
 		{"a chosen parent", "2.4.2", nodeOf(v3 + "[R" + other + "cni_conf_dir = '/c' # not copied\n"), intent{Runtimes: runtimes{{Name: "b", Inherit: "a"}}}},
 		{"half a runtime and a dangling default", "2.4.2", nodeOf(v3 + "[R.containerd]\ndefault_runtime_name = 'b'\nruntimes.b.cni_conf_dir = '/c'\n"), addB},
 		{"a name stays text", "2.4.2", nodeOf(v3), intent{Runtimes: runtimes{{Name: `a."b]`}}}},
@@ -104,6 +107,8 @@ func TestConfigure(t *testing.T) {
 		c.CRI.CNI.BinDirs = []string{"/opt/bin"}
 		c.GRPC.Address = "/run/a.sock"
 	}
+	twoRuntimes := nodeOf("version = 2\n[G.containerd.runtimes.runc]\n" + runcType + "[G.containerd.runtimes.crun]\n" + runcType +
+		"[G.containerd.runtimes.kata]\nruntime_type = 'io.containerd.kata.v2'\n")
 	var report strings.Builder
 	for _, test := range []struct {
 		name, release string
@@ -120,8 +125,11 @@ func TestConfigure(t *testing.T) {
 		{"an import", "2.4.2", testnode.Load(t, "dropin-never-imported"), func(c *config) { c.Imports = []string{"conf.d/*.toml"} }},
 		{"without CRI", "1.7.35", testnode.Load(t, "cri-disabled-by-package"), func(c *config) { c.Root = "/a" }},
 		{"a flag decides", "1.7.35", nodeOf("", unit, "[Service]\nExecStart=/usr/bin/containerd --root /a\n"), func(c *config) { c.Root = "/b" }},
-		{"CRI would be lost", "1.7.35", testnode.Load(t, "dropin-replaces-cri"), func(c *config) { c.CRI.Registry.Mirror("a").Endpoints = []string{"https://a"} }},
+		{"CRI would be lost", "1.7.35", testnode.Load(t, "dropin-replaces-cri"), func(c *config) { c.CRI.Registry.Mirrors["a"] = containerd.Mirror{Endpoints: []string{"https://a"}} }},
 		{"a key that the release lacks", "1.6.20", nodeOf("version = 2\n"), func(c *config) { c.CRI.EnableCDI = new(true) }},
+		{"a warning that the change causes", "1.7.35", twoRuntimes, func(c *config) { c.CRI.Runtime("runc").Options.SystemdCgroup = new(true) }},
+		{"the cgroup driver", "1.7.35", twoRuntimes, func(c *config) { assert.NoError(t, c.SetCgroupDriver("systemd")) }},
+		{"a function that counts on its node", "1.7.35", twoRuntimes, func(c *config) { c.CRI.Runtimes["crun"].Options.Root = "/r" }},
 		{"a version is no label", "2.4.2", testnode.Load(t, "dropin-replaces-cri"), func(c *config) { c.Version = 3 }},
 	} {
 		daemon := containerd.Daemon{Release: test.release}
@@ -129,6 +137,27 @@ func TestConfigure(t *testing.T) {
 		fmt.Fprintf(&report, "== %s, on %q\n%s\n", test.name, test.release, describe(t, daemon, test.files, edit))
 	}
 	testnode.Golden(t, "testdata/configure.golden", report.String())
+}
+
+func TestASettingStaysWhileAnyOwnerWantsIt(t *testing.T) {
+	for _, release := range []string{"1.7.35", "2.4.2"} {
+		daemon, files := containerd.Daemon{Release: release}, nodeOf("version = 2\n")
+		edit := daemon.Configure(func(c *containerd.Config) error {
+			c.CRI.SandboxImage = "p"
+			return c.SetCgroupDriver("systemd")
+		})
+		both := plan(t, plan(t, files.FS(), "first", edit).After(), "second", edit).After()
+		left := plan(t, both, "first", runtimeconfig.Revert(daemon))
+		assert.Empty(t, left.Diff())
+		assert.Equal(t, files, testnode.Read(t, plan(t, left.After(), "second", runtimeconfig.Revert(daemon)).After()))
+	}
+}
+
+func TestSetCgroupDriverKnowsTwoNames(t *testing.T) {
+	var config containerd.Config
+	require.ErrorContains(t, config.SetCgroupDriver("Systemd"), "neither")
+	require.NoError(t, config.SetCgroupDriver("cgroupfs"))
+	assert.Equal(t, new(false), config.CRI.Runtimes["runc"].Options.SystemdCgroup)
 }
 
 func TestEnsureWorksOnceTheFixIsApplied(t *testing.T) {

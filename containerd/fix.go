@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -66,6 +67,24 @@ func (p *prediction) fixKey(n *tree.Node, name string) runtimeconfig.Edit {
 	})
 }
 
+// anchors are the keys on which a node's containers, images and clients rest, or that can bring such keys.
+var anchors = []string{
+	"root", "state", "address", "version", "imports", "disabled_plugins", "required_plugins", "default_runtime_name",
+	"snapshotter", "root_path", "runtimes", "runtime_root", "systemd_cgroup", "systemdcgroup",
+}
+
+// fixSpelling is fixKey for a key that does nothing as it is spelt. It is nil where
+// bringing the value to life could strand what the daemon has made without it.
+func (p *prediction) fixSpelling(n *tree.Node, name string) runtimeconfig.Edit {
+	isAnchor := func(key string) bool { return slices.Contains(anchors, strings.ToLower(key)) }
+	for path := range tree.NewTable(n.Named(name)).Leaves() {
+		if slices.ContainsFunc(path, isAnchor) {
+			return nil
+		}
+	}
+	return p.fixKey(n, name)
+}
+
 func (p *prediction) fixNode(n *tree.Node, replace func(parent, old *tree.Node) *tree.Node) runtimeconfig.Edit {
 	if n.Source == nil {
 		return nil
@@ -125,7 +144,7 @@ func (p *prediction) fixByteOrderMark(name string) runtimeconfig.Edit {
 	})
 }
 
-// restoreRunc wants runc declared: as a replaced table had it, or else as it is built in.
+// restoreRunc wants runc declared: as a replaced table had it, or else with the other runtimes' cgroup driver.
 func (p *prediction) restoreRunc() *tree.Node {
 	if p.runtimes().Get(runcName) != nil {
 		return p.config
@@ -135,8 +154,22 @@ func (p *prediction) restoreRunc() *tree.Node {
 	if lost := p.displacedRuntimes(runcName); len(lost) > 0 && lost[len(lost)-2].Is(tree.Table) {
 		f := p.schema.at(key, p.release)
 		runc = deepMerge([]*tree.Node{runc, p.heritable(p.quietly().decode(lost[len(lost)-2], f, nil), f, false)})
+	} else if p.allUseSystemd() {
+		runc = with(runc, []string{"options", "SystemdCgroup"}, tree.NewBool(true))
 	}
 	return with(p.config, key, runc)
+}
+
+// allUseSystemd reports whether some runtime has the systemd cgroup driver, and none has another.
+func (p *prediction) allUseSystemd() (all bool) {
+	for _, runtime := range p.runtimes().Members() {
+		systemd, known := p.usesSystemd(runtime)
+		if known && !systemd {
+			return false
+		}
+		all = all || systemd
+	}
+	return all
 }
 
 // modernize wants a key of the first shim replaced with an option of a runtime.

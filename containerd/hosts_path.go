@@ -1,9 +1,13 @@
 package containerd
 
 import (
+	"cmp"
+	"path"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
 var (
@@ -31,31 +35,24 @@ func (d Daemon) ensureHostsPath(draft *runtimeconfig.Draft) ([]string, error) {
 	}
 	registry, known := config.CRI.Registry, p.launch.release != anyRelease
 	roots := strings.Split(registry.ConfigPath, ":")
-	transfers := pullsThroughTransfer.has(p.release) && !config.CRI.forcesLocalPull()
-	unread := func(key, message, remedy string) runtimeconfig.Finding {
-		at := p.config.Get(p.layout.path("cri", "registry", key)...).Position()
-		return runtimeconfig.Finding{Code: codeHostsUnread, Severity: runtimeconfig.Error, Position: runtimeconfig.Position(at), Message: message, Remedy: remedy}
-	}
-	refuse := func(f runtimeconfig.Finding) error {
-		return &runtimeconfig.RefusedError{Reason: "a hosts.toml would have no effect", Findings: runtimeconfig.Findings{f}}
-	}
-
-	switch {
+	refuse := func(f finding) error { return refusal("a hosts.toml would have no effect", f.as(runtimeconfig.Error)) }
+	switch transfers := p.transfers(config); {
 	case len(registry.Mirrors) > 0:
-		return nil, refuse(unread("mirrors", "containerd reads no hosts.toml while registry.mirrors is set",
-			"add the mirror to registry.mirrors, or move those to hosts.toml files and remove them"))
+		return nil, refuse(problem(codeHostsUnread, p.get(registrySetting).Get("mirrors").Position(), "containerd reads no hosts.toml while registry.mirrors is set").
+			remedy("Add the mirror to registry.mirrors, or move those to hosts.toml files and remove them."))
 	case registry.ConfigPath == "" && known && hasDefaultHostsRoots.has(p.release) && !transfers:
 		return defaultHostsRoots, nil
 	case registry.ConfigPath == "":
 		return defaultHostsRoots[:1], d.setHostsRoot(defaultHostsRoots[0])(draft)
+	case len(roots) > 1 && transfers && !known:
+		draft.Report(p.unreadList().as(runtimeconfig.Warning))
 	case len(roots) > 1 && transfers:
-		finding := unread("config_path", "from containerd 2.1, images are pulled through a service that cannot read a list of folders in config_path",
-			"name one folder, or set use_local_image_pull")
-		if finding.Fix = d.setHostsRoot(roots[0]); known {
-			return nil, refuse(finding)
+		f := p.unreadList()
+		// Where the folders hold nothing yet, naming one changes no other pull.
+		if len(p.hostsFiles(roots, "*")) == 0 {
+			f = f.fix(d.setHostsRoot(roots[0]))
 		}
-		finding.Severity, finding.Fix = runtimeconfig.Warning, nil
-		draft.Report(finding)
+		return nil, refuse(f)
 	}
 	// The setting must stay if another owner wrote it, and leaves.
 	return roots, d.edit(func(draft *runtimeconfig.Draft) error {
@@ -65,6 +62,57 @@ func (d Daemon) ensureHostsPath(draft *runtimeconfig.Draft) ([]string, error) {
 		}
 		return (&solution{edits: rewrites{}, after: p}).commit(draft, [][]string{configPathSetting})
 	})(draft)
+}
+
+// adviseHosts finds the hosts.toml files that CRI does not read.
+func (p *prediction) adviseHosts() runtimeconfig.Findings {
+	folders := p.value(p.key(registrySetting, "config_path")...).Str()
+	roots := strings.Split(cmp.Or(folders, defaultHostsRoots[0]), ":")
+	files := p.hostsFiles(roots, hostsFileName)
+	if len(files) == 0 || p.outcome != runtimeconfig.Runs {
+		return nil
+	}
+	config, err := decodeConfig(p.config, p.layout)
+	if err != nil {
+		return nil
+	}
+	f, severity := p.unreadList(), runtimeconfig.Warning
+	switch transfers := p.transfers(config); {
+	case len(roots) > 1 && transfers:
+	case folders == "" && (transfers || !hasDefaultHostsRoots.has(p.release) || len(config.CRI.Registry.Mirrors) > 0):
+		// nerdctl and "ctr --hosts-dir" read that folder too, so the files may be theirs.
+		f, severity = problem(codeHostsUnread, tree.Position{File: p.configPath}, "config_path is unset, so the pulls of %s for pods read no hosts.toml", p.name()).
+			remedy("If the files are meant for pods, set registry.config_path to %q, and have no registry.mirrors.", roots[0]), runtimeconfig.Info
+	default:
+		return nil
+	}
+	if p.launch.release == anyRelease {
+		severity = runtimeconfig.Info
+	}
+	for _, name := range files {
+		f.Related = append(f.Related, runtimeconfig.Position{File: name})
+	}
+	return runtimeconfig.Findings{f.as(severity)}
+}
+
+func (p *prediction) unreadList() finding {
+	return problem(codeHostsUnread, firstPosition(p.get(registrySetting).Get("config_path"), p.layers[0].root),
+		"the transfer service of %s takes the list in config_path for one folder, so pulls read no hosts.toml", p.name()).
+		remedy("Name one folder, or set use_local_image_pull.")
+}
+
+// hostsFiles returns the files that match a pattern in the registries' folders.
+func (p *prediction) hostsFiles(roots []string, pattern string) (names []string) {
+	for _, root := range roots {
+		found, _ := rootfs.Glob(p.node, path.Join(p.absolute(root), "*", pattern))
+		names = append(names, found...)
+	}
+	return names
+}
+
+// transfers reports whether images are pulled through the transfer service.
+func (p *prediction) transfers(config *Config) bool {
+	return pullsThroughTransfer.has(p.release) && !config.CRI.forcesLocalPull() && len(p.get(registrySetting).Get("auths").Members()) == 0
 }
 
 func (d Daemon) setHostsRoot(root string) runtimeconfig.Edit {
@@ -78,6 +126,6 @@ func (d Daemon) setHostsRoot(root string) runtimeconfig.Edit {
 func (c *CRI) forcesLocalPull() bool {
 	is := func(setting *bool, value bool) bool { return setting != nil && *setting == value }
 	return is(c.UseLocalImagePull, true) || is(c.DiscardUnpackedLayers, true) || is(c.ImagePullWithSyncFS, true) ||
-		is(c.DisableSnapshotAnnotations, false) || len(c.Registry.Configs) > 0 ||
+		is(c.DisableSnapshotAnnotations, false) || len(c.Registry.Configs) > 0 || len(c.Registry.Mirrors) > 0 ||
 		c.MaxConcurrentDownloads != nil && *c.MaxConcurrentDownloads != 3
 }

@@ -98,6 +98,11 @@ func TestFindings(t *testing.T) {
 		{"removed-key", "2.4.2", runtimeconfig.Runs, nodeOf(v2 + "[G]\nsystemd_cgroup = true\nenable_cdi = false\n")},
 		{"newer-key", "1.6.20", runtimeconfig.Runs, nodeOf(v2 + "[G]\nenable_cdi = true\n")},
 		{"deprecated", "2.2.7", runtimeconfig.Runs, nodeOf(v3 + "[I.registry]\nmirrors.a.endpoint = ['https://a']\n[R.cni]\nbin_dir = '/a'\n")},
+		{"unknown-key", "1.7.35", runtimeconfig.Runs, nodeOf(v2 + "rooot = '/a'\n[G.containerd.runtimes.runc]\n" + runcType + "options.SystemdCgroups = true\n")},
+		{"bad-import", "2.4.2", runtimeconfig.Exits, nodeOf(v3+"imports = ['nvidai.toml']\n", "/etc/containerd/nvidia.toml", v3)},
+		{"undefined-default", "1.7.35", runtimeconfig.NoCRI, nodeOf(v2 + "[G.containerd.runtimes.a]\n" + runcType + "options.SystemdCgroup = true\n")},
+		{"hosts-unread", "2.2.7", runtimeconfig.Runs, nodeOf(v3+"[I.registry]\nconfig_path = '/a:/b'\n", "/b/r/hosts.toml", "")},
+		{"hosts-unread", "1.7.35", runtimeconfig.Runs, nodeOf(v2, "/etc/containerd/certs.d/r/hosts.toml", "")},
 		{"untested-release", "2.5.0", runtimeconfig.Runs, nodeOf(v3)},
 	} {
 		effective := inspect(t, test.release, test.files.FS())
@@ -127,7 +132,8 @@ func TestHealthyNodesRaiseNoAlarm(t *testing.T) {
 			"/etc/containerd/certs.d/a/hosts.toml", "server = 'https://a'", "/etc/containerd/runsc.toml", "root = '/a'"),
 		"a shim": nodeOf("version = 2\n"+common+"options.SystemdCgroup = true\n[G.containerd.runtimes.kata]\nruntime_type = 'io.containerd.kata.v2'\noptions.ConfigPath = '/a'",
 			"/usr/local/bin/containerd-shim-kata-v2", "#!"),
-		"a proxy snapshotter": nodeOf("version = 2\nproxy_plugins.soci = {type = 'snapshot', address = '/a'}\n" + common + "[G.containerd]\nsnapshotter = 'soci'"),
+		"no hosts.toml in a list of folders": nodeOf("version = 2\n[G.registry]\nconfig_path = '/a:/b'", "/b/r/ca.crt", ""),
+		"a proxy snapshotter":                nodeOf("version = 2\nproxy_plugins.soci = {type = 'snapshot', address = '/a'}\n" + common + "[G.containerd]\nsnapshotter = 'soci'"),
 	} {
 		for _, release := range []string{"", "1.6.20", "1.7.35", "2.0.5", "2.1.4", "2.2.7", "2.3.8", "2.4.2"} {
 			assert.Empty(t, troubles(inspect(t, release, files.FS()).Findings), "%s on %q", name, release)

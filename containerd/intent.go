@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
@@ -85,9 +87,9 @@ func (p *prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node)
 		}
 		table = deepMerge([]*tree.Node{inherited, cmp.Or(with(table, []string{"runtime_type"}, nil), inherited)})
 	}
-	set := func(value *tree.Node, path ...string) {
-		if !tree.Equal(table.Get(path...), value) {
-			table = with(table, path, value)
+	set := func(value *tree.Node, key ...string) {
+		if !tree.Equal(table.Get(key...), value) {
+			table = with(table, key, value)
 		}
 	}
 	if r.Type != "" {
@@ -114,8 +116,18 @@ func (p *prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node)
 		}
 		set(value, "options", name)
 	}
-	if r.Binary != "" {
+	switch program := path.Base(r.Binary); {
+	case r.Binary == "":
+	case !strings.HasPrefix(program, shimPrefix):
 		set(tree.NewString(r.Binary), "options", "BinaryName")
+	case isRuncShim(shimOf(table)) && !strings.HasPrefix(program, shimPrefix+runcName):
+		return nil, fmt.Errorf("runtime %q: %s is a shim, so give its type, such as io.containerd.spin.v2", r.Name, program)
+	case path.IsAbs(r.Binary):
+		set(tree.NewString(r.Binary), "runtime_path")
+	case r.Binary == shimProgram(shimOf(table)):
+		set(nil, "runtime_path")
+	default:
+		return nil, fmt.Errorf("runtime %q: the path of the shim %s is not absolute", r.Name, r.Binary)
 	}
 	return table, nil
 }
@@ -168,6 +180,15 @@ func (p *prediction) heritable(n *tree.Node, f *field, knownOnly bool) *tree.Nod
 }
 
 func shimOf(runtime *tree.Node) string { return runtime.Get("runtime_type").Str() }
+
+// shimProgram returns the program that containerd looks for to run a runtime type, or "".
+func shimProgram(shim string) string {
+	words := strings.Split(shim, ".")
+	if len(words) < 2 {
+		return ""
+	}
+	return shimPrefix + strings.Join(words[len(words)-2:], "-")
+}
 
 func isRuncShim(shim string) bool { return shim == runcShim || shim == "io.containerd.runc.v1" }
 

@@ -16,6 +16,7 @@ const (
 	runcName   = "runc"
 	runcShim   = "io.containerd.runc.v2"
 	legacyShim = "io.containerd.runtime.v1.linux"
+	shimPrefix = "containerd-shim-"
 
 	snapshotterPrefix = "io.containerd.snapshotter.v1."
 	pluginOpt         = "io.containerd.internal.v1.opt"
@@ -32,7 +33,7 @@ var (
 			text("BinaryName"), toggle("SystemdCgroup").isFalse(), text("Root"), text("ShimCgroup"),
 			toggle("NoPivotRoot"), toggle("NoNewKeyring"), integer("IoUid"), integer("IoGid"),
 			text("CriuImagePath"), text("CriuWorkPath"),
-			retired(text("CriuPath")),
+			text("CriuPath").retired("put criu on containerd's PATH").deprecated(containerd1),
 			text("TaskApiAddress").in(containerd2), integer("TaskApiVersion").in(containerd2))
 		f.unchecked = true
 		return f
@@ -57,7 +58,7 @@ func daemonKeys(plugins *field) *field {
 	return group("",
 		integer("version"), texts("imports"), texts("disabled_plugins"), texts("required_plugins"), plugins,
 		text("root").is("/var/lib/containerd"), text("state").is("/run/containerd"), text("temp"),
-		text("plugin_dir").in(before(v2_1)).deprecated(before(v2_1), "use proxy plugins"),
+		text("plugin_dir").retired("run the plugin as a proxy plugin").in(before(v2_1)).deprecated(before(v2_1)),
 		integer("oom_score"), group("cgroup", text("path")), mapOf("timeouts", text("")),
 		socket("grpc", slices.Concat(grpcDefaults(before(v2_3)), []*field{
 			integer("max_recv_message_size"), integer("max_send_message_size"),
@@ -81,35 +82,29 @@ func grpcDefaults(r releases) []*field {
 	}
 }
 
-// retired marks one of the retirements.
-func retired(f *field) *field {
-	i := slices.IndexFunc(retirements, func(r retirement) bool { return r.setting[len(r.setting)-1] == f.name })
-	return f.in(containerd1).deprecated(containerd1, retirements[i].instead)
-}
-
 func oldCRIKeys() *field {
 	runtime := func(name string) *field {
 		return runtimeKeys(name, text("sandbox_mode").is("podsandbox").in(since(v1_7)),
-			retired(text("runtime_engine")),
-			retired(text("runtime_root")))
+			text("runtime_engine").retired("set BinaryName in the runtime's options").deprecated(containerd1),
+			text("runtime_root").retired("set Root in the runtime's options").deprecated(containerd1))
 	}
 	tls := group("tls", toggle("insecure_skip_verify"), text("ca_file"), text("cert_file"), text("key_file"))
 	return group(pluginCRI, slices.Concat(
 		runtimeServiceKeys(runtime(""), text("bin_dir").is("/opt/cni/bin"), append(snapshotKeys(),
-			retired(toggle("no_pivot")),
-			retired(runtime("default_runtime")),
-			retired(runtime("untrusted_workload_runtime")))...),
-		imageServiceKeys(retired(tls)),
+			toggle("no_pivot").retired("set NoPivotRoot in each runtime's options").deprecated(containerd1),
+			runtime("default_runtime").retired("declare it under runtimes, and name it in default_runtime_name").deprecated(containerd1),
+			runtime("untrusted_workload_runtime").retired(`declare it as the runtime "untrusted"`).deprecated(containerd1))...),
+		imageServiceKeys(tls.retired("set ca, client or skip_verify in the registry's hosts.toml").deprecated(containerd1)),
 		streamKeys(),
 		sandboxImageKeys("sandbox_image"),
 		[]*field{
-			retired(toggle("systemd_cgroup")),
-			toggle("disable_cgroup").in(containerd1),
+			toggle("systemd_cgroup").retired("set SystemdCgroup in each runtime's options").deprecated(containerd1),
+			toggle("disable_cgroup").retired(""),
 		})...)
 }
 
 func newCRIKeys() []*field {
-	binDir := text("bin_dir").in(releases{v2_0, v2_4}).deprecated(since(v2_1), "use bin_dirs")
+	binDir := text("bin_dir").in(releases{v2_0, v2_4}).deprecated(since(v2_1)).advises("use bin_dirs")
 	pinned := openGroup("pinned_images", sandboxImageKeys("sandbox")...)
 	pinned.exact = true
 	return []*field{
@@ -173,9 +168,9 @@ func imageServiceKeys(config ...*field) []*field {
 	return []*field{
 		group("registry",
 			text("config_path").is("/etc/containerd/certs.d:/etc/docker/certs.d").in(presetsConfigPath), text("config_path").is(""),
-			mapOf("mirrors", group("", texts("endpoint"))).deprecated(nil, hosts),
-			mapOf("configs", group("", append(config, auth("auth"))...)).deprecated(nil, hosts+", and image pull secrets"),
-			mapOf("auths", auth("")).deprecated(nil, "use image pull secrets"),
+			mapOf("mirrors", group("", texts("endpoint"))).deprecated(since(v1_6)).advises(hosts),
+			mapOf("configs", group("", append(config, auth("auth"))...)).deprecated(since(v1_6)).advises(hosts+", and image pull secrets"),
+			mapOf("auths", auth("")).deprecated(since(v1_6)).advises("use image pull secrets"),
 			mapOf("headers", texts(""))),
 		group("image_decryption", text("key_model").is("node")),
 		integer("max_concurrent_downloads").isNumber(3), integer("stats_collect_period").isNumber(10),
@@ -226,12 +221,13 @@ func pluginKeys(all ...*field) *field {
 		plugin("monitor.task.v1.cgroups", toggle("no_prometheus")).in(containerd2),
 		plugin("internal.v1.restart", anything("interval").is("10s")).in(containerd1),
 		plugin("monitor.container.v1.restart", anything("interval").is("10s")).in(containerd2),
-		plugin("runtime.v1.linux", text("shim").is("containerd-shim"), text("runtime").is(runcName), toggle("no_shim"), toggle("shim_debug")).in(containerd1),
+		plugin("runtime.v1.linux", text("shim").is("containerd-shim"), text("runtime").is(runcName), toggle("no_shim"), toggle("shim_debug")).
+			retired("use the runtime type "+runcShim+" and its options"),
 		plugin("runtime.v2.task", texts("platforms")),
 		plugin("service.v1.diff-service", texts("default").holds("walking")),
 		plugin("transfer.v1.local", text("config_path"), integer("max_concurrent_downloads").isNumber(3)).in(since(v1_7)),
 		snapshotter("overlayfs", toggle("upperdir_label")), snapshotter("native"), snapshotter("btrfs"), snapshotter("zfs"),
-		snapshotter("devmapper", text("pool_name"), text("base_image_size")), snapshotter("aufs").in(containerd1),
+		snapshotter("devmapper", text("pool_name"), text("base_image_size")), snapshotter("aufs").retired("use the overlayfs snapshotter"),
 		snapshotter("blockfile", text("scratch_file")).in(since(v1_7)), snapshotter("erofs").in(since(v2_1)),
 		server("grpc", grpcDefaults(nil)...), server("grpc-tcp"), server("ttrpc"), server("debug"), server("metrics"),
 	)

@@ -190,37 +190,3 @@ func asSpelt(root *tree.Node, path ...string) []string {
 func getAnyCase(root *tree.Node, path ...string) *tree.Node {
 	return root.Get(asSpelt(root, path...)...)
 }
-
-// retirement is a setting of version 2 that containerd 2 does not have.
-type retirement struct {
-	// setting is its path in modelLayout.
-	setting []string
-	// instead says what takes its place, if anything does.
-	instead string
-}
-
-var retirements = []retirement{
-	{strings.Fields("plugin_dir"), "run the plugin as a proxy plugin"},
-	{strings.Fields("cri systemd_cgroup"), "set SystemdCgroup in each runtime's options"},
-	{strings.Fields("cri disable_cgroup"), ""},
-	{strings.Fields("cri containerd no_pivot"), "set NoPivotRoot in each runtime's options"},
-	{strings.Fields("cri containerd default_runtime"), "declare it under runtimes, and name it in default_runtime_name"},
-	{strings.Fields("cri containerd untrusted_workload_runtime"), `declare it as the runtime "untrusted"`},
-	{strings.Fields("cri runtimes * runtime_engine"), "set BinaryName in the runtime's options"},
-	{strings.Fields("cri runtimes * runtime_root"), "set Root in the runtime's options"},
-	{strings.Fields("cri runtimes * options CriuPath"), "put criu on containerd's PATH"},
-	{strings.Fields("cri registry configs * tls"), "set ca, client or skip_verify in the registry's hosts.toml"},
-	{strings.Fields("plugins io.containerd.runtime.v1.linux"), "use the runtime type io.containerd.runc.v2 and its options"},
-	{strings.Fields("plugins io.containerd.snapshotter.v1.aufs"), "use the overlayfs snapshotter"},
-}
-
-// retired returns the retirement of exactly the setting that l keeps at path, or nil.
-func (l configLayout) retired(path []string) *retirement {
-	setting := l.follow(path, modelLayout)
-	for i, r := range retirements {
-		if len(r.setting) == len(setting) && keysAgree(r.setting, setting) {
-			return &retirements[i]
-		}
-	}
-	return nil
-}

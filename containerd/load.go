@@ -4,10 +4,12 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -107,15 +109,27 @@ func (p *prediction) refuseFile(f finding) {
 
 func (p *prediction) failImport(unread *fs.PathError, entry *tree.Node) {
 	f := problem(codeBadImport, entry.Position(), "the import %s cannot be read: %v", unread.Path, unread.Err)
-	switch {
+	switch meant := p.lookalike(unread.Path); {
 	case strings.Contains(entry.Text, "*") || !rootfs.IsMissing(unread):
 		f = f.remedy(`Make the import match regular files only, as "conf.d/*.toml" does.`)
 	case strings.ContainsAny(entry.Text, "?["):
 		f = f.remedy(`Use "*": an import without one is a file's name, not a pattern.`)
+	case meant != "":
+		f = f.remedy("Correct the name, if %s is meant. Otherwise remove the import.", meant)
 	default:
-		f = f.remedy("Remove the import, or restore the file.").fix(p.fixValue(entry, nil))
+		f = f.remedy("Remove the import until the file exists.").fix(p.fixValue(entry, nil))
 	}
 	p.fail(runtimeconfig.Exits, f)
+}
+
+// lookalike returns the file beside a missing one whose name resembles it, or "".
+func (p *prediction) lookalike(missing string) string {
+	entries, _ := rootfs.ReadDir(p.node, path.Dir(missing))
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return suggest.Closest(path.Base(missing), slices.Values(names))
 }
 
 func (p *prediction) checkQuirks(f *file) {

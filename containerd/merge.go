@@ -76,7 +76,7 @@ func commonLayout(base, overlay migration) configLayout {
 // fitMerged settles what neither side can know without the other.
 func (m *migration) fitMerged(base, overlay *migration) {
 	if base.from != m.layout && m.layout > 2 && len(pluginIDsIn(base.root)) > 0 {
-		m.report(codeMigrateNotPortable, base.root, "check that the node's release reads that version",
+		m.report(codeMigrateNotPortable, base.root, "Check that the node's release reads that version.",
 			"the result has version %d, since version %d cannot hold the overlay", m.layout, base.from)
 	}
 	// containerd refuses both spellings of the CNI folder together, so the overlay's wins.
@@ -92,7 +92,7 @@ func (m *migration) fitMerged(base, overlay *migration) {
 	case overlay.from > 2:
 		m.declareRunc()
 	case runtimes != nil && getAnyCase(runtimes, "runc", "runtime_type") == nil:
-		m.report(codeMigrateNotPortable, runtimes, `declare the runtime runc, with runtime_type = "io.containerd.runc.v2"`,
+		m.report(codeMigrateNotPortable, runtimes, `Declare the runtime runc, with runtime_type = "io.containerd.runc.v2".`,
 			"containerd 1 loses its built-in runc once a file declares runtimes")
 	}
 }

@@ -110,7 +110,11 @@ func (m *migration) adjusted(n *tree.Node, format string, args ...any) {
 }
 
 // leftOut reports a setting that version l has no place for.
-func (m *migration) leftOut(n *tree.Node, l configLayout, remedy string) {
+func (m *migration) leftOut(n *tree.Node, l configLayout, instead string) {
+	remedy := ""
+	if instead != "" {
+		remedy = "Instead, " + instead + "."
+	}
 	finding := m.report(codeNoEquivalent, n, remedy, "%s has no equivalent in version %d, and is left out", keyOf(n), l)
 	if isZero(n) {
 		finding.Severity, finding.Remedy = runtimeconfig.Info, ""
@@ -132,12 +136,12 @@ func (m *migration) fitWholeFile() {
 		m.report(codeMigrateNotPortable, cdi, "", "containerd 2.4 ignores enable_cdi, and always has CDI on")
 	}
 	if imports := m.get("imports"); len(imports.Items()) > 0 && m.from != m.layout && m.layout != 4 {
-		m.report(codeMigrateImports, imports, fmt.Sprintf("migrate each imported file to version %d too", m.layout),
+		m.report(codeMigrateImports, imports, fmt.Sprintf("Migrate each imported file to version %d too.", m.layout),
 			"imported files are not migrated, and before containerd 2.3 a mix of versions loses settings")
 	}
 	for _, plugin := range getAnyCase(m.root, "plugins").Members() {
 		if isShortPluginID(plugin.Key) {
-			m.report(codeMigrateNotPortable, plugin, "name it "+version1PluginID(plugin.Key)+" and migrate again",
+			m.report(codeMigrateNotPortable, plugin, "Name it "+version1PluginID(plugin.Key)+" and migrate again.",
 				"only version 1 reads a plugin named %s, so its settings are not migrated", keyOf(plugin))
 		}
 	}
@@ -150,7 +154,7 @@ func (m *migration) fitSyntax(doc *document.Document) (*document.Document, error
 		if quirk.Kind == tree.ByteOrderMark {
 			m.adjusted(m.root, "the byte-order mark is removed, since containerd 2 refuses it")
 		} else {
-			m.report(codeMigrateNotPortable, m.root, "write it as plain TOML 1.0", "the file has %s, which some releases refuse", quirk.Kind)
+			m.report(codeMigrateNotPortable, m.root, "Write it as plain TOML 1.0.", "the file has %s, which some releases refuse", quirk.Kind)
 		}
 	}
 	if !source.Has(tree.ByteOrderMark) {

@@ -17,6 +17,6 @@ const (
 	codeMigrateAdjusted runtimeconfig.Code = "containerd.migrate-adjusted"
 	// Info. A registry's new hosts.toml starts with the settings that applied to it before, which the file would otherwise hide.
 	codeHostsInherited runtimeconfig.Code = "containerd.hosts-inherited"
-	// Error. containerd would read no hosts.toml: registry.mirrors is set, or config_path lists several folders and images are pulled through the transfer service. It is a Warning where that depends on an unknown release.
+	// Warning. Pulls read no hosts.toml: config_path lists several folders, which the transfer service takes for one, or it is unset, or registry.mirrors is set. It is Info where the files may be for other clients or releases, and an Error where an edit was refused.
 	codeHostsUnread runtimeconfig.Code = "containerd.hosts-unread"
 )

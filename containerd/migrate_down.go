@@ -52,7 +52,7 @@ func (m *migration) downTo2() {
 			return to, n
 		}
 		if len(n.Children) > 1 {
-			m.report(codeNoEquivalent, n, "gather the CNI plugins in the first folder", "version 2 holds one bin_dir, so all but the first of bin_dirs are left out")
+			m.report(codeNoEquivalent, n, "Gather the CNI plugins in the first folder.", "version 2 holds one bin_dir, so all but the first of bin_dirs are left out")
 		}
 		return to, inPlaceOf(n, n.Get("0"))
 	})

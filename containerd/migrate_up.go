@@ -51,13 +51,13 @@ func (m *migration) upTo3() {
 	runtimes := m.get("cri", "runtimes")
 	for _, key := range snapshotterKeys {
 		if n := m.get("cri", key); n != nil && runtimes == nil {
-			m.report(codeMigrateTakesEffect, n, "remove it if the node already runs containerd 2 and must stay as it is",
+			m.report(codeMigrateTakesEffect, n, "Remove it if the node already runs containerd 2 and must stay as it is.",
 				"containerd 2 ignores %s in a version 2 file without runtimes, and will act on it now", key)
 		}
 	}
 	for _, runtime := range runtimes.Members() {
 		if shim := getAnyCase(runtime, "runtime_type"); slices.Contains(removedShims, shim.Str()) {
-			m.report(codeMigrateNotPortable, shim, "use io.containerd.runc.v2", "containerd 2 has no shim %s", shim.Text)
+			m.report(codeMigrateNotPortable, shim, "Use io.containerd.runc.v2.", "containerd 2 has no shim %s", shim.Text)
 		}
 	}
 	m.moveVersion2Tables()
@@ -77,7 +77,7 @@ func (m *migration) upTo3() {
 func (m *migration) gatherVersion3() {
 	for _, n := range getAnyCase(m.root, "plugins", pluginCRI).Members() {
 		if m.layout.counterpart([]string{"plugins", pluginCRI, n.Key}, 2) == nil {
-			m.report(codeMigrateTakesEffect, n, "remove it if it is a leftover",
+			m.report(codeMigrateTakesEffect, n, "Remove it if it is a leftover.",
 				"%s is in a table of version 2, which containerd ignores in this file before 2.3; it is migrated too", keyOf(n))
 		}
 	}
@@ -92,14 +92,14 @@ func (m *migration) moveVersion2Tables() {
 	const old configLayout = 2
 	m.settleRivals(old, nil, m.root)
 	m.rearrange(old, func(path []string, n *tree.Node) ([]string, *tree.Node) {
-		if r := old.retired(path); r != nil {
+		if r := retiredAt(path); r != nil {
 			m.leftOut(n, 3, r.instead)
 			return nil, nil
 		}
 		to := old.follow(path, 3)
 		if n.Is(tree.String) && slices.Equal(to, configLayout(3).path(binDirsSetting...)) {
 			if m.from < 3 && n.Text != "/opt/cni/bin" {
-				m.report(codeMigrateNotPortable, n, "for containerd 2.0, write bin_dir again", "bin_dir becomes bin_dirs, which containerd reads from 2.1")
+				m.report(codeMigrateNotPortable, n, "For containerd 2.0, write bin_dir again.", "bin_dir becomes bin_dirs, which containerd reads from 2.1")
 			}
 			return to, asList(n)
 		}
@@ -117,11 +117,19 @@ func (m *migration) moveVersion2Tables() {
 	}
 }
 
+// retiredAt returns the key at a path of version 2 if later versions lack it, or nil.
+func retiredAt(path []string) *field {
+	if f := schemaOf(2).at(path, anyRelease); f != nil && f.isRetired {
+		return f
+	}
+	return nil
+}
+
 // withoutRetired returns the version 2 table at path without what containerd 2 has lost.
 func (m *migration) withoutRetired(path []string, n *tree.Node) *tree.Node {
 	return mapChildren(n, func(member *tree.Node) *tree.Node {
 		path := append(slices.Clip(path), member.Key)
-		if r := configLayout(2).retired(path); r != nil {
+		if r := retiredAt(path); r != nil {
 			m.leftOut(member, 3, r.instead)
 			return nil
 		}
@@ -148,7 +156,7 @@ func (m *migration) settleRivals(l configLayout, path []string, table *tree.Node
 			winner, loser, lost = n, rival, to
 		}
 		if !tree.Equal(winner, loser) {
-			finding := m.report(codeMigrateOverridden, loser, "keep the one that is meant and migrate again",
+			finding := m.report(codeMigrateOverridden, loser, "Keep the one that is meant and migrate again.",
 				"%s is set in the tables of two versions; this one is left out", keyOf(loser))
 			finding.Related = []runtimeconfig.Position{runtimeconfig.Position(winner.Position())}
 		}

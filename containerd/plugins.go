@@ -29,7 +29,7 @@ func (p *prediction) checkPluginNames() {
 			f := refuse(item, item.Text)
 			switch {
 			case key == "disabled_plugins" && id == pluginCRI:
-				f = f.remedy("Remove it, or write %q to do without CRI.", id).fix(p.fixValue(item, nil))
+				f = f.remedy("Remove it. Under its full name it would switch off CRI, which the kubelet needs.").fix(p.fixValue(item, nil))
 			case p.hasPlugin(id):
 				f = f.fix(p.fixValue(item, tree.NewString(id)))
 			}

@@ -34,6 +34,8 @@ type field struct {
 	// deprecatedIn still read the key, and instead says what replaces it.
 	deprecatedIn releases
 	instead      string
+	// isRetired marks a key that a migration leaves out.
+	isRetired bool
 }
 
 func text(name string) *field     { return &field{name: name, kind: tree.String} }
@@ -72,9 +74,13 @@ func (f *field) defaultsTo(n *tree.Node) *field {
 	return f
 }
 
-func (f *field) deprecated(r releases, instead string) *field {
-	f.deprecatedIn, f.instead = r, instead
-	return f
+func (f *field) deprecated(r releases) *field  { f.deprecatedIn = r; return f }
+func (f *field) advises(instead string) *field { f.instead = instead; return f }
+
+// retired marks a key of version 2 that has no place in later ones.
+func (f *field) retired(instead string) *field {
+	f.isRetired = true
+	return f.in(containerd1).advises(instead)
 }
 
 // isGroup reports whether f is a table with fixed keys.
@@ -122,7 +128,7 @@ func (f *field) isDeprecatedAt(path []string, n release.Number) bool {
 }
 
 func (f *field) isDeprecated(n release.Number) bool {
-	return f != nil && f.instead != "" && f.deprecatedIn.has(n)
+	return f != nil && f.deprecatedIn != nil && f.deprecatedIn.has(n)
 }
 
 // names yields the keys that a table has in release n.

@@ -49,7 +49,7 @@ func (p *prediction) suggestKey(f finding, n, parent *tree.Node, table *field) f
 	}
 	f.Message += fmt.Sprintf("; did you mean %q?", meant)
 	if rival := parent.Get(meant); (rival == nil || rival.Source == nil) && table.member(meant, p.release).kind == n.Kind {
-		f = f.fix(p.fixKey(n, meant))
+		f = f.fix(p.fixSpelling(n, meant))
 	}
 	return f.remedy("Rename it to %s.", meant)
 }
@@ -101,7 +101,7 @@ func (p *prediction) adviseUnknownPlugins() (findings runtimeconfig.Findings) {
 		findings = append(findings, f.as(runtimeconfig.Warning))
 	}
 	for _, table := range p.config.Get("plugins").Members() {
-		check(table, table.Key, func(meant string) runtimeconfig.Edit { return p.fixKey(table, meant) })
+		check(table, table.Key, func(meant string) runtimeconfig.Edit { return p.fixSpelling(table, meant) })
 	}
 	for _, item := range p.config.Get("disabled_plugins").Items() {
 		if p.isFullName(item.Text) || strings.HasPrefix(item.Text, unnamed) {

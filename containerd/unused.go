@@ -12,6 +12,7 @@ import (
 
 // adviseUnused explains each declaration that does nothing. One that a later
 // file overrides is no fault, and neither is one that says what holds anyway.
+// None has a fix: only a person knows whether the node should have the setting.
 func (p *prediction) adviseUnused(declared []declaration) (findings runtimeconfig.Findings) {
 	displaced := map[identity]displacement{}
 	for _, d := range p.displaced {
@@ -23,11 +24,9 @@ func (p *prediction) adviseUnused(declared []declaration) (findings runtimeconfi
 	for i, l := range p.layers {
 		order[l.doc.Source()] = i
 	}
-	// The settings of one table are reported, or at least put right, together.
+	// The settings of one table are reported together.
 	var tables []*tree.Node
 	dead := map[*tree.Node][]declaration{}
-	// Where two dead settings have one key, it is not for a fix to choose.
-	keys, contested := map[string]bool{}, false
 	for _, d := range declared {
 		switch winner := p.config.Get(d.key...); {
 		case d.inEffect, tree.HasPrefix(d.path, []string{"plugins", "io"}):
@@ -43,16 +42,10 @@ func (p *prediction) adviseUnused(declared []declaration) (findings runtimeconfi
 				tables = append(tables, table)
 			}
 			dead[table] = append(dead[table], d)
-			key := tree.FormatPath(d.key)
-			contested, keys[key] = contested || keys[key], true
 		}
 	}
 	for _, table := range tables {
-		var fix runtimeconfig.Edit
-		if !contested && p.outcome != runtimeconfig.Exits {
-			fix = p.fixDead(dead[table])
-		}
-		findings = append(findings, p.adviseDead(table, dead[table], displaced, fix)...)
+		findings = append(findings, p.adviseDead(table, dead[table], displaced)...)
 	}
 	return findings
 }
@@ -65,7 +58,7 @@ func (p *prediction) holdsAnyway(d declaration) bool {
 }
 
 // adviseDead explains the settings of one table of one file that are not in effect.
-func (p *prediction) adviseDead(table *tree.Node, dead []declaration, displaced map[identity]displacement, fix runtimeconfig.Edit) (findings runtimeconfig.Findings) {
+func (p *prediction) adviseDead(table *tree.Node, dead []declaration, displaced map[identity]displacement) (findings runtimeconfig.Findings) {
 	var ignored []declaration
 	for _, d := range dead {
 		name := fmt.Sprintf("%s = %s", shortKey(d.path), show(d.path, d.node()))
@@ -79,10 +72,10 @@ func (p *prediction) adviseDead(table *tree.Node, dead []declaration, displaced 
 			continue
 		case hider.by != nil && hider.cause == byLaterTable:
 			f = problem(codeHidden, d.node().Position(), "%s does nothing: on %s the table in %s replaces this one whole", name, p.name(), hider.by.Source.Name).
-				see(hider.by).remedy("Move it to %s, or delete it.", hider.by.Source.Name).fix(fix)
+				see(hider.by).remedy("Move it to %s, or delete it.", hider.by.Source.Name)
 		case hider.by != nil:
 			f = problem(codeHidden, d.node().Position(), "%s does nothing: %s prefers %s at %s", name, p.name(), hider.by.Key, hider.by.Position()).
-				see(hider.by).remedy("Keep the CRI settings in the tables of one config version.").fix(fix)
+				see(hider.by).remedy("Keep the CRI settings in the tables of one config version.")
 		case p.droppedInConversion(d):
 			f = problem(codeDropped, d.node().Position(), "%s does nothing: %s converts it only from a table that also declares runtimes", name, p.name()).
 				remedy("Move it to [plugins.%q], where it takes effect, or delete it.", pluginCRIImages)
@@ -93,7 +86,7 @@ func (p *prediction) adviseDead(table *tree.Node, dead []declaration, displaced 
 		findings = append(findings, f.as(runtimeconfig.Warning))
 	}
 	if len(ignored) > 0 {
-		findings = append(findings, p.adviseIgnored(table, ignored).fix(fix).as(runtimeconfig.Warning))
+		findings = append(findings, p.adviseIgnored(table, ignored).as(runtimeconfig.Warning))
 	}
 	return findings
 }
@@ -136,35 +129,4 @@ func (p *prediction) adviseIgnored(table *tree.Node, ignored []declaration) find
 		home = p.layout.follow(home, 1)
 	}
 	return f.remedy("Move the settings to [%s], or give the files the version that they are written for.", tree.FormatPath(home[:min(2, len(home)-1)]))
-}
-
-// fixDead returns a fix that puts settings into effect where nothing else declares
-// them. Another snapshotter would lose sight of the node's images, so that has none.
-func (p *prediction) fixDead(dead []declaration) runtimeconfig.Edit {
-	for _, d := range dead {
-		f := p.schema.at(d.key, p.release)
-		fits := f != nil && (f.kind == d.node().Kind || f.isList()) || f == nil && d.field == nil && d.table != nil
-		if d.key == nil || !fits || slices.Equal(d.key, p.key(snapshotterSetting)) || p.originOf(d.key).Kind != runtimeconfig.FromDefault {
-			return nil
-		}
-	}
-	return p.fixSettings(func(now *prediction) *tree.Node {
-		want := now.config
-		for _, d := range dead {
-			value := d.node()
-			if now.schema.at(d.key, now.release).isList() {
-				value = stringAsList(value)
-			}
-			if old := now.config.Get(d.key...); old == nil || old.Source == nil {
-				want = with(want, d.key, value)
-			}
-			// A runtime comes back with its type, even where that is the built-in one.
-			if runtime := len(now.key(runtimesSetting)); len(d.key) > runtime && tree.HasPrefix(d.key, now.key(runtimesSetting)) {
-				if key := now.key(runtimesSetting, d.key[runtime], "runtime_type"); want.Get(key...) == nil {
-					want = with(want, key, d.nodes[runtime+1].Get("runtime_type"))
-				}
-			}
-		}
-		return want
-	})
 }

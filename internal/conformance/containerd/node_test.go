@@ -4,12 +4,14 @@ package containerd_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/tools/txtar"
 
 	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
@@ -46,6 +48,24 @@ func TestEditedNodesOfferBothRuntimes(t *testing.T) {
 			}
 		}
 	})
+}
+
+// TestHandWrittenNodes makes the differential test's comparison on files that no generator would write.
+func TestHandWrittenNodes(t *testing.T) {
+	names, err := filepath.Glob("testdata/*.txtar")
+	require.NoError(t, err)
+	require.NotEmpty(t, names)
+	for _, name := range names {
+		archive, err := txtar.ParseFile(name)
+		require.NoError(t, err)
+		files := testnode.Files{}
+		for _, file := range archive.Files {
+			files["/"+file.Name] = string(file.Data)
+		}
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			eachRelease(t, func(t *testing.T, release string) { compare(t, release, files, 0) })
+		})
+	}
 }
 
 func TestDefaultFilesAreHealthy(t *testing.T) {

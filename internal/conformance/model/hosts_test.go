@@ -20,10 +20,9 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 )
 
-// Every host is a closed port in the node's own network, so a pull tries them all
-// and logs their order.
+const registry = "127.0.0.1:5000"
+
 func TestPullTriesMirrorsInOrder(t *testing.T) {
-	const registry = "127.0.0.1:5000"
 	before := testnode.Files{
 		"/etc/containerd/certs.d/127.0.0.1_5000_/hosts.toml": `server = "http://127.0.0.1:5009"
 [host."http://127.0.0.1:5001"]
@@ -51,20 +50,51 @@ x-site = "a"
 				for _, file := range plan.Files() {
 					require.NoError(t, os.WriteFile(filepath.Join(node.Dir, file.Path), file.New, 0o644))
 				}
-				daemon := node.Containerd(release)
-				conn, err := grpc.NewClient("unix://"+filepath.Join(node.Dir, daemon.Socket), grpc.WithTransportCredentials(insecure.NewCredentials()))
-				require.NoError(t, err)
-				defer func() { _ = conn.Close() }()
-				_, err = cri.NewImageServiceClient(conn).PullImage(t.Context(), &cri.PullImageRequest{Image: &cri.ImageSpec{Image: registry + "/image:1"}})
-				require.Error(t, err)
-
-				var tried []string
-				log := daemon.Ask().Log
-				for _, match := range regexp.MustCompile(`host="127\.0\.0\.1:(\d+)"`).FindAllStringSubmatch(log, -1) {
-					tried = append(tried, match[1])
-				}
-				require.Equal(t, []string{"5004", "5003", "5001", "5005", "5009"}, slices.Compact(tried), log)
+				require.Equal(t, []string{"5004", "5003", "5001", "5005", "5009"}, portsTried(t, node, release))
 			})
 		}
 	}
+}
+
+func TestUnreadHostsAreReported(t *testing.T) {
+	const (
+		head = "version = 2\n[plugins.'io.containerd.grpc.v1.cri']\n"
+		list = "registry.config_path = '/etc/containerd/certs.d:/etc/docker/certs.d'\n"
+	)
+	for _, release := range harness.ContainerdReleases() {
+		for name, config := range map[string]string{
+			"unset":       head,
+			"unset/local": head + "max_concurrent_downloads = 4\n",
+			"mirrors":     head + "registry.mirrors.other.endpoint = ['http://127.0.0.1:5002']\n",
+			"one":         head + "registry.config_path = '/etc/containerd/certs.d'\n",
+			"list":        head + list,
+			"list/local":  head + list + "max_concurrent_downloads = 4\n",
+			"list/auths":  head + list + "registry.auths.'http://127.0.0.1:5002'.username = 'me'\n",
+			"transfer":    head + "[plugins.'io.containerd.transfer.v1.local']\nconfig_path = '/etc/containerd/certs.d'\n",
+		} {
+			t.Run(release+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				files := testnode.Files{configPath: config, "/etc/containerd/certs.d/" + registry + "/hosts.toml": "[host.'http://127.0.0.1:5001']\n"}
+				predicted, err := containerd.Daemon{Release: release}.Inspect(files.FS())
+				require.NoError(t, err)
+				read := slices.Contains(portsTried(t, harness.New(t, files), release), "5001")
+				require.Equal(t, !read, predicted.Findings.Has("containerd.hosts-unread"))
+			})
+		}
+	}
+}
+
+// portsTried pulls an image. Every host is a closed port in the node's own network,
+// so the daemon tries them all and logs their order.
+func portsTried(t *testing.T, node *harness.Node, release string) (tried []string) {
+	daemon := node.Containerd(release)
+	conn, err := grpc.NewClient("unix://"+filepath.Join(node.Dir, daemon.Socket), grpc.WithTransportCredentials(insecure.NewCredentials()))
+	require.NoError(t, err)
+	defer func() { _ = conn.Close() }()
+	_, err = cri.NewImageServiceClient(conn).PullImage(t.Context(), &cri.PullImageRequest{Image: &cri.ImageSpec{Image: registry + "/image:1"}})
+	require.ErrorContains(t, err, "refused")
+	for _, match := range regexp.MustCompile(`host="127\.0\.0\.1:(\d+)"`).FindAllStringSubmatch(daemon.Ask().Log, -1) {
+		tried = append(tried, match[1])
+	}
+	return slices.Compact(tried)
 }

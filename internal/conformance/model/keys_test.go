@@ -69,7 +69,9 @@ func TestEveryFieldReachesTheDaemon(t *testing.T) {
 				if c.Version, c.Imports = version, nil; version == 2 {
 					c.CRI.UseLocalImagePull = nil
 				}
-				c.ProxyPlugin("runc").Type = "snapshot"
+				proxy := c.ProxyPlugins["runc"]
+				proxy.Type = "snapshot"
+				c.ProxyPlugins["runc"] = proxy
 				c.DisabledPlugins, c.RequiredPlugins = []string{"io.containerd.a.v1.a"}, []string{"io.containerd.b.v1.b"}
 				return nil
 			})
