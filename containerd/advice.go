@@ -75,6 +75,12 @@ func (p *prediction) adviseRuntime(runtime *tree.Node) (findings runtimeconfig.F
 	if p.node != nil {
 		findings = append(findings, p.advisePrograms(runtime)...)
 	}
+	if name := runtime.Get("snapshotter"); name.Str() != "" {
+		if cause := p.snapshotterFault(name.Text); cause != "" {
+			findings = append(findings, problem(codeSnapshotter, name.Position(), "the snapshotter %q %s, so the pods of %q fail", name.Text, cause, runtime.Key).
+				remedy("Set it up, or name another.").as(runtimeconfig.Warning))
+		}
+	}
 	standard := p.defaultRuntime()
 	own, ownKnown := p.usesSystemd(runtime)
 	if usual, known := p.usesSystemd(standard); known && ownKnown && own != usual {

@@ -34,7 +34,7 @@ const (
 	codeMirrorsWithConfigPath runtimeconfig.Code = "containerd.mirrors-with-config-path"
 	// Error. systemd_cgroup, no_pivot, runtime_engine or runtime_root is used with a current shim, so no CRI is served.
 	codeLegacyKey runtimeconfig.Code = "containerd.legacy-key"
-	// Error. The snapshotter does not exist, is disabled or is not set up, so no CRI is served.
+	// Error. The snapshotter does not exist, is disabled or is not set up, so no CRI is served. It is a warning for the snapshotter of one runtime.
 	codeSnapshotter runtimeconfig.Code = "containerd.unknown-snapshotter"
 	// Error. A file that CRI loads at its start, such as a base_runtime_spec, is missing or invalid.
 	codeBadFile runtimeconfig.Code = "containerd.bad-file"

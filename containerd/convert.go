@@ -228,18 +228,18 @@ func (p *prediction) fillIn(table, old *tree.Node) *tree.Node {
 
 // convertServers moves the top-level sockets to the plugins of version 4 that have no table yet.
 func (p *prediction) convertServers(settings *tree.Node) *tree.Node {
-	converted := settings
+	converted := settings.Edit()
 	for _, table := range socketTables {
 		for _, value := range settings.Get(table).Members() {
 			if isZero(value) {
 				continue
 			}
 			if key := serverKey(table, value); key != nil && settings.Get(key[:2]...) == nil {
-				converted = with(converted, key, value)
+				_ = converted.Set(key, value) // Nothing is in the way.
 			}
 		}
 	}
-	return converted
+	return converted.Done()
 }
 
 var socketTables = []string{"grpc", "ttrpc", "debug", "metrics"}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 	"maps"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -39,7 +40,20 @@ func asBoot(e *runtimeconfig.Effective) testnode.Boot {
 	return boot
 }
 
+// recorded is the daemon of a recorded boot, which had no service and no arguments.
+func recorded(release string) containerd.Daemon {
+	return containerd.Daemon{Release: release, Args: []string{}}
+}
+
+func inspectRecorded(t testing.TB, release string, node fs.FS) *runtimeconfig.Effective {
+	t.Helper()
+	effective, err := recorded(release).Inspect(node)
+	require.NoError(t, err)
+	return effective
+}
+
 func eachBoot(t *testing.T, test func(t *testing.T, release string, files testnode.Files, observed testnode.Boot)) {
+	t.Parallel()
 	for _, c := range testnode.Cases(t, "containerd") {
 		for release, observed := range c.Observed {
 			observed.Log = ""
@@ -53,7 +67,7 @@ func eachBoot(t *testing.T, test func(t *testing.T, release string, files testno
 
 func TestPredictionsMatchRecordedBoots(t *testing.T) {
 	eachBoot(t, func(t *testing.T, release string, files testnode.Files, observed testnode.Boot) {
-		effective := inspect(t, release, files.FS())
+		effective := inspectRecorded(t, release, files.FS())
 		require.Equal(t, observed, asBoot(effective), "%v", effective.Findings)
 		if effective.Outcome != runtimeconfig.Runs {
 			assert.NotEmpty(t, effective.Findings.Errors())
@@ -69,7 +83,7 @@ var addExtra = runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: "ex
 
 func TestEnsureRepeatsAndRevertsOnRecordedBoots(t *testing.T) {
 	eachBoot(t, func(t *testing.T, release string, files testnode.Files, observed testnode.Boot) {
-		daemon := containerd.Daemon{Release: release}
+		daemon := recorded(release)
 		if observed.Outcome != "runs" {
 			_, err := runtimeconfig.NewPlan(files.FS(), "test", daemon.Ensure(addExtra))
 			require.ErrorAs(t, err, new(*runtimeconfig.RefusedError))
@@ -82,7 +96,7 @@ func TestEnsureRepeatsAndRevertsOnRecordedBoots(t *testing.T) {
 		}
 		node := plan(t, files.FS(), "test", daemon.Ensure(intent)).After()
 
-		before, after := inspect(t, release, files.FS()), inspect(t, release, node)
+		before, after := inspectRecorded(t, release, files.FS()), inspectRecorded(t, release, node)
 		want := testnode.Boot{Outcome: "runs", Default: cmp.Or(intent.Default, observed.Default), Runtimes: maps.Clone(observed.Runtimes)}
 		parent := observed.Runtimes[observed.Default]
 		if parent.Type == "io.containerd.kata.v2" && !parent.SystemdCgroup {
@@ -101,13 +115,14 @@ func TestEnsureRepeatsAndRevertsOnRecordedBoots(t *testing.T) {
 }
 
 func TestEnsureWithoutAReleaseIsRightOnAllOrRefused(t *testing.T) {
+	t.Parallel()
 	refused := 0
 	cases := testnode.Cases(t, "containerd")
 	for _, c := range cases {
-		edit, err := runtimeconfig.NewPlan(c.Files.FS(), "test", containerd.Daemon{}.Ensure(addExtra))
+		edit, err := runtimeconfig.NewPlan(c.Files.FS(), "test", recorded("").Ensure(addExtra))
 		if err != nil {
 			require.ErrorAs(t, err, new(*runtimeconfig.RefusedError), c.Name)
-			if inspect(t, "", c.Files.FS()).Outcome == runtimeconfig.Runs {
+			if inspectRecorded(t, "", c.Files.FS()).Outcome == runtimeconfig.Runs {
 				refused++
 			}
 			continue
@@ -118,7 +133,7 @@ func TestEnsureWithoutAReleaseIsRightOnAllOrRefused(t *testing.T) {
 			if observed.Outcome != "runs" || release == "1.6.20" && c.Observed["1.7.35"].Outcome == "exits" {
 				continue
 			}
-			after := asBoot(inspect(t, release, edit.After()))
+			after := asBoot(inspectRecorded(t, release, edit.After()))
 			assert.Equal(t, "/opt/extra", after.Runtimes["extra"].Binary, "%s on %s", c.Name, release)
 			delete(after.Runtimes, "extra")
 			assert.Equal(t, observed, after, "%s on %s", c.Name, release)
@@ -129,12 +144,15 @@ func TestEnsureWithoutAReleaseIsRightOnAllOrRefused(t *testing.T) {
 
 func TestFixesComposeAndNeverHarm(t *testing.T) {
 	eachBoot(t, func(t *testing.T, release string, files testnode.Files, _ testnode.Boot) {
-		before := inspect(t, release, files.FS())
+		before := inspectRecorded(t, release, files.FS())
+		if !slices.ContainsFunc(before.Findings, func(f runtimeconfig.Finding) bool { return f.Fix != nil }) {
+			return
+		}
 		fixed := plan(t, files.FS(), "", before.Findings.Fix())
 		if fixed.Findings().Has("containerd.fix-skipped") {
 			return
 		}
-		after := inspect(t, release, fixed.After())
+		after := inspectRecorded(t, release, fixed.After())
 		for _, f := range before.Findings {
 			for _, left := range after.Findings {
 				assert.False(t, f.Fix != nil && left.File == f.File && left.Message == f.Message, "%v\n%s", f, fixed.Diff())

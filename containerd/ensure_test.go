@@ -172,6 +172,7 @@ func TestEnsureWorksOnceTheFixIsApplied(t *testing.T) {
 }
 
 func TestOwnersRevertInAnyOrder(t *testing.T) {
+	t.Parallel()
 	owners := []string{"a", "b", "c"}
 	orders := [][]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}}
 	for _, release := range []string{"1.7.35", "2.4.2", ""} {

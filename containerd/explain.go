@@ -139,6 +139,9 @@ func (p *prediction) aliases(key []string, value *tree.Node) (aliases []runtimec
 		return nil
 	}
 	for _, layout := range slices.Backward(fileLayouts) {
+		if layout == p.layout {
+			continue
+		}
 		alias := p.layout.counterpart(key, layout)
 		if alias != nil && !slices.Equal(alias, key) && (aliases == nil || !slices.Equal(alias, aliases[len(aliases)-1])) {
 			aliases = append(aliases, alias)

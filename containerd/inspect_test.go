@@ -103,6 +103,8 @@ func TestFindings(t *testing.T) {
 		{"undefined-default", "1.7.35", runtimeconfig.NoCRI, nodeOf(v2 + "[G.containerd.runtimes.a]\n" + runcType + "options.SystemdCgroup = true\n")},
 		{"hosts-unread", "2.2.7", runtimeconfig.Runs, nodeOf(v3+"[I.registry]\nconfig_path = '/a:/b'\n", "/b/r/hosts.toml", "")},
 		{"hosts-unread", "1.7.35", runtimeconfig.Runs, nodeOf(v2, "/etc/containerd/certs.d/r/hosts.toml", "")},
+		{"unknown-snapshotter", "1.7.35", runtimeconfig.Runs, nodeOf(v2 + "[G.containerd.runtimes.runc]\n" + runcType + "snapshotter = 'nydus'\n")},
+		{"removed-key", "2.4.2", runtimeconfig.Runs, nodeOf(v3 + "[R.containerd.runtimes.runc]\nruntime_engine = ''\nruntime_root = '/r'\n")},
 		{"untested-release", "2.5.0", runtimeconfig.Runs, nodeOf(v3)},
 	} {
 		effective := inspect(t, test.release, test.files.FS())

@@ -161,7 +161,8 @@ func (l configLayout) scatters(path []string) bool {
 // keysAgree compares a pattern and a path as far as both go. Case counts only in
 // a plugin's id.
 func keysAgree(pattern, path []string) bool {
-	for i := range min(len(pattern), len(path)) {
+	// Paths share their first keys, so the last ones tell them apart soonest.
+	for i := min(len(pattern), len(path)) - 1; i >= 0; i-- {
 		if key := pattern[i]; key != path[i] && key != "*" && (!strings.EqualFold(key, path[i]) || strings.Contains(key, ".")) {
 			return false
 		}

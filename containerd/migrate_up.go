@@ -50,7 +50,7 @@ func (m *migration) renameListedPlugins(rename func(id *tree.Node) string) {
 func (m *migration) upTo3() {
 	runtimes := m.get("cri", "runtimes")
 	for _, key := range snapshotterKeys {
-		if n := m.get("cri", key); n != nil && runtimes == nil {
+		if n := m.get("cri", key); n != nil && runtimes == nil && !schemaOf(3).at(configLayout(3).path("cri", key), anyRelease).isDefault(n) {
 			m.report(codeMigrateTakesEffect, n, "Remove it if the node already runs containerd 2 and must stay as it is.",
 				"containerd 2 ignores %s in a version 2 file without runtimes, and will act on it now", key)
 		}

@@ -134,20 +134,24 @@ func (p *prediction) checkSnapshotter() {
 	if name.Text == "" && containerd1.has(p.release) {
 		name = p.schema.at(p.key(snapshotterSetting), p.release).builtin
 	}
-	id := snapshotterPrefix + name.Text
-	var cause string
-	switch need := snapshotterNeeds[name.Text]; {
-	case p.disabler(id) != nil:
-		cause = "is in disabled_plugins"
-	case !p.hasPlugin(id):
-		cause = "is neither built in nor a proxy plugin"
-	case need != "" && isZero(p.config.Get("plugins", id, need)) && p.config.Get("proxy_plugins", name.Text) == nil:
-		cause = "has no " + need
-	default:
-		return
+	if cause := p.snapshotterFault(name.Text); cause != "" {
+		disabler := p.disabler(snapshotterPrefix + name.Text)
+		p.failCRI(problem(codeSnapshotter, firstPosition(name, disabler), "the snapshotter %q %s", name.Text, cause).
+			see(disabler).remedy(`Set it up, or name another. The usual one is "overlayfs".`))
 	}
-	p.failCRI(problem(codeSnapshotter, firstPosition(name, p.disabler(id)), "the snapshotter %q %s", name.Text, cause).
-		see(p.disabler(id)).remedy(`Set it up, or name another. The usual one is "overlayfs".`))
+}
+
+// snapshotterFault says why a snapshotter does not start, or returns "".
+func (p *prediction) snapshotterFault(name string) string {
+	switch id, need := snapshotterPrefix+name, snapshotterNeeds[name]; {
+	case p.disabler(id) != nil:
+		return "is in disabled_plugins"
+	case !p.hasPlugin(id):
+		return "is neither built in nor a proxy plugin"
+	case need != "" && isZero(p.config.Get("plugins", id, need)) && p.config.Get("proxy_plugins", name) == nil:
+		return "has no " + need
+	}
+	return ""
 }
 
 func (p *prediction) checkStreaming() {

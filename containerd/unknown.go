@@ -1,6 +1,7 @@
 package containerd
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 
 func (p *prediction) adviseUnknownKey(d declaration) runtimeconfig.Finding {
 	n, name := d.node(), shortKey(d.path)
-	if elsewhen := d.table.lastMember(n.Key); elsewhen != nil {
+	if elsewhen := cmp.Or(d.table.lastMember(n.Key), retiredAt(layoutAt(d.path).follow(d.path, 2))); elsewhen != nil && !elsewhen.releases.has(p.release) {
 		f := problem(codeRemovedKey, n.Position(), "%s no longer has %s", p.name(), name).remedy("Delete it.")
 		switch {
 		case elsewhen.releases[0] > p.release:

@@ -145,12 +145,12 @@ func compareSettings(t *testing.T, dump *tree.Node, predicted *runtimeconfig.Eff
 	for _, c := range tree.Moved(dump, settings.Done()) {
 		key := tree.FormatPath(c.Path)
 		// The dump shows neither what a shim makes of its options' spellings, nor
-		// what CRI makes of the deprecated runtime tables.
+		// what CRI makes of the deprecated runtime tables. The prediction hides secrets.
 		oddOption := func(m *tree.Node) bool {
 			return strings.EqualFold(m.Key, c.Path[len(c.Path)-1]) && !slices.Contains([]string{"BinaryName", "SystemdCgroup"}, m.Key)
 		}
 		spelt := strings.Contains(key, ".options.") && slices.ContainsFunc(dump.Get(c.Path[:len(c.Path)-1]...).Members(), oddOption)
-		legacy := regexp.MustCompile(`runtimes\.(default|untrusted)\.|password`).MatchString(key) || c.New.Str() == "default"
+		legacy := regexp.MustCompile(`runtimes\.(default|untrusted)\.|password|headers`).MatchString(key) || c.New.Str() == "default"
 		if strings.HasPrefix(key, `plugins."io`) && strings.Contains(key, "cri") && !spelt && !legacy && !sameSetting(c.Path, c.Old, c.New) {
 			t.Errorf("%s is %s, and %s was predicted", key, c.Old.JSON(), c.New.JSON())
 		}
