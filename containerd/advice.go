@@ -27,6 +27,27 @@ func (p *prediction) advise(declared []declaration) runtimeconfig.Findings {
 	})
 }
 
+// adviseOtherReleases says, where the release is unknown, what would go wrong on
+// another that can read the files.
+func (p *prediction) adviseOtherReleases() (findings runtimeconfig.Findings) {
+	for _, number := range slices.Backward(p.candidates()) {
+		if number == p.release {
+			continue
+		}
+		other, err := p.predict(number, nil)
+		if err != nil || other.fitness() < 0 || other.fitness() >= p.fitness() {
+			continue
+		}
+		for _, f := range other.faults {
+			if !slices.ContainsFunc(findings, func(earlier runtimeconfig.Finding) bool { return earlier.Position == f.Position }) {
+				findings = append(findings, problem(codeUnknownRelease, finding(f).at(), "if this is %s, %s", other.name(), f.Message).
+					remedy("Give the release.").as(runtimeconfig.Info))
+			}
+		}
+	}
+	return findings
+}
+
 // adviseOn returns the findings that concern an intent. None is more than a
 // warning, since the daemon will load what was asked for.
 func (p *prediction) adviseOn(in runtimeconfig.Intent) (findings runtimeconfig.Findings) {
@@ -197,6 +218,9 @@ func (p *prediction) adviseDeprecated(n *tree.Node, f *field, key []string) (fin
 		return nil
 	}
 	if f.isDeprecated(p.release) {
+		if slices.ContainsFunc(p.faults, func(fault runtimeconfig.Finding) bool { return finding(fault).at() == n.Position() }) {
+			return nil
+		}
 		return runtimeconfig.Findings{problem(codeDeprecated, n.Position(), "%s is deprecated", shortKey(key)).remedy("Instead, %s.", f.instead).as(runtimeconfig.Warning)}
 	}
 	for _, member := range n.Members() {

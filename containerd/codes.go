@@ -82,7 +82,7 @@ const (
 
 // What limits a prediction or an edit.
 const (
-	// Info. The release is unknown. The message says whose rules were used.
+	// Info. The release is unknown. The message says whose rules were used, or what would go wrong on another release.
 	codeUnknownRelease runtimeconfig.Code = "containerd.unknown-release"
 	// Warning. The release is newer or older than all that the library knows, so the nearest rules were used.
 	codeUntestedRelease runtimeconfig.Code = "containerd.untested-release"

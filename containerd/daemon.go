@@ -54,7 +54,7 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 	}
 	if _, isTrial := node.(overlay.Trial); !isTrial {
 		declared := p.declarations()
-		effective.Settings, effective.Findings = p.settings(declared), append(p.advise(declared), unknown...)
+		effective.Settings, effective.Findings = p.settings(declared), append(p.advise(declared), append(p.adviseOtherReleases(), unknown...)...)
 	}
 	for _, runtime := range p.runtimes().Members() {
 		effective.Runtimes[runtime.Key] = runtimeconfig.LoadedRuntime{

@@ -105,6 +105,7 @@ func TestFindings(t *testing.T) {
 		{"hosts-unread", "1.7.35", runtimeconfig.Runs, nodeOf(v2, "/etc/containerd/certs.d/r/hosts.toml", "")},
 		{"unknown-snapshotter", "1.7.35", runtimeconfig.Runs, nodeOf(v2 + "[G.containerd.runtimes.runc]\n" + runcType + "snapshotter = 'nydus'\n")},
 		{"removed-key", "2.4.2", runtimeconfig.Runs, nodeOf(v3 + "[R.containerd.runtimes.runc]\nruntime_engine = ''\nruntime_root = '/r'\n")},
+		{"unknown-release", "", runtimeconfig.Runs, nodeOf(v2 + "[G]\nsystemd_cgroup = true\n")},
 		{"untested-release", "2.5.0", runtimeconfig.Runs, nodeOf(v3)},
 	} {
 		effective := inspect(t, test.release, test.files.FS())
