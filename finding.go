@@ -29,12 +29,12 @@ type Severity string
 
 // The severities.
 const (
-	// Error means that the daemon, its CRI service or the containers concerned fail.
-	Error Severity = "error"
-	// Warning means that something does not do what its author meant, or cannot be known.
-	Warning Severity = "warning"
-	// Info needs no action. A healthy node has no other findings.
-	Info Severity = "info"
+	// SeverityError means that the daemon, its CRI service or the containers concerned fail.
+	SeverityError Severity = "error"
+	// SeverityWarning means that something does not do what its author meant, or cannot be known.
+	SeverityWarning Severity = "warning"
+	// SeverityInfo needs no action. A healthy node has no other findings.
+	SeverityInfo Severity = "info"
 )
 
 // Finding is one thing worth knowing about a node. It never holds a secret.
@@ -72,9 +72,9 @@ func (list Findings) Has(code Code) bool {
 	return slices.ContainsFunc(list, func(f Finding) bool { return f.Code == code })
 }
 
-// Errors returns the findings whose severity is [Error].
+// Errors returns the findings whose severity is [SeverityError].
 func (list Findings) Errors() Findings {
-	return slices.DeleteFunc(slices.Clone(list), func(f Finding) bool { return f.Severity != Error })
+	return slices.DeleteFunc(slices.Clone(list), func(f Finding) bool { return f.Severity != SeverityError })
 }
 
 // Fix returns an edit that applies the fix of every finding that has one. Plan

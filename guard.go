@@ -14,7 +14,7 @@ import (
 func (p *Plan) guard(draft *Draft) (mends bool, err error) {
 	node, changes := draft.disk, p.config
 	// A file is made before anything refers to it, and removed after.
-	actions := []Action{Create, Update, Remove}
+	actions := []Action{ActionCreate, ActionUpdate, ActionRemove}
 	slices.SortStableFunc(changes, func(a, b FileChange) int {
 		return slices.Index(actions, a.Action) - slices.Index(actions, b.Action)
 	})
@@ -39,7 +39,7 @@ func (p *Plan) guard(draft *Draft) (mends bool, err error) {
 				return false, refusal(reason, daemon, changed(node, changes))
 			}
 			p.findings = append(p.findings, Finding{
-				Code: codeRestoresFault, Severity: Warning, Position: Position{File: changes[0].Path},
+				Code: codeRestoresFault, Severity: SeverityWarning, Position: Position{File: changes[0].Path},
 				Message: reason + ", as it was before " + draft.owner + " came", Remedy: "Fix the files before the daemon next starts.",
 			})
 		}

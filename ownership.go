@@ -101,12 +101,12 @@ func (d *Draft) restoresFault() bool {
 }
 
 func (f *draftFile) change() (FileChange, bool) {
-	change := FileChange{Path: f.path, Action: Update, Old: f.onDisk, New: f.content, Mode: f.mode}
+	change := FileChange{Path: f.path, Action: ActionUpdate, Old: f.onDisk, New: f.content, Mode: f.mode}
 	switch {
 	case f.onDisk == nil:
-		change.Action = Create
+		change.Action = ActionCreate
 	case f.content == nil:
-		change.Action, change.Folders = Remove, f.folders
+		change.Action, change.Folders = ActionRemove, f.folders
 	}
 	return change, !ledger.Same(f.onDisk, f.content)
 }

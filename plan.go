@@ -29,9 +29,9 @@ type Action string
 
 // The actions.
 const (
-	Create Action = "create"
-	Update Action = "update"
-	Remove Action = "remove"
+	ActionCreate Action = "create"
+	ActionUpdate Action = "update"
+	ActionRemove Action = "remove"
 )
 
 // FileChange is what a plan does to one file. Its contents may hold secrets.
@@ -106,7 +106,7 @@ func Revert(daemon Daemon) Edit {
 			}
 			for _, place := range file.withdrawal.Kept {
 				draft.Report(Finding{
-					Code: codeKept, Severity: Info, Position: Position(place),
+					Code: codeKept, Severity: SeverityInfo, Position: Position(place),
 					Message: fmt.Sprintf("this stays, since it has been changed after %s wrote it", draft.owner),
 				})
 			}

@@ -27,9 +27,9 @@ func (p *Plan) Diff() string {
 func (c FileChange) diff() string {
 	from, to := c.Path, c.Path
 	switch c.Action {
-	case Create:
+	case ActionCreate:
 		from = "/dev/null"
-	case Remove:
+	case ActionRemove:
 		to = "/dev/null"
 	}
 	oldPlain, oldMasked := secret.File(c.Path, c.Old)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -49,7 +49,7 @@ func abridge(missing runtimeconfig.Findings) runtimeconfig.Findings {
 		summary := rest[0]
 		summary.Message += fmt.Sprintf(", and names %d more paths that do not", len(rest)-1)
 		if len(rest.Errors()) > 0 {
-			summary.Severity = runtimeconfig.Error
+			summary.Severity = runtimeconfig.SeverityError
 		}
 		missing = append(missing[:maxMissingPaths], summary)
 	}
@@ -110,7 +110,7 @@ func (c *pathCheck) path(at *tree.Node, verb string, fatal bool) {
 	case !seen:
 		i, c.seen[name] = len(c.findings), len(c.findings)
 		c.findings = append(c.findings, runtimeconfig.Finding{
-			Code: codeMissingPath, Severity: runtimeconfig.Warning, Position: positionOf(at),
+			Code: codeMissingPath, Severity: runtimeconfig.SeverityWarning, Position: positionOf(at),
 			Message: secret.Text(fmt.Sprintf("the CDI spec %s %q, which does not exist", verb, name)),
 			Remedy:  "Generate the spec again, as after every driver upgrade.",
 		})
@@ -120,7 +120,7 @@ func (c *pathCheck) path(at *tree.Node, verb string, fatal bool) {
 		c.findings[i].Related = append(c.findings[i].Related, positionOf(at))
 	}
 	if fatal {
-		c.findings[i].Severity = runtimeconfig.Error
+		c.findings[i].Severity = runtimeconfig.SeverityError
 	}
 }
 

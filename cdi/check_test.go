@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/tools/txtar"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 )
@@ -77,7 +77,7 @@ func TestStaleSpec(t *testing.T) {
 	assert.Equal(t, []string{name + ":11 error cdi.missing-path"}, summary(cdi.Check(plan.After(), containerd)))
 
 	containerd.CDI.Enabled = false
-	assert.Equal(t, runtimeconfig.Info, cdi.Check(files.FS(), containerd)[0].Severity)
+	assert.Equal(t, runtimeconfig.SeverityInfo, cdi.Check(files.FS(), containerd)[0].Severity)
 }
 
 func TestPriorityAndClashes(t *testing.T) {

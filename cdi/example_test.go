@@ -6,7 +6,7 @@ import (
 	"log"
 	"testing/fstest"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 )
 

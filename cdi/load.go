@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -57,7 +57,7 @@ func Load(node fs.FS, daemon *runtimeconfig.Effective) *Registry {
 		}
 		for _, f := range file.findings {
 			if r.off && (f.Code == codeVersion || f.Code == codeUnsupported) && len(Validate(file.Document, nil)) == 0 {
-				f.Severity, f.Message = runtimeconfig.Info, "once CDI is switched on, "+f.Message
+				f.Severity, f.Message = runtimeconfig.SeverityInfo, "once CDI is switched on, "+f.Message
 			}
 			registry.Findings = append(registry.Findings, f)
 		}
@@ -85,7 +85,7 @@ func (r reader) reads(node fs.FS, folder string) bool {
 func isSpecName(name string) bool { return path.Ext(name) == ".yaml" || path.Ext(name) == ".json" }
 
 func warning(code runtimeconfig.Code, file, message, remedy string) runtimeconfig.Finding {
-	return runtimeconfig.Finding{Code: code, Severity: runtimeconfig.Warning, Position: runtimeconfig.Position{File: file}, Message: message, Remedy: remedy}
+	return runtimeconfig.Finding{Code: code, Severity: runtimeconfig.SeverityWarning, Position: runtimeconfig.Position{File: file}, Message: message, Remedy: remedy}
 }
 
 func unreadable(name string, err error) runtimeconfig.Finding {

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -41,7 +41,7 @@ func (registry *Registry) resolve() {
 				if shared[earlier] = append(shared[earlier], name); len(shared[earlier]) == 1 {
 					clashes[earlier] = len(registry.Findings)
 					registry.Findings = append(registry.Findings, runtimeconfig.Finding{
-						Code: codeClash, Severity: runtimeconfig.Error, Position: positionOf(device), Related: []runtimeconfig.Position{positionOf(definitions[name])},
+						Code: codeClash, Severity: runtimeconfig.SeverityError, Position: positionOf(device), Related: []runtimeconfig.Position{positionOf(definitions[name])},
 						Remedy: "Remove one of the two specs, or the devices from one of them.",
 					})
 				}
@@ -49,7 +49,7 @@ func (registry *Registry) resolve() {
 			case !overridden[earlier]:
 				overridden[earlier] = true
 				registry.Findings = append(registry.Findings, runtimeconfig.Finding{
-					Code: codeOverridden, Severity: runtimeconfig.Info, Position: positionOf(definitions[name]), Related: []runtimeconfig.Position{positionOf(device)},
+					Code: codeOverridden, Severity: runtimeconfig.SeverityInfo, Position: positionOf(definitions[name]), Related: []runtimeconfig.Position{positionOf(device)},
 					Message: fmt.Sprintf("%s overrides the CDI device %s, and any other that both define", file.Path, name),
 					Remedy:  "Remove this spec if it is a leftover.",
 				})

@@ -6,7 +6,7 @@ import (
 	"path"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 )
 
 // MoveRoot returns doc with the host paths under the folder from moved under the

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
@@ -52,7 +52,7 @@ func syntaxFinding(file string, err error) runtimeconfig.Finding {
 	fault := &tree.Error{File: file, Cause: err.Error()}
 	errors.As(err, &fault)
 	return runtimeconfig.Finding{
-		Code: codeInvalid, Severity: runtimeconfig.Error, Position: runtimeconfig.Position(fault.Position()),
+		Code: codeInvalid, Severity: runtimeconfig.SeverityError, Position: runtimeconfig.Position(fault.Position()),
 		Message: "the CDI spec is rejected: " + fault.Cause, Remedy: remedyCorrect,
 	}
 }
@@ -63,7 +63,7 @@ func (v *validation) report(code runtimeconfig.Code, at *tree.Node, remedy, form
 	position := at.Position()
 	position.File = v.file
 	v.findings = append(v.findings, runtimeconfig.Finding{
-		Code: code, Severity: runtimeconfig.Error, Position: runtimeconfig.Position(position),
+		Code: code, Severity: runtimeconfig.SeverityError, Position: runtimeconfig.Position(position),
 		Message: secret.Text("the CDI spec is rejected: " + fmt.Sprintf(format, args...)), Remedy: remedy,
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -126,7 +126,7 @@ func checkNeighbours(draft *runtimeconfig.Draft, name string, daemon *runtimecon
 		case f.Code == codeClash && (concerns(f.Position) || concerns(f.Related[0])):
 			clashes = append(clashes, f)
 		case f.Code == codeOverridden && concerns(f.Position):
-			f.Severity, f.Remedy = runtimeconfig.Warning, "Write to that file instead, or remove it."
+			f.Severity, f.Remedy = runtimeconfig.SeverityWarning, "Write to that file instead, or remove it."
 			draft.Report(f)
 		}
 	}

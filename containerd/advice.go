@@ -41,7 +41,7 @@ func (p *prediction) adviseOtherReleases() (findings runtimeconfig.Findings) {
 		for _, f := range other.faults {
 			if !slices.ContainsFunc(findings, func(earlier runtimeconfig.Finding) bool { return earlier.Position == f.Position }) {
 				findings = append(findings, problem(codeUnknownRelease, finding(f).at(), "if this is %s, %s", other.name(), f.Message).
-					remedy("Give the release.").as(runtimeconfig.Info))
+					remedy("Give the release.").as(runtimeconfig.SeverityInfo))
 			}
 		}
 	}
@@ -58,7 +58,7 @@ func (p *prediction) adviseOn(in runtimeconfig.Intent) (findings runtimeconfig.F
 		}
 		for _, f := range p.adviseRuntime(runtime) {
 			if asked || f.Code == codeCgroupMismatch {
-				findings = append(findings, finding(f).as(runtimeconfig.Warning))
+				findings = append(findings, finding(f).as(runtimeconfig.SeverityWarning))
 			}
 		}
 	}
@@ -72,8 +72,8 @@ func (p *prediction) adviseSince(before *prediction) (findings runtimeconfig.Fin
 		known[f.Message] = true
 	}
 	for _, f := range withoutFixes(p.advise(p.declarations())) {
-		if f.Severity != runtimeconfig.Info && !known[f.Message] {
-			findings = append(findings, finding(f).as(runtimeconfig.Warning))
+		if f.Severity != runtimeconfig.SeverityInfo && !known[f.Message] {
+			findings = append(findings, finding(f).as(runtimeconfig.SeverityWarning))
 		}
 	}
 	return findings
@@ -88,7 +88,7 @@ func (p *prediction) adviseRuntime(runtime *tree.Node) (findings runtimeconfig.F
 		if runtime.Key == runcName || runtime.Get("options", "BinaryName").Str() != "" {
 			f = f.fix(p.fixRuntime(runtime.Key, tree.NewString(runcShim), "runtime_type"))
 		}
-		findings = append(findings, f.as(runtimeconfig.Error))
+		findings = append(findings, f.as(runtimeconfig.SeverityError))
 	}
 	if isRuncShim(cmp.Or(shim, runcShim)) {
 		findings = append(findings, p.adviseOptions(runtime)...)
@@ -99,7 +99,7 @@ func (p *prediction) adviseRuntime(runtime *tree.Node) (findings runtimeconfig.F
 	if name := runtime.Get("snapshotter"); name.Str() != "" {
 		if cause := p.snapshotterFault(name.Text); cause != "" {
 			findings = append(findings, problem(codeSnapshotter, name.Position(), "the snapshotter %q %s, so the pods of %q fail", name.Text, cause, runtime.Key).
-				remedy("Set it up, or name another.").as(runtimeconfig.Warning))
+				remedy("Set it up, or name another.").as(runtimeconfig.SeverityWarning))
 		}
 	}
 	standard := p.defaultRuntime()
@@ -112,7 +112,7 @@ func (p *prediction) adviseRuntime(runtime *tree.Node) (findings runtimeconfig.F
 		if usual && (option == nil || option.Source == nil) {
 			f = f.fix(p.fixRuntime(runtime.Key, tree.NewBool(true), "options", "SystemdCgroup"))
 		}
-		findings = append(findings, f.as(runtimeconfig.Warning))
+		findings = append(findings, f.as(runtimeconfig.SeverityWarning))
 	}
 	return findings
 }
@@ -135,11 +135,11 @@ func (p *prediction) adviseOptions(runtime *tree.Node) (findings runtimeconfig.F
 		case known == nil:
 			f := problem(codeUnknownKey, option.Position(), "runc's shim ignores the unknown option %s of %q", tree.FormatPath([]string{option.Key}), runtime.Key).
 				remedy("Correct or delete it.")
-			findings = append(findings, p.suggestKey(f, option, options, optionKeys).as(runtimeconfig.Warning))
+			findings = append(findings, p.suggestKey(f, option, options, optionKeys).as(runtimeconfig.SeverityWarning))
 		case known.kind != option.Kind:
 			f := p.wrongType(codeBadOption, option, known.kind, "the option "+option.Key+" of "+tree.Quote(runtime.Key))
 			f.Message += ", so its pods fail"
-			findings = append(findings, f.as(runtimeconfig.Error))
+			findings = append(findings, f.as(runtimeconfig.SeverityError))
 		}
 	}
 	return findings
@@ -160,25 +160,25 @@ func (p *prediction) advisePrograms(runtime *tree.Node) (findings runtimeconfig.
 	shim, binary := runtime.Get("runtime_type"), runtime.Get("options", "BinaryName")
 	switch override := runtime.Get("runtime_path"); {
 	case override.Str() != "":
-		need(override, override.Text, runtimeconfig.Error)
+		need(override, override.Text, runtimeconfig.SeverityError)
 	case shim.Str() == "" || shim.Text == runcShim:
 	case isRuncShim(shim.Text) || shim.Text == legacyShim:
 		f := problem(codeDeprecated, shim.Position(), "containerd 2 does not have the runtime type %s", shim.Text).remedy("Use %q.", runcShim)
 		if containerd2.has(p.release) {
 			f.Code = codeMissingBinary
-			return append(findings, f.as(runtimeconfig.Error))
+			return append(findings, f.as(runtimeconfig.SeverityError))
 		}
-		findings = append(findings, f.as(runtimeconfig.Warning))
+		findings = append(findings, f.as(runtimeconfig.SeverityWarning))
 	case path.IsAbs(shim.Text):
-		need(shim, shim.Text, runtimeconfig.Error)
+		need(shim, shim.Text, runtimeconfig.SeverityError)
 	case shimProgram(shim.Text) == "":
 		findings = append(findings, problem(codeNoRuntimeType, shim.Position(), "the runtime_type %q of %q names no shim, so its pods fail", shim.Text, runtime.Key).
-			remedy("Use a name such as %q, or a shim's absolute path.", runcShim).as(runtimeconfig.Error))
+			remedy("Use a name such as %q, or a shim's absolute path.", runcShim).as(runtimeconfig.SeverityError))
 	default:
-		need(shim, shimProgram(shim.Text), runtimeconfig.Warning)
+		need(shim, shimProgram(shim.Text), runtimeconfig.SeverityWarning)
 	}
 	if binary.Str() != "" && binary.Text != runcName && isRuncShim(cmp.Or(shim.Str(), runcShim)) {
-		need(binary, binary.Text, runtimeconfig.Error)
+		need(binary, binary.Text, runtimeconfig.SeverityError)
 	}
 	return findings
 }
@@ -197,7 +197,7 @@ func (p *prediction) adviseSpellings() (findings runtimeconfig.Findings) {
 		case p.launch.release != 0 || tree.Equal(d.lost, d.by):
 			f = f.fix(p.fixValue(d.lost, nil))
 		}
-		findings = append(findings, f.as(runtimeconfig.Warning))
+		findings = append(findings, f.as(runtimeconfig.SeverityWarning))
 	}
 	return findings
 }
@@ -206,7 +206,7 @@ func (p *prediction) adviseChance() (findings runtimeconfig.Findings) {
 	for _, d := range p.displaced {
 		if d.cause == byChance && !tree.Equal(d.lost, d.by) && (convertsEachFile.has(p.release) || p.convertsMerged()) {
 			findings = append(findings, problem(codeTwoNames, d.lost.Position(), "%s and %s name one plugin, and %s picks one table at random at each start", d.lost.Key, d.by.Key, p.name()).
-				see(d.by).remedy("Merge the two tables.").as(runtimeconfig.Error))
+				see(d.by).remedy("Merge the two tables.").as(runtimeconfig.SeverityError))
 		}
 	}
 	return findings
@@ -221,7 +221,7 @@ func (p *prediction) adviseDeprecated(n *tree.Node, f *field, key []string) (fin
 		if slices.ContainsFunc(p.faults, func(fault runtimeconfig.Finding) bool { return finding(fault).at() == n.Position() }) {
 			return nil
 		}
-		return runtimeconfig.Findings{problem(codeDeprecated, n.Position(), "%s is deprecated", shortKey(key)).remedy("Instead, %s.", f.instead).as(runtimeconfig.Warning)}
+		return runtimeconfig.Findings{problem(codeDeprecated, n.Position(), "%s is deprecated", shortKey(key)).remedy("Instead, %s.", f.instead).as(runtimeconfig.SeverityWarning)}
 	}
 	for _, member := range n.Members() {
 		findings = append(findings, p.adviseDeprecated(member, f.member(member.Key, p.release), append(key, member.Key))...)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"

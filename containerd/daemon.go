@@ -141,7 +141,7 @@ func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimecon
 	findings := append(s.caveats(), s.after.adviseOn(in)...)
 	if imports := s.after.config.Get("imports"); !isZero(imports) {
 		findings = append(findings, problem(codeImportsUnseen, imports.Position(), "the imported files, which can override this one, were not seen").
-			remedy("Where the node is at hand, plan the edit with Ensure.").as(runtimeconfig.Info))
+			remedy("Where the node is at hand, plan the edit with Ensure.").as(runtimeconfig.SeverityInfo))
 	}
 	return doc.Bytes(), findings, nil
 }
@@ -165,18 +165,18 @@ func caveats(readers ...*prediction) (findings runtimeconfig.Findings) {
 			names += ", " + p.release.String()
 		}
 		findings = append(findings, problem(codeUnknownRelease, at, "the release is unknown, so this goes by the rules of %s", names).
-			remedy("Give the release.").as(runtimeconfig.Info))
+			remedy("Give the release.").as(runtimeconfig.SeverityInfo))
 	case given.Series() > newestKnown:
 		findings = append(findings, problem(codeUntestedRelease, at, "containerd %s is newer than %s, whose rules are used", given, newestKnown).
-			remedy("Update this library.").as(runtimeconfig.Warning))
+			remedy("Update this library.").as(runtimeconfig.SeverityWarning))
 	case given < v1_6:
 		findings = append(findings, problem(codeUntestedRelease, at, "containerd %s is older than %s, whose rules are used", given, v1_6).
-			remedy("Upgrade containerd.").as(runtimeconfig.Warning))
+			remedy("Upgrade containerd.").as(runtimeconfig.SeverityWarning))
 	}
 	for _, doubt := range newest.command.Doubts {
 		if !doubt.Fatal {
 			findings = append(findings, problem(codeUnknownFlags, doubt.Position, "containerd's flags cannot be known: %s", doubt.Cause).
-				remedy("Give the arguments in Daemon.Args.").as(runtimeconfig.Warning))
+				remedy("Give the arguments in Daemon.Args.").as(runtimeconfig.SeverityWarning))
 		}
 	}
 	return findings

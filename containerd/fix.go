@@ -31,7 +31,7 @@ func (p *prediction) fixing(edit func(*runtimeconfig.Draft, *prediction) error) 
 		}
 		if err = edit(draft, now); isRefusal(err) {
 			draft.Report(problem(codeFixSkipped, tree.Position{File: l.configPath}, "a fix was left out: %v", err).
-				remedy("Follow that finding's remedy by hand.").as(runtimeconfig.Warning))
+				remedy("Follow that finding's remedy by hand.").as(runtimeconfig.SeverityWarning))
 			return nil
 		}
 		return err

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
@@ -60,7 +60,7 @@ func (d Daemon) ConfigureHosts(registry string, f func(*Hosts) error) runtimecon
 		}
 		if start != doc {
 			draft.Report(runtimeconfig.Finding{
-				Code: codeHostsInherited, Severity: runtimeconfig.Info, Position: runtimeconfig.Position{File: name},
+				Code: codeHostsInherited, Severity: runtimeconfig.SeverityInfo, Position: runtimeconfig.Position{File: name},
 				Message: "the new file starts with the settings in " + inForce + ", which it would otherwise hide",
 			})
 		}

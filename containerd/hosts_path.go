@@ -35,7 +35,9 @@ func (d Daemon) ensureHostsPath(draft *runtimeconfig.Draft) ([]string, error) {
 	}
 	registry, known := config.CRI.Registry, p.launch.release != anyRelease
 	roots := strings.Split(registry.ConfigPath, ":")
-	refuse := func(f finding) error { return refusal("a hosts.toml would have no effect", f.as(runtimeconfig.Error)) }
+	refuse := func(f finding) error {
+		return refusal("a hosts.toml would have no effect", f.as(runtimeconfig.SeverityError))
+	}
 	switch transfers := p.transfers(config); {
 	case len(registry.Mirrors) > 0:
 		return nil, refuse(problem(codeHostsUnread, p.get(registrySetting).Get("mirrors").Position(), "containerd reads no hosts.toml while registry.mirrors is set").
@@ -45,7 +47,7 @@ func (d Daemon) ensureHostsPath(draft *runtimeconfig.Draft) ([]string, error) {
 	case registry.ConfigPath == "":
 		return defaultHostsRoots[:1], d.setHostsRoot(defaultHostsRoots[0])(draft)
 	case len(roots) > 1 && transfers && !known:
-		draft.Report(p.unreadList().as(runtimeconfig.Warning))
+		draft.Report(p.unreadList().as(runtimeconfig.SeverityWarning))
 	case len(roots) > 1 && transfers:
 		f := p.unreadList()
 		// Where the folders hold nothing yet, naming one changes no other pull.
@@ -76,18 +78,18 @@ func (p *prediction) adviseHosts() runtimeconfig.Findings {
 	if err != nil {
 		return nil
 	}
-	f, severity := p.unreadList(), runtimeconfig.Warning
+	f, severity := p.unreadList(), runtimeconfig.SeverityWarning
 	switch transfers := p.transfers(config); {
 	case len(roots) > 1 && transfers:
 	case folders == "" && (transfers || !hasDefaultHostsRoots.has(p.release) || len(config.CRI.Registry.Mirrors) > 0):
 		// nerdctl and "ctr --hosts-dir" read that folder too, so the files may be theirs.
 		f, severity = problem(codeHostsUnread, tree.Position{File: p.configPath}, "config_path is unset, so the pulls of %s for pods read no hosts.toml", p.name()).
-			remedy("If the files are meant for pods, set registry.config_path to %q, and have no registry.mirrors.", roots[0]), runtimeconfig.Info
+			remedy("If the files are meant for pods, set registry.config_path to %q, and have no registry.mirrors.", roots[0]), runtimeconfig.SeverityInfo
 	default:
 		return nil
 	}
 	if p.launch.release == anyRelease {
-		severity = runtimeconfig.Info
+		severity = runtimeconfig.SeverityInfo
 	}
 	for _, name := range files {
 		f.Related = append(f.Related, runtimeconfig.Position{File: name})

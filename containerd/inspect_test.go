@@ -42,7 +42,7 @@ func nodeOf(main string, more ...string) testnode.Files {
 }
 
 func troubles(findings runtimeconfig.Findings) runtimeconfig.Findings {
-	return slices.DeleteFunc(slices.Clone(findings), func(f runtimeconfig.Finding) bool { return f.Severity == runtimeconfig.Info })
+	return slices.DeleteFunc(slices.Clone(findings), func(f runtimeconfig.Finding) bool { return f.Severity == runtimeconfig.SeverityInfo })
 }
 
 // TestFindings shows each node's findings and what their fixes do in testdata/findings.golden.

@@ -37,7 +37,7 @@ func (p *prediction) fulfil(in runtimeconfig.Intent) (*tree.Node, error) {
 		case name == standard.Text && in.Default == "":
 			return nil, refusal("the default runtime cannot be removed unless another takes its place",
 				problem(codeUndefinedDefault, firstPosition(standard, p.layers[0].root), "%q is the default runtime", name).
-					remedy("Name a new default in the same request.").as(runtimeconfig.Error))
+					remedy("Name a new default in the same request.").as(runtimeconfig.SeverityError))
 		}
 		want = with(want, p.key(runtimesSetting, name), nil)
 	}
@@ -70,7 +70,7 @@ func (p *prediction) fulfil(in runtimeconfig.Intent) (*tree.Node, error) {
 
 func (p *prediction) unsupported(format string, args ...any) error {
 	return refusal("containerd has no setting for what is asked",
-		problem(codeUnsupported, tree.Position{File: p.configPath}, format, args...).remedy("Leave it out of the request.").as(runtimeconfig.Error))
+		problem(codeUnsupported, tree.Position{File: p.configPath}, format, args...).remedy("Leave it out of the request.").as(runtimeconfig.SeverityError))
 }
 
 // wantedRuntime returns the table of r, given the runtimes so far.

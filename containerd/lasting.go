@@ -34,7 +34,7 @@ func (d Daemon) lasting(edit runtimeconfig.Edit, reliedOn [][]string) runtimecon
 		}
 		switch g, err := l.distribution.Generator(draft, l.release); {
 		case err != nil:
-			return refusal("no lasting edit can be worked out", l.unknownRendering(err).as(runtimeconfig.Error))
+			return refusal("no lasting edit can be worked out", l.unknownRendering(err).as(runtimeconfig.SeverityError))
 		case g == nil:
 			return edit(draft)
 		default:
@@ -62,7 +62,7 @@ func (d Daemon) upcoming(node fs.FS) (fs.FS, runtimeconfig.Findings) {
 	}
 	g, err := l.distribution.Generator(node, l.release)
 	if err != nil {
-		return node, runtimeconfig.Findings{l.unknownRendering(err).as(runtimeconfig.Warning)}
+		return node, runtimeconfig.Findings{l.unknownRendering(err).as(runtimeconfig.SeverityWarning)}
 	}
 	if g == nil {
 		return node, nil
@@ -235,9 +235,9 @@ func (l *launch) reportLost(draft *runtimeconfig.Draft, lost []tree.Change, reli
 			shortKey(c.Path), show(c.Path, c.New), l.distribution.Name).
 			remedy("Set it by hand, in the flags or options of %[1]s or in its input, %[2]s, or use a release of %[1]s that imports drop-ins.", l.distribution.Name, l.distribution.Input)
 		if addsRuntimes && slices.Equal(c.Path, enableCDISetting[modelLayout]) && c.New.True() {
-			tolerated = runtimeconfig.Findings{f.as(runtimeconfig.Warning)}
+			tolerated = runtimeconfig.Findings{f.as(runtimeconfig.SeverityWarning)}
 		} else if !slices.ContainsFunc(blocking, func(g runtimeconfig.Finding) bool { return g.Message == f.Message }) {
-			blocking = append(blocking, f.as(runtimeconfig.Error))
+			blocking = append(blocking, f.as(runtimeconfig.SeverityError))
 		}
 	}
 	if blocking != nil {

@@ -115,7 +115,7 @@ func (l *launch) refuseForeign(draft *runtimeconfig.Draft, edit runtimeconfig.Ed
 	d := l.distribution
 	return refusal("no edit on this node would last",
 		problem(codeOwnedElsewhere, tree.Position{File: l.configPath}, "%s owns this file, and writes it from an input that is not on the node", d.Name).
-			remedy("Put this in %s:\n\n%s", d.Input, snippet).as(runtimeconfig.Error))
+			remedy("Put this in %s:\n\n%s", d.Input, snippet).as(runtimeconfig.SeverityError))
 }
 
 // snippet spells the changes for the distribution's input, secrets masked.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/merge"
 )
@@ -66,7 +66,7 @@ func commonLayout(base, overlay migration) configLayout {
 	to := overlay.layout
 	overlay.moveTo(base.layout)
 	if slices.ContainsFunc(overlay.findings, func(f runtimeconfig.Finding) bool {
-		return f.Code == codeNoEquivalent && f.Severity != runtimeconfig.Info
+		return f.Code == codeNoEquivalent && f.Severity != runtimeconfig.SeverityInfo
 	}) {
 		return to
 	}

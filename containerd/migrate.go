@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -98,7 +98,7 @@ func (m *migration) rearrange(l configLayout, place placeFunc) {
 // report adds a warning about n, and returns it to be completed.
 func (m *migration) report(code runtimeconfig.Code, n *tree.Node, remedy, format string, args ...any) *runtimeconfig.Finding {
 	m.findings = append(m.findings, runtimeconfig.Finding{
-		Code: code, Severity: runtimeconfig.Warning, Position: runtimeconfig.Position(n.Position()),
+		Code: code, Severity: runtimeconfig.SeverityWarning, Position: runtimeconfig.Position(n.Position()),
 		Message: fmt.Sprintf(format, args...), Remedy: remedy,
 	})
 	return &m.findings[len(m.findings)-1]
@@ -106,7 +106,7 @@ func (m *migration) report(code runtimeconfig.Code, n *tree.Node, remedy, format
 
 // adjusted notes a change that keeps the meaning.
 func (m *migration) adjusted(n *tree.Node, format string, args ...any) {
-	m.report(codeMigrateAdjusted, n, "", format, args...).Severity = runtimeconfig.Info
+	m.report(codeMigrateAdjusted, n, "", format, args...).Severity = runtimeconfig.SeverityInfo
 }
 
 // leftOut reports a setting that version l has no place for.
@@ -117,7 +117,7 @@ func (m *migration) leftOut(n *tree.Node, l configLayout, instead string) {
 	}
 	finding := m.report(codeNoEquivalent, n, remedy, "%s has no equivalent in version %d, and is left out", keyOf(n), l)
 	if isZero(n) {
-		finding.Severity, finding.Remedy = runtimeconfig.Info, ""
+		finding.Severity, finding.Remedy = runtimeconfig.SeverityInfo, ""
 	}
 }
 

@@ -134,7 +134,7 @@ func (p *prediction) fail(outcome runtimeconfig.Outcome, f finding) {
 		consequence = ", so containerd serves no CRI"
 	}
 	f.Message += consequence
-	p.faults = append(p.faults, f.as(runtimeconfig.Error))
+	p.faults = append(p.faults, f.as(runtimeconfig.SeverityError))
 }
 
 // name names the release in a message.

@@ -179,7 +179,7 @@ func (t target) check(after *prediction) error {
 				shortKey(c.Path), show(c.Path, after.value(c.Path...)), after.originOf(c.Path), show(c.Path, c.Old)).
 				remedy("Change what decides it, if this release has such a setting.")
 		}
-		findings = append(findings, f.as(runtimeconfig.Error))
+		findings = append(findings, f.as(runtimeconfig.SeverityError))
 	}
 	if findings == nil {
 		return nil

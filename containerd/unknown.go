@@ -24,9 +24,9 @@ func (p *prediction) adviseUnknownKey(d declaration) runtimeconfig.Finding {
 		// A switch that does not exist yet is off, whatever its default will be.
 		inert := elsewhen.isDefault(n) && (f.Code == codeRemovedKey || !n.True())
 		if inert || isZero(n) && (f.Code == codeNewerKey || p.launch.release == 0) {
-			return f.as(runtimeconfig.Info)
+			return f.as(runtimeconfig.SeverityInfo)
 		}
-		return f.as(runtimeconfig.Warning)
+		return f.as(runtimeconfig.SeverityWarning)
 	}
 	f := problem(codeUnknownKey, n.Position(), "%s ignores the unknown key %s", p.name(), name).remedy("Correct or delete it.")
 	switch home := p.homeOf(d); {
@@ -39,7 +39,7 @@ func (p *prediction) adviseUnknownKey(d declaration) runtimeconfig.Finding {
 	default:
 		f = p.suggestKey(f, n, d.nodes[len(d.nodes)-2], d.table)
 	}
-	return f.as(runtimeconfig.Warning)
+	return f.as(runtimeconfig.SeverityWarning)
 }
 
 // suggestKey adds to a finding the key that n is a misspelling of, if there is one.
@@ -96,10 +96,10 @@ func (p *prediction) adviseUnknownPlugins() (findings runtimeconfig.Findings) {
 			f.Message += fmt.Sprintf("; did you mean %q?", meant)
 			f = f.remedy("Correct the name.").fix(fix(meant))
 		default:
-			findings = append(findings, f.remedy("Delete it, unless this build of containerd has that plugin.").as(runtimeconfig.Info))
+			findings = append(findings, f.remedy("Delete it, unless this build of containerd has that plugin.").as(runtimeconfig.SeverityInfo))
 			return
 		}
-		findings = append(findings, f.as(runtimeconfig.Warning))
+		findings = append(findings, f.as(runtimeconfig.SeverityWarning))
 	}
 	for _, table := range p.config.Get("plugins").Members() {
 		check(table, table.Key, func(meant string) runtimeconfig.Edit { return p.fixSpelling(table, meant) })
@@ -112,7 +112,7 @@ func (p *prediction) adviseUnknownPlugins() (findings runtimeconfig.Findings) {
 	for _, l := range p.layers {
 		if unquoted := getAnyCase(l.root, "plugins", "io", "containerd"); unquoted != nil {
 			findings = append(findings, problem(codeUnknownPlugin, unquoted.Position(), "without quotes, the dots in a plugin's name make nested tables, which no plugin reads").
-				remedy("Put the name in quotes, as in [plugins.%q].", pluginCRI).as(runtimeconfig.Warning))
+				remedy("Put the name in quotes, as in [plugins.%q].", pluginCRI).as(runtimeconfig.SeverityWarning))
 		}
 	}
 	return findings

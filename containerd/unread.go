@@ -37,7 +37,7 @@ func (p *prediction) adviseUnread() (findings runtimeconfig.Findings) {
 			}
 			// Only a file that holds containerd's settings was meant for it.
 			if f, err := p.open(name); err == nil && !read[f] && f.doc != nil && declaresSettings(f.doc.Root()) {
-				read[f], findings = true, append(findings, p.unreadDropIn(name, globs).as(runtimeconfig.Warning))
+				read[f], findings = true, append(findings, p.unreadDropIn(name, globs).as(runtimeconfig.SeverityWarning))
 			}
 		}
 	}

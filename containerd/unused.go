@@ -83,10 +83,10 @@ func (p *prediction) adviseDead(table *tree.Node, dead []declaration, displaced 
 			ignored = append(ignored, d)
 			continue
 		}
-		findings = append(findings, f.as(runtimeconfig.Warning))
+		findings = append(findings, f.as(runtimeconfig.SeverityWarning))
 	}
 	if len(ignored) > 0 {
-		findings = append(findings, p.adviseIgnored(table, ignored).as(runtimeconfig.Warning))
+		findings = append(findings, p.adviseIgnored(table, ignored).as(runtimeconfig.SeverityWarning))
 	}
 	return findings
 }

@@ -229,7 +229,7 @@ func (p *prediction) checkDisclosure(c tree.Change, to *file) error {
 	}
 	return refusal("the edit would disclose a setting",
 		problem(codeDisclosure, c.New.Position(), "%s would be copied to %s, which more users can read", shortKey(c.Path), to.name).
-			remedy("Give both files the same mode.").as(runtimeconfig.Error))
+			remedy("Give both files the same mode.").as(runtimeconfig.SeverityError))
 }
 
 // audience returns the permission bits by which others than its owner read a file.

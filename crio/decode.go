@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -168,12 +168,12 @@ func (d decoder) retired(written *tree.Node, k *key, path []string) {
 	case r.inert != nil && r.inert.has(d.release):
 		d.warn(codeRemovedKey, written, r.advice, "%s has no effect from CRI-O %s", tree.FormatPath(path), r.inert[0])
 	case r.deprecated != nil && r.deprecated.has(d.release):
-		d.note(finding(codeDeprecatedKey, runtimeconfig.Info, positionOf(written), "%s is deprecated", tree.FormatPath(path)), r.advice)
+		d.note(finding(codeDeprecatedKey, runtimeconfig.SeverityInfo, positionOf(written), "%s is deprecated", tree.FormatPath(path)), r.advice)
 	}
 }
 
 func (d decoder) warn(code runtimeconfig.Code, at *tree.Node, remedy, format string, args ...any) {
-	d.note(finding(code, runtimeconfig.Warning, positionOf(at), format, args...), remedy)
+	d.note(finding(code, runtimeconfig.SeverityWarning, positionOf(at), format, args...), remedy)
 }
 
 // positionOf falls back on the first member, for a table that only longer headers imply.

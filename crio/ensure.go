@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -43,7 +43,7 @@ func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimecon
 	}
 	for _, runtime := range in.Runtimes {
 		if h := result.after.handlers[runtime.Name]; h.kind() == typeOCI && h.text(keyMonitorPath) == "" {
-			f := finding(codeUnknownMonitor, runtimeconfig.Warning, h.position(), "the handler %q names no monitor, so CRI-O exits unless conmon is on its PATH", h.name())
+			f := finding(codeUnknownMonitor, runtimeconfig.SeverityWarning, h.position(), "the handler %q names no monitor, so CRI-O exits unless conmon is on its PATH", h.name())
 			f.Remedy = "Give the runtime the option " + keyMonitorPath + "."
 			result.findings = append(result.findings, f)
 		}
@@ -53,7 +53,7 @@ func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimecon
 
 // refusal stops an edit with one finding.
 func refusal(code runtimeconfig.Code, at runtimeconfig.Position, remedy, format string, args ...any) error {
-	blocker := finding(code, runtimeconfig.Error, at, format, args...)
+	blocker := finding(code, runtimeconfig.SeverityError, at, format, args...)
 	blocker.Remedy = remedy
 	return &runtimeconfig.RefusedError{Reason: "cannot edit CRI-O's configuration", Findings: runtimeconfig.Findings{blocker}}
 }

@@ -5,7 +5,7 @@ import (
 	"log"
 	"testing/fstest"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/crio"
 )
 

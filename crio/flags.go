@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -148,7 +148,7 @@ func (f flag) value(t reflect.Type) (_ *tree.Node, ok bool) {
 // applyFlags lays the environment and the flags over the files.
 func (p *prediction) applyFlags() {
 	if at := runtimeconfig.Position(p.flags.faultAt); p.flags.fault != "" && p.stated.Series() > newest {
-		p.note(finding(codeUnknownFlags, runtimeconfig.Warning, at, "%s, as far as is known, so the later flags are not read", p.flags.fault), "")
+		p.note(finding(codeUnknownFlags, runtimeconfig.SeverityWarning, at, "%s, as far as is known, so the later flags are not read", p.flags.fault), "")
 	} else if p.flags.fault != "" {
 		p.fail(codeInvalidFlag, at, "Correct the command line.", "%s", p.flags.fault)
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -78,7 +78,7 @@ func (p *prediction) loadHandlers() {
 			p.fail(h.flaw.Code, h.flaw.Position, h.flaw.Remedy, "the default handler %q %s", name, h.flaw.Message)
 			p.relate(p.entry(defaultPath...).position())
 		case h.origin.Kind != runtimeconfig.FromDefault:
-			p.note(finding(h.flaw.Code, runtimeconfig.Error, h.flaw.Position, "CRI-O drops the handler %q, which %s", name, h.flaw.Message), h.flaw.Remedy)
+			p.note(finding(h.flaw.Code, runtimeconfig.SeverityError, h.flaw.Position, "CRI-O drops the handler %q, which %s", name, h.flaw.Message), h.flaw.Remedy)
 		}
 		if h.kind() == typeOCI && (h.isLoaded() || !dropsBeforeMonitors.has(p.release)) {
 			p.checkMonitor(h, donor)

@@ -4,7 +4,7 @@ import (
 	"io/fs"
 	"slices"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )

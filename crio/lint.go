@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
@@ -38,13 +38,13 @@ func (p *prediction) checkBackup(e *entry) {
 	switch {
 	case original == name:
 	case p.file(original) != nil:
-		p.note(finding(codeBackupFile, runtimeconfig.Warning, e.position(), "CRI-O reads this backup after %s, so it overrides its original", original), remedy)
+		p.note(finding(codeBackupFile, runtimeconfig.SeverityWarning, e.position(), "CRI-O reads this backup after %s, so it overrides its original", original), remedy)
 		p.relate(runtimeconfig.Position{File: original})
 		if info, err := rootfs.Lstat(p.node, name); err == nil && info.Mode().IsRegular() {
 			p.offer(p.daemon.fixMove(name, p.dropInFolder+".backup"+strings.TrimPrefix(name, p.dropInFolder)))
 		}
 	case isConfigName(original):
-		p.note(finding(codeBackupFile, runtimeconfig.Warning, e.position(), "CRI-O reads this file whatever its suffix, and its settings are in effect"), remedy)
+		p.note(finding(codeBackupFile, runtimeconfig.SeverityWarning, e.position(), "CRI-O reads this file whatever its suffix, and its settings are in effect"), remedy)
 	}
 }
 
@@ -66,7 +66,7 @@ func (p *prediction) checkReplaced(e *entry) {
 	if len(lost) == 0 {
 		return
 	}
-	p.note(finding(codeReplacedHandler, runtimeconfig.Warning, e.position(), "this replaces the whole handler %q of %s, and does not repeat %s",
+	p.note(finding(codeReplacedHandler, runtimeconfig.SeverityWarning, e.position(), "this replaces the whole handler %q of %s, and does not repeat %s",
 		e.name(), old.file.name, strings.Join(lost, ", ")), "Repeat the settings here, or remove the earlier table.")
 	p.relate(old.position())
 	// A table without a program of its own was meant to amend the other.
@@ -86,7 +86,7 @@ func (p *prediction) checkUnread() {
 		names, _ := rootfs.Glob(p.node, folder+"/*")
 		for _, name := range names {
 			if resolved, _ := rootfs.Resolve(p.node, name); isConfigName(name) && !read[resolved] && p.dropInFolder != "" {
-				p.note(finding(codeUnreadFile, runtimeconfig.Warning, runtimeconfig.Position{File: name, Line: 1}, "CRI-O does not read %s", folder),
+				p.note(finding(codeUnreadFile, runtimeconfig.SeverityWarning, runtimeconfig.Position{File: name, Line: 1}, "CRI-O does not read %s", folder),
 					"Move the file to "+p.dropInFolder+", or remove it.")
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
@@ -42,7 +42,7 @@ func (s *setup) predict(n release.Number) *prediction {
 		if at := runtimeconfig.Position(doubt.Position); doubt.Fatal {
 			p.fail(codeServiceRefused, at, "Correct the service.", "%s", doubt.Cause)
 		} else {
-			p.note(finding(codeUnknownFlags, runtimeconfig.Warning, at, "%s", doubt.Cause), "State the flags in the service's files, or give them as Daemon.Args.")
+			p.note(finding(codeUnknownFlags, runtimeconfig.SeverityWarning, at, "%s", doubt.Cause), "State the flags in the service's files, or give them as Daemon.Args.")
 		}
 	}
 	p.applyDefaults()
@@ -83,10 +83,10 @@ func (p *prediction) releaseFinding() runtimeconfig.Findings {
 	var f runtimeconfig.Finding
 	switch {
 	case p.stated == 0:
-		f = finding(codeUnknownRelease, runtimeconfig.Info, f.Position, "the release of CRI-O is not known, so the rules of %s are used", p.release)
+		f = finding(codeUnknownRelease, runtimeconfig.SeverityInfo, f.Position, "the release of CRI-O is not known, so the rules of %s are used", p.release)
 		f.Remedy = "State the release."
 	case p.stated < oldest || p.stated.Series() > newest:
-		f = finding(codeUnknownRelease, runtimeconfig.Info, f.Position, "the rules of CRI-O %s are not known, so those of %s are used", p.stated, min(p.release, newest))
+		f = finding(codeUnknownRelease, runtimeconfig.SeverityInfo, f.Position, "the rules of CRI-O %s are not known, so those of %s are used", p.stated, min(p.release, newest))
 	default:
 		return nil
 	}
@@ -134,7 +134,7 @@ func (p *prediction) note(f runtimeconfig.Finding, remedy string) {
 // fail notes something that makes the daemon exit.
 func (p *prediction) fail(code runtimeconfig.Code, at runtimeconfig.Position, remedy, format string, args ...any) {
 	p.fatal = append(p.fatal, len(p.findings))
-	p.note(finding(code, runtimeconfig.Error, at, "CRI-O does not start: "+format, args...), remedy)
+	p.note(finding(code, runtimeconfig.SeverityError, at, "CRI-O does not start: "+format, args...), remedy)
 }
 
 // offer gives the latest finding its fix.

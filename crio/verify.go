@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -40,7 +40,7 @@ func (s *setup) revise(owner string, change func(*revision) error) (*outcome, er
 	promised := *revised
 	for _, path := range r.needs {
 		if h := after.handlerAt(path); h != nil && h.flaw != nil && h.flaw.Code == codeMissingBinary && h.name() != after.defaultName() && h.isInstallable() {
-			warning := finding(h.flaw.Code, runtimeconfig.Warning, h.flaw.Position, "CRI-O will drop the handler %q, which %s", h.name(), h.flaw.Message)
+			warning := finding(h.flaw.Code, runtimeconfig.SeverityWarning, h.flaw.Position, "CRI-O will drop the handler %q, which %s", h.name(), h.flaw.Message)
 			warning.Remedy = "Install the program, then restart CRI-O."
 			result.findings = append(result.findings, warning)
 			promised.promised = append(promised.promised, h.binary)
@@ -84,7 +84,7 @@ func (r *revision) verify(before, after *prediction) error {
 	}
 	var faults runtimeconfig.Findings
 	fault := func(at runtimeconfig.Position, remedy, format string, args ...any) {
-		f := finding(codeIneffectiveEdit, runtimeconfig.Error, at, format, args...)
+		f := finding(codeIneffectiveEdit, runtimeconfig.SeverityError, at, format, args...)
 		f.Remedy = remedy
 		faults = append(faults, f)
 	}

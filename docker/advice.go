@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -14,7 +14,7 @@ func (p *prediction) advise(era releases) {
 	p.adviseOnText()
 	refused := map[*tree.Node]bool{}
 	for _, n := range p.notes {
-		refused[n.at] = refused[n.at] || n.when.meets(era) && n.severity == runtimeconfig.Error
+		refused[n.at] = refused[n.at] || n.when.meets(era) && n.severity == runtimeconfig.SeverityError
 	}
 	for _, n := range p.declared.Members() {
 		if !refused[n] {
@@ -119,7 +119,7 @@ func (b *notebook) adviseOnArgs(path []string, e entry, args *tree.Node) {
 	n := note{code: codeIgnoredArgs, at: args, message: `dockerd ignores "args"; a runtime's arguments go in "runtimeArgs"`}
 	// NVIDIA's toolkit writes an empty list on every node.
 	if len(args.Children) == 0 && args.Text == "" {
-		b.add(every, runtimeconfig.Info, n)
+		b.add(every, runtimeconfig.SeverityInfo, n)
 		return
 	}
 	n.remedy = `Rename the key to "runtimeArgs".`

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
 )
 

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -56,7 +56,7 @@ func (l *launch) uncomment(draft *runtimeconfig.Draft) error {
 func (l *launch) unparsable(fault *tree.Error) note {
 	src, _ := l.read(l.node) // it has just been read
 	return l.offeringUncomment(note{
-		when: every, code: codeSyntax, severity: runtimeconfig.Error,
+		when: every, code: codeSyntax, severity: runtimeconfig.SeverityError,
 		position: fault.Position(), message: fault.Cause, remedy: "Correct the file's JSON.",
 	}, src)
 }

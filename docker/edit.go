@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -182,7 +182,7 @@ func (e *editor) checkStart() {
 	for _, n := range e.after.notes {
 		old, known := earlier[cause{n.code, n.message}]
 		switch {
-		case n.severity != runtimeconfig.Error && !n.unsure || !n.when.meets(e.targets):
+		case n.severity != runtimeconfig.SeverityError && !n.unsure || !n.when.meets(e.targets):
 		case !known:
 			e.refuse(e.foreseen(n))
 		case starting == 0 && !n.unsure:

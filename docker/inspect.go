@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -72,7 +72,7 @@ func (p *prediction) noteRelease(doubtful bool) {
 	if doubtful {
 		p.warn(every, n)
 	} else {
-		p.add(every, runtimeconfig.Info, n)
+		p.add(every, runtimeconfig.SeverityInfo, n)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 )
@@ -22,7 +22,7 @@ func nodeWith(file, flags string) testnode.Files {
 func codes(findings runtimeconfig.Findings) string {
 	var list []string
 	for _, f := range findings {
-		if f.Severity != runtimeconfig.Info {
+		if f.Severity != runtimeconfig.SeverityInfo {
 			list = append(list, strings.TrimPrefix(string(f.Code), "docker."))
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -116,7 +116,7 @@ func (p *prediction) checkPlugins() {
 		if len(p.value("log-opts").Members()) > 0 {
 			found.exit(^have, n)
 		} else {
-			found.add(^have, runtimeconfig.Error, n)
+			found.add(^have, runtimeconfig.SeverityError, n)
 		}
 	}
 	if driver := p.value("storage-driver"); driver.Str() != "" && storageDrivers[driver.Text] == 0 {
@@ -147,7 +147,7 @@ func (p *prediction) checkBinaries() {
 			missing.message += "; dockerd looks for it at its start, since the runtime is the default and has arguments"
 			p.exit(missing.when, missing)
 		default:
-			p.add(missing.when, runtimeconfig.Error, missing)
+			p.add(missing.when, runtimeconfig.SeverityError, missing)
 		}
 	}
 	if p.runtimes.Get(name) == nil && builtIn(name) == 0 && isShimName(name) {

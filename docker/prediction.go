@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -126,7 +126,7 @@ type notebook struct {
 // exit notes a reason for some releases not to start.
 func (b *notebook) exit(when releases, n note) {
 	b.exiting |= when & every
-	b.add(when, runtimeconfig.Error, n)
+	b.add(when, runtimeconfig.SeverityError, n)
 }
 
 // exitForLack is exit for a setting that needs another, which a flag could supply.
@@ -139,7 +139,7 @@ func (p *prediction) exitForLack(when releases, n note) {
 	p.warn(when, n)
 }
 
-func (b *notebook) warn(when releases, n note) { b.add(when, runtimeconfig.Warning, n) }
+func (b *notebook) warn(when releases, n note) { b.add(when, runtimeconfig.SeverityWarning, n) }
 
 func (b *notebook) add(when releases, severity runtimeconfig.Severity, n note) {
 	if n.when, n.severity = when&every, severity; n.when != 0 {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"

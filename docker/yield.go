@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -18,7 +18,7 @@ func (e *editor) yieldToFlags(want *tree.Node) *tree.Node {
 			continue
 		}
 		if want = without(want, p.declared, path); supplies(flag, wanted) {
-			e.remarks.add(every, runtimeconfig.Info, note{code: codeFlagSupplies, at: flag, message: fmt.Sprintf("%s already gives %q, so it is not written", use.option.flag, use.option.key)})
+			e.remarks.add(every, runtimeconfig.SeverityInfo, note{code: codeFlagSupplies, at: flag, message: fmt.Sprintf("%s already gives %q, so it is not written", use.option.flag, use.option.key)})
 			continue
 		}
 		e.refuse(note{
@@ -52,7 +52,7 @@ func (e *editor) yieldToFlagRuntimes(want *tree.Node) *tree.Node {
 	name := want.Get("default-runtime").Str()
 	if flag := p.flags.values.Get("runtimes", name); flag != nil && want.Get("runtimes", name) == nil && e.targets.meets(checksFileAlone) {
 		want, _ = want.With([]string{"runtimes", name}, flag)
-		e.remarks.add(every, runtimeconfig.Info, note{
+		e.remarks.add(every, runtimeconfig.SeverityInfo, note{
 			code: codeFlagRuntime, at: flag,
 			message: fmt.Sprintf("the file repeats the runtime %q of this flag, since %s exits on a default that the file does not define", name, checksFileAlone),
 		})

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 )
 
 const defaultTimeout = 5 * time.Minute

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 )
 
 // content is a file's bytes. It is nil, not empty, where there is no file.
@@ -54,13 +54,13 @@ func (d disk) changes(plan *runtimeconfig.Plan) ([]*change, error) {
 		c := &change{Path: file.Path, Old: existing(file.Old), New: existing(file.New), Folders: file.Folders}
 		var err error
 		switch file.Action {
-		case runtimeconfig.Create:
+		case runtimeconfig.ActionCreate:
 			c.Old, c.Folders = nil, d.missingFolders(path.Dir(c.Path))
 			c.Attributes, err = d.inherited(c.Path, file.Mode)
-		case runtimeconfig.Remove:
+		case runtimeconfig.ActionRemove:
 			c.New = nil
 			c.Attributes, err = d.attributes(c.Path)
-		case runtimeconfig.Update:
+		case runtimeconfig.ActionUpdate:
 			if c.Attributes, err = d.attributes(c.Path); fs.FileMode(c.Attributes.Mode).Perm() != file.Mode.Perm() {
 				c.OldMode, c.NewMode = c.Attributes.Mode, uint32(file.Mode.Perm())
 			}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/kubelet"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
@@ -74,7 +74,7 @@ func checkCgroupDriver(k *kubelet.Kubelet, loaded *runtimeconfig.Effective) runt
 		return nil
 	}
 	finding := runtimeconfig.Finding{
-		Code: codeCgroupDriver, Severity: runtimeconfig.Error, Position: runtimeconfig.Position(k.CgroupDriver.Position),
+		Code: codeCgroupDriver, Severity: runtimeconfig.SeverityError, Position: runtimeconfig.Position(k.CgroupDriver.Position),
 		Message: fmt.Sprintf("the kubelet's cgroup driver is %s, and that of %s's default runtime is %s", k.CgroupDriver.Text, loaded.Daemon, driver),
 		Remedy:  "Drain the node, and give both the same driver: systemd, on a node that runs systemd.",
 	}
@@ -88,7 +88,7 @@ func checkCgroupDriver(k *kubelet.Kubelet, loaded *runtimeconfig.Effective) runt
 	case number != 0 && k.DriverFromCRI != nil:
 		return nil
 	default:
-		finding.Severity = runtimeconfig.Info
+		finding.Severity = runtimeconfig.SeverityInfo
 		finding.Message += fmt.Sprintf("; that is harmless if the kubelet is 1.31 or newer and %s is %s or newer", loaded.Daemon, since)
 	}
 	return runtimeconfig.Findings{finding}
@@ -132,7 +132,7 @@ func checkUnusedDaemons(fsys fs.FS, k *kubelet.Kubelet, loaded *runtimeconfig.Ef
 		}
 		name := nvidiaRuntime(other)
 		findings = append(findings, runtimeconfig.Finding{
-			Code: codeMisplacedRuntime, Severity: runtimeconfig.Warning, Position: other.Runtimes[name].Position,
+			Code: codeMisplacedRuntime, Severity: runtimeconfig.SeverityWarning, Position: other.Runtimes[name].Position,
 			Message: fmt.Sprintf("%s has the runtime %q, but the kubelet uses %s, which has none of NVIDIA's", c.name, name, loaded.Daemon),
 			Related: []runtimeconfig.Position{runtimeconfig.Position(k.Endpoint.Position)},
 			Remedy:  fmt.Sprintf("Add NVIDIA's runtimes to %s.", loaded.Daemon),

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 )
@@ -56,11 +56,11 @@ func TestDiagnoseCgroupDriver(t *testing.T) {
 	}{
 		"equal":                 {endpoint + "--cgroup-driver=cgroupfs", "", "1.7.35", ""},
 		"not stated":            {endpoint, "", "1.7.35", ""},
-		"differs":               {endpoint + "--cgroup-driver=systemd", "1.33.0", "1.7.35", runtimeconfig.Error},
-		"old kubelet":           {endpoint + "--cgroup-driver=systemd", "1.30.0", "2.2.7", runtimeconfig.Error},
+		"differs":               {endpoint + "--cgroup-driver=systemd", "1.33.0", "1.7.35", runtimeconfig.SeverityError},
+		"old kubelet":           {endpoint + "--cgroup-driver=systemd", "1.30.0", "2.2.7", runtimeconfig.SeverityError},
 		"taken from CRI":        {endpoint + "--cgroup-driver=systemd", "1.33.0", "2.2.7", ""},
-		"may be taken from CRI": {endpoint + "--cgroup-driver=systemd", "", "2.2.7", runtimeconfig.Info},
-		"Docker":                {"/usr/bin/kubelet --container-runtime=docker --cgroup-driver=cgroupfs", "", "20.10.24", runtimeconfig.Error},
+		"may be taken from CRI": {endpoint + "--cgroup-driver=systemd", "", "2.2.7", runtimeconfig.SeverityInfo},
+		"Docker":                {"/usr/bin/kubelet --container-runtime=docker --cgroup-driver=cgroupfs", "", "20.10.24", runtimeconfig.SeverityError},
 	} {
 		loaded := diagnosed(t, testnode.Files{
 			kubeletUnit:               execStart(c.command),

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/kubelet"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -75,7 +75,7 @@ func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, erro
 	}
 	if other := usedInstead(r, k, used, node.Daemon); other != "" {
 		node.Findings = append(node.Findings, runtimeconfig.Finding{
-			Code: codeDaemonUnused, Severity: runtimeconfig.Warning, Position: runtimeconfig.Position(k.Endpoint.Position),
+			Code: codeDaemonUnused, Severity: runtimeconfig.SeverityWarning, Position: runtimeconfig.Position(k.Endpoint.Position),
 			Message: fmt.Sprintf("the kubelet does not use %s: it uses %s", chosen.name, other),
 			Remedy:  "Configure the daemon that the kubelet uses, if the change is meant for pods.",
 		})
@@ -118,7 +118,7 @@ func resolveSocket(fsys fs.FS, name string) string {
 
 func unreadableKubelet(err error) runtimeconfig.Finding {
 	finding := runtimeconfig.Finding{
-		Code: codeKubeletUnreadable, Severity: runtimeconfig.Warning,
+		Code: codeKubeletUnreadable, Severity: runtimeconfig.SeverityWarning,
 		Message: "the kubelet's settings are not fully known: " + err.Error(),
 		Remedy:  "Mend the file, or make it readable.",
 	}

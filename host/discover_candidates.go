@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
 	"github.com/goruntimeconfig/go-runtimeconfig/crio"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"

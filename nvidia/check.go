@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 )
 
 // CheckOptions adjust [Check].

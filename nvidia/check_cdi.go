@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 )
 
@@ -52,11 +52,11 @@ func (c *checker) checkDevices(r offered, dirs []string, registry, daemons *cdi.
 	if slices.ContainsFunc(slices.Collect(maps.Values(registry.Devices)), isNVIDIA) {
 		return
 	}
-	f := runtimeconfig.Finding{Code: codeNoCDIDevices, Severity: runtimeconfig.Error, Position: r.at, Remedy: regenerate}
+	f := runtimeconfig.Finding{Code: codeNoCDIDevices, Severity: runtimeconfig.SeverityError, Position: r.at, Remedy: regenerate}
 	cause := "there is no NVIDIA spec in " + strings.Join(dirs, " or ")
 	for _, fault := range registry.Findings {
 		otherVendors := func(file *cdi.File) bool { return file.Path == fault.File && file.Spec != nil && !isNVIDIA(file) }
-		if fault.Severity == runtimeconfig.Info || slices.ContainsFunc(registry.Files, otherVendors) {
+		if fault.Severity == runtimeconfig.SeverityInfo || slices.ContainsFunc(registry.Files, otherVendors) {
 			continue
 		}
 		if f.Related = append(f.Related, fault.Position); len(f.Related) == 1 {
@@ -85,12 +85,12 @@ type staleness struct {
 }
 
 func (c *checker) checkStale(file *cdi.File, registry *cdi.Registry) {
-	s := staleness{checker: c, file: file, severity: runtimeconfig.Warning, majors: c.deviceMajors(), reported: map[string]int{}}
+	s := staleness{checker: c, file: file, severity: runtimeconfig.SeverityWarning, majors: c.deviceMajors(), reported: map[string]int{}}
 	if slices.ContainsFunc(file.Spec.Devices, func(d cdi.Device) bool {
 		winner := registry.Devices[file.Spec.Kind+"="+d.Name]
 		return winner == nil || winner == file
 	}) {
-		s.severity = runtimeconfig.Error
+		s.severity = runtimeconfig.SeverityError
 	}
 	for i, device := range file.Spec.Devices {
 		at := runtimeconfig.Path{"devices", strconv.Itoa(i)}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
@@ -15,7 +15,7 @@ func (c *checker) checkDriver() {
 	switch d := c.Driver; {
 	case !c.mayBeLoaded() && d.Library == "" && hostSMI(c.node) == "":
 		c.report(runtimeconfig.Finding{
-			Code: codeNoDriver, Severity: runtimeconfig.Error, Position: c.GPUs[0].position(),
+			Code: codeNoDriver, Severity: runtimeconfig.SeverityError, Position: c.GPUs[0].position(),
 			Message: "the node has " + c.describe(len(c.GPUs), "NVIDIA GPU") + " and no driver: it needs a GPU image",
 			Remedy:  "Start the node from a GPU image, or let the GPU Operator run a driver container.",
 		})
@@ -23,13 +23,13 @@ func (c *checker) checkDriver() {
 		c.reportNotLoaded()
 	case d.Version != "" && d.Library == "":
 		c.report(runtimeconfig.Finding{
-			Code: codeNoLibrary, Severity: runtimeconfig.Warning, Position: versionPosition(c.node),
+			Code: codeNoLibrary, Severity: runtimeconfig.SeverityWarning, Position: versionPosition(c.node),
 			Message: "driver " + d.Version + " is loaded, and " + d.noLibrary(),
 			Remedy:  "Install the driver's libraries, or restart the driver container.",
 		})
 	case d.mismatched():
 		c.report(runtimeconfig.Finding{
-			Code: codeVersionMismatch, Severity: runtimeconfig.Error,
+			Code: codeVersionMismatch, Severity: runtimeconfig.SeverityError,
 			Position: runtimeconfig.Position{File: d.Library}, Related: []runtimeconfig.Position{versionPosition(c.node)},
 			Message: d.mismatch(),
 			Remedy:  "Reboot, or reload the nvidia modules, to finish the upgrade.",
@@ -49,7 +49,7 @@ func (c *checker) mayBeLoaded() bool {
 func (c *checker) reportNotLoaded() {
 	gpu := c.GPUs[0]
 	f := runtimeconfig.Finding{
-		Code: codeNotLoaded, Severity: runtimeconfig.Error, Position: gpu.position(),
+		Code: codeNotLoaded, Severity: runtimeconfig.SeverityError, Position: gpu.position(),
 		Message: strings.TrimSpace("NVIDIA driver "+c.Driver.LibraryVersion) + " is installed, and its kernel module is not loaded",
 		Remedy:  "Run modprobe nvidia. If that fails, read the kernel log: the module may not be built or signed for this kernel.",
 	}
@@ -61,7 +61,7 @@ func (c *checker) reportNotLoaded() {
 		f.Message += ": " + gpu.BoundTo + " holds the GPU"
 		f.Remedy = "Blacklist " + gpu.BoundTo + " in /etc/modprobe.d, rebuild the initramfs and reboot."
 	case glob(c.node, "/proc/*") == nil && glob(c.node, "/sys/module/*") == nil:
-		f.Severity = runtimeconfig.Warning
+		f.Severity = runtimeconfig.SeverityWarning
 		f.Message = "whether the NVIDIA kernel module is loaded is unknown: neither /proc nor /sys/module is there"
 		f.Remedy = "Mount the node's /proc and /sys under its root. If they are mounted, run modprobe nvidia."
 	}
@@ -79,11 +79,11 @@ func (c *checker) checkFlavor() {
 		f := runtimeconfig.Finding{Code: codeWrongFlavor, Position: versionPosition(c.node), Related: []runtimeconfig.Position{gpu.position()}}
 		switch family, known := gpu.family(); {
 		case known && family.needs != c.Driver.Flavor:
-			f.Severity = runtimeconfig.Error
+			f.Severity = runtimeconfig.SeverityError
 			f.Message = fmt.Sprintf("the %s kernel module is loaded, and GPU %s (%s, id %04x) needs the %s one", c.Driver.Flavor, gpu.Address, family.name, gpu.ID, family.needs)
 			f.Remedy = fmt.Sprintf("Install the %s kernel module and reboot.", family.needs)
 		case gpu.needsGRID() && !hasProgram(chroot(c.node, c.Driver.Root), "nvidia-gridd", programPath):
-			f.Severity = runtimeconfig.Warning
+			f.Severity = runtimeconfig.SeverityWarning
 			f.Message = fmt.Sprintf("GPU %s (id %04x:%04x) needs the GRID driver, and the installed one has no nvidia-gridd", gpu.Address, gpu.ID, gpu.SubsystemID)
 			f.Remedy = "Install the GRID driver and reboot."
 		default:
@@ -105,7 +105,7 @@ func (c *checker) checkGSP() {
 	}
 	if places != nil {
 		c.report(runtimeconfig.Finding{
-			Code: codeOpenWithoutGSP, Severity: runtimeconfig.Warning,
+			Code: codeOpenWithoutGSP, Severity: runtimeconfig.SeverityWarning,
 			Position: places[0], Related: append(places[1:], versionPosition(c.node)),
 			Message: "GSP firmware is switched off (NVreg_EnableGpuFirmware=0), but the open kernel module is loaded, which cannot run without it",
 			Remedy:  "To run without GSP, as EKS does on g4dn, g5 and g5g, install the proprietary module. Otherwise remove the option.",
@@ -146,12 +146,12 @@ func (c *checker) checkWantedVersion(wanted string) {
 		return
 	}
 	f := runtimeconfig.Finding{
-		Code: codeOtherVersion, Severity: runtimeconfig.Warning, Position: versionPosition(c.node),
+		Code: codeOtherVersion, Severity: runtimeconfig.SeverityWarning, Position: versionPosition(c.node),
 		Message: fmt.Sprintf("driver %s is %s, not the wanted %s", version, state, wanted),
 		Remedy:  "Check the driver container's image tag, and whether its upgrade waits for GPU pods to leave.",
 	}
 	if c.Driver.Source == FromHost {
-		f.Code, f.Severity = codeHostDriver, runtimeconfig.Error
+		f.Code, f.Severity = codeHostDriver, runtimeconfig.SeverityError
 		f.Message = fmt.Sprintf("driver %s is %s and is the host's own, so the GPU Operator ignores the wanted %s: that needs an image without a driver", version, state, wanted)
 		f.Remedy = fmt.Sprintf("Start the node from an image without a driver, or from one that has %s.", wanted)
 		if smi := hostSMI(c.node); smi != "" {

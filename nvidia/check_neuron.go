@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 )
 
 func (c *checker) checkNeuronDriver() {
@@ -18,7 +18,7 @@ func (c *checker) checkNeuronDriver() {
 		return
 	}
 	f := runtimeconfig.Finding{
-		Code: codeNoNeuronDriver, Severity: runtimeconfig.Error, Position: c.Neurons[0].position(),
+		Code: codeNoNeuronDriver, Severity: runtimeconfig.SeverityError, Position: c.Neurons[0].position(),
 		Message: "the node has " + c.describe(len(c.Neurons), "AWS Neuron device"),
 	}
 	if served == 0 {
@@ -38,7 +38,7 @@ func (c *checker) checkNeuronHooks() {
 	for name, r := range c.runtimes {
 		if path.Base(r.Binary) == "oci_neuron_hook_wrapper.sh" {
 			c.report(runtimeconfig.Finding{
-				Code: codeNoNeuronHooks, Severity: runtimeconfig.Error, Position: r.Position,
+				Code: codeNoNeuronHooks, Severity: runtimeconfig.SeverityError, Position: r.Position,
 				Message: fmt.Sprintf("runtime %q calls oci-add-hooks, which is not installed", name),
 				Remedy:  "Install oci-add-hooks, or remove the runtime: Kubernetes needs none for Neuron devices.",
 			})

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
@@ -43,7 +43,7 @@ func (c *checker) checkToolkit() []offered {
 	installed := func(program string) bool { return hasProgram(c.node, program, toolkitPath) }
 	if !slices.ContainsFunc(programs, installed) && c.Driver.Root != gkeRoot {
 		c.report(runtimeconfig.Finding{
-			Code: codeNoToolkit, Severity: runtimeconfig.Error, Position: c.GPUs[0].position(),
+			Code: codeNoToolkit, Severity: runtimeconfig.SeverityError, Position: c.GPUs[0].position(),
 			Message: "the node has " + c.describe(len(c.GPUs), "NVIDIA GPU") + " and no NVIDIA Container Toolkit, so no container can use a GPU",
 			Remedy:  "Start the node from a GPU image, or install the toolkit from its packages or through the GPU Operator.",
 		})
@@ -65,7 +65,7 @@ func (c *checker) checkOffered(runtimes []offered) {
 			continue
 		}
 		f := runtimeconfig.Finding{
-			Code: codeRuntimeMissing, Severity: runtimeconfig.Warning,
+			Code: codeRuntimeMissing, Severity: runtimeconfig.SeverityWarning,
 			Message: fmt.Sprintf("%s has no runtime %q, though the node has a GPU and %s: containers that ask for it do not start", c.daemon.Daemon, usual.Name, binary),
 			Remedy:  "Add it with nvidia.Ensure, as the enable-gpu program does.",
 		}
@@ -92,7 +92,7 @@ func (c *checker) checkToolkitConfig(file string) toolkitConfig {
 	doc, config, err := readToolkitConfig(c.node, file)
 	if fault, ok := errors.AsType[*runtimeconfig.SourceError](err); ok {
 		c.report(runtimeconfig.Finding{
-			Code: codeToolkitConfig, Severity: runtimeconfig.Error,
+			Code: codeToolkitConfig, Severity: runtimeconfig.SeverityError,
 			Position: runtimeconfig.Position{File: file, Line: fault.Line, Column: fault.Column},
 			Message:  "the NVIDIA runtimes cannot read their configuration: " + fault.Cause,
 			Remedy:   "Correct the file, or write a new one with nvidia-ctk config default.",
@@ -109,13 +109,13 @@ func (c *checker) checkToolkitConfig(file string) toolkitConfig {
 		return config
 	}
 	f := runtimeconfig.Finding{
-		Code: codeWrongRoot, Severity: runtimeconfig.Error, Position: doc.Position(rootKey),
+		Code: codeWrongRoot, Severity: runtimeconfig.SeverityError, Position: doc.Position(rootKey),
 		Message: fmt.Sprintf("the toolkit looks for the driver under %s, but the driver root is %s (a %s driver)", named, root, c.Driver.Source),
 		Remedy:  fmt.Sprintf("Set root = %q under [nvidia-container-cli].", root),
 	}
 	f.File = file
 	if works {
-		f.Severity = runtimeconfig.Warning
+		f.Severity = runtimeconfig.SeverityWarning
 		f.Message += ": that works only while both have driver " + version
 	}
 	if operated {

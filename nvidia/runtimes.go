@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
@@ -87,7 +87,7 @@ func (o Options) intentFor(draft *runtimeconfig.Draft, loaded *runtimeconfig.Eff
 		in.CDI = nil
 		if !loaded.CDI.Enabled || loaded.Release == "" {
 			draft.Report(runtimeconfig.Finding{
-				Code: codeCDILeftOff, Severity: runtimeconfig.Warning, Position: flag.Origin.Position,
+				Code: codeCDILeftOff, Severity: runtimeconfig.SeverityWarning, Position: flag.Origin.Position,
 				Message: "CDI is not switched on, as Docker needs before 28.2: dockerd has a --feature flag, and would exit on features in its file",
 				Remedy:  "Add --feature cdi=true to dockerd's flags. NVIDIA's runtimes work without it, but --device nvidia.com/gpu=all does not.",
 			})
@@ -147,7 +147,7 @@ func commandSetting(loaded *runtimeconfig.Effective, key ...string) *runtimeconf
 func missingBinary(name, program, folders string) runtimeconfig.Finding {
 	return runtimeconfig.Finding{
 		Code:     codeBinaryMissing,
-		Severity: runtimeconfig.Warning,
+		Severity: runtimeconfig.SeverityWarning,
 		Message:  fmt.Sprintf("runtime %q is not added: there is no executable %s in %s", name, program, strings.ReplaceAll(folders, ":", ", ")),
 		Remedy:   "Install an NVIDIA Container Toolkit that has " + program + ", or use a GPU image.",
 	}

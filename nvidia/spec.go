@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
@@ -159,7 +159,7 @@ func (g *generator) commonEdits() cdi.ContainerEdits {
 func (g *generator) caveats(gpus []GPU) runtimeconfig.Findings {
 	var findings runtimeconfig.Findings
 	incomplete := func(message, remedy string) {
-		findings = append(findings, runtimeconfig.Finding{Code: codeIncompleteSpec, Severity: runtimeconfig.Warning, Message: message, Remedy: remedy})
+		findings = append(findings, runtimeconfig.Finding{Code: codeIncompleteSpec, Severity: runtimeconfig.SeverityWarning, Message: message, Remedy: remedy})
 	}
 	for _, name := range []string{"/dev/nvidiactl", "/dev/nvidia-uvm"} {
 		if g.lacksDevice(name) {
@@ -171,7 +171,7 @@ func (g *generator) caveats(gpus []GPU) runtimeconfig.Findings {
 	}
 	if slices.ContainsFunc(gpus, func(gpu GPU) bool { return gpu.MIG == "" }) {
 		findings = append(findings, runtimeconfig.Finding{
-			Code: codeMIGUnknown, Severity: runtimeconfig.Info,
+			Code: codeMIGUnknown, Severity: runtimeconfig.SeverityInfo,
 			Message: "the GPUs were described without NVML, so their MIG mode is unknown: the CDI spec offers each one whole",
 			Remedy:  "If a GPU is in MIG mode, generate the spec where NVML can be loaded.",
 		})

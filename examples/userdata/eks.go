@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 )
@@ -44,7 +44,7 @@ func (s system) render(doc *runtimeconfig.Document) (string, runtimeconfig.Findi
 			r.Type, r.Options.SystemdCgroup = runcType, cmp.Or(r.Options.SystemdCgroup, new(true))
 			if !*r.Options.SystemdCgroup {
 				findings = append(findings, runtimeconfig.Finding{
-					Code: codeCgroupDriver, Severity: runtimeconfig.Warning,
+					Code: codeCgroupDriver, Severity: runtimeconfig.SeverityWarning,
 					Message: "SystemdCgroup is false, and the kubelet of EKS uses systemd unless told otherwise",
 					Remedy:  "Set it to true, or give the kubelet the cgroupfs driver.",
 				})

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
 )
 

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
@@ -73,7 +73,7 @@ func (r *reporter) add(code runtimeconfig.Code, at runtimeconfig.Position, forma
 		at.File = r.files.Files[0]
 	}
 	r.findings = append(r.findings, runtimeconfig.Finding{
-		Code: code, Severity: runtimeconfig.Warning, Position: at,
+		Code: code, Severity: runtimeconfig.SeverityWarning, Position: at,
 		Message: fmt.Sprintf("the running %s ", r.files.Daemon) + fmt.Sprintf(format, args...),
 		Remedy:  fmt.Sprintf("Restart %s if the files are right.", r.files.Daemon),
 	})
@@ -82,7 +82,7 @@ func (r *reporter) add(code runtimeconfig.Code, at runtimeconfig.Position, forma
 
 func (r *reporter) noCRI(cause string) {
 	f := r.add(codeNoCRI, runtimeconfig.Position{}, "serves no CRI: %s", cause)
-	f.Severity, f.Remedy = runtimeconfig.Error, "Remove the cause, and restart containerd."
+	f.Severity, f.Remedy = runtimeconfig.SeverityError, "Remove the cause, and restart containerd."
 }
 
 func (r *reporter) restartFails() {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
 	"github.com/goruntimeconfig/go-runtimeconfig/host/live"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 )
@@ -38,7 +38,7 @@ func compareFlags(root fs.FS, node *host.Node) runtimeconfig.Findings {
 		return nil
 	}
 	return runtimeconfig.Findings{{
-		Code: codeFlagsDiffer, Severity: runtimeconfig.Warning,
+		Code: codeFlagsDiffer, Severity: runtimeconfig.SeverityWarning,
 		Position: runtimeconfig.Position(next.Program.Position),
 		Related:  []runtimeconfig.Position{{File: nearest.File}},
 		Message:  fmt.Sprintf("the running %s and its service differ in %s", program, strings.Join(options, ", ")),

@@ -155,8 +155,9 @@ func (n *Node) Find(key string) int {
 			return i
 		}
 	default:
-		for i, member := range n.Children {
-			if member != nil && member.Key == key {
+		// A parser mostly asks for the latest member.
+		for i := len(n.Children) - 1; i >= 0; i-- {
+			if member := n.Children[i]; member != nil && member.Key == key {
 				return i
 			}
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	library "tags.cncf.io/container-device-interface/pkg/cdi"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 )

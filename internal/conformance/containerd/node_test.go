@@ -81,7 +81,7 @@ func TestDefaultFilesAreHealthy(t *testing.T) {
 			for _, f := range predicted.Findings {
 				// 1.7's file switches CDI off, which 2.4 cannot do.
 				if release != "1.7.35" || reader != "2.4.2" || !strings.Contains(f.Message, "enable_cdi") {
-					assert.Equal(t, runtimeconfig.Info, f.Severity, "%s: %v", reader, f)
+					assert.Equal(t, runtimeconfig.SeverityInfo, f.Severity, "%s: %v", reader, f)
 				}
 			}
 			if reader != "" {

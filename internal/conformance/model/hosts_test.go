@@ -14,7 +14,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/conformance/harness"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"

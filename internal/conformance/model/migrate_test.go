@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	runtimeconfig "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/conformance/harness"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
@@ -58,7 +58,7 @@ func (l loader) requireSameDump(t *testing.T, release string, original, migrated
 		key := strings.TrimSuffix(c.Path[len(c.Path)-1], "s") // bin_dir speaks for bin_dirs
 		warned := slices.ContainsFunc(findings, func(f runtimeconfig.Finding) bool {
 			table := wholeTable.FindStringSubmatch(f.Message)
-			return table != nil && slices.Contains(c.Path, table[1]) || f.Severity == runtimeconfig.Warning && strings.Contains(f.Message, key)
+			return table != nil && slices.Contains(c.Path, table[1]) || f.Severity == runtimeconfig.SeverityWarning && strings.Contains(f.Message, key)
 		})
 		assert.True(t, warned, "%s: %s was %s, is %s\n%s\nbecame\n%s", release, tree.FormatPath(c.Path), c.Old.JSON(), c.New.JSON(), original.Bytes(), migrated.Bytes())
 	}
