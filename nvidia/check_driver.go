@@ -94,7 +94,7 @@ func (c *checker) checkFlavor() {
 }
 
 func (c *checker) checkGSP() {
-	if c.Driver.Flavor != Open {
+	if c.Driver.Flavor != OpenModule {
 		return
 	}
 	var places []runtimeconfig.Position

@@ -59,8 +59,8 @@ type Flavor string
 
 // The flavors.
 const (
-	Open        Flavor = "open"
-	Proprietary Flavor = "proprietary"
+	OpenModule        Flavor = "open"
+	ProprietaryModule Flavor = "proprietary"
 )
 
 // GSPState says whether the driver runs firmware on the GPU System Processor. It is "" if unknown.
@@ -86,12 +86,12 @@ func scanDriver(node fs.FS, root string) Driver {
 	d := Driver{Version: driverVersion.FindString(banner + " " + readText(node, moduleDir+"/version"))}
 	switch {
 	case strings.Contains(banner, "Open Kernel Module"):
-		d.Flavor = Open
+		d.Flavor = OpenModule
 	case strings.Contains(banner, "Kernel Module"):
-		d.Flavor = Proprietary
+		d.Flavor = ProprietaryModule
 	}
 	switch {
-	case d.Flavor == Open || showsFirmware(node):
+	case d.Flavor == OpenModule || showsFirmware(node):
 		d.GSP = GSPOn
 	case switchesGSPOff(gspParameter(node).text):
 		d.GSP = GSPOff

@@ -41,10 +41,10 @@ func TestScanDriver(t *testing.T) {
 		want nvidia.Driver
 	}{
 		"nothing": {},
-		"open":    {hardware(), nvidia.Driver{Version: "560.35.03", Flavor: nvidia.Open, GSP: nvidia.GSPOn}},
+		"open":    {hardware(), nvidia.Driver{Version: "560.35.03", Flavor: nvidia.OpenModule, GSP: nvidia.GSPOn}},
 		"proprietary": {
 			files{"/proc/driver/nvidia/version": proprietaryModule, "/proc/driver/nvidia/params": "EnableGpuFirmware: 18\n"},
-			nvidia.Driver{Version: "560.35.03", Flavor: nvidia.Proprietary},
+			nvidia.Driver{Version: "560.35.03", Flavor: nvidia.ProprietaryModule},
 		},
 		"GSP off":      {files{"/proc/driver/nvidia/params": "EnableGpuFirmware: 0\n"}, nvidia.Driver{GSP: nvidia.GSPOff}},
 		"GSP firmware": {files{"/proc/driver/nvidia/gpus/a/information": "GPU Firmware: \t 560.35.03\n"}, nvidia.Driver{GSP: nvidia.GSPOn}},

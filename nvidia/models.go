@@ -12,22 +12,22 @@ type family struct {
 // families come from the PCI ID list and the open module's table of GPUs. Chips
 // that take either flavor are left out, so an id that is not here needs nothing.
 var families = []family{
-	{0x102d, 0x102d, "Kepler", Proprietary},
-	{0x1180, 0x11fc, "Kepler", Proprietary},
-	{0x1340, 0x1436, "Maxwell", Proprietary},
-	{0x15f0, 0x15f9, "Pascal", Proprietary},
-	{0x1617, 0x1667, "Maxwell", Proprietary},
-	{0x174d, 0x17fd, "Maxwell", Proprietary},
-	{0x1b00, 0x1d56, "Pascal", Proprietary},
-	{0x1d81, 0x1df6, "Volta", Proprietary},
-	{0x2342, 0x2342, "Grace Hopper", Open},
-	{0x2348, 0x2348, "Grace Hopper", Open},
-	{0x2901, 0x2901, "Blackwell", Open},
-	{0x2941, 0x2941, "Blackwell", Open},
-	{0x2b85, 0x2e12, "Blackwell", Open},
-	{0x2f04, 0x2f58, "Blackwell", Open},
-	{0x3182, 0x3182, "Blackwell", Open},
-	{0x31c2, 0x31c2, "Blackwell", Open},
+	{0x102d, 0x102d, "Kepler", ProprietaryModule},
+	{0x1180, 0x11fc, "Kepler", ProprietaryModule},
+	{0x1340, 0x1436, "Maxwell", ProprietaryModule},
+	{0x15f0, 0x15f9, "Pascal", ProprietaryModule},
+	{0x1617, 0x1667, "Maxwell", ProprietaryModule},
+	{0x174d, 0x17fd, "Maxwell", ProprietaryModule},
+	{0x1b00, 0x1d56, "Pascal", ProprietaryModule},
+	{0x1d81, 0x1df6, "Volta", ProprietaryModule},
+	{0x2342, 0x2342, "Grace Hopper", OpenModule},
+	{0x2348, 0x2348, "Grace Hopper", OpenModule},
+	{0x2901, 0x2901, "Blackwell", OpenModule},
+	{0x2941, 0x2941, "Blackwell", OpenModule},
+	{0x2b85, 0x2e12, "Blackwell", OpenModule},
+	{0x2f04, 0x2f58, "Blackwell", OpenModule},
+	{0x3182, 0x3182, "Blackwell", OpenModule},
+	{0x31c2, 0x31c2, "Blackwell", OpenModule},
 }
 
 func (g GPU) family() (family, bool) {
