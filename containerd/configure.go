@@ -63,7 +63,7 @@ func (d Daemon) configure(draft *runtimeconfig.Draft, f func(*Config) error, rel
 func statedBy(f func(*Config) error) (settings [][]string) {
 	// f may count on what its real node has. If it fails here, it states nothing.
 	defer func() { _ = recover() }()
-	runc := append(runtimesSetting[modelLayout], runcName)
+	runc := slices.Concat(runtimesSetting[modelLayout], []string{runcName})
 	changes, _ := configChanges(with(nil, runc, tree.NewTable(builtinRunc.Get("runtime_type"))), modelLayout, f)
 	settings = settingsIn(slices.DeleteFunc(changes, changesOutline))
 	if slices.ContainsFunc(settings, func(s []string) bool { return tree.HasPrefix(s, runtimesSetting[modelLayout]) }) {

@@ -232,6 +232,8 @@ func BenchmarkEnsureWithDropIns(b *testing.B) {
 	}
 }
 
+// Run it with -fuzzminimizetime 1x. Otherwise the engine spends up to a minute
+// shrinking each new input, and seems to stall.
 func FuzzInspectAndRewrite(f *testing.F) {
 	for _, c := range testnode.Cases(f, "containerd")[:20] {
 		f.Add(c.Files[mainFile], c.Files[mainFile])

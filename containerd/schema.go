@@ -166,8 +166,6 @@ func isZero(n *tree.Node) bool {
 	}
 }
 
-func (f *field) isList() bool { return f != nil && f.kind == tree.Array }
-
 // lastMember returns the member of this name in the newest release that has one.
 func (f *field) lastMember(name string) *field {
 	for _, m := range slices.Backward(f.byName[name]) {

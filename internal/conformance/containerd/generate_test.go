@@ -124,10 +124,10 @@ func (g *generator) file(version int, imports []string, density int) string {
 		entries = append(entries, entry{"", "imports", `["` + strings.Join(imports, `", "`) + `"]`})
 	}
 	isNew, short := version > 2, version < 2 && g.chance(70)
-	if g.odd() || g.odd() {
+	if g.oddTwice() {
 		isNew = !isNew
 	}
-	mixes := g.odd() || g.odd()
+	mixes := g.oddTwice()
 	for _, c := range choices() {
 		place := c.old
 		if isNew != (mixes && g.chance(40)) {
@@ -263,8 +263,14 @@ func (g *generator) mangle(text string) string {
 		return "\ufeff" + text
 	case g.chance(8):
 		return strings.ReplaceAll(text, "\n", "\r\n")
-	case g.chance(8):
+	case g.chance(9):
 		return strings.TrimSuffix(text, "\n")
 	}
 	return text
+}
+
+// oddTwice is odd with a second try.
+func (g *generator) oddTwice() bool {
+	first := g.odd()
+	return first || g.odd()
 }
