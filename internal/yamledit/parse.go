@@ -45,6 +45,10 @@ func Parse(src *tree.Source) (*tree.Node, error) {
 	root := &tree.Node{Kind: tree.Table, Source: src}
 	if len(document.Content) == 0 || isOmitted(document.Content[0]) {
 		p.skip()
+		// The library also stops at the second anchor of a document with no value.
+		if len(document.Content) > 0 && document.Content[0].Anchor != "" && strings.Count(src.Text[:p.at], "&") > 1 {
+			src.Note(tree.TrailingText, strings.LastIndexByte(src.Text[:p.at], '&'))
+		}
 		root.Value = tree.SpanOf(p.at, p.at)
 	} else if root, err = p.value(document.Content[0], 0); err != nil {
 		return nil, err
@@ -237,6 +241,10 @@ func inherit(table, merged *tree.Node) error {
 		return nil
 	}
 	table.Style |= merging
+	// An anchor inside the merge key's value is no child, and would go unnoticed.
+	if strings.Contains(merged.Source.Text[merged.Entry:merged.Value.End], "&") {
+		table.Style |= aliased
+	}
 	sources := []*tree.Node{merged}
 	if merged.Is(tree.Array) {
 		sources = merged.Children

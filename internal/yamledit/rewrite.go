@@ -2,7 +2,6 @@ package yamledit
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/splice"
@@ -123,7 +122,7 @@ func (w *writer) value(parent, old, want *tree.Node) error {
 // changesLayout reports whether a collection is better written afresh.
 func (w *writer) changesLayout(parent, old, want *tree.Node) bool {
 	if isBlock(old) {
-		return len(want.Children) == 0 && !slices.ContainsFunc(old.Children, isMerged)
+		return len(want.Children) == 0 && old.Style&merging == 0
 	}
 	// An empty block collection can only be written in brackets, so these do not
 	// show that the author prefers them.
@@ -131,8 +130,6 @@ func (w *writer) changesLayout(parent, old, want *tree.Node) bool {
 	return isBlock(parent) && end-start == len("{}") && len(want.Children) > 0 && !isFlatList(want) &&
 		(strings.HasSuffix(w.Text[:start], ": ") || strings.HasSuffix(w.Text[:start], "- "))
 }
-
-func isMerged(n *tree.Node) bool { return n.Style&inherited != 0 || n.Shadowed != nil }
 
 func (w *writer) collection(old, want *tree.Node) error {
 	if old.Style&irregular != 0 || old.Style&(flow|merging) == flow|merging {
