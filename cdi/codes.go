@@ -1,6 +1,6 @@
 package cdi
 
-import "github.com/goruntimeconfig/go-runtimeconfig"
+import "github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 
 const (
 	// Error. A spec has bad syntax, an unknown key or an invalid value, so the

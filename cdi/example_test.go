@@ -6,8 +6,8 @@ import (
 	"log"
 	"testing/fstest"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 const sample = `cdiVersion: 1.1.0

@@ -3,8 +3,8 @@ package cdi
 import (
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // Releases of the CDI library. Each reads the spec versions up to its own number.

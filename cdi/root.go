@@ -6,7 +6,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // MoveRoot returns doc with the host paths under the folder from moved under the

@@ -1,6 +1,6 @@
 package containerd
 
-import "github.com/goruntimeconfig/go-runtimeconfig"
+import "github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 
 // What makes the daemon exit or lose CRI.
 const (

@@ -3,8 +3,8 @@ package containerd
 import (
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // Configure is [Update] on a node. f sees the declared settings that are in effect,

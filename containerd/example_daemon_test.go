@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing/fstest"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 func ExampleDaemon_Inspect() {

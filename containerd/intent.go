@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 func (l *launch) ensure(in runtimeconfig.Intent) (*solution, error) {

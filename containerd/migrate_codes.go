@@ -1,6 +1,6 @@
 package containerd
 
-import "github.com/goruntimeconfig/go-runtimeconfig"
+import "github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 
 const (
 	// Warning. A migration left out a setting that the target version does not have. It is Info where the setting was empty or false.

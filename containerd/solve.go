@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // No rule says where an edit must go on every release and every mix of files.

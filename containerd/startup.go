@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // checkStartup makes the checks that the daemon makes of its settings.

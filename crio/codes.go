@@ -1,6 +1,6 @@
 package crio
 
-import "github.com/goruntimeconfig/go-runtimeconfig"
+import "github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 
 const (
 	// Error. A file is not TOML that this release reads, so CRI-O exits. It reads every file in the drop-in folder, whatever its name.

@@ -11,8 +11,8 @@
 package crio
 
 import (
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/seal"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // Daemon is one release of CRI-O and the way that it is started. The zero value works.

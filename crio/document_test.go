@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/crio"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 func parse(t *testing.T, text string) *runtimeconfig.Document {

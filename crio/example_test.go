@@ -5,8 +5,8 @@ import (
 	"log"
 	"testing/fstest"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/crio"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // exampleNode stands in for the root that host.Open returns.

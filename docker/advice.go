@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // advise notes what a release starts on, but does not take as its author meant.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 const typical = `{

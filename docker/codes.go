@@ -1,6 +1,6 @@
 package docker
 
-import "github.com/goruntimeconfig/go-runtimeconfig"
+import "github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 
 const (
 	// Error. daemon.json is not JSON that this release reads, so dockerd exits.

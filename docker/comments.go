@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 const commentPattern = `(?:(?://|#)[^\r\n]*|/\*(?:[^*]|\*+[^*/])*\*+/)`

@@ -15,8 +15,8 @@
 package docker
 
 import (
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/seal"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // Daemon is one dockerd. The zero value is the node's system service, of an

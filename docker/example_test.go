@@ -5,8 +5,8 @@ import (
 	"log"
 	"testing/fstest"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 func ExampleDaemon_Inspect() {

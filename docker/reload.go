@@ -3,8 +3,8 @@ package docker
 import (
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // activation is Reload only where SIGHUP leaves dockerd as a restart would.

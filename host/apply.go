@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // ApplyOptions say what happens once the files are written. With nil options,

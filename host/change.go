@@ -7,7 +7,7 @@ import (
 	"os"
 	"path"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // content is a file's bytes. It is nil, not empty, where there is no file.

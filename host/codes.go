@@ -1,6 +1,6 @@
 package host
 
-import "github.com/goruntimeconfig/go-runtimeconfig"
+import "github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 
 const (
 	// Warning. The kubelet uses another daemon, so pods see nothing of this one's configuration.

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/kubelet"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // DiagnoseOptions adjust [Root.Diagnose].

@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 func diagnosed(t *testing.T, files testnode.Files, opts DiscoverOptions) *runtimeconfig.Effective {

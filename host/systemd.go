@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // unit is a systemd unit of the system, or of a user.

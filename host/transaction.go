@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // transaction is one holder of the lock. What it is about to do is in the journal

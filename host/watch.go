@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // WatchOptions adjust [Root.Watch].

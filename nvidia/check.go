@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // CheckOptions adjust [Check].

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 const regenerate = "Generate the spec with nvidia.EnsureSpec, as the generate-cdi program does, or with nvidia-ctk cdi generate."

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // offered is a runtime of the daemon that runs one of the toolkit's programs.

@@ -1,6 +1,6 @@
 package nvidia
 
-import "github.com/goruntimeconfig/go-runtimeconfig"
+import "github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 
 const (
 	// Error. The node has an NVIDIA GPU and no driver: it needs a GPU image or a driver container.

@@ -7,8 +7,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // Options choose the NVIDIA runtimes. The zero value asks for "nvidia" and

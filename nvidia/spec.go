@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 const specKind = "nvidia.com/gpu"

@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 func ensureSpec(node fs.FS, opts nvidia.SpecOptions) runtimeconfig.Edit {

@@ -10,8 +10,8 @@ import (
 	"flag"
 	"fmt"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/examples/internal/cli"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 func main() {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 type report struct {

@@ -10,8 +10,8 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 var errUsage = errors.New(`usage:

@@ -9,9 +9,9 @@ import (
 	"flag"
 	"fmt"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/examples/internal/cli"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 const owner = "enable-gpu"

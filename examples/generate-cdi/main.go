@@ -17,11 +17,11 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/examples/internal/cli"
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia/nvml"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 func main() {

@@ -1,6 +1,6 @@
 package live
 
-import "github.com/goruntimeconfig/go-runtimeconfig"
+import "github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 
 const (
 	// Error. The running containerd serves no CRI, so no pod starts.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
 	"github.com/goruntimeconfig/go-runtimeconfig/host/live"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // A DaemonSet installs a runtime. If the daemon does not come back with it, the

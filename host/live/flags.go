@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // compareFlags says nothing unless both command lines are known for certain. It

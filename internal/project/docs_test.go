@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // files returns the text of the repository's files whose names end in suffix.
@@ -42,7 +43,8 @@ func files(t *testing.T, suffix string) map[string]string {
 const findingsIntroduction = `# Finding codes
 
 A code keeps its meaning in every release; the wording of a message may change. The severity
-given is the usual one.
+given is the usual one. The kind, which the method Code.Kind returns, is the same for the
+same fault of any daemon.
 
 | Severity | Meaning |
 |---|---|
@@ -76,11 +78,13 @@ func TestFindingCodesAreListed(t *testing.T) {
 	for _, code := range slices.Sorted(maps.Keys(meanings)) {
 		if prefix, _, _ := strings.Cut(code, "."); prefix != topic {
 			topic = prefix
-			page += "\n## " + topic + "\n\n| Code | Severity | Meaning |\n|---|---|---|\n"
+			page += "\n## " + topic + "\n\n| Code | Kind | Severity | Meaning |\n|---|---|---|---|\n"
 		}
 		severity, meaning, _ := strings.Cut(meanings[code], ". ")
 		assert.Regexp(t, `^(Error|Warning|Info)\b`, severity, "the comment on %s starts with its severity", code)
-		page += fmt.Sprintf("| `%s` | %s | %s |\n", code, strings.ToLower(severity), strings.ReplaceAll(meaning, "|", `\|`))
+		kind := runtimeconfig.Code(code).Kind()
+		assert.NotEmpty(t, kind, "%s has no kind", code)
+		page += fmt.Sprintf("| `%s` | %s | %s | %s |\n", code, kind, strings.ToLower(severity), strings.ReplaceAll(meaning, "|", `\|`))
 	}
 	testnode.Golden(t, testnode.Path(t, "docs/findings.md"), page)
 }

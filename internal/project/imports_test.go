@@ -18,12 +18,13 @@ const module = "github.com/goruntimeconfig/go-runtimeconfig"
 // layers lists the packages from the top. Each imports only from rows below its own.
 var layers = [][]string{
 	{"examples"},
+	{""},
 	{"host/live"},
 	{"host"},
 	{"nvidia/nvml"},
 	{"nvidia"},
 	{"containerd", "docker", "crio", "cdi"},
-	{""},
+	{"runtimeconfig"},
 	{"internal"},
 }
 

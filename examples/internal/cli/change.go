@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
 	"github.com/goruntimeconfig/go-runtimeconfig/host/live"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // Change shows the plan for an edit and, with -apply, carries it out. The node is

@@ -17,8 +17,8 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // ErrUsage marks an error as wrong usage.

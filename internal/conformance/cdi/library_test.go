@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 	library "tags.cncf.io/container-device-interface/pkg/cdi"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 var (

@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/tools/txtar"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/conformance/harness"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 const configPath = "/etc/containerd/config.toml"

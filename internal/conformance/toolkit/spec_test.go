@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"tags.cncf.io/container-device-interface/pkg/cdi"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia/nvml"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 const specFile = "/etc/cdi/nvidia.yaml"

@@ -5,9 +5,9 @@ import (
 	"log"
 	"testing/fstest"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 func check(err error) {

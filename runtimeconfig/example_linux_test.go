@@ -6,9 +6,9 @@ import (
 	"os"
 	"testing/fstest"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // scratchNode stands in for a node: a folder that holds these programs.

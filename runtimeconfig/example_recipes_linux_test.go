@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"testing/fstest"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
 	"github.com/goruntimeconfig/go-runtimeconfig/crio"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // containerdNode opens a scratch node that has containerd 1.7, this config.toml and these programs.

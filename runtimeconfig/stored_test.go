@@ -7,14 +7,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/tools/txtar"
 
-	"github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // TestLedgerVersion1 reverts a node that the first release left behind. Its
 // archive must never change.
 func TestLedgerVersion1(t *testing.T) {
-	archive, err := txtar.ParseFile("testdata/stored/ledger-v1.txtar")
+	archive, err := txtar.ParseFile(testnode.Path(t, "testdata/stored/ledger-v1.txtar"))
 	require.NoError(t, err)
 	node := testnode.Files{}
 	for _, file := range archive.Files {
