@@ -1,7 +1,6 @@
 package cdi
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
@@ -19,24 +18,25 @@ import (
 // few, one finding counts the rest. Where another cdiVersion is all that a spec
 // needs, its finding has a fix.
 func Check(node fs.FS, daemon *runtimeconfig.Effective) runtimeconfig.Findings {
-	registry := Load(node, daemon)
-	findings := registry.Findings
-	for _, file := range registry.Files {
-		c := pathCheck{node: node, seen: map[string]int{}}
+	l := load(node, daemon)
+	findings := l.findings
+	for _, file := range l.files {
+		c := pathCheck{node: l.node, seen: map[string]int{}}
 		anyNeeded := false
 		for name, device := range file.devices() {
-			winner := registry.Devices[name]
-			needed := winner == nil || winner.priority <= file.priority
+			supplier := l.suppliers[name]
+			needed := supplier == nil || supplier.priority <= file.priority
 			anyNeeded = anyNeeded || needed
-			c.edits(field(device, "containerEdits"), needed)
+			c.checkEdits(field(device, "containerEdits"), needed)
 		}
-		c.edits(field(file.root, "containerEdits"), anyNeeded)
+		c.checkEdits(field(file.root, "containerEdits"), anyNeeded)
 		findings = append(findings, abridge(c.findings)...)
 	}
 	return findings
 }
 
-// A driver upgrade takes away a hundred paths at once, and each device repeats its hooks.
+// These limits keep a report short: a driver upgrade takes away a hundred paths at
+// once, and each device repeats its hooks.
 const (
 	maxMissingPaths = 8
 	maxRelated      = 2
@@ -60,34 +60,39 @@ func abridge(missing runtimeconfig.Findings) runtimeconfig.Findings {
 // pathCheck looks for the host paths of one spec.
 type pathCheck struct {
 	node fs.FS
-	// seen holds the place in findings of each path so far, or -1 if it exists.
+	// seen maps each path so far to the index of its finding, or to pathExists.
 	seen     map[string]int
 	findings runtimeconfig.Findings
 }
 
-// edits checks container edits. They are not needed while another spec overrides them.
-func (c *pathCheck) edits(edits *tree.Node, needed bool) {
+// pathExists stands for the index of a finding where none is due.
+const pathExists = -1
+
+// checkEdits checks container edits. They are not needed while another spec overrides them.
+func (c *pathCheck) checkEdits(edits *tree.Node, needed bool) {
 	for _, hook := range field(edits, "hooks").Items() {
 		if field(hook, "hookName").Str() != hookInContainer {
-			c.path(field(hook, "path"), "runs the hook", needed)
+			c.checkPath(field(hook, "path"), "runs the hook", needed)
 		}
 	}
 	for _, node := range field(edits, "deviceNodes").Items() {
-		// Given a type and a number, the runtime makes the file without the host's.
 		kind := field(node, "type").Str()
-		major, _ := field(node, "major").Int()
+		if kind == "p" {
+			continue // a FIFO has no counterpart on the host
+		}
 		name := field(node, "hostPath")
 		if name.Str() == "" {
 			name = field(node, "path")
 		}
-		if kind != "p" {
-			c.path(name, "exposes the device", needed && (kind == "" || major == 0))
-		}
+		// Given a type and a number, the runtime makes the file without the host's.
+		major, _ := field(node, "major").Int()
+		readsHostFile := kind == "" || major == 0
+		c.checkPath(name, "exposes the device", needed && readsHostFile)
 	}
-	// Last, so that they do not crowd out the others.
+	// Mounts come last, so that their number does not crowd the others out of the report.
 	for _, mount := range field(edits, "mounts").Items() {
 		if isBind(field(mount, "type").Str(), field(mount, "options").Strings()) {
-			c.path(field(mount, "hostPath"), "mounts", needed)
+			c.checkPath(field(mount, "hostPath"), "mounts", needed)
 		}
 	}
 }
@@ -97,24 +102,28 @@ const hookInContainer = "startContainer"
 
 // isBind reports whether a mount's source is a file on the host.
 func isBind(kind string, options []string) bool {
-	return slices.Contains([]string{"bind", "rbind"}, cmp.Or(kind, "bind")) || slices.Contains(options, "bind") || slices.Contains(options, "rbind")
+	saysBind := func(word string) bool { return word == "bind" || word == "rbind" }
+	return kind == "" || saysBind(kind) || slices.ContainsFunc(options, saysBind)
 }
 
-func (c *pathCheck) path(at *tree.Node, verb string, fatal bool) {
+// checkPath reports the path that a value names, once, if the node lacks it. The
+// finding is an error if any use of the path is fatal to a container.
+func (c *pathCheck) checkPath(at *tree.Node, verb string, fatal bool) {
 	name := at.Str()
 	i, seen := c.seen[name]
 	switch {
 	case !seen && !isMissing(c.node, name):
-		c.seen[name] = -1
+		c.seen[name] = pathExists
 		return
 	case !seen:
-		i, c.seen[name] = len(c.findings), len(c.findings)
+		i = len(c.findings)
+		c.seen[name] = i
 		c.findings = append(c.findings, runtimeconfig.Finding{
 			Code: codeMissingPath, Severity: runtimeconfig.SeverityWarning, Position: positionOf(at),
 			Message: secret.Text(fmt.Sprintf("the CDI spec %s %q, which does not exist", verb, name)),
 			Remedy:  "Generate the spec again, as after every driver upgrade.",
 		})
-	case i < 0:
+	case i == pathExists:
 		return
 	case len(c.findings[i].Related) < maxRelated:
 		c.findings[i].Related = append(c.findings[i].Related, positionOf(at))
@@ -124,10 +133,13 @@ func (c *pathCheck) path(at *tree.Node, verb string, fatal bool) {
 	}
 }
 
-// isMissing is false where it cannot be known, as under the bare mount points of
-// an image that is not running.
+// isMissing reports whether the node is known to lack a path. Under an empty /dev,
+// /proc or /sys that cannot be known: the node is an image that is not running.
 func isMissing(node fs.FS, name string) bool {
-	if _, err := rootfs.Stat(node, name); !path.IsAbs(name) || !rootfs.IsMissing(err) {
+	if !path.IsAbs(name) {
+		return false
+	}
+	if _, err := rootfs.Stat(node, name); !rootfs.IsMissing(err) {
 		return false
 	}
 	top, _, _ := strings.Cut(rootfs.Name(name), "/")

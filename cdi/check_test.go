@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/tools/txtar"
@@ -136,4 +137,20 @@ func TestMissingPathsThatStopNothing(t *testing.T) {
 
 	node["dev"] = &fstest.MapFile{Mode: fs.ModeDir}
 	assert.False(t, cdi.Check(node, nil).Has("cdi.missing-path"), "an image that is not running has an empty /dev")
+}
+
+func TestNilIsEmpty(t *testing.T) {
+	assert.Empty(t, cmp.Diff(cdi.Load(fstest.MapFS{}, nil), cdi.Load(nil, nil)))
+	assert.Empty(t, cdi.Check(nil, nil))
+	assert.Equal(t, []string{":0 error cdi.invalid"}, summary(cdi.Validate(nil, nil)))
+	assert.Equal(t, "0.3.0", (*cdi.Spec)(nil).MinimumVersion())
+}
+
+func TestRegistriesCompare(t *testing.T) {
+	load := func(device string) *cdi.Registry {
+		return cdi.Load(testnode.Files{"/etc/cdi/a.yaml": specText("1.0.0", device)}.FS(), daemon("containerd=1.7.35"))
+	}
+	require.NotNil(t, load("a").Findings[0].Fix)
+	assert.Empty(t, cmp.Diff(load("a"), load("a")))
+	assert.NotEmpty(t, cmp.Diff(load("a"), load("b")))
 }

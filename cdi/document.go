@@ -1,6 +1,8 @@
 package cdi
 
 import (
+	"cmp"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -14,24 +16,34 @@ func Parse(name string, src []byte) (*runtimeconfig.Document, error) {
 	return (*runtimeconfig.Document)(doc), err
 }
 
-func parse(name string, src []byte, as func(string, []byte, tree.Format) (*document.Document, error)) (*document.Document, error) {
+// parser is document.Parse or document.ParseLenient.
+type parser func(name string, src []byte, format tree.Format) (*document.Document, error)
+
+func parse(name string, src []byte, parseAs parser) (*document.Document, error) {
 	if document.FormatOf(name) != tree.JSON {
-		return as(name, src, tree.YAML)
+		return parseAs(name, src, tree.YAML)
 	}
-	doc, err := as(name, src, tree.JSON)
-	if err != nil {
-		if yaml, yamlErr := as(name, src, tree.YAML); yamlErr == nil && field(yaml.Root(), "cdiVersion") != nil {
-			return yaml, nil
-		}
+	doc, jsonErr := parseAs(name, src, tree.JSON)
+	if jsonErr == nil {
+		return doc, nil
 	}
-	return doc, err
+	// Almost any text is YAML. Unless it is a spec, the fault in the JSON says more.
+	if doc, err := parseAs(name, src, tree.YAML); err == nil && field(doc.Root(), "cdiVersion") != nil {
+		return doc, nil
+	}
+	return nil, jsonErr
 }
+
+func unwrap(doc *runtimeconfig.Document) *document.Document { return (*document.Document)(doc) }
 
 // Decode returns the spec that doc holds. It ignores unknown keys, and reads an
 // unquoted number where a string belongs as that text. See [Validate] for whether
 // a daemon accepts the spec.
 func Decode(doc *runtimeconfig.Document) (*Spec, error) {
-	return decode(coerce((*document.Document)(doc).Root(), newestLibrary).root)
+	if err := argument.Parsed("doc", unwrap(doc)); err != nil {
+		return nil, err
+	}
+	return decode(coerce(unwrap(doc).Root(), newestLibrary).root)
 }
 
 func decode(root *tree.Node) (*Spec, error) {
@@ -45,12 +57,14 @@ func decode(root *tree.Node) (*Spec, error) {
 // Update returns doc with only what change altered, so that comments, layout and
 // unknown keys survive. It leaves the version to change; see [Spec.MinimumVersion].
 func Update(doc *runtimeconfig.Document, change func(*Spec) error) (*runtimeconfig.Document, error) {
-	inner := (*document.Document)(doc)
-	coerced := coerce(inner.Root(), newestLibrary)
+	if err := cmp.Or(argument.Parsed("doc", unwrap(doc)), argument.NotNil("change", change)); err != nil {
+		return nil, err
+	}
+	coerced := coerce(unwrap(doc).Root(), newestLibrary)
 	want, err := model.Update(coerced.root, change)
 	if err != nil {
 		return nil, err
 	}
-	inner, err = inner.Become(coerced.restore(want))
-	return (*runtimeconfig.Document)(inner), err
+	edited, err := unwrap(doc).Become(coerced.restore(want))
+	return (*runtimeconfig.Document)(edited), err
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -32,39 +33,78 @@ type File struct {
 	Spec *Spec
 	// Accepted is false if the daemon skips the whole file.
 	Accepted bool
+}
 
-	// root is the spec as the daemon takes it.
-	root     *tree.Node
+// specFile is a File with what loading needs to know of it.
+type specFile struct {
+	*File
+	// root is the spec as the daemon takes it, or nil if it does not parse.
+	root *tree.Node
+	// priority is the place of its folder among the daemon's. The highest wins.
 	priority int
-	findings runtimeconfig.Findings
+	// faults say why the daemon skips the file.
+	faults runtimeconfig.Findings
+}
+
+// loader reads one node's spec folders.
+type loader struct {
+	reader
+	node  fs.FS
+	files []*specFile
+	// suppliers maps the name of each device that exists to the file that defines it.
+	suppliers map[string]*specFile
+	findings  runtimeconfig.Findings
 }
 
 // Load reads the daemon's spec folders as the daemon does. A later folder wins,
 // device by device, and a device that one folder defines twice does not exist.
 func Load(node fs.FS, daemon *runtimeconfig.Effective) *Registry {
-	r := readerOf(daemon)
-	registry := &Registry{Devices: map[string]*File{}}
-	for priority, folder := range r.folders {
-		// A folder that is listed again counts in its later place.
-		if !slices.ContainsFunc(r.folders[priority+1:], func(later string) bool { return samePlace(node, folder, later) && !r.skipsLink(node, later) }) {
-			registry.scan(node, r, path.Join("/", folder), priority)
-		}
+	l := load(node, daemon)
+	registry := &Registry{Devices: map[string]*File{}, Findings: l.findings}
+	for _, file := range l.files {
+		registry.Files = append(registry.Files, file.File)
 	}
-	registry.resolve()
-	for _, file := range registry.Files {
-		if len(file.findings) == 1 && file.findings[0].Code == codeVersion && !registry.wouldClash(file) {
-			file.findings[0].Fix = r.fixVersion(file.Path)
-		}
-		for _, f := range file.findings {
-			if r.off && (f.Code == codeVersion || f.Code == codeUnsupported) && len(Validate(file.Document, nil)) == 0 {
-				f.Severity, f.Message = runtimeconfig.SeverityInfo, "once CDI is switched on, "+f.Message
-			}
-			registry.Findings = append(registry.Findings, f)
-		}
+	for name, file := range l.suppliers {
+		registry.Devices[name] = file.File
 	}
 	return registry
 }
 
+func load(node fs.FS, daemon *runtimeconfig.Effective) *loader {
+	l := &loader{reader: readerOf(daemon), node: argument.OrEmpty(node), suppliers: map[string]*specFile{}}
+	for priority, folder := range l.folders {
+		// A folder that is listed again counts in its later place.
+		if later := l.folders[priority+1:]; !l.readsThrough(l.node, later, folder) {
+			l.scan(path.Join("/", folder), priority)
+		}
+	}
+	l.resolve()
+	for _, file := range l.files {
+		l.reportFaults(file)
+	}
+	return l
+}
+
+// reportFaults says why the daemon skips file, if it does.
+func (l *loader) reportFaults(file *specFile) {
+	for _, f := range file.faults {
+		onlyNeedsVersion := f.Code == codeVersion && len(file.faults) == 1
+		if onlyNeedsVersion && !l.wouldClash(file) {
+			f.Fix = l.fixVersion(file.Path)
+		}
+		// A daemon whose CDI is off loses nothing by a spec that is sound, and only too new for it.
+		dependsOnRelease := f.Code == codeVersion || f.Code == codeUnsupported
+		if l.switchedOff && dependsOnRelease && len(Validate(file.Document, nil)) == 0 {
+			f.Severity = runtimeconfig.SeverityInfo
+			f.Message = "once CDI is switched on, " + f.Message
+		}
+		l.report(f)
+	}
+}
+
+func (l *loader) report(f runtimeconfig.Finding) { l.findings = append(l.findings, f) }
+
+// samePlace reports whether two paths lead to one file or folder, as /run/cdi and /var/run/cdi mostly do.
 func samePlace(node fs.FS, a, b string) bool {
 	a, errA := rootfs.Resolve(node, a)
 	b, errB := rootfs.Resolve(node, b)
@@ -78,67 +118,87 @@ func (r reader) skipsLink(node fs.FS, folder string) bool {
 }
 
 // reads reports whether r looks at the specs in folder, under any of its names.
-func (r reader) reads(node fs.FS, folder string) bool {
-	return slices.ContainsFunc(r.folders, func(f string) bool { return samePlace(node, f, folder) && !r.skipsLink(node, f) })
+func (r reader) reads(node fs.FS, folder string) bool { return r.readsThrough(node, r.folders, folder) }
+
+// readsThrough reports whether one of the listed folders takes r to folder.
+func (r reader) readsThrough(node fs.FS, listed []string, folder string) bool {
+	return slices.ContainsFunc(listed, func(name string) bool {
+		return samePlace(node, name, folder) && !r.skipsLink(node, name)
+	})
 }
 
 func isSpecName(name string) bool { return path.Ext(name) == ".yaml" || path.Ext(name) == ".json" }
 
 func warning(code runtimeconfig.Code, file, message, remedy string) runtimeconfig.Finding {
-	return runtimeconfig.Finding{Code: code, Severity: runtimeconfig.SeverityWarning, Position: runtimeconfig.Position{File: file}, Message: message, Remedy: remedy}
+	return runtimeconfig.Finding{
+		Code:     code,
+		Severity: runtimeconfig.SeverityWarning,
+		Position: runtimeconfig.Position{File: file},
+		Message:  message,
+		Remedy:   remedy,
+	}
 }
 
 func unreadable(name string, err error) runtimeconfig.Finding {
-	return warning(codeUnreadable, name, "CDI devices may be missing: "+err.Error(), "Repair or remove it, or check again as root.")
+	message := "CDI devices may be missing: " + err.Error()
+	return warning(codeUnreadable, name, message, "Repair or remove it, or check again as root.")
 }
 
-func (registry *Registry) scan(node fs.FS, r reader, folder string, priority int) {
-	entries, err := rootfs.ReadDir(node, folder)
+// scan reads the specs in one folder, and reports those that the daemon passes over.
+func (l *loader) scan(folder string, priority int) {
+	entries, err := rootfs.ReadDir(l.node, folder)
 	if err != nil && !rootfs.IsMissing(err) {
-		registry.Findings = append(registry.Findings, unreadable(folder, err))
+		l.report(unreadable(folder, err))
 	}
-	skipped := r.skipsLink(node, folder)
+	skipped := l.skipsLink(l.node, folder)
 	for _, entry := range entries {
-		switch name := path.Join(folder, entry.Name()); {
+		name := path.Join(folder, entry.Name())
+		switch {
 		case entry.IsDir():
 		case path.Ext(name) == ".yml":
-			registry.Findings = append(registry.Findings, warning(codeIgnored, name, "a CDI spec is read only if its name ends in .yaml or .json", "Rename it to end in .yaml."))
+			const message = "a CDI spec is read only if its name ends in .yaml or .json"
+			l.report(warning(codeIgnored, name, message, "Rename it to end in .yaml."))
 		case !isSpecName(name):
 		case !skipped:
-			file := r.read(node, name)
+			file := l.read(l.node, name)
 			file.priority = priority
-			registry.Files = append(registry.Files, file)
-		case !r.reads(node, folder):
-			message := fmt.Sprintf("%s does not read this CDI spec, because %s is a symbolic link", r.name, folder)
-			registry.Findings = append(registry.Findings, warning(codeIgnored, name, message, "List the link's target among the daemon's CDI folders."))
+			l.files = append(l.files, file)
+		case !l.reads(l.node, folder):
+			message := fmt.Sprintf("%s does not read this CDI spec, because %s is a symbolic link", l.name, folder)
+			l.report(warning(codeIgnored, name, message, "List the link's target among the daemon's CDI folders."))
 		}
 	}
 }
 
-func (r reader) read(node fs.FS, name string) *File {
+func (r reader) read(node fs.FS, name string) *specFile {
+	file := &File{Path: name}
 	content, err := rootfs.ReadFile(node, name)
 	if err != nil {
-		return &File{Path: name, findings: runtimeconfig.Findings{unreadable(name, err)}}
+		return &specFile{File: file, faults: runtimeconfig.Findings{unreadable(name, err)}}
 	}
 	doc, err := parse(name, content, document.ParseLenient)
 	if err != nil {
-		return &File{Path: name, findings: runtimeconfig.Findings{syntaxFinding(name, err)}}
+		return &specFile{File: file, faults: runtimeconfig.Findings{syntaxFinding(name, err)}}
 	}
 	v := r.validate(doc)
-	file := &File{Path: name, Document: (*runtimeconfig.Document)(doc), Accepted: len(v.findings) == 0, root: v.root, findings: v.findings}
+	file.Document = (*runtimeconfig.Document)(doc)
+	file.Accepted = len(v.findings) == 0
 	if v.root != nil {
 		// The findings already say why a spec does not decode.
 		file.Spec, _ = decode(v.root)
 	}
-	return file
+	return &specFile{File: file, root: v.root, faults: v.findings}
 }
 
 // fixVersion sets the lowest version that suffices.
 func (r reader) fixVersion(name string) runtimeconfig.Edit {
 	return func(draft *runtimeconfig.Draft) error {
+		if err := argument.NotNil("draft", draft); err != nil {
+			return err
+		}
 		file := r.read(draft, name)
 		if file.Spec == nil {
-			return &runtimeconfig.RefusedError{Reason: "the CDI spec can no longer be read", Findings: file.findings}
+			return &runtimeconfig.RefusedError{Reason: "the CDI spec can no longer be read", Findings: file.faults}
 		}
 		doc, err := Update(file.Document, func(spec *Spec) error {
 			spec.Version = spec.MinimumVersion()

@@ -81,8 +81,8 @@ type reader struct {
 	// oldest is the oldest library that it may have.
 	oldest  release.Number
 	folders []string
-	// off is set for a daemon whose CDI is switched off.
-	off bool
+	// switchedOff is set for a daemon whose CDI is switched off.
+	switchedOff bool
 }
 
 // readerOf falls back on the newest library where the daemon has none, since
@@ -102,7 +102,7 @@ func readerOf(daemon *runtimeconfig.Effective) reader {
 			r.oldest = min(r.oldest, b.library)
 		} else if b.from <= number {
 			r.name, r.library, r.oldest = string(daemon.Daemon)+" "+number.String(), b.library, b.library
-			r.off = daemon.CDI.Supported && !daemon.CDI.Enabled
+			r.switchedOff = daemon.CDI.Supported && !daemon.CDI.Enabled
 			break
 		}
 	}

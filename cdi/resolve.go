@@ -9,8 +9,8 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// devices yields f's devices by their qualified names.
-func (f *File) devices() iter.Seq2[string, *tree.Node] {
+// devices yields f's devices by their qualified names, such as "nvidia.com/gpu=0".
+func (f *specFile) devices() iter.Seq2[string, *tree.Node] {
 	return func(yield func(string, *tree.Node) bool) {
 		kind := field(f.root, "kind").Str()
 		for _, device := range field(f.root, "devices").Items() {
@@ -22,46 +22,71 @@ func (f *File) devices() iter.Seq2[string, *tree.Node] {
 }
 
 // resolve decides which file supplies each device.
-func (registry *Registry) resolve() {
+func (l *loader) resolve() {
+	// definitions holds each device's entry in the file that supplies it so far.
 	definitions := map[string]*tree.Node{}
-	var clashing []string
-	for _, file := range registry.Files {
-		if !file.Accepted {
-			continue
-		}
-		overridden := map[*File]bool{}
-		// clashes holds the place in the findings of the clash with each earlier file.
-		clashes := map[*File]int{}
-		shared := map[*File][]string{}
-		for name, device := range file.devices() {
-			switch earlier := registry.Devices[name]; {
-			case earlier == nil:
-			case earlier.priority == file.priority:
-				clashing = append(clashing, name)
-				if shared[earlier] = append(shared[earlier], name); len(shared[earlier]) == 1 {
-					clashes[earlier] = len(registry.Findings)
-					registry.Findings = append(registry.Findings, runtimeconfig.Finding{
-						Code: codeClash, Severity: runtimeconfig.SeverityError, Position: positionOf(device), Related: []runtimeconfig.Position{positionOf(definitions[name])},
-						Remedy: "Remove one of the two specs, or the devices from one of them.",
-					})
-				}
-				continue
-			case !overridden[earlier]:
-				overridden[earlier] = true
-				registry.Findings = append(registry.Findings, runtimeconfig.Finding{
-					Code: codeOverridden, Severity: runtimeconfig.SeverityInfo, Position: positionOf(definitions[name]), Related: []runtimeconfig.Position{positionOf(device)},
-					Message: fmt.Sprintf("%s overrides the CDI device %s, and any other that both define", file.Path, name),
-					Remedy:  "Remove this spec if it is a leftover.",
-				})
-			}
-			registry.Devices[name], definitions[name] = file, device
-		}
-		for earlier, i := range clashes {
-			registry.Findings[i].Message = earlier.Path + " also defines " + describeClash(shared[earlier])
+	var cancelled []string
+	for _, file := range l.files {
+		if file.Accepted {
+			cancelled = append(cancelled, l.addDevices(file, definitions)...)
 		}
 	}
-	for _, name := range clashing {
-		delete(registry.Devices, name)
+	// Only now, since not even a later folder brings such a device back.
+	for _, name := range cancelled {
+		delete(l.suppliers, name)
+	}
+}
+
+// addDevices makes file the supplier of its devices, and returns those that another
+// file of its folder defines too. It gives one finding for each earlier file that
+// it overrides or clashes with, however many devices they share.
+func (l *loader) addDevices(file *specFile, definitions map[string]*tree.Node) (clashing []string) {
+	shared := map[*specFile][]string{}
+	clashFindings := map[*specFile]int{} // indexes into l.findings
+	for name, device := range file.devices() {
+		if earlier := l.suppliers[name]; earlier != nil {
+			shared[earlier] = append(shared[earlier], name)
+			isFirst := len(shared[earlier]) == 1
+			if earlier.priority == file.priority {
+				if isFirst {
+					clashFindings[earlier] = len(l.findings)
+					l.report(clashFinding(definitions[name], device))
+				}
+				clashing = append(clashing, name)
+				continue
+			}
+			if isFirst {
+				l.report(overrideFinding(file.Path, name, definitions[name], device))
+			}
+		}
+		l.suppliers[name] = file
+		definitions[name] = device
+	}
+	for earlier, i := range clashFindings {
+		l.findings[i].Message = earlier.Path + " also defines " + describeClash(shared[earlier])
+	}
+	return clashing
+}
+
+// clashFinding has no message yet, since that lists every device that the two files share.
+func clashFinding(earlier, later *tree.Node) runtimeconfig.Finding {
+	return runtimeconfig.Finding{
+		Code:     codeClash,
+		Severity: runtimeconfig.SeverityError,
+		Position: positionOf(later),
+		Related:  []runtimeconfig.Position{positionOf(earlier)},
+		Remedy:   "Remove one of the two specs, or the devices from one of them.",
+	}
+}
+
+func overrideFinding(laterFile, device string, earlier, later *tree.Node) runtimeconfig.Finding {
+	return runtimeconfig.Finding{
+		Code:     codeOverridden,
+		Severity: runtimeconfig.SeverityInfo,
+		Position: positionOf(earlier),
+		Related:  []runtimeconfig.Position{positionOf(later)},
+		Message:  fmt.Sprintf("%s overrides the CDI device %s, and any other that both define", laterFile, device),
+		Remedy:   "Remove this spec if it is a leftover.",
 	}
 }
 
@@ -78,12 +103,12 @@ func describeClash(names []string) string {
 }
 
 // wouldClash reports whether file, once accepted, could cancel a neighbour's device.
-func (registry *Registry) wouldClash(file *File) bool {
+func (l *loader) wouldClash(file *specFile) bool {
 	own := map[string]bool{}
 	for name := range file.devices() {
 		own[name] = true
 	}
-	for _, other := range registry.Files {
+	for _, other := range l.files {
 		if other == file || other.priority != file.priority {
 			continue
 		}

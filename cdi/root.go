@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -16,6 +17,9 @@ import (
 // hooks that run on the host's mounts. Paths in the container stay. The version
 // rises if a device node gains a hostPath.
 func MoveRoot(doc *runtimeconfig.Document, from, to string) (*runtimeconfig.Document, error) {
+	if err := argument.Parsed("doc", unwrap(doc)); err != nil {
+		return nil, err
+	}
 	if !path.IsAbs(from) || !path.IsAbs(to) {
 		return nil, fmt.Errorf("%s: cannot move from %q to %q: both must be absolute paths", doc.Name(), from, to)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
@@ -14,9 +15,13 @@ import (
 )
 
 // Validate returns the reasons why the daemon would reject the spec, each at its
-// place. There are none if it accepts the spec.
+// place. There are none if it accepts the spec. A nil doc is an empty spec.
 func Validate(doc *runtimeconfig.Document, daemon *runtimeconfig.Effective) runtimeconfig.Findings {
-	return readerOf(daemon).validate((*document.Document)(doc)).findings
+	r := readerOf(daemon)
+	if argument.Parsed("doc", unwrap(doc)) != nil {
+		return r.validateTree("", tree.NewTable())
+	}
+	return r.validate(unwrap(doc)).findings
 }
 
 // validation is a reader's view of one spec.
@@ -46,6 +51,13 @@ func (r reader) validate(doc *document.Document) *validation {
 		v.findings = runtimeconfig.Findings{syntaxFinding(source.Name, source.Errorf(int(source.Comments[0].Start), "a JSON spec cannot hold comments"))}
 	}
 	return v
+}
+
+// validateTree is validate for a spec that has no text.
+func (r reader) validateTree(name string, spec *tree.Node) runtimeconfig.Findings {
+	v := &validation{reader: r, file: name}
+	v.check(spec)
+	return v.findings
 }
 
 func syntaxFinding(file string, err error) runtimeconfig.Finding {

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -21,14 +22,20 @@ import (
 // [*runtimeconfig.RefusedError].
 func Write(name string, spec *Spec, daemon *runtimeconfig.Effective) runtimeconfig.Edit {
 	return func(draft *runtimeconfig.Draft) error {
+		if err := argument.NotNil("draft", draft); err != nil {
+			return err
+		}
+		if err := argument.NotNil("spec", spec); err != nil {
+			// Every spec that the daemon cannot use is refused in the same way.
+			return &runtimeconfig.RefusedError{Reason: err.Error(), Findings: Validate(nil, daemon)}
+		}
 		if !isSpecName(name) {
 			return fmt.Errorf("%s: a CDI spec's name must end in .yaml or .json", name)
 		}
 		r := readerOf(daemon)
 		want, findings := r.fit(name, spec.tree())
-		v := &validation{reader: r, file: name}
-		if v.check(want); len(v.findings) > 0 {
-			return &runtimeconfig.RefusedError{Reason: r.name + " would reject the CDI spec", Findings: v.findings}
+		if faults := r.validateTree(name, want); len(faults) > 0 {
+			return &runtimeconfig.RefusedError{Reason: r.name + " would reject the CDI spec", Findings: faults}
 		}
 		content, err := r.render(draft, name, want)
 		if err != nil {

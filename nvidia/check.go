@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -22,6 +23,7 @@ type CheckOptions struct {
 // daemon is what the kubelet's daemon loads, or nil to leave it out. A node with
 // no accelerator gets no finding, and neither does a GPU bound to vfio-pci.
 func Check(node fs.FS, daemon *runtimeconfig.Effective, opts CheckOptions) runtimeconfig.Findings {
+	node = argument.OrEmpty(node)
 	c := checker{node: node, daemon: daemon, Inventory: Scan(node, ScanOptions{})}
 	c.GPUs = slices.DeleteFunc(c.GPUs, GPU.passedThrough)
 	c.Neurons = slices.DeleteFunc(c.Neurons, PCIDevice.passedThrough)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 )
 
 const (
@@ -85,6 +87,7 @@ type ScanOptions struct {
 // Scan takes a node's inventory from its files, /sys and /proc among them. It
 // cannot fail: a missing or unreadable file leaves something unknown.
 func Scan(node fs.FS, opts ScanOptions) Inventory {
+	node = argument.OrEmpty(node)
 	var inv Inventory
 	gpus := map[string]GPU{}
 	for _, dir := range glob(node, pciDevices+"/*") {

@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -61,6 +62,9 @@ func (o Options) Intent() runtimeconfig.Intent {
 // wanted default.
 func Ensure(daemon runtimeconfig.Daemon, o Options) runtimeconfig.Edit {
 	return func(draft *runtimeconfig.Draft) error {
+		if err := cmp.Or(argument.NotNil("draft", draft), argument.NotNil("daemon", daemon)); err != nil {
+			return err
+		}
 		if o.Dir != "" && (!path.IsAbs(o.Dir) || strings.Contains(o.Dir, ":")) {
 			return fmt.Errorf("the toolkit's folder %q is not one absolute path", o.Dir)
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -41,13 +42,16 @@ type SpecOptions struct {
 // same node always gives the same spec.
 func EnsureSpec(daemon runtimeconfig.Daemon, inv Inventory, opts SpecOptions) runtimeconfig.Edit {
 	return func(draft *runtimeconfig.Draft) error {
+		if err := argument.NotNil("draft", draft); err != nil {
+			return err
+		}
 		spec, findings, err := generate(draft, inv, opts)
 		if err != nil {
 			return fmt.Errorf("cannot generate a CDI spec: %w", err)
 		}
 		draft.Report(findings...)
 		var loaded *runtimeconfig.Effective
-		if daemon != nil {
+		if !argument.IsNil(daemon) {
 			if loaded, err = daemon.Inspect(draft); err != nil {
 				return err
 			}

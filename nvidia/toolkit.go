@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -83,6 +84,9 @@ func readToolkitConfig(node fs.FS, file string) (*runtimeconfig.Document, toolki
 
 func setDriverRoot(file, root string) runtimeconfig.Edit {
 	return func(draft *runtimeconfig.Draft) error {
+		if err := argument.NotNil("draft", draft); err != nil {
+			return err
+		}
 		doc, _, err := readToolkitConfig(draft, file)
 		if err != nil {
 			return err

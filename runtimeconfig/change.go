@@ -34,6 +34,9 @@ func Diff(a, b *Document) []Change {
 // Patch returns the document with all the changes made in order, or an error if
 // one's Old is not the value that it finds.
 func (d *Document) Patch(changes ...Change) (*Document, error) {
+	if err := d.required("document"); err != nil {
+		return nil, err
+	}
 	edit := d.root().Edit()
 	for _, c := range changes {
 		if c.isMasked() {
@@ -52,12 +55,17 @@ func (d *Document) Patch(changes ...Change) (*Document, error) {
 	return d.become(edit.Done())
 }
 
-// expects also knows a date or an infinity that JSON has turned into a string.
+// expects reports whether found is the change's old value. Fingerprints also match
+// a date or an infinity with the string that the change's JSON form made of it.
 func (c Change) expects(found *tree.Node) bool {
 	old := c.Old.node()
-	return tree.Equal(found, old) || found != nil && old != nil && found.Fingerprint() == old.Fingerprint()
+	if found == nil || old == nil {
+		return found == old
+	}
+	return tree.Equal(found, old) || found.Fingerprint() == old.Fingerprint()
 }
 
+// isMasked reports whether a mask stands in the change where a secret was.
 func (c Change) isMasked() bool {
 	return strings.Contains(c.Path.String()+c.Old.node().JSON()+c.New.node().JSON(), secret.Mask)
 }
@@ -66,17 +74,10 @@ func (c Change) redacted() Change {
 	return Change{c.Path.redacted(), c.Old.redacted(c.Path), c.New.redacted(c.Path)}
 }
 
-func (p Path) redacted() Path {
-	masked := make(Path, len(p))
-	for i, key := range p {
-		masked[i] = tree.MaskUserinfo(key)
-	}
-	return masked
-}
-
 // String formats c as "+ path = new", "- path = old" or "~ path = old -> new".
 func (c Change) String() string {
-	switch c = c.redacted(); {
+	c = c.redacted()
+	switch {
 	case !c.Old.Exists():
 		return fmt.Sprintf("+ %s = %s", c.Path, c.New)
 	case !c.New.Exists():

@@ -243,3 +243,19 @@ func TestDocumentsAreSafeForConcurrentUse(t *testing.T) {
 		group.Wait()
 	}
 }
+
+func TestFormatString(t *testing.T) {
+	formats := []runtimeconfig.Format{runtimeconfig.TOML, runtimeconfig.JSON, runtimeconfig.YAML, 0, 9}
+	assert.Equal(t, "[TOML JSON YAML Format(0) Format(9)]", fmt.Sprint(formats))
+}
+
+func TestDocumentEqual(t *testing.T) {
+	doc := parse(t, "a.json", "{}")
+	asYAML, err := runtimeconfig.Parse("a.json", doc.Bytes(), runtimeconfig.YAML)
+	require.NoError(t, err)
+	assert.True(t, doc.Equal(parse(t, "a.json", "{}")))
+	assert.False(t, doc.Equal(parse(t, "b.json", "{}")), "another name")
+	assert.False(t, doc.Equal(parse(t, "a.json", "{ }")), "another layout")
+	assert.False(t, doc.Equal(asYAML), "another format")
+	assert.False(t, doc.Equal(nil))
+}

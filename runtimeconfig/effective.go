@@ -1,6 +1,7 @@
 package runtimeconfig
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ const (
 )
 
 // Effective is what a daemon loads from a node. Unless the outcome is [Runs],
-// the other fields show as much as the files declare.
+// the other fields show as much as the files declare. A nil Effective has no settings.
 type Effective struct {
 	Daemon DaemonName `json:"daemon"`
 	// Release is the release that was asked about, or "" if it is unknown.
@@ -124,11 +125,22 @@ func (s Setting) MarshalJSON() ([]byte, error) {
 	for i, key := range keys {
 		keys[i] = key.redacted()
 	}
-	s.Key, s.Aliases = keys[0], keys[1:]
+	s.Key = keys[0]
+	s.Aliases = keys[1:]
 	return json.Marshal(plain(s))
 }
 
+// keys returns the setting's key, then its aliases.
 func (s Setting) keys() []Path { return append([]Path{s.Key}, s.Aliases...) }
+
+func (s Setting) isDefault() bool { return s.Origin.Kind == FromDefault }
+
+func (e *Effective) settings() []Setting {
+	if e == nil {
+		return nil
+	}
+	return e.Settings
+}
 
 // Explain returns the settings whose key, in any layout, contains the given keys
 // in a row: Path{"sandbox_image"}, Path{"runtimes", "nvidia"} or a whole path.
@@ -141,7 +153,7 @@ func (e *Effective) Explain(key Path) []Setting {
 		}
 		return false
 	}
-	return slices.DeleteFunc(slices.Clone(e.Settings), func(s Setting) bool {
+	return slices.DeleteFunc(slices.Clone(e.settings()), func(s Setting) bool {
 		return !slices.ContainsFunc(s.keys(), contains)
 	})
 }
@@ -155,52 +167,82 @@ type SettingChange struct {
 
 // String shows both values and their origins on one line.
 func (c SettingChange) String() string {
-	var key Path
-	sides := []string{"(absent)", "(absent)"}
-	for i, s := range []*Setting{c.Old, c.New} {
-		if s != nil {
-			key, sides[i] = s.Key, s.Value.String()+" ("+s.Origin.String()+")"
+	describe := func(s *Setting) string {
+		if s == nil {
+			return "(absent)"
 		}
+		return s.Value.String() + " (" + s.Origin.String() + ")"
 	}
-	return key.redacted().String() + ": " + sides[0] + " -> " + sides[1]
+	key := cmp.Or(c.New, c.Old, &Setting{}).Key
+	return key.redacted().String() + ": " + describe(c.Old) + " -> " + describe(c.New)
 }
 
 // Compare returns the settings that differ in other, typically the same files
 // read by another release. A setting that only moved to another key is the same
 // setting, and a built-in default that only one side has is no change.
 func (e *Effective) Compare(other *Effective) []SettingChange {
-	counterparts := map[string]*Setting{}
-	for i := range other.Settings {
-		for _, key := range other.Settings[i].Aliases {
-			counterparts[key.String()] = &other.Settings[i]
-		}
+	before, after := e.settings(), other.settings()
+	index := indexSettings(after)
+	var pairs []SettingChange
+	paired := map[*Setting]bool{}
+	for i := range before {
+		counterpart := index.find(before[i].keys())
+		paired[counterpart] = true
+		pairs = append(pairs, SettingChange{Old: &before[i], New: counterpart})
 	}
-	for i := range other.Settings {
-		counterparts[other.Settings[i].Key.String()] = &other.Settings[i]
+	for i := range after {
+		if !paired[&after[i]] {
+			pairs = append(pairs, SettingChange{New: &after[i]})
+		}
 	}
 	var changes []SettingChange
-	paired := map[*Setting]bool{}
-	for i := range e.Settings {
-		change := SettingChange{Old: &e.Settings[i]}
-		for _, key := range change.Old.keys() {
-			if change.New == nil {
-				change.New = counterparts[key.String()]
-			}
-		}
-		paired[change.New] = true
-		if change.New == nil && change.Old.Origin.Kind != FromDefault || change.New != nil && !sameSetting(change.Old.Value, change.New.Value) {
-			changes = append(changes, change)
-		}
-	}
-	for i := range other.Settings {
-		if added := &other.Settings[i]; !paired[added] && added.Origin.Kind != FromDefault {
-			changes = append(changes, SettingChange{New: added})
+	for _, pair := range pairs {
+		if pair.differs() {
+			changes = append(changes, pair)
 		}
 	}
 	return changes
 }
 
-// sameSetting takes a list of one for its item, since some settings have become lists.
+func (c SettingChange) differs() bool {
+	switch {
+	case c.Old == nil:
+		return !c.New.isDefault()
+	case c.New == nil:
+		return !c.Old.isDefault()
+	}
+	return !sameSetting(c.Old.Value, c.New.Value)
+}
+
+// settingIndex finds a setting by its key in any layout.
+type settingIndex map[string]*Setting
+
+func indexSettings(settings []Setting) settingIndex {
+	index := settingIndex{}
+	for i := range settings {
+		for _, alias := range settings[i].Aliases {
+			index[alias.String()] = &settings[i]
+		}
+	}
+	// Last, so that a setting's own key wins over the same alias of another.
+	for i := range settings {
+		index[settings[i].Key.String()] = &settings[i]
+	}
+	return index
+}
+
+// find returns the setting for the first of the keys that has one, or nil.
+func (index settingIndex) find(keys []Path) *Setting {
+	for _, key := range keys {
+		if setting := index[key.String()]; setting != nil {
+			return setting
+		}
+	}
+	return nil
+}
+
+// sameSetting takes a list of one for its item, since some settings have become lists:
+// containerd's bin_dir = "/opt/cni/bin" is a later release's bin_dirs = ["/opt/cni/bin"].
 func sameSetting(a, b Value) bool {
 	unwrap := func(v Value) *tree.Node {
 		if items := v.node().Items(); len(items) == 1 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -61,6 +62,10 @@ func (f Finding) String() string {
 	return f.Position.String() + ": " + text
 }
 
+// Equal reports whether both edits are nil or neither is, which is all that can be
+// known of two functions. It lets go-cmp compare findings that have a fix.
+func (e Edit) Equal(other Edit) bool { return (e == nil) == (other == nil) }
+
 // Findings is a list of findings.
 type Findings []Finding
 
@@ -82,6 +87,9 @@ func (list Findings) Errors() Findings {
 // found again, so that owner's next plan would take the fix back.
 func (list Findings) Fix() Edit {
 	return func(draft *Draft) error {
+		if err := argument.NotNil("draft", draft); err != nil {
+			return err
+		}
 		for _, f := range list {
 			if f.Fix == nil {
 				continue
@@ -114,6 +122,9 @@ type RefusedError struct {
 }
 
 func (e *RefusedError) Error() string {
+	if e == nil {
+		return ""
+	}
 	lines := []string{e.Reason}
 	for _, f := range e.Findings {
 		lines = append(lines, f.String())

@@ -78,13 +78,16 @@ func (r Runtime) validate() error {
 	switch {
 	case r.Name == "":
 		return errors.New("a runtime needs a name")
-	// Daemons name files after a runtime.
-	case !isPlainText(r.Name) || strings.Contains(r.Name, "/") || r.Name == "." || r.Name == "..":
+	case !isFileName(r.Name): // daemons name files after a runtime
 		return fmt.Errorf("runtime name %q is not usable as a file name", r.Name)
 	case !isPlainText(r.Binary) || !isPlainText(r.Type):
 		return fmt.Errorf("runtime %q: its binary or type holds a control character or is not UTF-8", r.Name)
 	}
 	return nil
+}
+
+func isFileName(s string) bool {
+	return isPlainText(s) && !strings.Contains(s, "/") && s != "." && s != ".."
 }
 
 func isPlainText(s string) bool {

@@ -1,6 +1,7 @@
 package runtimeconfig
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -21,6 +22,9 @@ import (
 //
 // For containerd files of different versions, use that package's Merge.
 func Merge(base, overlay *Document) (*Document, error) {
+	if err := cmp.Or(base.required("base"), overlay.required("overlay")); err != nil {
+		return nil, err
+	}
 	return base.become(merge.Overlay(base.root(), overlay.root()))
 }
 
@@ -28,6 +32,9 @@ func Merge(base, overlay *Document) (*Document, error) {
 // [Merge] does. Where both sides changed a value in different ways, ours stands
 // and a conflict is listed.
 func Merge3(base, ours, theirs *Document) (*Document, []Conflict, error) {
+	if err := cmp.Or(base.required("base"), ours.required("ours"), theirs.required("theirs")); err != nil {
+		return nil, nil, err
+	}
 	want, found := merge.ThreeWay(base.root(), ours.root(), theirs.root())
 	var conflicts []Conflict
 	for _, c := range found {

@@ -21,26 +21,48 @@ var pathKey = regexp.MustCompile(`^[ \t]*([\w-]+|'[^'\n]*'|"(?:[^"\\\n]|\\.)*")(
 // devices.0 or devices[0].
 func ParsePath(text string) (Path, error) {
 	path := Path{}
-	for rest, more := text, text != ""; more; {
-		parts := pathKey.FindStringSubmatch(rest)
-		if parts == nil {
-			return nil, fmt.Errorf("path %q: expected a key at column %d; quote a key that holds more than letters, digits, - and _", text, len(text)-len(rest)+1)
+	rest := text
+	for more := text != ""; more; {
+		match := pathKey.FindStringSubmatch(rest)
+		if match == nil {
+			const hint = "quote a key that holds more than letters, digits, - and _"
+			column := len(text) - len(rest) + 1
+			return nil, fmt.Errorf("path %q: expected a key at column %d; %s", text, column, hint)
 		}
-		key := parts[1]
-		switch key[0] {
-		case '\'':
-			key = key[1 : len(key)-1]
-		case '"':
-			var err error
-			if key, err = strconv.Unquote(key); err != nil {
-				return nil, fmt.Errorf("path %q: bad escape in %s", text, parts[1])
-			}
+		spelling, indexes, separator := match[1], match[2], match[3]
+		key, err := unquoteKey(spelling)
+		if err != nil {
+			return nil, fmt.Errorf("path %q: bad escape in %s", text, spelling)
 		}
-		path = append(append(path, key), strings.FieldsFunc(parts[2], func(r rune) bool { return r == '[' || r == ']' })...)
-		rest, more = rest[len(parts[0]):], parts[3] != ""
+		path = append(path, key)
+		path = append(path, strings.FieldsFunc(indexes, isBracket)...)
+		rest = rest[len(match[0]):]
+		more = separator == "."
 	}
 	return path, nil
 }
 
+// unquoteKey reads a bare, 'literal' or "escaped" key.
+func unquoteKey(spelling string) (string, error) {
+	switch spelling[0] {
+	case '\'':
+		return spelling[1 : len(spelling)-1], nil
+	case '"':
+		return strconv.Unquote(spelling)
+	}
+	return spelling, nil
+}
+
+func isBracket(r rune) bool { return r == '[' || r == ']' }
+
 // String spells p in TOML's dotted-key syntax.
 func (p Path) String() string { return tree.FormatPath(p) }
+
+// redacted masks the user and password in each key that is a URL, such as a mirror's.
+func (p Path) redacted() Path {
+	masked := make(Path, len(p))
+	for i, key := range p {
+		masked[i] = tree.MaskUserinfo(key)
+	}
+	return masked
+}

@@ -1,0 +1,178 @@
+package project
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path"
+	"reflect"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	root "github.com/goruntimeconfig/go-runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
+	"github.com/goruntimeconfig/go-runtimeconfig/crio"
+	"github.com/goruntimeconfig/go-runtimeconfig/docker"
+	"github.com/goruntimeconfig/go-runtimeconfig/host"
+	"github.com/goruntimeconfig/go-runtimeconfig/host/live"
+	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
+	"github.com/goruntimeconfig/go-runtimeconfig/nvidia/nvml"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// functions lists every exported function.
+var functions = []any{
+	root.Diff, root.FormatOf, root.Merge, root.Merge3, root.NewPlan, root.Parse, root.ParsePath, root.Revert,
+	runtimeconfig.Diff, runtimeconfig.FormatOf, runtimeconfig.Merge, runtimeconfig.Merge3, runtimeconfig.NewPlan,
+	runtimeconfig.Parse, runtimeconfig.ParsePath, runtimeconfig.Revert,
+	containerd.Decode, containerd.DecodeHosts, containerd.Merge, containerd.Migrate, containerd.Parse,
+	containerd.Update, containerd.UpdateHosts,
+	docker.Decode, docker.Parse, docker.Update,
+	crio.Decode, crio.Parse, crio.Update,
+	cdi.Check, cdi.Decode, cdi.Load, cdi.MoveRoot, cdi.Parse, cdi.Update, cdi.Validate, cdi.Write,
+	nvidia.Check, nvidia.Ensure, nvidia.EnsureSpec, nvidia.Scan,
+	nvml.GPUs,
+	host.Open,
+	live.Ask, live.Check, live.Drift,
+}
+
+// types holds a pointer to every exported type. Reflection finds their methods.
+var types = []any{
+	new(runtimeconfig.Action), new(runtimeconfig.Activation), new(runtimeconfig.Assignment),
+	new(runtimeconfig.CDI), new(runtimeconfig.Change), new(runtimeconfig.Code), new(runtimeconfig.Conflict),
+	new(runtimeconfig.Daemon), new(runtimeconfig.DaemonName), new(runtimeconfig.Document),
+	new(runtimeconfig.Draft), new(runtimeconfig.Edit), new(runtimeconfig.Effective),
+	new(runtimeconfig.FileChange), new(runtimeconfig.Finding), new(runtimeconfig.Findings),
+	new(runtimeconfig.Format), new(runtimeconfig.Intent), new(runtimeconfig.Kind),
+	new(runtimeconfig.LoadedRuntime), new(runtimeconfig.Origin), new(runtimeconfig.OriginKind),
+	new(runtimeconfig.Outcome), new(runtimeconfig.Path), new(runtimeconfig.Plan), new(runtimeconfig.Position),
+	new(runtimeconfig.RefusedError), new(runtimeconfig.Runtime), new(runtimeconfig.Setting),
+	new(runtimeconfig.SettingChange), new(runtimeconfig.Severity), new(runtimeconfig.SourceError),
+	new(runtimeconfig.Support), new(runtimeconfig.Value), new(runtimeconfig.WriteOptions),
+
+	new(containerd.CNI), new(containerd.CRI), new(containerd.Config), new(containerd.Daemon),
+	new(containerd.Debug), new(containerd.GRPC), new(containerd.Host), new(containerd.Hosts),
+	new(containerd.KeyPair), new(containerd.Metrics), new(containerd.Mirror), new(containerd.NRI),
+	new(containerd.NRIValidator), new(containerd.ProxyPlugin), new(containerd.Registry),
+	new(containerd.RegistryAuth), new(containerd.RegistryConfig), new(containerd.Runtime),
+	new(containerd.RuntimeOptions), new(containerd.Socket),
+
+	new(docker.AddressPool), new(docker.Builder), new(docker.BuilderGC), new(docker.BuilderGCRule),
+	new(docker.BuilderHistory), new(docker.Config), new(docker.Daemon), new(docker.NRI), new(docker.Proxies),
+	new(docker.Runtime), new(docker.Ulimit),
+
+	new(crio.Config), new(crio.Daemon), new(crio.Duration), new(crio.Handler), new(crio.Image), new(crio.NRI),
+	new(crio.NRIValidator), new(crio.Network), new(crio.Resources), new(crio.RuntimeConfig), new(crio.Workload),
+
+	new(cdi.ContainerEdits), new(cdi.Device), new(cdi.DeviceNode), new(cdi.File), new(cdi.Hook),
+	new(cdi.IntelRdt), new(cdi.LinuxNetDevice), new(cdi.Mount), new(cdi.Registry), new(cdi.Spec),
+
+	new(nvidia.CheckOptions), new(nvidia.Driver), new(nvidia.Flavor), new(nvidia.GPU), new(nvidia.GSPState),
+	new(nvidia.Inventory), new(nvidia.MIGDevice), new(nvidia.MIGMode), new(nvidia.Options),
+	new(nvidia.PCIDevice), new(nvidia.ScanOptions), new(nvidia.Source), new(nvidia.SpecOptions),
+
+	new(host.ApplyOptions), new(host.DiagnoseOptions), new(host.DiscoverOptions), new(host.Node),
+	new(host.Result), new(host.Root), new(host.WatchOptions),
+
+	new(live.Status),
+}
+
+// TestListsHoldTheWholeAPI keeps the tests that go through the lists from going stale.
+func TestListsHoldTheWholeAPI(t *testing.T) {
+	listed := map[string]bool{}
+	for _, function := range functions {
+		listed[functionName(function)] = true
+	}
+	for _, pointer := range types {
+		listed[typeName(reflect.TypeOf(pointer).Elem())] = true
+	}
+	source := readAPI(t)
+	for name := range listed {
+		assert.Contains(t, source, name, "the source was not fully read")
+	}
+	for name, declared := range source {
+		if !declared.isMethod {
+			assert.True(t, listed[name], "add %s to the lists in api_test.go", name)
+		}
+	}
+}
+
+// functionName returns a name such as "host/live.Ask".
+func functionName(function any) string {
+	full := runtime.FuncForPC(reflect.ValueOf(function).Pointer()).Name()
+	dot := strings.LastIndex(full, ".")
+	return qualified(full[:dot], full[dot+1:])
+}
+
+func typeName(t reflect.Type) string { return qualified(t.PkgPath(), t.Name()) }
+
+func qualified(importPath, name string) string {
+	if importPath == module {
+		return "root." + name
+	}
+	return relative(importPath) + "." + name
+}
+
+// declaration is an exported function, type or method, as the source has it.
+type declaration struct {
+	isMethod   bool
+	parameters []string
+}
+
+var notPublic = regexp.MustCompile(`(^|/)(internal|examples|testdata)/|_test\.go$`)
+
+// readAPI returns the declarations of the public packages by names such as
+// "cdi.Load", "cdi.Spec" and "cdi.Spec.MinimumVersion".
+func readAPI(t *testing.T) map[string]declaration {
+	api := map[string]declaration{}
+	for name, text := range files(t, ".go") {
+		if notPublic.MatchString(name) {
+			continue
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
+		require.NoError(t, err)
+		importPath := path.Join(module, path.Dir(name))
+		for node := range ast.Preorder(file) {
+			switch node := node.(type) {
+			case *ast.TypeSpec:
+				// The root's types are those of runtimeconfig under a second name.
+				if node.Name.IsExported() && importPath != module {
+					api[qualified(importPath, node.Name.Name)] = declaration{}
+				}
+			case *ast.FuncDecl:
+				if node.Name.IsExported() {
+					api[qualified(importPath, declaredName(node))] = declaration{node.Recv != nil, parameterNames(node)}
+				}
+			}
+		}
+	}
+	return api
+}
+
+// declaredName returns "Load" for a function, and "Spec.MinimumVersion" for a method.
+func declaredName(function *ast.FuncDecl) string {
+	if function.Recv != nil {
+		for node := range ast.Preorder(function.Recv.List[0].Type) {
+			if receiver, ok := node.(*ast.Ident); ok {
+				return receiver.Name + "." + function.Name.Name
+			}
+		}
+	}
+	return function.Name.Name
+}
+
+func parameterNames(function *ast.FuncDecl) []string {
+	var names []string
+	for _, field := range function.Type.Params.List {
+		for _, name := range field.Names {
+			names = append(names, name.Name)
+		}
+	}
+	return names
+}
