@@ -65,7 +65,7 @@ func (a activator) incur(plan *runtimeconfig.Plan) ([]debt, error) {
 	d := debt{unit: a.unit, Restart: plan.Activation() == runtimeconfig.Restart}
 	d.Reread = slices.ContainsFunc(plan.Files(), func(f runtimeconfig.FileChange) bool { return strings.Contains(f.Path, "/systemd/") })
 	// A reload is a SIGHUP, of which containerd dies.
-	if a.Node != nil && a.Node.Daemon != nil && a.Node.Daemon.Name() == runtimeconfig.Containerd {
+	if a.Node.hasDaemon() && a.Node.Daemon.Name() == runtimeconfig.Containerd {
 		d.Restart = true
 	}
 	if a.Activate != nil {

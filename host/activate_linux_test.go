@@ -104,6 +104,24 @@ func TestACheckThatWouldNeverRunIsAnError(t *testing.T) {
 	assert.ErrorIs(t, root.Watch(t.Context(), "me", &WatchOptions{ApplyOptions: opts}, everyAction()...), errCheckAlone)
 }
 
+func TestNilOptionsEditsAndDaemonsAskForNothing(t *testing.T) {
+	root := openRoot(t, sampleNode().Dir(t))
+	result, err := root.Change(t.Context(), "me", nil, nil, nil)
+	require.NoError(t, err)
+	assert.True(t, result.Plan.Empty())
+
+	// A node is here only for its unit, so it needs no daemon.
+	opts := (&fakeDaemon{root: root}).options()
+	opts.Node = &Node{Daemon: (*namedDaemon)(nil)}
+	result, err = root.Change(t.Context(), "me", opts, nil, write(mainFile, newMain))
+	require.NoError(t, err)
+	assert.Equal(t, restart, result.Activated)
+
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	assert.NoError(t, root.Watch(ctx, "me", nil, nil))
+}
+
 type namedDaemon struct {
 	runtimeconfig.Daemon
 	name runtimeconfig.DaemonName

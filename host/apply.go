@@ -52,7 +52,7 @@ type Result struct {
 // the plan read. An empty plan with nothing to recover touches nothing.
 func (r *Root) Apply(ctx context.Context, plan *runtimeconfig.Plan, opts *ApplyOptions) (Result, error) {
 	if plan == nil {
-		return Result{}, errors.New("there is no plan to apply")
+		return Result{}, errNilPlan
 	}
 	return r.transact(ctx, opts, func() (*runtimeconfig.Plan, error) { return plan, nil })
 }
@@ -80,6 +80,9 @@ func (r *Root) Change(ctx context.Context, owner string, opts *ApplyOptions, edi
 
 // transact holds the lock while it recovers, plans and commits.
 func (r *Root) transact(ctx context.Context, opts *ApplyOptions, plan func() (*runtimeconfig.Plan, error)) (Result, error) {
+	if err := r.checkCall(ctx); err != nil {
+		return Result{}, err
+	}
 	activator, err := newActivator(r, opts)
 	if err != nil {
 		return Result{}, err

@@ -10,6 +10,7 @@ const (
 	// Error. The kubelet and the default runtime use different cgroup drivers, so pods fail or restart.
 	// It is only information where the kubelet may be new enough to take the runtime's driver.
 	codeCgroupDriver runtimeconfig.Code = "host.cgroup-driver-mismatch"
-	// Warning. NVIDIA's runtimes were added to a daemon that the kubelet does not use, and not to the one that it does.
+	// Warning. NVIDIA's runtimes were added to a daemon that the kubelet does not use, and not to the
+	// one that it does.
 	codeMisplacedRuntime runtimeconfig.Code = "host.misplaced-runtime"
 )

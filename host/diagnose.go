@@ -2,7 +2,6 @@ package host
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -27,8 +26,13 @@ type DiagnoseOptions struct {
 // adds the findings that take more than one daemon's files: those of discovery,
 // disagreements with the kubelet, CDI specs, and the GPU driver and toolkit.
 func (r *Root) Diagnose(node *Node, opts *DiagnoseOptions) (*runtimeconfig.Effective, error) {
-	if node == nil || node.Daemon == nil {
-		return nil, errors.New("there is no daemon to diagnose")
+	switch {
+	case r.isZero():
+		return nil, errNoRoot
+	case node == nil:
+		return nil, errNilNode
+	case !node.hasDaemon():
+		return nil, errNilDaemon
 	}
 	loaded, err := node.Daemon.Inspect(r)
 	if err != nil {

@@ -11,11 +11,14 @@ import (
 // Dial connects to the Unix socket that has this path on the node, such as
 // "/var/run/docker.sock". It needs Linux.
 func (r *Root) Dial(ctx context.Context, socket string) (net.Conn, error) {
+	if err := r.checkCall(ctx); err != nil {
+		return nil, err
+	}
 	resolved, err := rootfs.Resolve(r, socket)
 	if err != nil {
 		return nil, err
 	}
-	folder, err := r.openPlain(rootfs.Name(path.Dir(resolved)))
+	folder, err := openPlain(r.dir, rootfs.Name(path.Dir(resolved)))
 	if err != nil {
 		return nil, naming("dial", socket, err)
 	}

@@ -49,6 +49,9 @@ var (
 // It reads files and executes nothing. After [ErrNoDaemon] or [ErrAmbiguous], name
 // the daemon in opts.
 func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, error) {
+	if err := r.checkCall(ctx); err != nil {
+		return nil, err
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func (d disk) read(name string) (content, error) {
 }
 
 func (d disk) attributes(name string) (attributes, error) {
-	file, err := d.root.openPlain(rootfs.Name(name))
+	file, err := openPlain(d.root.dir, rootfs.Name(name))
 	if err != nil {
 		return attributes{}, naming("open", name, err)
 	}
@@ -209,7 +209,7 @@ func (d disk) makeFolder(folder string) error {
 const madeMark = "user.runtimeconfig.made"
 
 func (d disk) finishFolder(folder string, mode fs.FileMode) error {
-	file, err := d.root.openPlain(rootfs.Name(folder))
+	file, err := openPlain(d.root.dir, rootfs.Name(folder))
 	if err != nil {
 		return err
 	}

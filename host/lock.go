@@ -26,7 +26,7 @@ func (r *Root) lock(ctx context.Context) (unlock func(), err error) {
 		}
 	}
 	for _, name := range []string{"/", "/var/lib", stateFolder} {
-		folder, err := within(r, "lock", rootfs.Name(name), r.openPlain)
+		folder, err := following(r, "lock", rootfs.Name(name), openPlain)
 		if rootfs.IsMissing(err) {
 			break
 		}

@@ -14,6 +14,8 @@ import (
 // Root is a node's filesystem, as the node's own processes see it: absolute
 // symbolic links resolve inside it, and nothing leads out of it. Its errors name
 // the node's paths. It is an [fs.FS], and safe for concurrent use.
+//
+// Make one with [Open]. Every method of a nil or zero Root fails with [fs.ErrInvalid].
 type Root struct {
 	path string
 	dir  *os.Root
@@ -23,7 +25,8 @@ type Root struct {
 
 var (
 	errNotLinux    = fmt.Errorf("%w: this needs Linux", errors.ErrUnsupported)
-	errInvalidName = fmt.Errorf(`%w: a name in an fs.FS is clean and has no leading slash, like "etc/docker"`, fs.ErrInvalid)
+	errInvalidName = fmt.Errorf(`%w: a name in an fs.FS is clean and has no leading slash, like "etc/docker"`,
+		fs.ErrInvalid)
 )
 
 // Open opens the node whose root folder is dir: "/" on the node itself, or where
@@ -45,12 +48,17 @@ func Open(dir string) (*Root, error) {
 }
 
 // Close releases the root.
-func (r *Root) Close() error { return r.dir.Close() }
+func (r *Root) Close() error {
+	if r.isZero() {
+		return errNoRoot
+	}
+	return r.dir.Close()
+}
 
 // Open opens a regular file or a folder for reading. It refuses a FIFO, a socket
 // or a device, where reading could block or have effects.
 func (r *Root) Open(name string) (fs.File, error) {
-	file, err := within(r, "open", name, r.openPlain)
+	file, err := following(r, "open", name, openPlain)
 	if err != nil {
 		return nil, err
 	}
@@ -58,60 +66,74 @@ func (r *Root) Open(name string) (fs.File, error) {
 }
 
 // Stat describes the file that name leads to.
-func (r *Root) Stat(name string) (fs.FileInfo, error) { return within(r, "stat", name, r.dir.Stat) }
+func (r *Root) Stat(name string) (fs.FileInfo, error) {
+	return following(r, "stat", name, (*os.Root).Stat)
+}
 
 // Lstat describes name without following a final link.
 func (r *Root) Lstat(name string) (fs.FileInfo, error) {
-	return beside(r, "lstat", name, r.dir.Lstat, rootfs.Lstat)
+	return access(r, "lstat", name, (*os.Root).Lstat, rootfs.Lstat)
 }
 
 // ReadLink returns the target of the link at name.
 func (r *Root) ReadLink(name string) (string, error) {
-	return beside(r, "readlink", name, r.dir.Readlink, rootfs.ReadLink)
+	return access(r, "readlink", name, (*os.Root).Readlink, rootfs.ReadLink)
 }
 
 // ReadDir lists a folder, sorted by name.
 func (r *Root) ReadDir(name string) ([]fs.DirEntry, error) {
-	return beside(r, "open", name, r.readDir, rootfs.ReadDir)
+	return access(r, "open", name, readDir, rootfs.ReadDir)
 }
 
-func (r *Root) readDir(name string) ([]fs.DirEntry, error) {
-	if info, err := r.dir.Stat(name); err == nil && !info.IsDir() {
+// readDir looks before it opens, since opening a FIFO would block.
+func readDir(dir *os.Root, name string) ([]fs.DirEntry, error) {
+	if info, err := dir.Stat(name); err == nil && !info.IsDir() {
 		return nil, syscall.ENOTDIR
 	}
-	return fs.ReadDir(r.dir.FS(), name)
+	return fs.ReadDir(dir.FS(), name)
 }
 
-func (r *Root) openPlain(name string) (*os.File, error) {
-	switch info, err := r.dir.Stat(name); {
-	case err != nil:
+// openPlain opens a regular file or a folder, and nothing else.
+func openPlain(dir *os.Root, name string) (*os.File, error) {
+	info, err := dir.Stat(name)
+	if err != nil {
 		return nil, err
-	case !info.IsDir() && !info.Mode().IsRegular():
+	}
+	if !info.IsDir() && !info.Mode().IsRegular() {
 		return nil, rootfs.ErrNotRegular
 	}
 	// It may have become a FIFO since.
-	return r.dir.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	return dir.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
-// within calls do on the file that name leads to.
-func within[T any](r *Root, op, name string, do func(string) (T, error)) (T, error) {
-	return beside(r, op, name, do, func(fsys fs.FS, name string) (result T, err error) {
+// An operation reads something about the file at name, as the methods of os.Root do.
+type operation[T any] func(dir *os.Root, name string) (T, error)
+
+// following calls do on the file that name leads to, after all its links.
+func following[T any](r *Root, op, name string, do operation[T]) (T, error) {
+	return access(r, op, name, do, func(fsys fs.FS, name string) (result T, err error) {
 		resolved, err := rootfs.Resolve(fsys, name)
 		if err != nil {
 			return result, err
 		}
-		return do(rootfs.Name(resolved))
+		return do(r.dir, rootfs.Name(resolved))
 	})
 }
 
-// beside tries direct, a method of os.Root, and then resolving. os.Root agrees
-// with the node about every link that it follows, but refuses absolute ones.
-func beside[T any](r *Root, op, name string, direct func(string) (T, error), resolving func(fs.FS, string) (T, error)) (result T, err error) {
-	if !fs.ValidPath(name) {
-		return result, &fs.PathError{Op: op, Path: name, Err: errInvalidName}
+// access tries the fast way, os.Root, and then the slow way, which resolves links
+// one by one. os.Root agrees with the node about every link that it follows, but
+// refuses absolute ones such as /var/run -> /run.
+func access[T any](r *Root, op, name string, fast operation[T], slow func(fs.FS, string) (T, error)) (T, error) {
+	var none T
+	if r.isZero() {
+		return none, &fs.PathError{Op: op, Path: name, Err: errNoRoot}
 	}
-	if result, err = direct(name); err != nil && !rootfs.IsMissing(err) {
-		result, err = resolving(r.dir.FS(), name)
+	if !fs.ValidPath(name) {
+		return none, &fs.PathError{Op: op, Path: name, Err: errInvalidName}
+	}
+	result, err := fast(r.dir, name)
+	if err != nil && !rootfs.IsMissing(err) {
+		result, err = slow(r.dir.FS(), name)
 	}
 	return result, naming(op, nodePath(name), err)
 }
@@ -124,7 +146,8 @@ func nodePath(name string) string {
 	return "/" + name
 }
 
-// naming replaces the paths in err, which may include the root's, with name.
+// naming replaces the paths in err with name, so that an error speaks of
+// /etc/docker and not of /host/etc/docker. It returns nil for nil.
 func naming(op, name string, err error) error {
 	if err == nil {
 		return nil

@@ -88,7 +88,7 @@ func (d disk) replaceFrom(folder, name string, data content, attrs attributes, l
 // createWhole makes a file that has no name until it is complete. It reports false
 // if the name is taken, or the filesystem has no such files.
 func (d disk) createWhole(name string, data content, attrs attributes) bool {
-	folder, err := d.root.openPlain(rootfs.Name(path.Dir(name)))
+	folder, err := openPlain(d.root.dir, rootfs.Name(path.Dir(name)))
 	if err != nil {
 		return false
 	}

@@ -48,8 +48,11 @@ const (
 // empty, or rewritten in place with a mere beginning of its earlier text. After a
 // failure, or five repairs in a row, it backs off by up to five minutes. Such
 // trouble goes to opts.Report: Watch returns nil when ctx ends, and an error only
-// if the options are invalid or the system is not Linux.
+// if an argument is invalid or the system is not Linux.
 func (r *Root) Watch(ctx context.Context, owner string, opts *WatchOptions, edits ...runtimeconfig.Edit) error {
+	if err := r.checkCall(ctx); err != nil {
+		return err
+	}
 	w := watcher{root: r, owner: owner, edits: edits, seen: newWitness(r), theirs: map[string][]string{}}
 	if opts != nil {
 		w.WatchOptions = *opts

@@ -118,7 +118,7 @@ func TestWatchWaitsForTheRestOfACopy(t *testing.T) {
 				if test.keepOpen {
 					file, err := os.OpenFile(w.path+mainFile, os.O_WRONLY, 0)
 					require.NoError(t, err)
-					if reader, err := w.openPlain(mainFile[1:]); err == nil && !hasWriter(reader) {
+					if reader, err := openPlain(w.dir, mainFile[1:]); err == nil && !hasWriter(reader) {
 						t.Skip("no leases here")
 					}
 					time.AfterFunc(test.pause, func() { _ = file.Close() })

@@ -125,7 +125,7 @@ func (w *witness) openForWriting() string {
 		if !m.isReadFile() {
 			continue
 		}
-		if file, err := within(w.root, "open", name, w.root.openPlain); err == nil {
+		if file, err := following(w.root, "open", name, openPlain); err == nil {
 			busy := hasWriter(file)
 			if _ = file.Close(); busy {
 				return nodePath(name)

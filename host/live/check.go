@@ -14,10 +14,10 @@ import (
 
 const (
 	askInterval = 100 * time.Millisecond
-	// startTime is how long a daemon that was just started may take to answer.
-	startTime = 30 * time.Second
-	// reloadTime is how long one that answers may take to act on a reload.
-	reloadTime = 5 * time.Second
+	// startTimeout is how long a daemon that was just started may take to answer.
+	startTimeout = 30 * time.Second
+	// reloadTimeout is how long one that answers may take to act on a reload.
+	reloadTimeout = 5 * time.Second
 )
 
 // Check returns a function for [host.ApplyOptions.Check]. It waits up to 30
@@ -26,12 +26,16 @@ const (
 // files disable CRI only has to answer.
 func Check(root *host.Root, node *host.Node) func(context.Context) error {
 	return func(ctx context.Context) error {
+		if err := checkArguments(ctx, root, node); err != nil {
+			return err
+		}
 		var cause error
 		for start := time.Now(); ; {
-			patience, err := checkOnce(ctx, root, node)
-			if err == nil || time.Since(start) >= patience {
+			retryFor, err := checkOnce(ctx, root, node)
+			if err == nil || time.Since(start) >= retryFor {
 				return err
 			}
+			// An attempt that ctx cut short says less than the one before it.
 			if cause == nil || ctx.Err() == nil {
 				cause = err
 			}
@@ -44,30 +48,32 @@ func Check(root *host.Root, node *host.Node) func(context.Context) error {
 	}
 }
 
-// checkOnce also returns for how long its kind of failure may pass by itself.
-func checkOnce(ctx context.Context, root *host.Root, node *host.Node) (patience time.Duration, err error) {
+// checkOnce compares the daemon with its files. With an error, it returns how long
+// a retry is worthwhile: a daemon may yet open its socket, but a failed CRI stays failed.
+func checkOnce(ctx context.Context, root *host.Root, node *host.Node) (retryFor time.Duration, err error) {
 	files, err := node.Daemon.Inspect(root)
 	if err != nil {
 		return 0, err
 	}
-	status, err := ask(ctx, root, files)
+	running, err := ask(ctx, root, files)
 	switch {
 	case errors.Is(err, errNoSocket) || errors.Is(err, errors.ErrUnsupported):
 		return 0, errors.Join(err, describe(files.Findings.Errors()))
 	case err != nil && files.Outcome == runtimeconfig.Exits:
-		return reloadTime, errors.Join(err, describe(files.Findings.Errors()))
+		return reloadTimeout, errors.Join(err, describe(files.Findings.Errors()))
 	case err != nil:
-		return startTime, err
+		return startTimeout, err
 	}
-	findings := compare(asReadBy(status, root, node, files), status)
+	findings := compare(asReadBy(running.Release, root, node, files), running)
 	if findings.Has(codeNoCRI) {
 		return 0, describe(findings)
 	}
 	// A daemon can have more runtimes than we know of, as from a wrapper's flags.
-	return reloadTime, describe(slices.DeleteFunc(findings, func(f runtimeconfig.Finding) bool { return f.Code == codeUndeclaredRuntime }))
+	isUndeclared := func(f runtimeconfig.Finding) bool { return f.Code == codeUndeclaredRuntime }
+	return reloadTimeout, describe(slices.DeleteFunc(findings, isUndeclared))
 }
 
-// describe returns nil if there are no findings.
+// describe joins findings into one error. It returns nil if there are none.
 func describe(findings runtimeconfig.Findings) error {
 	if len(findings) == 0 {
 		return nil

@@ -21,7 +21,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-func askContainerd(ctx context.Context, dial dialer) (*Status, error) {
+func askContainerd(ctx context.Context, dial dialer) (*answer, error) {
 	conn, err := grpc.NewClient("passthrough:///localhost",
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return dial(ctx) }))
@@ -29,34 +29,36 @@ func askContainerd(ctx context.Context, dial dialer) (*Status, error) {
 		return nil, err
 	}
 	defer func() { _ = conn.Close() }()
-	running, err := version.NewVersionClient(conn).Version(ctx, nil)
+	versions, err := version.NewVersionClient(conn).Version(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	status := &Status{Release: running.GetVersion(), Outcome: runtimeconfig.Runs}
-	answer, err := cri.NewRuntimeServiceClient(conn).Status(ctx, &cri.StatusRequest{Verbose: true})
+	running := &answer{Status: Status{Release: versions.GetVersion(), Outcome: runtimeconfig.Runs}}
+	criStatus, err := cri.NewRuntimeServiceClient(conn).Status(ctx, &cri.StatusRequest{Verbose: true})
 	switch {
 	case grpcstatus.Code(err) == codes.Unimplemented:
-		status.Outcome = runtimeconfig.NoCRI
-		status.Cause, err = criFailure(ctx, conn)
+		running.Outcome = runtimeconfig.NoCRI
+		running.Cause, err = criFailure(ctx, conn)
 	case err == nil:
-		err = status.readCRIConfig(answer.GetInfo()["config"])
+		err = running.readCRIConfig(criStatus.GetInfo()["config"])
 	}
-	return status, err
+	return running, err
 }
 
 // criFailure returns the error of the first CRI plugin that failed. Later ones only depend on it.
 func criFailure(ctx context.Context, conn *grpc.ClientConn) (string, error) {
-	answer, err := introspection.NewIntrospectionClient(conn).Plugins(ctx, &introspection.PluginsRequest{})
-	for _, plugin := range answer.GetPlugins() {
-		if plugin.GetInitErr() != nil && (plugin.GetID() == "cri" || plugin.GetType() == "io.containerd.cri.v1") {
+	response, err := introspection.NewIntrospectionClient(conn).Plugins(ctx, &introspection.PluginsRequest{})
+	for _, plugin := range response.GetPlugins() {
+		isCRI := plugin.GetID() == "cri" || plugin.GetType() == "io.containerd.cri.v1"
+		if isCRI && plugin.GetInitErr() != nil {
 			return secret.Text(plugin.GetType() + "." + plugin.GetID() + ": " + plugin.GetInitErr().GetMessage()), nil
 		}
 	}
 	return "", err
 }
 
-func (s *Status) readCRIConfig(text string) error {
+// readCRIConfig reads the JSON that a verbose CRI status has under "config".
+func (a *answer) readCRIConfig(text string) error {
 	var config struct {
 		EnableCDI  *bool
 		Containerd struct {
@@ -70,12 +72,15 @@ func (s *Status) readCRIConfig(text string) error {
 	if err := json.Unmarshal([]byte(text), &config); err != nil {
 		return fmt.Errorf("reading the configuration in its CRI status: %w", err)
 	}
-	s.Default, s.cdi = config.Containerd.DefaultRuntimeName, config.EnableCDI
-	s.Runtimes = map[string]runtimeconfig.LoadedRuntime{}
+	a.Default = config.Containerd.DefaultRuntimeName
+	a.cdi = config.EnableCDI
+	a.Runtimes = map[string]runtimeconfig.LoadedRuntime{}
 	for name, runtime := range config.Containerd.Runtimes {
-		binary, _ := s.option(runtime.Options, "BinaryName").(string)
-		s.Runtimes[name] = runtimeconfig.LoadedRuntime{
-			Type: runtime.RuntimeType, Binary: binary, SystemdCgroup: s.option(runtime.Options, "SystemdCgroup") == true,
+		binary, _ := a.option(runtime.Options, "BinaryName").(string)
+		a.Runtimes[name] = runtimeconfig.LoadedRuntime{
+			Type:          runtime.RuntimeType,
+			Binary:        binary,
+			SystemdCgroup: a.option(runtime.Options, "SystemdCgroup") == true,
 		}
 	}
 	return nil
@@ -83,8 +88,9 @@ func (s *Status) readCRIConfig(text string) error {
 
 // option picks among the spellings of a key as containerd does: 1.x prefers the
 // exact one, and 2.x takes the last in byte order.
-func (s *Status) option(options map[string]any, key string) any {
-	if value, ok := options[key]; ok && strings.HasPrefix(strings.TrimPrefix(s.Release, "v"), "1.") {
+func (a *answer) option(options map[string]any, key string) any {
+	prefersExact := strings.HasPrefix(strings.TrimPrefix(a.Release, "v"), "1.")
+	if value, ok := options[key]; ok && prefersExact {
 		return value
 	}
 	for _, spelling := range slices.Backward(slices.Sorted(maps.Keys(options))) {

@@ -16,29 +16,33 @@ import (
 // at its next start: in serving CRI, in its runtimes and default, in containerd's
 // CDI switch, and in its arguments. It fails if the daemon does not answer.
 func Drift(ctx context.Context, root *host.Root, node *host.Node) (runtimeconfig.Findings, error) {
+	if err := checkArguments(ctx, root, node); err != nil {
+		return nil, err
+	}
 	files, err := node.Daemon.Inspect(root)
 	if err != nil {
 		return nil, err
 	}
-	status, err := ask(ctx, root, files)
+	running, err := ask(ctx, root, files)
 	if err != nil {
 		return nil, err
 	}
-	return append(compare(asReadBy(status, root, node, files), status), compareFlags(root, node)...), nil
+	files = asReadBy(running.Release, root, node, files)
+	return append(compare(files, running), compareFlags(root, node)...), nil
 }
 
 // asReadBy predicts again by the rules of the running release, if the node's was unknown.
-func asReadBy(status *Status, root *host.Root, node *host.Node, files *runtimeconfig.Effective) *runtimeconfig.Effective {
+func asReadBy(release string, root *host.Root, node *host.Node, files *runtimeconfig.Effective) *runtimeconfig.Effective {
 	if files.Release != "" {
 		return files
 	}
 	daemon := node.Daemon
 	switch d := daemon.(type) {
 	case containerd.Daemon:
-		d.Release = status.Release
+		d.Release = release
 		daemon = d
 	case docker.Daemon:
-		d.Release = status.Release
+		d.Release = release
 		daemon = d
 	}
 	if known, err := daemon.Inspect(root); err == nil {
@@ -47,42 +51,46 @@ func asReadBy(status *Status, root *host.Root, node *host.Node, files *runtimeco
 	return files
 }
 
-func compare(files *runtimeconfig.Effective, status *Status) runtimeconfig.Findings {
+// compare reports how a running daemon differs from the prediction of its files.
+func compare(files *runtimeconfig.Effective, running *answer) runtimeconfig.Findings {
 	report := reporter{files: files}
 	switch {
-	case status.Outcome == runtimeconfig.NoCRI && status.Cause != "":
-		report.noCRI(status.Cause)
-	case status.Outcome == runtimeconfig.NoCRI && files.Outcome != runtimeconfig.NoCRI:
+	case running.Outcome == runtimeconfig.NoCRI && running.Cause != "":
+		report.noCRI(running.Cause)
+	case running.Outcome == runtimeconfig.NoCRI && files.Outcome != runtimeconfig.NoCRI:
 		report.noCRI("its CRI plugin is disabled")
-	case files.Outcome != status.Outcome:
+	case files.Outcome != running.Outcome:
 		report.restartFails()
-	case status.Outcome == runtimeconfig.Runs:
-		report.settings(status)
+	case running.Outcome == runtimeconfig.Runs:
+		report.settings(running)
 	}
 	return report.findings
 }
 
+// reporter collects the findings of one comparison.
 type reporter struct {
 	files    *runtimeconfig.Effective
 	findings runtimeconfig.Findings
 }
 
-// add points at the main file unless at is known.
-func (r *reporter) add(code runtimeconfig.Code, at runtimeconfig.Position, format string, args ...any) *runtimeconfig.Finding {
+// add adds a warning, and returns it for the caller to adjust. It points at the
+// main file unless at is known.
+func (r *reporter) add(code runtimeconfig.Code, at runtimeconfig.Position, message string) *runtimeconfig.Finding {
 	if at.File == "" && len(r.files.Files) > 0 {
 		at.File = r.files.Files[0]
 	}
 	r.findings = append(r.findings, runtimeconfig.Finding{
 		Code: code, Severity: runtimeconfig.SeverityWarning, Position: at,
-		Message: fmt.Sprintf("the running %s ", r.files.Daemon) + fmt.Sprintf(format, args...),
+		Message: fmt.Sprintf("the running %s %s", r.files.Daemon, message),
 		Remedy:  fmt.Sprintf("Restart %s if the files are right.", r.files.Daemon),
 	})
 	return &r.findings[len(r.findings)-1]
 }
 
 func (r *reporter) noCRI(cause string) {
-	f := r.add(codeNoCRI, runtimeconfig.Position{}, "serves no CRI: %s", cause)
-	f.Severity, f.Remedy = runtimeconfig.SeverityError, "Remove the cause, and restart containerd."
+	f := r.add(codeNoCRI, runtimeconfig.Position{}, "serves no CRI: "+cause)
+	f.Severity = runtimeconfig.SeverityError
+	f.Remedy = "Remove the cause, and restart containerd."
 }
 
 func (r *reporter) restartFails() {
@@ -90,40 +98,48 @@ func (r *reporter) restartFails() {
 	if causes := r.files.Findings.Errors(); len(causes) > 0 {
 		first = causes[0]
 	}
-	f := r.add(codeRestartFails, first.Position, "has not loaded its files, and would fail on them: %s", first.Message)
+	f := r.add(codeRestartFails, first.Position, "has not loaded its files, and would fail on them: "+first.Message)
 	f.Remedy = "Repair the files before the next restart."
 }
 
-func (r *reporter) settings(status *Status) {
-	if status.Default != r.files.Default {
-		r.add(codeDiffers, runtimeconfig.Position{}, "has the default runtime %q, and its files say %q", status.Default, r.files.Default)
+// differs reports a setting if its running value is not that of the files.
+func (r *reporter) differs(at runtimeconfig.Position, setting string, got, want any) {
+	if got != want {
+		r.add(codeDiffers, at, fmt.Sprintf("has %s %#v, and its files say %#v", setting, got, want))
 	}
-	if cdi := r.files.CDI; status.cdi != nil && cdi.Supported && *status.cdi != cdi.Enabled {
-		r.add(codeDiffers, runtimeconfig.Position{}, "has enable_cdi = %t, and its files say %t", *status.cdi, cdi.Enabled)
+}
+
+func (r *reporter) settings(running *answer) {
+	var mainFile runtimeconfig.Position
+	r.differs(mainFile, "the default runtime", running.Default, r.files.Default)
+	if running.cdi != nil && r.files.CDI.Supported {
+		r.differs(mainFile, "enable_cdi =", *running.cdi, r.files.CDI.Enabled)
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.files.Runtimes)) {
-		want := r.files.Runtimes[name]
-		got, ok := status.Runtimes[name]
-		differs := func(what string, got, want any) {
-			if got != want {
-				r.add(codeDiffers, r.files.Runtimes[name].Position, "has runtime %q with %s %#v, and its files say %#v", name, what, got, want)
-			}
-		}
-		switch {
-		case !ok:
-			r.add(codeDiffers, want.Position, "lacks runtime %q", name)
-		case r.files.Daemon == runtimeconfig.Containerd:
-			differs("type", got.Type, want.Type)
-			differs("SystemdCgroup", got.SystemdCgroup, want.SystemdCgroup)
-			differs("binary", got.Binary, want.Binary)
-		case want.Binary != "": // CRI-O fills in what it finds on its PATH.
-			differs("binary", got.Binary, want.Binary)
-		}
+		r.declaredRuntime(name, running)
 	}
-	for _, name := range slices.Sorted(maps.Keys(status.Runtimes)) {
+	for _, name := range slices.Sorted(maps.Keys(running.Runtimes)) {
 		if _, ok := r.files.Runtimes[name]; !ok {
-			f := r.add(codeUndeclaredRuntime, runtimeconfig.Position{}, "has runtime %q, which its files do not declare", name)
+			message := fmt.Sprintf("has runtime %q, which its files do not declare", name)
+			f := r.add(codeUndeclaredRuntime, mainFile, message)
 			f.Remedy = "Declare the runtime if containers still ask for it."
 		}
+	}
+}
+
+// declaredRuntime compares one runtime of the files, as far as the daemon tells of it.
+func (r *reporter) declaredRuntime(name string, running *answer) {
+	want := r.files.Runtimes[name]
+	got, ok := running.Runtimes[name]
+	runtime := fmt.Sprintf("runtime %q", name)
+	switch {
+	case !ok:
+		r.add(codeDiffers, want.Position, "lacks "+runtime)
+	case r.files.Daemon == runtimeconfig.Containerd:
+		r.differs(want.Position, runtime+" with type", got.Type, want.Type)
+		r.differs(want.Position, runtime+" with SystemdCgroup", got.SystemdCgroup, want.SystemdCgroup)
+		r.differs(want.Position, runtime+" with binary", got.Binary, want.Binary)
+	case want.Binary != "": // CRI-O fills in what it finds on its PATH.
+		r.differs(want.Position, runtime+" with binary", got.Binary, want.Binary)
 	}
 }

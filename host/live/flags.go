@@ -12,8 +12,9 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// compareFlags says nothing unless both command lines are known for certain. It
-// names options and never their values, which may be secret.
+// compareFlags compares the running daemon's arguments with those of its service,
+// if both are known for certain. It names options and never their values, which
+// may be secret.
 func compareFlags(root fs.FS, node *host.Node) runtimeconfig.Findings {
 	program := string(node.Daemon.Name())
 	if node.Daemon.Name() == runtimeconfig.Docker {
@@ -30,7 +31,8 @@ func compareFlags(root fs.FS, node *host.Node) runtimeconfig.Findings {
 	var nearest *service.Command
 	var options []string
 	for _, now := range service.Running(root, program) {
-		if differing := differingOptions(now, next); nearest == nil || len(differing) < len(options) {
+		differing := differingOptions(now, next)
+		if nearest == nil || len(differing) < len(options) {
 			nearest, options = now, differing
 		}
 	}
@@ -42,7 +44,7 @@ func compareFlags(root fs.FS, node *host.Node) runtimeconfig.Findings {
 		Position: runtimeconfig.Position(next.Program.Position),
 		Related:  []runtimeconfig.Position{{File: nearest.File}},
 		Message:  fmt.Sprintf("the running %s and its service differ in %s", program, strings.Join(options, ", ")),
-		Remedy:   fmt.Sprintf("If the service is right, have the service manager reread its files, and restart %s.", node.Unit),
+		Remedy:   "If the service is right, have the service manager reread its files, and restart " + node.Unit + ".",
 	}}
 }
 
@@ -59,6 +61,7 @@ func differingOptions(a, b *service.Command) []string {
 }
 
 // optionValues groups the words by option, so that neither order nor "=" counts.
+// "--label=a -Hfd:// --label b" becomes {"--label": [a b], "-H": [fd://]}.
 func optionValues(command *service.Command) map[string][]string {
 	values := map[string][]string{}
 	name := "their arguments"

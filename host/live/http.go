@@ -15,7 +15,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-func askDocker(ctx context.Context, dial dialer) (*Status, error) {
+func askDocker(ctx context.Context, dial dialer) (*answer, error) {
 	body, err := get(ctx, dial, "/info")
 	if err != nil {
 		return nil, err
@@ -27,20 +27,20 @@ func askDocker(ctx context.Context, dial dialer) (*Status, error) {
 	if err := json.Unmarshal(body, &info); err != nil {
 		return nil, fmt.Errorf("reading /info: %w", err)
 	}
-	status := running(info.ServerVersion, info.DefaultRuntime)
+	running := runningWith(info.ServerVersion, info.DefaultRuntime)
 	for name, runtime := range info.Runtimes {
 		if !isDockerBuiltIn(name) {
-			status.Runtimes[name] = runtimeconfig.LoadedRuntime{Binary: runtime.Path}
+			running.Runtimes[name] = runtimeconfig.LoadedRuntime{Binary: runtime.Path}
 		}
 	}
-	return status, nil
+	return running, nil
 }
 
 func isDockerBuiltIn(name string) bool {
 	return name == "runc" || strings.HasPrefix(name, "io.containerd.")
 }
 
-func askCRIO(ctx context.Context, dial dialer) (*Status, error) {
+func askCRIO(ctx context.Context, dial dialer) (*answer, error) {
 	body, err := get(ctx, dial, "/config")
 	if err != nil {
 		return nil, err
@@ -62,15 +62,21 @@ func askCRIO(ctx context.Context, dial dialer) (*Status, error) {
 	if err := model.Decode(doc.Root(), &config); err != nil {
 		return nil, err
 	}
-	status := running("", config.CRIO.Runtime.Default)
+	running := runningWith("", config.CRIO.Runtime.Default)
 	for name, runtime := range config.CRIO.Runtime.Runtimes {
-		status.Runtimes[name] = runtimeconfig.LoadedRuntime{Binary: runtime.Path}
+		running.Runtimes[name] = runtimeconfig.LoadedRuntime{Binary: runtime.Path}
 	}
-	return status, nil
+	return running, nil
 }
 
-func running(release, defaultRuntime string) *Status {
-	return &Status{Release: release, Outcome: runtimeconfig.Runs, Default: defaultRuntime, Runtimes: map[string]runtimeconfig.LoadedRuntime{}}
+// runningWith returns the answer of a daemon that runs, as yet without its runtimes.
+func runningWith(release, defaultRuntime string) *answer {
+	return &answer{Status: Status{
+		Release:  release,
+		Outcome:  runtimeconfig.Runs,
+		Default:  defaultRuntime,
+		Runtimes: map[string]runtimeconfig.LoadedRuntime{},
+	}}
 }
 
 // get uses a bare transport, which knows no proxy and follows no redirect.

@@ -1,7 +1,16 @@
 // Package live asks a running daemon what it loaded, over its socket inside a
 // node's root.
 //
-// [Check] makes a change prove itself, and is rolled back if it does not:
+// A daemon's files say what it will load at its next start, and its answer says
+// what it loaded at the last. This package compares the two. If daemon.json has
+//
+//	{"runtimes": {"kata": {"path": "/opt/kata/bin/kata-runtime"}}}
+//
+// and Docker's /info lists no such runtime, the finding is
+//
+//	live.differs: the running docker lacks runtime "kata"
+//
+// [Check] compares after a restart, so that a change without effect is rolled back:
 //
 //	opts := &host.ApplyOptions{Node: node, Check: live.Check(root, node)}
 //	_, err := root.Change(ctx, "my-installer", opts, edit)
@@ -15,7 +24,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
+	"reflect"
 	"time"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
@@ -34,33 +45,61 @@ type Status struct {
 	// containerd tells a runtime's Type and SystemdCgroup.
 	Default  string
 	Runtimes map[string]runtimeconfig.LoadedRuntime
+}
 
+// answer is a Status, and what else the daemon told that we compare with its files.
+type answer struct {
+	Status
 	// cdi is nil unless the daemon has a switch for CDI and tells its state.
 	cdi *bool
 }
 
-// answerTime keeps a daemon that accepts connections and hangs from hanging us.
-const answerTime = 10 * time.Second
+// answerTimeout limits one question, since a daemon may accept a connection and then hang.
+const answerTimeout = 10 * time.Second
 
 // Ask asks the node's daemon, at the socket that its files and flags name:
 // containerd for its plugins and CRI status, Docker for /info, CRI-O for /config.
 func Ask(ctx context.Context, root *host.Root, node *host.Node) (*Status, error) {
+	if err := checkArguments(ctx, root, node); err != nil {
+		return nil, err
+	}
 	files, err := node.Daemon.Inspect(root)
 	if err != nil {
 		return nil, err
 	}
-	return ask(ctx, root, files)
+	running, err := ask(ctx, root, files)
+	if err != nil {
+		return nil, err
+	}
+	return &running.Status, nil
 }
 
+// checkArguments returns an error that names the first argument that is missing.
+func checkArguments(ctx context.Context, root *host.Root, node *host.Node) error {
+	switch {
+	case ctx == nil:
+		return fmt.Errorf("%w: the context is nil", fs.ErrInvalid)
+	case node == nil:
+		return fmt.Errorf("%w: the node is nil", fs.ErrInvalid)
+	case !reflect.Indirect(reflect.ValueOf(node.Daemon)).IsValid(): // Also a nil *docker.Daemon.
+		return fmt.Errorf("%w: the node's Daemon is nil", fs.ErrInvalid)
+	}
+	// A nil or zero root says so itself.
+	_, err := root.Stat(".")
+	return err
+}
+
+// A dialer connects to the daemon's socket.
 type dialer func(context.Context) (net.Conn, error)
 
 var errNoSocket = errors.New("it serves no Unix socket")
 
-func ask(ctx context.Context, root *host.Root, files *runtimeconfig.Effective) (*Status, error) {
+// ask asks the daemon at the socket that the prediction names.
+func ask(ctx context.Context, root *host.Root, files *runtimeconfig.Effective) (*answer, error) {
 	if files.Socket == "" {
 		return nil, fmt.Errorf("cannot ask %s: %w", files.Daemon, errNoSocket)
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerTime)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	protocol := askContainerd
 	switch files.Daemon {
@@ -69,15 +108,16 @@ func ask(ctx context.Context, root *host.Root, files *runtimeconfig.Effective) (
 	case runtimeconfig.CRIO:
 		protocol = askCRIO
 	}
-	// The clients of both protocols would hide the cause of a failure to connect.
-	conn, err := root.Dial(ctx, files.Socket)
+	dial := func(ctx context.Context) (net.Conn, error) { return root.Dial(ctx, files.Socket) }
+	// Connect once by ourselves: the gRPC and HTTP clients would hide why that fails.
+	conn, err := dial(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("%s does not answer: %w", files.Daemon, err)
 	}
 	_ = conn.Close()
-	status, err := protocol(ctx, func(ctx context.Context) (net.Conn, error) { return root.Dial(ctx, files.Socket) })
+	running, err := protocol(ctx, dial)
 	if err != nil {
 		return nil, fmt.Errorf("%s does not answer at %s: %w", files.Daemon, files.Socket, err)
 	}
-	return status, nil
+	return running, nil
 }

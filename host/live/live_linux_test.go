@@ -15,6 +15,7 @@ import (
 
 	introspection "github.com/containerd/containerd/api/services/introspection/v1"
 	version "github.com/containerd/containerd/api/services/version/v1"
+	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
@@ -98,7 +99,8 @@ func TestCRIO(t *testing.T) {
 	serve(listener, "/config", config)
 	status, err := Ask(t.Context(), root, &host.Node{Daemon: crio.Daemon{}})
 	require.NoError(t, err)
-	assert.Equal(t, &Status{Outcome: runtimeconfig.Runs, Default: "a", Runtimes: map[string]runtimeconfig.LoadedRuntime{"a": {Binary: "/a"}}}, status)
+	runtimes := map[string]runtimeconfig.LoadedRuntime{"a": {Binary: "/a"}}
+	assert.Empty(t, gocmp.Diff(&Status{Outcome: runtimeconfig.Runs, Default: "a", Runtimes: runtimes}, status))
 }
 
 func TestADaemonThatNeverAnswers(t *testing.T) {
