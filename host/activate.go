@@ -14,28 +14,29 @@ import (
 
 const defaultTimeout = 5 * time.Minute
 
-// debt is an activation that a run set out to make.
-type debt struct {
+// pendingActivation is a reload or restart that a run set out to make. It stays in
+// the journal until it is made, so that a crash cannot leave a daemon on old files.
+type pendingActivation struct {
 	// unit is zero if the caller named none.
 	unit
 	// Restart is false if a reload is enough.
 	Restart bool `json:"restart"`
-	// Reread is set if systemd's own files changed.
-	Reread bool `json:"reread,omitempty"`
-	// Invocation is the run of the unit that had not seen the files, if known.
+	// DaemonReload is set if systemd's own files changed, so that it must reread them.
+	DaemonReload bool `json:"reread,omitempty"`
+	// Invocation is systemd's ID for the run of the unit that had not seen the files, if known.
 	Invocation string `json:"invocation,omitempty"`
-	// Rescue is set if the daemon has just failed on other files.
-	Rescue bool `json:"rescue,omitempty"`
+	// ResetFailed is set if the daemon has just failed on other files.
+	ResetFailed bool `json:"rescue,omitempty"`
 }
 
-func (d debt) activation() runtimeconfig.Activation {
-	if d.Restart {
+func (p pendingActivation) activation() runtimeconfig.Activation {
+	if p.Restart {
 		return runtimeconfig.Restart
 	}
 	return runtimeconfig.Reload
 }
 
-// activator pays debts in the way that the caller chose.
+// activator reloads or restarts a daemon in the way that the caller chose.
 type activator struct {
 	ApplyOptions
 	root *Root
@@ -57,78 +58,86 @@ func newActivator(root *Root, opts *ApplyOptions) (activator, error) {
 
 func (a activator) enabled() bool { return a.Node != nil || a.Activate != nil }
 
-// incur returns what the plan will make us owe. It fails if we could not pay.
-func (a activator) incur(plan *runtimeconfig.Plan) ([]debt, error) {
+// pendingFor returns the activation that the plan needs, if the options ask for one.
+// It fails if that could not be made, so that nothing is written in vain.
+func (a activator) pendingFor(plan *runtimeconfig.Plan) ([]pendingActivation, error) {
 	if !a.enabled() || plan.Activation() == runtimeconfig.NoActivation {
 		return nil, nil
 	}
-	d := debt{unit: a.unit, Restart: plan.Activation() == runtimeconfig.Restart}
-	d.Reread = slices.ContainsFunc(plan.Files(), func(f runtimeconfig.FileChange) bool { return strings.Contains(f.Path, "/systemd/") })
+	if a.Activate == nil {
+		if _, err := a.unit.systemctl(a.root); err != nil {
+			return nil, err
+		}
+	}
 	// A reload is a SIGHUP, of which containerd dies.
-	if a.Node.hasDaemon() && a.Node.Daemon.Name() == runtimeconfig.Containerd {
-		d.Restart = true
+	cannotReload := a.Node.hasDaemon() && a.Node.Daemon.Name() == runtimeconfig.Containerd
+	return []pendingActivation{{
+		unit:         a.unit,
+		Restart:      plan.Activation() == runtimeconfig.Restart || cannotReload,
+		DaemonReload: slices.ContainsFunc(plan.Files(), isSystemdFile),
+	}}, nil
+}
+
+func isSystemdFile(f runtimeconfig.FileChange) bool { return strings.Contains(f.Path, "/systemd/") }
+
+// isOurs reports whether this run may make the activation. A run for one daemon
+// leaves those of another alone.
+func (a activator) isOurs(p pendingActivation) bool { return a.enabled() && p.unit == a.unit }
+
+func (a activator) anyIsOurs(pending []pendingActivation) bool {
+	return slices.ContainsFunc(pending, a.isOurs)
+}
+
+func (a activator) withoutOurs(pending []pendingActivation) []pendingActivation {
+	return slices.DeleteFunc(slices.Clone(pending), a.isOurs)
+}
+
+// noteInvocations records which run of each unit is older than the files.
+func (a activator) noteInvocations(pending []pendingActivation) {
+	for i, p := range pending {
+		pending[i].Invocation = cmp.Or(p.Invocation, p.invocation(a.root))
 	}
-	if a.Activate != nil {
-		return []debt{d}, nil
-	}
-	_, err := a.unit.systemctl(a.root)
-	return []debt{d}, err
 }
 
-// isOurs leaves the debts of one daemon alone in a run for another.
-func (a activator) isOurs(d debt) bool { return a.enabled() && d.unit == a.unit }
-
-func (a activator) owes(debts []debt) bool { return slices.ContainsFunc(debts, a.isOurs) }
-
-func (a activator) others(debts []debt) []debt {
-	return slices.DeleteFunc(slices.Clone(debts), a.isOurs)
+// hasRestarted reports whether the unit has started anew since the files were written.
+func (a activator) hasRestarted(p pendingActivation) bool {
+	now := p.invocation(a.root)
+	return p.Invocation != "" && now != "" && now != p.Invocation
 }
 
-// stamp notes which run of each unit is older than the files.
-func (a activator) stamp(debts []debt) {
-	for i, d := range debts {
-		debts[i].Invocation = cmp.Or(d.Invocation, d.invocation(a.root))
-	}
-}
-
-// restarted reports whether the unit has started anew since the files were written.
-func (a activator) restarted(d debt) bool {
-	now := d.invocation(a.root)
-	return d.Invocation != "" && now != "" && now != d.Invocation
-}
-
-// escalate prepares for going back. That takes a restart even after a reload, at
-// which dockerd keeps the values of keys that are gone.
-func (a activator) escalate(debts []debt) {
-	for i, d := range debts {
-		if a.isOurs(d) {
-			debts[i] = debt{unit: d.unit, Restart: true, Reread: d.Reread, Rescue: true}
+// escalate turns our activations into those of a rollback. That takes a restart
+// even after a reload, at which dockerd keeps the values of keys that are gone.
+func (a activator) escalate(pending []pendingActivation) {
+	for i, p := range pending {
+		if a.isOurs(p) {
+			pending[i] = pendingActivation{unit: p.unit, Restart: true, DaemonReload: p.DaemonReload, ResetFailed: true}
 		}
 	}
 }
 
-// pay activates the daemon once for all our debts, and checks it.
-func (a activator) pay(ctx context.Context, debts []debt) (runtimeconfig.Activation, error) {
+// combine returns one activation that does for all of ours, if any is still needed.
+func (a activator) combine(pending []pendingActivation) (all pendingActivation, needed bool) {
+	for _, p := range pending {
+		if a.isOurs(p) && !a.hasRestarted(p) {
+			needed = true
+			all.Restart = all.Restart || p.Restart
+			all.DaemonReload = all.DaemonReload || p.DaemonReload
+			all.ResetFailed = all.ResetFailed || p.ResetFailed
+		}
+	}
+	return all, needed
+}
+
+// run activates the daemon at most once, checks it, and returns what it did.
+func (a activator) run(ctx context.Context, pending []pendingActivation) (runtimeconfig.Activation, error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(a.Timeout, defaultTimeout))
 	defer cancel()
-	var sum debt
 	done := runtimeconfig.NoActivation
-	for _, d := range debts {
-		if a.isOurs(d) && !a.restarted(d) {
-			sum = debt{Restart: sum.Restart || d.Restart, Reread: sum.Reread || d.Reread, Rescue: sum.Rescue || d.Rescue}
-			done = sum.activation()
+	if all, needed := a.combine(pending); needed {
+		var err error
+		if done, err = a.activate(ctx, all); err != nil {
+			return done, fmt.Errorf("the daemon's %s failed: %w", done, err)
 		}
-	}
-	var err error
-	switch {
-	case done == runtimeconfig.NoActivation:
-	case a.Activate != nil:
-		err = a.Activate(ctx, done)
-	default:
-		done, err = a.unit.activate(ctx, a.root, sum)
-	}
-	if err != nil {
-		return done, fmt.Errorf("the daemon's %s failed: %w", done, err)
 	}
 	if a.Check != nil {
 		if err := a.Check(ctx); err != nil {
@@ -136,4 +145,12 @@ func (a activator) pay(ctx context.Context, debts []debt) (runtimeconfig.Activat
 		}
 	}
 	return done, nil
+}
+
+// activate calls the caller's function, or else systemd.
+func (a activator) activate(ctx context.Context, p pendingActivation) (runtimeconfig.Activation, error) {
+	if a.Activate != nil {
+		return p.activation(), a.Activate(ctx, p.activation())
+	}
+	return a.unit.activate(ctx, a.root, p)
 }

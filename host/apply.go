@@ -63,7 +63,11 @@ const staleAttempts = 3
 // Change is [runtimeconfig.NewPlan] and [Root.Apply] under one lock, so that
 // neither a concurrent caller nor an earlier crash can make the plan stale. The
 // edits may run more than once.
-func (r *Root) Change(ctx context.Context, owner string, opts *ApplyOptions, edits ...runtimeconfig.Edit) (result Result, err error) {
+func (r *Root) Change(
+	ctx context.Context, owner string, opts *ApplyOptions, edits ...runtimeconfig.Edit,
+) (Result, error) {
+	var result Result
+	var err error
 	for range staleAttempts {
 		earlier := result
 		result, err = r.transact(ctx, opts, func() (*runtimeconfig.Plan, error) {
@@ -78,8 +82,11 @@ func (r *Root) Change(ctx context.Context, owner string, opts *ApplyOptions, edi
 	return result, err
 }
 
+// A planner makes the plan of a transaction, once that holds the lock.
+type planner func() (*runtimeconfig.Plan, error)
+
 // transact holds the lock while it recovers, plans and commits.
-func (r *Root) transact(ctx context.Context, opts *ApplyOptions, plan func() (*runtimeconfig.Plan, error)) (Result, error) {
+func (r *Root) transact(ctx context.Context, opts *ApplyOptions, plan planner) (Result, error) {
 	if err := r.checkCall(ctx); err != nil {
 		return Result{}, err
 	}
@@ -96,7 +103,7 @@ func (r *Root) transact(ctx context.Context, opts *ApplyOptions, plan func() (*r
 	if err != nil {
 		return Result{}, err
 	}
-	defer t.disk.tidy()
+	defer t.disk.removeEmptyState()
 	if err := t.recover(ctx); err != nil {
 		return t.result, err
 	}

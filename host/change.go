@@ -13,6 +13,7 @@ import (
 // content is a file's bytes. It is nil, not empty, where there is no file.
 type content []byte
 
+// existing returns data as the content of a file that exists, even if data is nil.
 func existing(data []byte) content { return append(content{}, data...) }
 
 func (c content) equal(other content) bool {
@@ -55,13 +56,15 @@ func (d disk) changes(plan *runtimeconfig.Plan) ([]*change, error) {
 		var err error
 		switch file.Action {
 		case runtimeconfig.ActionCreate:
-			c.Old, c.Folders = nil, d.missingFolders(path.Dir(c.Path))
+			c.Old = nil
+			c.Folders = d.missingFolders(path.Dir(c.Path))
 			c.Attributes, err = d.inherited(c.Path, file.Mode)
 		case runtimeconfig.ActionRemove:
 			c.New = nil
 			c.Attributes, err = d.attributes(c.Path)
 		case runtimeconfig.ActionUpdate:
-			if c.Attributes, err = d.attributes(c.Path); fs.FileMode(c.Attributes.Mode).Perm() != file.Mode.Perm() {
+			c.Attributes, err = d.attributes(c.Path)
+			if fs.FileMode(c.Attributes.Mode).Perm() != file.Mode.Perm() {
 				c.OldMode, c.NewMode = c.Attributes.Mode, uint32(file.Mode.Perm())
 			}
 		}
@@ -74,13 +77,15 @@ func (d disk) changes(plan *runtimeconfig.Plan) ([]*change, error) {
 }
 
 // inherited returns the attributes of a new file, which is staged elsewhere and
-// so gets nothing from its folder by itself.
+// so gets nothing from its folder by itself. They come from the nearest folder
+// that exists.
 func (d disk) inherited(name string, mode fs.FileMode) (attributes, error) {
 	const setGID, label = 0o2000, "security.selinux"
-	for range len(d.missingFolders(path.Dir(name))) + 1 {
-		name = path.Dir(name)
+	nearest := path.Dir(name)
+	for range d.missingFolders(nearest) {
+		nearest = path.Dir(nearest)
 	}
-	folder, err := d.attributes(name)
+	folder, err := d.attributes(nearest)
 	file := attributes{Mode: uint32(mode.Perm()), UID: -1, GID: -1}
 	if passesOnOwner(folder, mode) {
 		file.UID, file.GID = folder.UID, folder.GID
@@ -96,20 +101,29 @@ func (d disk) inherited(name string, mode fs.FileMode) (attributes, error) {
 // passesOnOwner reports whether what root makes in a user's folder is the user's,
 // as a rootless daemon's files should be. What not everyone may read stays root's.
 func passesOnOwner(folder attributes, mode fs.FileMode) bool {
-	return os.Geteuid() == 0 && folder.UID != 0 && mode&0o004 != 0
+	worldReadable := mode&0o004 != 0
+	return os.Geteuid() == 0 && folder.UID != 0 && worldReadable
 }
 
-func (c *change) reverse() { c.Old, c.New, c.OldMode, c.NewMode = c.New, c.Old, c.NewMode, c.OldMode }
+// reverse turns the change into the one that takes it back.
+func (c *change) reverse() {
+	c.Old, c.New = c.New, c.Old
+	c.OldMode, c.NewMode = c.NewMode, c.OldMode
+}
 
 func (c *change) isUpdate() bool { return c.Old != nil && c.New != nil }
 
-// owns reports whether current is what the change starts from, or made of it.
-func (c *change) owns(current content) bool {
-	return current.equal(c.Old) || current.equal(c.New) || c.InPlace && c.isTorn(current)
+// accountsFor reports whether current is the file before, after or during the
+// change. Any other content is someone else's.
+func (c *change) accountsFor(current content) bool {
+	if current.equal(c.Old) || current.equal(c.New) {
+		return true
+	}
+	return c.InPlace && c.isTorn(current)
 }
 
 // isTorn reports whether current is a write in place that stopped halfway, in
-// either direction.
+// either direction: each byte is that of Old or that of New.
 func (c *change) isTorn(current content) bool {
 	size := max(len(c.Old), len(c.New))
 	if len(current) < min(len(c.Old), len(c.New)) || len(current) > size {
@@ -124,7 +138,7 @@ func (c *change) isTorn(current content) bool {
 	return current != nil
 }
 
-// padded adds blank lines, which mean nothing in any format that we write.
+// padded fills data up to size with blank lines, which mean nothing in any format that we write.
 func padded(data content, size int) content {
 	return append(existing(data), bytes.Repeat([]byte("\n"), max(size-len(data), 0))...)
 }
@@ -136,11 +150,12 @@ func (c *change) isIn(current content) bool {
 }
 
 // rebase makes an undoing change start from current, if that is our content with
-// someone else's edits on top and the two can be told apart.
+// someone else's edits on top and the two can be told apart. If we added "a = 1"
+// and they added "b = 2", the change then removes only "a = 1".
 func (c *change) rebase(current content) {
 	original := *c
 	original.reverse()
-	if c.owns(current) || !c.isUpdate() || !original.isIn(current) {
+	if c.accountsFor(current) || !c.isUpdate() || !original.isIn(current) {
 		return
 	}
 	if merged, ok := merge3(c.Path, c.Old, current, c.New); ok {
@@ -148,7 +163,8 @@ func (c *change) rebase(current content) {
 	}
 }
 
-// merge3 fails on a conflict, and on text that does not parse, such as a template.
+// merge3 is a three-way merge in the format that name suggests. It fails
+// on a conflict, and on text that does not parse, such as a template.
 func merge3(name string, base, ours, theirs content) (content, bool) {
 	format := runtimeconfig.TOML
 	switch path.Ext(name) {

@@ -48,18 +48,19 @@ func (r *Root) Diagnose(node *Node, opts *DiagnoseOptions) (*runtimeconfig.Effec
 	return loaded, nil
 }
 
-// checkKubelet has nothing to say of a daemon that the kubelet does not use, which
-// Discover reports, as it does files that cannot be read.
+// checkKubelet compares the kubelet with its daemon. A daemon that the kubelet does
+// not use, and kubelet files that cannot be read, are left for Discover to report.
 func checkKubelet(fsys fs.FS, loaded *runtimeconfig.Effective) runtimeconfig.Findings {
 	k, _ := kubelet.Read(fsys)
 	if k == nil {
 		return nil
 	}
 	candidates := findCandidates(fsys)
-	switch used := usedBy(fsys, k, candidates); {
-	case used == loaded.Daemon:
+	switch {
+	case usedBy(fsys, k, candidates) == loaded.Daemon:
 		return append(checkCgroupDriver(k, loaded), checkUnusedDaemons(fsys, k, loaded, candidates)...)
 	case k.Endpoint.Text == "" && len(present(candidates)) == 1:
+		// The kubelet names no daemon, and there is only one that it could use.
 		return checkCgroupDriver(k, loaded)
 	default:
 		return nil
@@ -78,23 +79,29 @@ func checkCgroupDriver(k *kubelet.Kubelet, loaded *runtimeconfig.Effective) runt
 		return nil
 	}
 	finding := runtimeconfig.Finding{
-		Code: codeCgroupDriver, Severity: runtimeconfig.SeverityError, Position: runtimeconfig.Position(k.CgroupDriver.Position),
-		Message: fmt.Sprintf("the kubelet's cgroup driver is %s, and that of %s's default runtime is %s", k.CgroupDriver.Text, loaded.Daemon, driver),
-		Remedy:  "Drain the node, and give both the same driver: systemd, on a node that runs systemd.",
+		Code: codeCgroupDriver, Severity: runtimeconfig.SeverityError,
+		Position: runtimeconfig.Position(k.CgroupDriver.Position),
+		Message: fmt.Sprintf("the kubelet's cgroup driver is %s, and that of %s's default runtime is %s",
+			k.CgroupDriver.Text, loaded.Daemon, driver),
+		Remedy: "Drain the node, and give both the same driver: systemd, on a node that runs systemd.",
 	}
 	if at.File != "" {
-		finding.Position, finding.Related = at, []runtimeconfig.Position{finding.Position}
+		finding.Related = []runtimeconfig.Position{finding.Position}
+		finding.Position = at
 	}
 	number, _ := release.Parse(loaded.Release)
-	since, mayReport := reportsDriver[loaded.Daemon]
-	switch {
-	case !mayReport || number != 0 && number < since || k.DriverFromCRI != nil && !*k.DriverFromCRI:
-	case number != 0 && k.DriverFromCRI != nil:
-		return nil
-	default:
-		finding.Severity = runtimeconfig.SeverityInfo
-		finding.Message += fmt.Sprintf("; that is harmless if the kubelet is 1.31 or newer and %s is %s or newer", loaded.Daemon, since)
+	since, everReports := reportsDriver[loaded.Daemon]
+	daemonTooOld := number != 0 && number < since
+	kubeletNeverAsks := k.DriverFromCRI != nil && !*k.DriverFromCRI
+	if !everReports || daemonTooOld || kubeletNeverAsks {
+		return runtimeconfig.Findings{finding}
 	}
+	if number != 0 && k.DriverFromCRI != nil {
+		return nil // The kubelet takes the daemon's driver, and ignores its own.
+	}
+	finding.Severity = runtimeconfig.SeverityInfo
+	finding.Message += fmt.Sprintf("; that is harmless if the kubelet is 1.31 or newer and %s is %s or newer",
+		loaded.Daemon, since)
 	return runtimeconfig.Findings{finding}
 }
 
@@ -110,8 +117,11 @@ func cgroupDriverOf(loaded *runtimeconfig.Effective) (string, runtimeconfig.Posi
 		}
 		return "", runtimeconfig.Position{}
 	}
-	switch runtime, ok := loaded.Runtimes[loaded.Default]; {
-	case !ok || loaded.Daemon == runtimeconfig.Containerd && !strings.HasPrefix(runtime.Type, "io.containerd.runc."):
+	runtime, ok := loaded.Runtimes[loaded.Default]
+	// Of containerd's shims, only runc's has the option SystemdCgroup.
+	hasOtherShim := loaded.Daemon == runtimeconfig.Containerd && !strings.HasPrefix(runtime.Type, "io.containerd.runc.")
+	switch {
+	case !ok || hasOtherShim:
 		return "", runtimeconfig.Position{}
 	case runtime.SystemdCgroup:
 		return "systemd", runtime.Position
@@ -121,7 +131,9 @@ func cgroupDriverOf(loaded *runtimeconfig.Effective) (string, runtimeconfig.Posi
 }
 
 // checkUnusedDaemons finds NVIDIA's runtimes where only another daemon has them.
-func checkUnusedDaemons(fsys fs.FS, k *kubelet.Kubelet, loaded *runtimeconfig.Effective, candidates []candidate) runtimeconfig.Findings {
+func checkUnusedDaemons(
+	fsys fs.FS, k *kubelet.Kubelet, loaded *runtimeconfig.Effective, candidates []candidate,
+) runtimeconfig.Findings {
 	if nvidiaRuntime(loaded) != "" {
 		return nil
 	}
@@ -136,8 +148,10 @@ func checkUnusedDaemons(fsys fs.FS, k *kubelet.Kubelet, loaded *runtimeconfig.Ef
 		}
 		name := nvidiaRuntime(other)
 		findings = append(findings, runtimeconfig.Finding{
-			Code: codeMisplacedRuntime, Severity: runtimeconfig.SeverityWarning, Position: other.Runtimes[name].Position,
-			Message: fmt.Sprintf("%s has the runtime %q, but the kubelet uses %s, which has none of NVIDIA's", c.name, name, loaded.Daemon),
+			Code: codeMisplacedRuntime, Severity: runtimeconfig.SeverityWarning,
+			Position: other.Runtimes[name].Position,
+			Message: fmt.Sprintf("%s has the runtime %q, but the kubelet uses %s, which has none of NVIDIA's",
+				c.name, name, loaded.Daemon),
 			Related: []runtimeconfig.Position{runtimeconfig.Position(k.Endpoint.Position)},
 			Remedy:  fmt.Sprintf("Add NVIDIA's runtimes to %s.", loaded.Daemon),
 		})

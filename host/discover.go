@@ -78,9 +78,10 @@ func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, erro
 	}
 	if other := usedInstead(r, k, used, node.Daemon); other != "" {
 		node.Findings = append(node.Findings, runtimeconfig.Finding{
-			Code: codeDaemonUnused, Severity: runtimeconfig.SeverityWarning, Position: runtimeconfig.Position(k.Endpoint.Position),
-			Message: fmt.Sprintf("the kubelet does not use %s: it uses %s", chosen.name, other),
-			Remedy:  "Configure the daemon that the kubelet uses, if the change is meant for pods.",
+			Code: codeDaemonUnused, Severity: runtimeconfig.SeverityWarning,
+			Position: runtimeconfig.Position(k.Endpoint.Position),
+			Message:  fmt.Sprintf("the kubelet does not use %s: it uses %s", chosen.name, other),
+			Remedy:   "Configure the daemon that the kubelet uses, if the change is meant for pods.",
 		})
 	}
 	return node, nil
@@ -125,9 +126,9 @@ func unreadableKubelet(err error) runtimeconfig.Finding {
 		Message: "the kubelet's settings are not fully known: " + err.Error(),
 		Remedy:  "Mend the file, or make it readable.",
 	}
-	if source := (*runtimeconfig.SourceError)(nil); errors.As(err, &source) {
+	if source, ok := errors.AsType[*runtimeconfig.SourceError](err); ok {
 		finding.Position = runtimeconfig.Position{File: source.File, Line: source.Line, Column: source.Column}
-	} else if failed := (*fs.PathError)(nil); errors.As(err, &failed) {
+	} else if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		finding.File = failed.Path
 	}
 	return finding
@@ -164,23 +165,37 @@ func usedBy(fsys fs.FS, k *kubelet.Kubelet, candidates []candidate) runtimeconfi
 
 // choose returns the one candidate that is present, among those with the name if one is given.
 func choose(candidates []candidate, name runtimeconfig.DaemonName) (candidate, error) {
-	named := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return name != "" && c.name != name })
-	switch found := present(named); {
-	case len(named) == 0:
-		return candidate{}, fmt.Errorf("daemon %q is none of %s, %s and %s", name, runtimeconfig.Containerd, runtimeconfig.Docker, runtimeconfig.CRIO)
-	case len(found) == 1:
-		return found[0], nil
-	case name == "" && len(found) == 0:
-		return candidate{}, fmt.Errorf("%w: the node has no service, program or configuration of containerd, docker or crio", ErrNoDaemon)
-	case name == "":
-		return candidate{}, fmt.Errorf("%w, and no kubelet says which it uses; name the daemon%s", ErrAmbiguous, listing(found))
+	if name == "" {
+		return onlyOne(present(candidates))
+	}
+	named := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return c.name != name })
+	if len(named) == 0 {
+		return candidate{}, fmt.Errorf("daemon %q is none of %s, %s and %s",
+			name, runtimeconfig.Containerd, runtimeconfig.Docker, runtimeconfig.CRIO)
+	}
+	found := present(named)
+	switch {
 	case len(found) == 0:
 		return named[0], nil
-	case found[0].user == "":
+	case len(found) == 1, found[0].user == "":
 		// A name means the system's daemon before any user's.
 		return found[0], nil
 	default:
 		return candidate{}, fmt.Errorf("%w, as several users run %s%s", ErrAmbiguous, name, listing(found))
+	}
+}
+
+// onlyOne is choose where neither the caller nor a kubelet names the daemon.
+func onlyOne(found []candidate) (candidate, error) {
+	switch len(found) {
+	case 0:
+		const cause = "the node has no service, program or configuration of containerd, docker or crio"
+		return candidate{}, fmt.Errorf("%w: %s", ErrNoDaemon, cause)
+	case 1:
+		return found[0], nil
+	default:
+		return candidate{}, fmt.Errorf("%w, and no kubelet says which it uses; name the daemon%s",
+			ErrAmbiguous, listing(found))
 	}
 }
 
@@ -196,7 +211,7 @@ func present(candidates []candidate) []candidate {
 func listing(candidates []candidate) string {
 	var list strings.Builder
 	for _, c := range candidates {
-		fmt.Fprintf(&list, "\n  candidate: %s (%s)", c.name, c.sign)
+		fmt.Fprintf(&list, "\n  candidate: %s (%s)", c.name, c.evidenceAt)
 	}
 	return list.String()
 }

@@ -26,6 +26,7 @@ const (
 	hinted
 	// configured is a file or folder, which may have outlived its package.
 	configured
+	// runnable is a service or a program.
 	runnable
 )
 
@@ -40,46 +41,58 @@ type candidate struct {
 	args       []string
 
 	evidence evidence
-	// sign is the file that is the evidence.
-	sign string
+	// evidenceAt names the file, unit or distribution that is the evidence.
+	evidenceAt string
+}
+
+// seen records the evidence for the candidate.
+func (c *candidate) seen(evidence evidence, at string) {
+	c.evidence = evidence
+	c.evidenceAt = at
 }
 
 // findCandidates returns each daemon as the system runs it, seen or not, and then
 // the snap and rootless Dockers that the node has.
 func findCandidates(fsys fs.FS) []candidate {
-	candidates := []candidate{
+	systemDocker := findService(fsys, runtimeconfig.Docker, installed.Dockerd, "/etc/docker/daemon.json")
+	otherDockers := append(findSnapDocker(fsys), findRootlessDockers(fsys, systemDocker.binary)...)
+	// The binary alone is no sign of a system daemon where another runs it.
+	if systemDocker.evidenceAt == systemDocker.binary && slices.ContainsFunc(otherDockers, isRunnable) {
+		systemDocker.evidence = unseen
+	}
+	system := []candidate{
 		findContainerd(fsys),
-		findService(fsys, runtimeconfig.Docker, installed.Dockerd, "/etc/docker/daemon.json"),
+		systemDocker,
 		findService(fsys, runtimeconfig.CRIO, installed.CRIO, "/etc/crio"),
 	}
-	others := append(findSnapDocker(fsys), findRootlessDockers(fsys, candidates[1].binary)...)
-	// The binary alone is no sign of a system daemon where another runs it.
-	if system := &candidates[1]; system.sign == system.binary && slices.ContainsFunc(others, isRunnable) {
-		system.evidence = unseen
-	}
-	return append(candidates, others...)
+	return append(system, otherDockers...)
 }
 
 func isRunnable(c candidate) bool { return c.evidence == runnable }
 
+// findService looks for a daemon's service, else its program, else its files.
 func findService(fsys fs.FS, name runtimeconfig.DaemonName, program installed.Program, config string) candidate {
 	c := candidate{name: name, program: program, unit: string(name) + ".service"}
 	c.binary, _ = rootfs.LookPath(fsys, program.Name, rootfs.DefaultPath)
-	switch command, err := service.Read(fsys, string(name)); {
+	command, err := service.Read(fsys, string(name))
+	switch {
 	case err != nil:
-		c.evidence, c.sign = runnable, c.unit
-	case command != nil && !isMasked(fsys, command):
-		c.evidence, c.sign = runnable, command.File
+		// A unit that cannot be read is there all the same.
+		c.seen(runnable, c.unit)
+	case command != nil && isMasked(fsys, command):
+		// The daemon is switched off, whatever else the node has of it.
+	case command != nil:
+		c.seen(runnable, command.File)
 		if path.Base(command.Program.Text) == program.Name && path.IsAbs(command.Program.Text) {
 			c.binary = command.Program.Text
 		}
-	case command != nil:
 	case c.binary != "":
-		c.evidence, c.sign, c.args = runnable, c.binary, runningArgs(fsys, program.Name)
+		c.seen(runnable, c.binary)
+		c.args = runningArgs(fsys, program.Name)
 	case rootfs.Exists(fsys, config):
-		c.evidence, c.sign = configured, config
+		c.seen(configured, config)
 	case rootfs.Exists(fsys, "/etc/"+string(name)):
-		c.evidence, c.sign = hinted, "/etc/"+string(name)
+		c.seen(hinted, "/etc/"+string(name))
 	}
 	return c
 }
@@ -116,8 +129,10 @@ func findContainerd(fsys fs.FS) candidate {
 	if d == nil {
 		return c
 	}
-	if c.evidence, c.sign = runnable, d.Name; d.Unit != "" {
-		c.unit, c.args = d.Unit, nil
+	c.seen(runnable, d.Name)
+	if d.Unit != "" {
+		c.unit = d.Unit
+		c.args = nil
 		c.binary, _ = rootfs.LookPath(fsys, c.program.Name, strings.Join(d.BinDirs, ":"))
 	}
 	return c
@@ -130,7 +145,7 @@ func findSnapDocker(fsys fs.FS) []candidate {
 	}
 	return []candidate{{
 		name: runtimeconfig.Docker, program: installed.Dockerd, unit: "snap.docker.dockerd.service",
-		binary: "/snap/docker/current/bin/dockerd", configPath: config, evidence: runnable, sign: data,
+		binary: "/snap/docker/current/bin/dockerd", configPath: config, evidence: runnable, evidenceAt: data,
 		// The snap's wrapper script adds these.
 		args: []string{
 			"--group=docker", "--exec-root=/run/snap.docker", "--data-root=/var/snap/docker/common/var-lib-docker",
@@ -142,38 +157,55 @@ func findSnapDocker(fsys fs.FS) []candidate {
 func findRootlessDockers(fsys fs.FS, systemBinary string) []candidate {
 	var found []candidate
 	for _, home := range homes(fsys) {
-		c := candidate{name: runtimeconfig.Docker, program: installed.Dockerd, unit: "docker.service", user: home.user, binary: systemBinary}
-		var command *service.Command
-		if rootfs.Exists(fsys, path.Join(home.dir, ".config/systemd/user/docker.service")) {
-			// The script passes its arguments on to dockerd.
-			command, _ = service.ReadUser(fsys, home.dir, "docker", "dockerd-rootless.sh", "dockerd")
+		if c := findRootlessDocker(fsys, home, systemBinary); c.evidence != unseen {
+			found = append(found, c)
 		}
-		switch config := path.Join(home.dir, ".config/docker/daemon.json"); {
-		case command != nil:
-			file, _ := command.Flag("config-file")
-			binary, _ := rootfs.LookPath(fsys, "dockerd", path.Dir(command.Program.Text))
-			c.binary, c.args, c.evidence, c.sign = cmp.Or(binary, systemBinary), argsOf(command), runnable, command.File
-			c.configPath = cmp.Or(file.Text, path.Join(cmp.Or(command.Env["XDG_CONFIG_HOME"].Text, home.dir+"/.config"), "docker/daemon.json"))
-		case rootfs.Exists(fsys, config):
-			c.configPath, c.args, c.evidence, c.sign = config, []string{}, configured, config
-		default:
-			continue
-		}
-		found = append(found, c)
 	}
 	return found
 }
 
+// findRootlessDocker looks for a user's docker.service, or else the user's daemon.json.
+func findRootlessDocker(fsys fs.FS, home userHome, systemBinary string) candidate {
+	c := candidate{
+		name: runtimeconfig.Docker, program: installed.Dockerd, binary: systemBinary,
+		unit: "docker.service", user: home.user,
+	}
+	var command *service.Command
+	if rootfs.Exists(fsys, path.Join(home.dir, ".config/systemd/user/docker.service")) {
+		// The script passes its arguments on to dockerd.
+		command, _ = service.ReadUser(fsys, home.dir, "docker", "dockerd-rootless.sh", "dockerd")
+	}
+	if command == nil {
+		if config := path.Join(home.dir, ".config/docker/daemon.json"); rootfs.Exists(fsys, config) {
+			c.seen(configured, config)
+			c.configPath = config
+			c.args = []string{} // Nil would stand for those of the system's service.
+		}
+		return c
+	}
+	c.seen(runnable, command.File)
+	c.args = argsOf(command)
+	if own, ok := rootfs.LookPath(fsys, "dockerd", path.Dir(command.Program.Text)); ok {
+		c.binary = own
+	}
+	file, _ := command.Flag("config-file")
+	configHome := cmp.Or(command.Env["XDG_CONFIG_HOME"].Text, home.dir+"/.config")
+	c.configPath = cmp.Or(file.Text, path.Join(configHome, "docker/daemon.json"))
+	return c
+}
+
 type userHome struct{ user, dir string }
 
-// homes also takes the folders in /home, whose users may come from a directory service.
+// homes returns the home folders in /etc/passwd, and then the other folders in /home,
+// whose users may come from a directory service.
 func homes(fsys fs.FS) []userHome {
 	const userField, dirField = 0, 5
 	var all []userHome
 	seen := map[string]bool{}
 	add := func(user, dir string) {
 		if path.IsAbs(dir) && !seen[dir] {
-			all, seen[dir] = append(all, userHome{user, dir}), true
+			seen[dir] = true
+			all = append(all, userHome{user, dir})
 		}
 	}
 	passwd, _ := rootfs.ReadFile(fsys, "/etc/passwd")

@@ -2,13 +2,10 @@ package host
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path"
-	"strings"
 	"syscall"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
@@ -24,7 +21,8 @@ func openDisk(root *Root) (disk, error) {
 	return disk{root, state}, err
 }
 
-// step is one operation that changes the filesystem.
+// step runs one operation that changes the filesystem, and names op and name in
+// its error. Tests can fail each step in turn.
 func (d disk) step(op, name string, do func() error) error {
 	if d.root.beforeStep != nil {
 		if err := d.root.beforeStep(op, name); err != nil {
@@ -34,19 +32,29 @@ func (d disk) step(op, name string, do func() error) error {
 	return naming(op, name, do())
 }
 
-// read fails with ErrStale if name is no longer a plain file, free of links.
+// read returns a file's content, or nil if it is missing. It fails with ErrStale if
+// name is no longer a plain file, free of links.
 func (d disk) read(name string) (content, error) {
-	if resolved, err := rootfs.Resolve(d.root, name); errors.Is(err, rootfs.ErrLinkLoop) || err == nil && resolved != name {
+	if d.crossesLink(name) {
 		return nil, stale(name)
 	}
-	switch data, err := rootfs.ReadResolved(d.root, rootfs.Name(name)); {
-	case rootfs.IsMissing(err):
+	data, err := rootfs.ReadResolved(d.root, rootfs.Name(name))
+	if rootfs.IsMissing(err) {
 		return nil, nil
-	case errors.Is(err, rootfs.ErrNotRegular) || errors.Is(err, rootfs.ErrTooLarge) || errors.Is(err, syscall.EISDIR):
-		return nil, stale(name)
-	default:
-		return existing(data), naming("read", name, err)
 	}
+	if errors.Is(err, rootfs.ErrNotRegular) || errors.Is(err, rootfs.ErrTooLarge) || errors.Is(err, syscall.EISDIR) {
+		return nil, stale(name)
+	}
+	return existing(data), naming("read", name, err)
+}
+
+// crossesLink reports whether name, or a folder above it, is a symbolic link.
+func (d disk) crossesLink(name string) bool {
+	resolved, err := rootfs.Resolve(d.root, name)
+	if err != nil {
+		return errors.Is(err, rootfs.ErrLinkLoop)
+	}
+	return resolved != name
 }
 
 func (d disk) attributes(name string) (attributes, error) {
@@ -63,42 +71,57 @@ func (d disk) attributes(name string) (attributes, error) {
 // someone else has written the file.
 func (d disk) write(c *change) error {
 	current, err := d.read(c.Path)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case !c.owns(current):
+	}
+	switch {
+	case !c.accountsFor(current):
 		return stale(c.Path)
 	case c.New == nil:
-		if current != nil {
-			err = d.remove(c.Path)
-		}
-		for _, folder := range c.Folders {
-			d.removeIfEmpty(folder)
-		}
-		return err
+		return d.removeWithFolders(c, current)
 	case current.equal(c.New):
 		// The run that wrote it may have died before it synced.
 		return d.sync(path.Dir(c.Path))
 	case c.InPlace:
 		return d.overwrite(c.Path, c.New, len(current))
+	default:
+		return d.createOrUpdate(c, current)
 	}
+}
+
+func (d disk) removeWithFolders(c *change, current content) (err error) {
+	if current != nil {
+		err = d.remove(c.Path)
+	}
+	for _, folder := range c.Folders {
+		d.removeIfEmpty(folder)
+	}
+	return err
+}
+
+func (d disk) createOrUpdate(c *change, current content) (err error) {
 	attrs := c.Attributes
 	if current == nil {
 		err = d.makeFolder(path.Dir(c.Path))
-	} else if attrs, err = d.attributes(c.Path); attrs.Mode == c.OldMode {
-		attrs.Mode = c.NewMode
+	} else {
+		attrs, err = d.attributes(c.Path)
+		// A mode that someone has set since the plan was made stays.
+		if attrs.Mode == c.OldMode {
+			attrs.Mode = c.NewMode
+		}
 	}
 	if err != nil {
 		return err
 	}
 	// Staging takes a sync, which is time enough for a writer that ignores the lock.
-	return d.replace(c.Path, c.New, attrs, func() error {
+	checkUnchanged := func() error {
 		latest, err := d.read(c.Path)
 		if err == nil && !latest.equal(current) {
 			return stale(c.Path)
 		}
 		return err
-	})
+	}
+	return d.replace(c.Path, c.New, attrs, checkUnchanged)
 }
 
 // mayBeMountPoint reports whether replace failed as it does on a bind-mounted
@@ -109,13 +132,13 @@ func mayBeMountPoint(err error) bool {
 
 // overwrite covers all the old text in one write and only then shortens the
 // file, so that a reader never finds it empty or with a stale tail.
-func (d disk) overwrite(name string, data content, size int) error {
+func (d disk) overwrite(name string, data content, oldSize int) error {
 	return d.withFile(name, name, os.O_WRONLY, func(file *os.File) error {
 		if err := d.step("write", name, func() error {
 			if err := reserve(file, len(data)); err != nil {
 				return err
 			}
-			_, err := file.Write(padded(data, size))
+			_, err := file.Write(padded(data, oldSize))
 			return err
 		}); err != nil {
 			return err
@@ -124,7 +147,8 @@ func (d disk) overwrite(name string, data content, size int) error {
 	})
 }
 
-// withFile opens a file, lets use change it, and syncs it. Errors speak of shown.
+// withFile opens a file, lets use change it, and syncs it. Errors name shown,
+// which for a staged file is the file that it will become.
 func (d disk) withFile(name, shown string, flag int, use func(*os.File) error) error {
 	var file *os.File
 	if err := d.step("open", shown, func() (err error) {
@@ -158,93 +182,3 @@ func (d disk) remove(name string) error {
 	}
 	return d.sync(path.Dir(name))
 }
-
-// removeIfEmpty reports whether the folder is gone. One that stays does no harm.
-func (d disk) removeIfEmpty(folder string) bool {
-	info, err := d.root.dir.Lstat(rootfs.Name(folder))
-	if err != nil || !info.IsDir() {
-		return rootfs.IsMissing(err)
-	}
-	entries, err := d.root.ReadDir(rootfs.Name(folder))
-	return err == nil && len(entries) == 0 && d.unlink(folder) == nil
-}
-
-// missingFolders returns folder and its parents as far as they do not exist, deepest first.
-func (d disk) missingFolders(folder string) []string {
-	var missing []string
-	for ; folder != "/"; folder = path.Dir(folder) {
-		if _, err := d.root.dir.Lstat(rootfs.Name(folder)); !rootfs.IsMissing(err) {
-			break
-		}
-		missing = append(missing, folder)
-	}
-	return missing
-}
-
-// makeFolder makes a folder and its parents, with modes that no umask narrows.
-func (d disk) makeFolder(folder string) error {
-	if len(d.missingFolders(folder)) == 0 {
-		return nil
-	}
-	if err := d.makeFolder(path.Dir(folder)); err != nil {
-		return err
-	}
-	mode := fs.FileMode(0o755)
-	if isUnder(folder, d.state) {
-		mode = 0o700
-	}
-	if err := d.step("mkdir", folder, func() error {
-		if err := d.root.dir.Mkdir(rootfs.Name(folder), mode); err != nil {
-			return err
-		}
-		return d.finishFolder(folder, mode)
-	}); err != nil {
-		return err
-	}
-	return d.sync(path.Dir(folder))
-}
-
-// madeMark is the extended attribute by which tidy knows a parent of the state
-// folder, such as /var/lib, that the node did not have.
-const madeMark = "user.runtimeconfig.made"
-
-func (d disk) finishFolder(folder string, mode fs.FileMode) error {
-	file, err := openPlain(d.root.dir, rootfs.Name(folder))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	if isUnder(path.Dir(d.state), folder) {
-		_ = setExtended(file, madeMark, nil) // Without the mark, an empty folder stays.
-	}
-	if parent, err := d.attributes(path.Dir(folder)); err == nil && passesOnOwner(parent, mode) {
-		if err := file.Chown(parent.UID, parent.GID); err != nil {
-			return err
-		}
-	}
-	info, err := file.Stat()
-	if err != nil || info.Mode().Perm() == mode {
-		return err
-	}
-	return file.Chmod(mode | info.Mode()&fs.ModeSetgid)
-}
-
-// tidy removes the state folder once it holds nothing.
-func (d disk) tidy() {
-	d.sweep(d.journalPath())
-	d.removeIfEmpty(path.Join(d.state, path.Base(ledger.Folder)))
-	// A link to it is someone's choice of where the state goes.
-	if info, err := rootfs.Lstat(d.root, stateFolder); err == nil && !info.IsDir() {
-		return
-	}
-	for folder := d.state; d.removeIfEmpty(folder); {
-		folder = path.Dir(folder)
-		attrs, err := d.attributes(folder)
-		if _, ours := attrs.Extended[madeMark]; !ours && !rootfs.IsMissing(err) {
-			return
-		}
-	}
-}
-
-// isUnder reports whether name is folder or lies below it.
-func isUnder(name, folder string) bool { return strings.HasPrefix(name+"/", folder+"/") }

@@ -12,6 +12,22 @@
 // next call. No daemon is restarted unless [ApplyOptions] ask for it.
 // docs/safety.md lists the guarantees and their limits.
 //
+// # How a change is made
+//
+// Take a plan that adds a runtime to /etc/docker/daemon.json, and options that
+// name Docker's unit:
+//
+//	lock      flock the node, and recover what an earlier run left in the journal
+//	verify    check that nothing that the plan read has changed
+//	journal   store the old and the new text, and that docker.service needs a reload
+//	write     stage the new text in a temporary file, sync it, rename it to daemon.json
+//	activate  run "systemctl reload docker.service", and then the caller's check
+//	close     remove the journal
+//
+// The journal comes first and each later step can be repeated, so any run can go
+// on from where another died. To roll back, a run swaps old and new in the
+// journal, and takes the same steps.
+//
 // Reading works everywhere. Writing needs Linux, and elsewhere fails with
 // [errors.ErrUnsupported].
 package host

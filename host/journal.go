@@ -23,9 +23,11 @@ type journal struct {
 	Phase   phase `json:"phase"`
 	// Files are in the order of writing.
 	Files []*change `json:"files,omitempty"`
-	Debts []debt    `json:"activations,omitempty"`
+	// Pending are the activations not yet made, by this run or an earlier one.
+	Pending []pendingActivation `json:"activations,omitempty"`
 }
 
+// phase is how far the journal's change has come.
 type phase string
 
 const (
@@ -33,9 +35,9 @@ const (
 	idle phase = ""
 	// writing means that some of the files may be written.
 	writing phase = "writing"
-	// undoing is writing, of files that lead back to where a change began.
+	// undoing is like writing, but the files have been reversed for a rollback.
 	undoing phase = "undoing"
-	// written means that only the debts are left. Files are there to be rolled back.
+	// written means that only activations are left. Files are kept in case one fails.
 	written phase = "written"
 )
 
@@ -53,7 +55,8 @@ func (d disk) loadJournal() (journal, error) {
 	return j, nil
 }
 
-// storedJournal has no size limit, since a journal holds each file twice.
+// storedJournal returns nil if there is none. Unlike other reads it has no size
+// limit, since a journal holds each file twice.
 func (d disk) storedJournal() (content, error) {
 	file, err := rootfs.Open(d.root, d.journalPath())
 	if rootfs.IsMissing(err) {
@@ -70,23 +73,36 @@ func parseJournal(stored []byte) (journal, error) {
 	var j journal
 	// A newer format may not fit the other fields, and its version is read all the same.
 	err := json.Unmarshal(stored, &j)
-	switch {
-	case j.Version > journalVersion:
-		return j, fmt.Errorf("a newer program left a change unfinished (journal version %d, and %d is supported): run that program again", j.Version, journalVersion)
-	case err != nil:
-	case j.Version != journalVersion || !slices.Contains([]phase{writing, undoing, written}, j.Phase):
-		err = errors.New("no known version and phase")
-	case slices.ContainsFunc(j.Files, func(c *change) bool { return c == nil || !isNodePath(c.Path) }):
-		err = errors.New("a file has no clean absolute path")
-	default:
-		return j, nil
+	if j.Version > journalVersion {
+		return j, fmt.Errorf("a newer program left a change unfinished (journal version %d, and %d is supported): "+
+			"run that program again", j.Version, journalVersion)
 	}
-	return j, fmt.Errorf("the journal is corrupt (%w): check the daemon's configuration, then remove the journal", err)
+	if err == nil {
+		err = j.validate()
+	}
+	if err != nil {
+		const remedy = "check the daemon's configuration, then remove the journal"
+		return j, fmt.Errorf("the journal is corrupt (%w): %s", err, remedy)
+	}
+	return j, nil
+}
+
+func (j journal) validate() error {
+	if j.Version != journalVersion || !slices.Contains([]phase{writing, undoing, written}, j.Phase) {
+		return errors.New("no known version and phase")
+	}
+	for _, c := range j.Files {
+		if c == nil || !isNodePath(c.Path) {
+			return errors.New("a file has no clean absolute path")
+		}
+	}
+	return nil
 }
 
 func isNodePath(name string) bool { return name != "/" && path.IsAbs(name) && name == path.Clean(name) }
 
-// saveJournal touches nothing if the stored journal says the same.
+// saveJournal stores j, or removes the journal if j is idle. It touches nothing if
+// the stored journal says the same.
 func (d disk) saveJournal(j journal) error {
 	stored, err := d.storedJournal()
 	if err != nil {
@@ -100,8 +116,12 @@ func (d disk) saveJournal(j journal) error {
 	}
 	j.Version = journalVersion
 	text, err := json.MarshalIndent(j, "", "  ")
-	if text = append(text, '\n'); err != nil || stored.equal(text) {
+	if err != nil {
 		return err
+	}
+	text = append(text, '\n')
+	if stored.equal(text) {
+		return nil
 	}
 	if err := d.makeFolder(d.state); err != nil {
 		return err

@@ -18,37 +18,52 @@ const lockInterval = 10 * time.Millisecond
 // It is an flock on the root folder, and on as much of the way to the state folder
 // as exists: a container that mounts parts of the node has a root of its own.
 func (r *Root) lock(ctx context.Context) (unlock func(), err error) {
-	var held []*os.File
-	var locked []fs.FileInfo
-	unlock = func() {
-		for _, folder := range held {
-			_ = folder.Close()
-		}
-	}
+	var held locks
 	for _, name := range []string{"/", "/var/lib", stateFolder} {
 		folder, err := following(r, "lock", rootfs.Name(name), openPlain)
 		if rootfs.IsMissing(err) {
 			break
 		}
-		var info fs.FileInfo
 		if err == nil {
-			held = append(held, folder)
-			info, err = folder.Stat()
-		}
-		// Links can make two of the folders one, and we would wait for ourselves.
-		if err == nil && !slices.ContainsFunc(locked, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
-			locked, err = append(locked, info), await(ctx, folder)
+			err = held.add(ctx, folder)
 		}
 		if err != nil {
-			unlock()
+			held.release()
 			return nil, fmt.Errorf("locking the node: %w", err)
 		}
 	}
-	return unlock, nil
+	return held.release, nil
 }
 
-// await polls, since a blocked flock cannot be cancelled.
-func await(ctx context.Context, folder *os.File) error {
+// locks are open folders, which stay locked until they are closed.
+type locks struct {
+	open   []*os.File
+	locked []fs.FileInfo
+}
+
+// add takes over an open folder, and waits for its lock.
+func (l *locks) add(ctx context.Context, folder *os.File) error {
+	l.open = append(l.open, folder)
+	info, err := folder.Stat()
+	if err != nil {
+		return err
+	}
+	// Links can make two of the folders one, and we would wait for ourselves.
+	if slices.ContainsFunc(l.locked, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+		return nil
+	}
+	l.locked = append(l.locked, info)
+	return awaitLock(ctx, folder)
+}
+
+func (l *locks) release() {
+	for _, folder := range l.open {
+		_ = folder.Close()
+	}
+}
+
+// awaitLock polls, since a blocked flock cannot be cancelled.
+func awaitLock(ctx context.Context, folder *os.File) error {
 	for ctx.Err() == nil {
 		if ok, err := tryLock(folder); ok || err != nil {
 			return err

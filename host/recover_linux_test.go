@@ -181,10 +181,10 @@ func TestARestartThatKilledItsCallerIsCheckedAndNotRepeated(t *testing.T) {
 func TestAWriteInPlaceThatStoppedHalfwayIsOurs(t *testing.T) {
 	c := change{Old: content("a = 1\nb = 2\nc = 3\n"), New: content("a = 10\n"), InPlace: true}
 	for cut := range len(c.Old) {
-		assert.True(t, c.owns(append(padded(c.New, len(c.Old))[:cut], c.Old[cut:]...)), cut)
+		assert.True(t, c.accountsFor(append(padded(c.New, len(c.Old))[:cut], c.Old[cut:]...)), cut)
 	}
 	for _, theirs := range []content{nil, {}, content("a = 1\nb = 5\nc = 3\n")} {
-		assert.False(t, c.owns(theirs), "%q", theirs)
+		assert.False(t, c.accountsFor(theirs), "%q", theirs)
 	}
 }
 

@@ -34,6 +34,7 @@ func (d disk) stagingFolders(name string) []string {
 	return folders
 }
 
+// isStagedBeside reports whether the readers of a file's folder ignore a staged file.
 func (d disk) isStagedBeside(name string) bool {
 	return path.Ext(name) == ".json" || path.Ext(name) == ".yaml" || path.Dir(name) == d.state
 }
@@ -42,11 +43,12 @@ func (d disk) isStagedBeside(name string) bool {
 func (d disk) replace(name string, data content, attrs attributes, lastCheck func() error) (err error) {
 	for _, folder := range d.stagingFolders(name) {
 		// The last resort is the file's own folder, where a new file can do without staging.
-		if folder == path.Dir(name) && !d.isStagedBeside(name) && d.createWhole(name, data, attrs) {
+		isLastResort := folder == path.Dir(name) && !d.isStagedBeside(name)
+		if isLastResort && d.createWhole(name, data, attrs) {
 			return d.sync(folder)
 		}
 		err = d.replaceFrom(folder, name, data, attrs, lastCheck)
-		d.clear(folder)
+		d.removeStaged(folder)
 		if !isWrongPlace(err) {
 			break
 		}
@@ -59,16 +61,18 @@ func (d disk) replace(name string, data content, attrs attributes, lastCheck fun
 
 // isWrongPlace reports whether staging in another folder could succeed.
 func isWrongPlace(err error) bool {
-	var errno syscall.Errno
-	return errors.As(err, &errno) && slices.Contains([]syscall.Errno{syscall.EXDEV, syscall.EROFS, syscall.EACCES, syscall.ENOTSUP}, errno)
+	errno, _ := errors.AsType[syscall.Errno](err)
+	return slices.Contains([]syscall.Errno{syscall.EXDEV, syscall.EROFS, syscall.EACCES, syscall.ENOTSUP}, errno)
 }
 
+// replaceFrom stages the content in folder, and renames it to name.
 func (d disk) replaceFrom(folder, name string, data content, attrs attributes, lastCheck func() error) error {
 	staged := path.Join(folder, stagingName)
-	d.clear(folder)
-	// Away from home, a private folder stands in for the modes of the file's own.
+	d.removeStaged(folder)
+	// The file's own folder may keep out readers that this one lets in, so stage in a private one.
 	if folder != path.Dir(name) {
-		if err := d.step("stage", name, func() error { return d.root.dir.Mkdir(rootfs.Name(staged), 0o700) }); err != nil {
+		mkdir := func() error { return d.root.dir.Mkdir(rootfs.Name(staged), 0o700) }
+		if err := d.step("stage", name, mkdir); err != nil {
 			return err
 		}
 		staged = path.Join(staged, stagingName)
@@ -76,11 +80,13 @@ func (d disk) replaceFrom(folder, name string, data content, attrs attributes, l
 	err := d.withFile(staged, name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, func(file *os.File) error {
 		return d.fill(file, name, data, attrs)
 	})
-	if err == nil && lastCheck != nil {
-		err = lastCheck()
-	}
 	if err != nil {
 		return err
+	}
+	if lastCheck != nil {
+		if err := lastCheck(); err != nil {
+			return err
+		}
 	}
 	return d.step("replace", name, func() error { return d.root.dir.Rename(rootfs.Name(staged), rootfs.Name(name)) })
 }
@@ -93,11 +99,16 @@ func (d disk) createWhole(name string, data content, attrs attributes) bool {
 		return false
 	}
 	defer func() { _ = folder.Close() }()
-	return !rootfs.Exists(d.root, name) && createUnnamed(folder, path.Base(name), func(file *os.File) error {
+	if rootfs.Exists(d.root, name) {
+		return false
+	}
+	err = createUnnamed(folder, path.Base(name), func(file *os.File) error {
 		return errors.Join(d.fill(file, name, data, attrs), d.step("sync", name, file.Sync))
-	}) == nil
+	})
+	return err == nil
 }
 
+// fill gives a new file its content and its attributes.
 func (d disk) fill(file *os.File, name string, data content, attrs attributes) error {
 	if err := d.step("write", name, func() error { _, err := file.Write(data); return err }); err != nil {
 		return err
@@ -105,14 +116,14 @@ func (d disk) fill(file *os.File, name string, data content, attrs attributes) e
 	return d.step("set the owner and attributes of", name, func() error { return setAttributes(file, attrs) })
 }
 
-// sweep removes what a crash left staged for a file.
-func (d disk) sweep(name string) {
+// removeLeftovers removes what a crash left staged for a file.
+func (d disk) removeLeftovers(name string) {
 	for _, folder := range d.stagingFolders(name) {
-		d.clear(folder)
+		d.removeStaged(folder)
 	}
 }
 
-func (d disk) clear(folder string) {
+func (d disk) removeStaged(folder string) {
 	staged := path.Join(folder, stagingName)
 	if _, err := d.root.dir.Lstat(rootfs.Name(staged)); err == nil {
 		_ = d.step("remove", staged, func() error { return d.root.dir.RemoveAll(rootfs.Name(staged)) })

@@ -32,7 +32,8 @@ func getAttributes(file *os.File) (attributes, error) {
 	if err := unix.Fstat(fd(file), &stat); err != nil {
 		return attributes{}, err
 	}
-	attrs := attributes{Mode: stat.Mode &^ unix.S_IFMT, UID: int(stat.Uid), GID: int(stat.Gid), Extended: map[string][]byte{}}
+	attrs := attributes{Mode: stat.Mode &^ unix.S_IFMT, UID: int(stat.Uid), GID: int(stat.Gid)}
+	attrs.Extended = map[string][]byte{}
 	buffer := make([]byte, maxExtended)
 	size, err := unix.Flistxattr(fd(file), buffer)
 	if errors.Is(err, errors.ErrUnsupported) {
@@ -58,20 +59,29 @@ func getAttributes(file *os.File) (attributes, error) {
 func setAttributes(file *os.File, want attributes) error {
 	const acl = "system.posix_acl_access"
 	have, err := getAttributes(file)
-	if err == nil && (want.UID != have.UID && want.UID >= 0 || want.GID != have.GID && want.GID >= 0) {
-		err = file.Chown(want.UID, want.GID)
-	}
-	// The folder where the file is staged may have passed on an access list.
-	if err == nil && have.Extended[acl] != nil && want.Extended[acl] == nil {
-		err = unix.Fremovexattr(fd(file), acl)
-	}
-	for name, value := range want.Extended {
-		if old, ok := have.Extended[name]; err == nil && (!ok || !bytes.Equal(old, value)) {
-			err = setExtended(file, name, value)
-		}
-	}
 	if err != nil {
 		return err
+	}
+	newOwner := want.UID >= 0 && want.UID != have.UID
+	newGroup := want.GID >= 0 && want.GID != have.GID
+	if newOwner || newGroup {
+		if err := file.Chown(want.UID, want.GID); err != nil {
+			return err
+		}
+	}
+	// The folder where the file is staged may have passed on an access list.
+	if have.Extended[acl] != nil && want.Extended[acl] == nil {
+		if err := unix.Fremovexattr(fd(file), acl); err != nil {
+			return err
+		}
+	}
+	for name, value := range want.Extended {
+		if old, ok := have.Extended[name]; ok && bytes.Equal(old, value) {
+			continue
+		}
+		if err := setExtended(file, name, value); err != nil {
+			return err
+		}
 	}
 	return unix.Fchmod(fd(file), want.Mode)
 }
@@ -96,7 +106,7 @@ func createUnnamed(folder *os.File, name string, fill func(*os.File) error) erro
 
 func pathOf(descriptor int) string { return fmt.Sprintf("/proc/self/fd/%d", descriptor) }
 
-// reserve makes a full disk fail a write in place before it starts.
+// reserve allocates space for a write in place, so that a full disk fails it before it starts.
 func reserve(file *os.File, size int) error {
 	err := unix.Fallocate(fd(file), unix.FALLOC_FL_KEEP_SIZE, 0, int64(size))
 	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
@@ -118,6 +128,7 @@ func hasWriter(file *os.File) bool {
 	return unix.Fstatfs(fd(file), &stat) == nil && stat.Type != unix.NFS_SUPER_MAGIC
 }
 
+// confine makes cmd run inside root, unless that is "", and as user, unless that is nil.
 func confine(cmd *exec.Cmd, root string, user *account) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: root}
 	if user != nil && user.uid != os.Geteuid() {
@@ -125,8 +136,8 @@ func confine(cmd *exec.Cmd, root string, user *account) {
 	}
 }
 
-// dialIn goes through a descriptor, which follows no link and makes the address
-// short enough however long the root's path is.
+// dialIn connects to a socket in folder. It goes through a descriptor, which follows
+// no link and keeps the address within 108 bytes however long the root's path is.
 func dialIn(ctx context.Context, folder *os.File, name string) (net.Conn, error) {
 	socket, err := unix.Openat(fd(folder), name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {

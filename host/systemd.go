@@ -22,23 +22,24 @@ type unit struct {
 	User string `json:"user,omitempty"`
 }
 
-// unitName admits no option and no pattern.
+// unitName matches one unit, and nothing that systemctl would take for an option
+// ("--all") or a pattern ("docker*").
 var unitName = regexp.MustCompile(`^\w[\w:.@\\-]*$`)
 
 // activate reloads or restarts the unit, and returns which it was.
-func (u unit) activate(ctx context.Context, root *Root, d debt) (runtimeconfig.Activation, error) {
+func (u unit) activate(ctx context.Context, root *Root, p pendingActivation) (runtimeconfig.Activation, error) {
 	ctl, err := u.systemctl(root)
-	if err == nil && d.Reread {
+	if err == nil && p.DaemonReload {
 		err = ctl.run(ctx, "daemon-reload")
 	}
 	if err != nil {
-		return d.activation(), err
+		return p.activation(), err
 	}
 	// A reload fails on a unit that is stopped or has none.
-	if !d.Restart && ctl.run(ctx, "reload", u.Name) == nil {
+	if !p.Restart && ctl.run(ctx, "reload", u.Name) == nil {
 		return runtimeconfig.Reload, nil
 	}
-	if d.Rescue {
+	if p.ResetFailed {
 		// The failed starts may have used up the unit's start limit.
 		_ = ctl.run(ctx, "reset-failed", u.Name)
 	}
@@ -65,6 +66,7 @@ func (a *account) runFolder() string {
 	return "/run/user/" + strconv.Itoa(a.uid)
 }
 
+// account looks up the unit's user. It returns nil for a unit of the system.
 func (u unit) account(root *Root) (*account, error) {
 	if u.User == "" {
 		return nil, nil
@@ -73,13 +75,16 @@ func (u unit) account(root *Root) (*account, error) {
 	if err != nil {
 		return nil, err
 	}
+	const userField, uidField, gidField = 0, 2, 3
 	for line := range strings.Lines(string(passwd)) {
-		if fields := strings.Split(line, ":"); len(fields) > 3 && fields[0] == u.User {
-			uid, uidErr := strconv.Atoi(fields[2])
-			gid, gidErr := strconv.Atoi(fields[3])
-			if uidErr == nil && gidErr == nil {
-				return &account{uid, gid}, nil
-			}
+		fields := strings.Split(line, ":")
+		if len(fields) <= gidField || fields[userField] != u.User {
+			continue
+		}
+		uid, uidErr := strconv.Atoi(fields[uidField])
+		gid, gidErr := strconv.Atoi(fields[gidField])
+		if uidErr == nil && gidErr == nil {
+			return &account{uid, gid}, nil
 		}
 	}
 	return nil, fmt.Errorf("/etc/passwd has no user %q", u.User)
@@ -101,7 +106,8 @@ func (u unit) systemctl(root *Root) (systemctl, error) {
 	}
 	program, ok := rootfs.LookPath(root, "systemctl", rootfs.DefaultPath+":/run/current-system/sw/bin")
 	if !ok {
-		return systemctl{}, fmt.Errorf("cannot activate %s: the node has no systemctl, and none from outside its root is used", u.Name)
+		const cause = "the node has no systemctl, and none from outside its root is used"
+		return systemctl{}, fmt.Errorf("cannot activate %s: %s", u.Name, cause)
 	}
 	user, err := u.account(root)
 	ctl := systemctl{program: program, user: user, env: []string{"PATH=" + rootfs.DefaultPath}}
@@ -125,7 +131,9 @@ func (s systemctl) run(ctx context.Context, args ...string) error {
 		args = append([]string{"--user"}, args...)
 	}
 	cmd := exec.CommandContext(ctx, s.program, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = "/", s.env, time.Second
+	cmd.Dir = "/"
+	cmd.Env = s.env
+	cmd.WaitDelay = time.Second
 	confine(cmd, s.chroot, s.user)
 	output, err := cmd.CombinedOutput()
 	switch {

@@ -9,9 +9,15 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// transaction is one holder of the lock. What it is about to do is in the journal
-// first, and each step can be repeated, so the next holder can go on from
-// wherever this one dies.
+// transaction is one run under the lock. It stores what it is about to do in the
+// journal first, and each step can be repeated, so the next run can go on from
+// wherever this one dies. The journal goes through these phases:
+//
+//	success:                idle -> writing -> written -> idle
+//	a write fails:          idle -> writing -> undoing -> idle
+//	the activation fails:   idle -> writing -> written -> undoing -> written -> idle
+//
+// Where there is nothing to activate, written is skipped.
 type transaction struct {
 	disk      disk
 	activator activator
@@ -29,20 +35,13 @@ func newTransaction(root *Root, activator activator) (*transaction, error) {
 }
 
 // recover finishes the journal's change where it can, and otherwise undoes it.
-func (t *transaction) recover(ctx context.Context) (err error) {
+func (t *transaction) recover(ctx context.Context) error {
 	if t.journal.Phase == idle {
 		return nil
 	}
-	t.result.Recovered = t.journal.Phase != written || t.activator.owes(t.journal.Debts)
-	for _, c := range t.journal.Files {
-		t.disk.sweep(c.Path)
-	}
-	switch {
-	case t.journal.Phase == writing && t.finish() != nil:
-		_, err = t.undo()
-	case t.journal.Phase == undoing:
-		_, err = t.restore()
-	}
+	// A journal that only waits for another daemon's restart leaves us nothing to do.
+	t.result.Recovered = t.journal.Phase != written || t.activator.anyIsOurs(t.journal.Pending)
+	err := t.recoverFiles()
 	if err == nil {
 		err = t.conclude(ctx)
 	}
@@ -52,17 +51,34 @@ func (t *transaction) recover(ctx context.Context) (err error) {
 	return nil
 }
 
+// recoverFiles leaves the journal's files all new or all old.
+func (t *transaction) recoverFiles() (err error) {
+	for _, c := range t.journal.Files {
+		t.disk.removeLeftovers(c.Path)
+	}
+	switch t.journal.Phase {
+	case writing:
+		if t.finish() != nil {
+			_, err = t.undo()
+		}
+	case undoing:
+		_, err = t.restore()
+	}
+	return err
+}
+
 // finish writes what a crash left unwritten. It fails, before it writes, if
 // someone has since given a file a content that lacks our change.
 func (t *transaction) finish() error {
 	var rest []*change
 	for _, c := range t.journal.Files {
-		switch current, err := t.disk.read(c.Path); {
-		case err != nil:
+		current, err := t.disk.read(c.Path)
+		if err != nil {
 			return err
-		case c.owns(current):
+		}
+		if c.accountsFor(current) {
 			rest = append(rest, c)
-		case !c.isIn(current):
+		} else if !c.isIn(current) {
 			return stale(c.Path)
 		}
 	}
@@ -76,33 +92,38 @@ func (t *transaction) finish() error {
 
 // commit carries out a plan.
 func (t *transaction) commit(ctx context.Context, plan *runtimeconfig.Plan) error {
-	if err := plan.Verify(t.disk.root); err != nil || plan.Empty() {
+	if err := plan.Verify(t.disk.root); err != nil {
 		return err
+	}
+	if plan.Empty() {
+		return nil
 	}
 	changes, err := t.disk.changes(plan)
 	if err != nil {
 		return err
 	}
-	debts, err := t.activator.incur(plan)
+	pending, err := t.activator.pendingFor(plan)
 	if err != nil {
 		return err
 	}
-	earlier := t.journal.Debts
-	t.journal = journal{Phase: writing, Files: changes, Debts: slices.Concat(earlier, debts)}
+	earlier := t.journal.Pending
+	t.journal = journal{Phase: writing, Files: changes, Pending: slices.Concat(earlier, pending)}
 	if touched, err := t.writeAll(ctx); err != nil {
 		// The daemon has not been told, so it needs nothing for this change.
-		t.journal.Files, t.journal.Debts = changes[:touched], earlier
+		t.journal.Pending = earlier
+		t.journal.Files = changes[:touched]
 		return t.abort(err)
 	}
-	if len(debts) == 0 {
-		// The change is final, whatever becomes of an earlier run's debts.
+	if len(pending) == 0 {
+		// The change is final: it is not rolled back if an earlier run's activation fails.
 		t.journal.Files = nil
 		t.result.Pending = max(t.result.Pending, plan.Activation())
 	}
 	return t.conclude(ctx)
 }
 
-// writeAll returns how many of the files it may have touched.
+// writeAll saves the journal and writes its files. It returns how many of them it
+// may have touched.
 func (t *transaction) writeAll(ctx context.Context) (touched int, err error) {
 	if err := t.save(); err != nil {
 		return 0, err
@@ -111,53 +132,59 @@ func (t *transaction) writeAll(ctx context.Context) (touched int, err error) {
 		if err := ctx.Err(); err != nil {
 			return i, err
 		}
-		if err := t.write(c); errors.Is(err, runtimeconfig.ErrStale) {
+		err := t.write(c)
+		if errors.Is(err, runtimeconfig.ErrStale) {
 			return i, err
-		} else if err != nil {
-			return i + 1, err
+		}
+		if err != nil {
+			return i + 1, err // It may have failed after the rename.
 		}
 	}
 	return len(t.journal.Files), nil
 }
 
-// write makes one change, unless it is made already.
+// write makes one change, unless it is made already. If the file cannot be replaced,
+// it is written in place, and the journal first says so: a crash may then tear it.
 func (t *transaction) write(c *change) error {
 	err := t.disk.write(c)
-	if c.isUpdate() && !c.InPlace && mayBeMountPoint(err) {
-		c.InPlace = true
-		if err = t.save(); err == nil {
-			err = t.disk.write(c)
-		}
+	retryInPlace := mayBeMountPoint(err) && c.isUpdate() && !c.InPlace
+	if !retryInPlace {
+		return err
 	}
-	return err
+	c.InPlace = true
+	if err := t.save(); err != nil {
+		return err
+	}
+	return t.disk.write(c)
 }
 
 // conclude activates the written files if that is ours to do, and closes the journal.
 func (t *transaction) conclude(ctx context.Context) error {
-	if t.activator.owes(t.journal.Debts) {
+	if t.activator.anyIsOurs(t.journal.Pending) {
 		done, err := t.activate(ctx)
 		if err != nil {
 			return t.rollBack(context.WithoutCancel(ctx), err)
 		}
 		t.result.Activated = max(t.result.Activated, done)
-		t.journal.Files, t.journal.Debts = nil, t.activator.others(t.journal.Debts)
+		t.journal.Files = nil
+		t.journal.Pending = t.activator.withoutOurs(t.journal.Pending)
 	}
 	return t.close()
 }
 
 func (t *transaction) activate(ctx context.Context) (runtimeconfig.Activation, error) {
-	// Should we die of the restart, the stamps tell the next run that it took place.
-	t.activator.stamp(t.journal.Debts)
+	// If the restart kills this process, a new invocation ID tells the next run that it took place.
+	t.activator.noteInvocations(t.journal.Pending)
 	t.journal.Phase = written
-	_ = t.save() // A full disk must not keep the daemon down, and the earlier journal has the debts.
-	return t.activator.pay(ctx, t.journal.Debts)
+	_ = t.save() // A full disk must not keep the daemon down, and the stored journal has the activations.
+	return t.activator.run(ctx, t.journal.Pending)
 }
 
 // rollBack takes back files that the daemon did not accept, restarts it, and
 // returns cause together with how that went.
 func (t *transaction) rollBack(ctx context.Context, cause error) error {
 	if len(t.journal.Files) > 0 {
-		t.activator.escalate(t.journal.Debts)
+		t.activator.escalate(t.journal.Pending)
 		kept, err := t.undo()
 		if err != nil {
 			return fmt.Errorf("%w; %w", cause, err)
@@ -165,14 +192,14 @@ func (t *transaction) rollBack(ctx context.Context, cause error) error {
 		if len(kept) == 0 {
 			cause = fmt.Errorf("%w; %w", cause, ErrRolledBack)
 		}
-		cause = except(cause, kept)
+		cause = withKept(cause, kept)
 		if _, err := t.activate(ctx); err != nil {
 			t.result.Pending = runtimeconfig.Restart
 			cause = fmt.Errorf("%w, but then: %w", cause, err)
 		}
 	}
 	// A daemon that is broken for other reasons must not block the run that repairs it.
-	t.journal.Debts = t.activator.others(t.journal.Debts)
+	t.journal.Pending = t.activator.withoutOurs(t.journal.Pending)
 	return errors.Join(cause, t.close())
 }
 
@@ -182,30 +209,30 @@ func (t *transaction) abort(cause error) error {
 	if err != nil {
 		return fmt.Errorf("%w; %w", cause, err)
 	}
-	return errors.Join(except(cause, kept), t.close())
+	return errors.Join(withKept(cause, kept), t.close())
 }
 
-// except adds to cause the files that could not be restored, if any.
-func except(cause error, kept []string) error {
+// withKept adds to cause the files that could not be restored, if any.
+func withKept(cause error, kept []string) error {
 	if len(kept) == 0 {
 		return cause
 	}
 	return fmt.Errorf("%w; the files were restored except %q, which someone else has changed", cause, kept)
 }
 
-// undo turns the journal round and carries it out.
+// undo reverses the journal's changes and their order, and then calls restore.
 func (t *transaction) undo() (kept []string, err error) {
 	t.journal.Phase = undoing
 	slices.Reverse(t.journal.Files)
 	for _, c := range t.journal.Files {
 		c.reverse()
 	}
-	_ = t.save() // On a full disk the earlier journal stays, and also leads to a whole node.
+	_ = t.save() // On a full disk the stored journal stays, from which recovery also works.
 	return t.restore()
 }
 
-// restore carries out a journal that has been turned round. It returns the files
-// that it left to someone who has written them since.
+// restore writes the files of a reversed journal. It returns those that it kept
+// as they are, because someone else has written them since.
 func (t *transaction) restore() (kept []string, err error) {
 	for _, c := range t.journal.Files {
 		current, err := t.disk.read(c.Path)
@@ -225,10 +252,11 @@ func (t *transaction) restore() (kept []string, err error) {
 
 // close removes the journal, unless it holds activations that another run must make.
 func (t *transaction) close() error {
-	t.journal.Debts = slices.DeleteFunc(t.journal.Debts, t.activator.restarted)
+	t.journal.Pending = slices.DeleteFunc(t.journal.Pending, t.activator.hasRestarted)
 	t.journal.Phase = idle
-	for _, d := range t.journal.Debts {
-		t.journal.Phase, t.result.Pending = written, max(t.result.Pending, d.activation())
+	for _, p := range t.journal.Pending {
+		t.journal.Phase = written
+		t.result.Pending = max(t.result.Pending, p.activation())
 	}
 	if err := t.save(); err != nil {
 		return fmt.Errorf("the files are in order, and only closing the journal is left to the next run: %w", err)

@@ -24,17 +24,18 @@ type WatchOptions struct {
 // ErrContended is reported by [Root.Watch] when another writer keeps changing the files.
 var ErrContended = errors.New("another writer keeps changing the files")
 
-// The pace of Watch. Of its two seconds, looking and quiet leave half a second for the repair.
+// The timing of Watch. Of the two seconds that it promises, pollInterval and
+// quietTime leave half a second for the repair.
 const (
-	lookInterval = 250 * time.Millisecond
-	// quietTime is how long files must rest before they are believed.
+	pollInterval = 250 * time.Millisecond
+	// quietTime is how long files must stay unchanged before they count as complete.
 	quietTime = 1250 * time.Millisecond
-	// doubtTime is quietTime for a file that looks cut short.
-	doubtTime = 10 * time.Second
+	// truncatedQuietTime is quietTime for a file that looks truncated.
+	truncatedQuietTime = 10 * time.Second
 	// freeRepairs is how many repairs in a row are made without delay.
 	freeRepairs = 5
-	// peaceTime without a write ends a row of repairs.
-	peaceTime = 30 * time.Second
+	// resetTime is how long without a write ends a row of repairs.
+	resetTime = 30 * time.Second
 	// The delay doubles from minDelay with each further repair, and each failure.
 	minDelay = 2 * time.Second
 	maxDelay = 5 * time.Minute
@@ -53,7 +54,7 @@ func (r *Root) Watch(ctx context.Context, owner string, opts *WatchOptions, edit
 	if err := r.checkCall(ctx); err != nil {
 		return err
 	}
-	w := watcher{root: r, owner: owner, edits: edits, seen: newWitness(r), theirs: map[string][]string{}}
+	w := watcher{root: r, owner: owner, edits: edits, reads: newReadTracker(r), originals: map[string][]string{}}
 	if opts != nil {
 		w.WatchOptions = *opts
 	}
@@ -65,54 +66,59 @@ func (r *Root) Watch(ctx context.Context, owner string, opts *WatchOptions, edit
 		if errors.Is(err, errNotLinux) || errors.Is(err, errCheckAlone) {
 			return err
 		}
-		if errors.Is(err, errUnsettled) || errors.Is(err, runtimeconfig.ErrStale) {
-			w.settle(ctx)
+		if errors.Is(err, errBeingWritten) || errors.Is(err, runtimeconfig.ErrStale) {
+			w.awaitQuiet(ctx)
 			continue
 		}
 		wrote := result.Plan != nil && !result.Plan.Empty()
-		if first || wrote || result.Recovered || err != nil && ctx.Err() == nil {
+		failed := err != nil && ctx.Err() == nil
+		if first || wrote || result.Recovered || failed {
 			w.Report(result, err)
 		}
 		first = false
-		w.rest(ctx, wrote, err)
+		w.awaitNextRound(ctx, wrote, err)
 	}
 	return nil
 }
 
+// watcher is the state of one call of Watch.
 type watcher struct {
 	WatchOptions
 	root  *Root
 	owner string
 	edits []runtimeconfig.Edit
-	// seen is what the latest plan read.
-	seen *witness
-	// theirs are the latest few texts of our files without our change.
-	theirs map[string][]string
+	// reads are what the latest plan read.
+	reads *readTracker
+	// originals are the latest few texts of our files without our change, by path.
+	originals map[string][]string
 
+	// repairs and failures count those in a row.
 	repairs, failures int
 	lastRepair        time.Time
 }
 
-// errUnsettled means that a plan read a file that someone is still writing.
-var errUnsettled = errors.New("a file is being written")
+// errBeingWritten means that a plan read a file that someone is still writing.
+var errBeingWritten = errors.New("a file is being written")
 
+// plan makes a plan and tracks what it reads. It fails with errBeingWritten if a
+// file has changed again since it was last seen quiet, or is open for writing.
 func (w *watcher) plan() (*runtimeconfig.Plan, error) {
-	settled := w.seen
-	w.seen = newWitness(w.root)
-	plan, err := runtimeconfig.NewPlan(w.seen, w.owner, w.edits...)
-	if settled.look() != "" || w.seen.openForWriting() != "" {
-		return nil, errUnsettled
+	previous := w.reads
+	w.reads = newReadTracker(w.root)
+	plan, err := runtimeconfig.NewPlan(w.reads, w.owner, w.edits...)
+	if previous.poll() != "" || w.reads.openForWriting() != "" {
+		return nil, errBeingWritten
 	}
 	if err == nil {
-		w.remember(plan)
+		w.noteOriginals(plan)
 	}
 	return plan, err
 }
 
-// remember notes what each file would hold if the owner left, which is what a
+// noteOriginals notes what each file would hold if the owner left, which is what a
 // boot script is likely to copy over it.
-func (w *watcher) remember(plan *runtimeconfig.Plan) {
-	const versions = 8
+func (w *watcher) noteOriginals(plan *runtimeconfig.Plan) {
+	const maxTexts = 8
 	node := plan.After()
 	book, err := ledger.Open(node)
 	if err != nil {
@@ -124,42 +130,53 @@ func (w *watcher) remember(plan *runtimeconfig.Plan) {
 		if err != nil || left.Content == nil {
 			continue
 		}
-		if text, texts := strings.TrimSpace(string(left.Content)), w.theirs[record.Path]; !slices.Contains(texts, text) {
-			w.theirs[record.Path] = append(texts[max(len(texts)-versions+1, 0):], text)
+		text := strings.TrimSpace(string(left.Content))
+		texts := w.originals[record.Path]
+		if !slices.Contains(texts, text) {
+			texts = append(texts, text)
+			w.originals[record.Path] = texts[max(len(texts)-maxTexts, 0):]
 		}
 	}
 }
 
-// rest returns when it is time for the next round.
-func (w *watcher) rest(ctx context.Context, wrote bool, err error) {
+// awaitNextRound returns when it is time to plan again: something has changed, a
+// failure is due for a retry, or maxDelay has passed.
+func (w *watcher) awaitNextRound(ctx context.Context, wrote bool, err error) {
 	retry := maxDelay
-	switch {
-	case err != nil:
+	if err == nil {
+		w.failures = 0
+	} else {
 		w.failures++
 		retry = backOff(w.failures)
-		if wrote {
-			// The next try may restart the daemon again, so no change brings it forward.
-			sleep(ctx, retry)
-			retry = 0
-		}
-	case wrote:
-		if time.Since(w.lastRepair) > peaceTime+backOff(w.repairs-freeRepairs) {
-			w.repairs = 0
-		}
-		w.repairs, w.failures, w.lastRepair = w.repairs+1, 0, time.Now()
-		if delay := backOff(w.repairs - freeRepairs - 1); delay > 0 {
-			w.Report(Result{}, fmt.Errorf("%w: %d repairs in a row, so backing off for %s", ErrContended, w.repairs-1, delay))
-			sleep(ctx, delay)
-		}
-	default:
-		w.failures = 0
 	}
-	for start := time.Now(); time.Since(start) < retry && w.seen.look() == ""; {
-		if !sleep(ctx, lookInterval) {
+	switch {
+	case wrote && err == nil:
+		w.throttleRepairs(ctx)
+	case wrote:
+		// The next try may restart the daemon again, so no change brings it forward.
+		sleep(ctx, retry)
+		retry = 0
+	}
+	for start := time.Now(); time.Since(start) < retry && w.reads.poll() == ""; {
+		if !sleep(ctx, pollInterval) {
 			return
 		}
 	}
-	w.settle(ctx)
+	w.awaitQuiet(ctx)
+}
+
+// throttleRepairs counts a repair, and sleeps if there have been too many in a row.
+func (w *watcher) throttleRepairs(ctx context.Context) {
+	if time.Since(w.lastRepair) > resetTime+backOff(w.repairs-freeRepairs) {
+		w.repairs = 0
+	}
+	earlier := w.repairs
+	w.repairs++
+	w.lastRepair = time.Now()
+	if delay := backOff(earlier - freeRepairs); delay > 0 {
+		w.Report(Result{}, fmt.Errorf("%w: %d repairs in a row, so backing off for %s", ErrContended, earlier, delay))
+		sleep(ctx, delay)
+	}
 }
 
 // backOff returns the delay after the nth time, and 0 before the first.
@@ -170,24 +187,35 @@ func backOff(n int) time.Duration {
 	return min(minDelay<<min(n-1, 16), maxDelay)
 }
 
-// settle returns once the files have rested and none is open for writing.
-func (w *watcher) settle(ctx context.Context) {
-	start, rested, patience := time.Now(), time.Now(), freeRepairs*quietTime
-	for sleep(ctx, lookInterval) {
-		busy := w.seen.look()
+// awaitQuiet returns once the files have stayed unchanged for a while, and none is
+// open for writing. If that takes long it reports ErrContended, ever more rarely.
+func (w *watcher) awaitQuiet(ctx context.Context) {
+	start := time.Now()
+	lastBusy := start
+	reportAfter := freeRepairs * quietTime
+	for sleep(ctx, pollInterval) {
+		busy := w.reads.poll()
 		if busy == "" {
-			busy = w.seen.openForWriting()
+			busy = w.reads.openForWriting()
 		}
-		switch quiet := time.Since(rested); {
-		case busy == "" && (quiet >= doubtTime || quiet >= quietTime && !w.seen.isCutShort(w.theirs)):
-			return
-		case busy == "":
-		case time.Since(start) >= patience:
+		if busy == "" {
+			if w.isQuietEnough(time.Since(lastBusy)) {
+				return
+			}
+			continue
+		}
+		if time.Since(start) >= reportAfter {
 			w.Report(Result{}, fmt.Errorf("%w: backing off until %s is left alone", ErrContended, busy))
-			patience *= 2
-			fallthrough
-		default:
-			rested = time.Now()
+			reportAfter *= 2
 		}
+		lastBusy = time.Now()
 	}
+}
+
+// isQuietEnough reports whether files that have not changed for so long count as complete.
+func (w *watcher) isQuietEnough(unchanged time.Duration) bool {
+	if unchanged < quietTime {
+		return false
+	}
+	return unchanged >= truncatedQuietTime || !w.reads.anyIsTruncated(w.originals)
 }

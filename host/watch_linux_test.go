@@ -142,7 +142,7 @@ func TestWatchBelievesABeginningThatWasRenamedIntoPlace(t *testing.T) {
 
 		// The rename of our own repair vouches for nothing.
 		overwrite(t, w.Root, mainFile, oldMain[:9])
-		pass(doubtTime - time.Second)
+		pass(truncatedQuietTime - time.Second)
 		assert.Equal(t, oldMain[:9], read(t, w.Root, mainFile))
 	})
 }
@@ -150,7 +150,7 @@ func TestWatchBelievesABeginningThatWasRenamedIntoPlace(t *testing.T) {
 func TestWatchBelievesAnEmptyFileInTheEnd(t *testing.T) {
 	watching(t, "", func(t *testing.T, w *watched) {
 		overwrite(t, w.Root, mainFile, "")
-		pass(doubtTime + time.Second)
+		pass(truncatedQuietTime + time.Second)
 		assert.Equal(t, ourTable, read(t, w.Root, mainFile))
 	})
 }

@@ -32,7 +32,9 @@ func Drift(ctx context.Context, root *host.Root, node *host.Node) (runtimeconfig
 }
 
 // asReadBy predicts again by the rules of the running release, if the node's was unknown.
-func asReadBy(release string, root *host.Root, node *host.Node, files *runtimeconfig.Effective) *runtimeconfig.Effective {
+func asReadBy(
+	release string, root *host.Root, node *host.Node, files *runtimeconfig.Effective,
+) *runtimeconfig.Effective {
 	if files.Release != "" {
 		return files
 	}
