@@ -1,7 +1,7 @@
 package secret
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,86 +14,95 @@ import (
 func File(name string, content []byte) (plain, masked string) {
 	doc := document.Guess(name, content)
 	if doc == nil {
-		return string(content), inHeaderTables(unparsed(string(content)))
+		return string(content), maskUnparsed(string(content))
 	}
 	source := doc.Source()
-	covers := appendCovers(nil, nil, doc.Root())
-	for _, comment := range source.Comments {
-		covers = append(covers, cover{comment, Text(source.Slice(comment))})
-	}
-	if rest := tree.SpanOf(int(doc.Root().Value.End), len(source.Text)); source.Format != tree.TOML {
+	var replacements []replacement
+	if source.Format != tree.TOML {
 		// Further documents, or text after the value.
-		covers = slices.Insert(covers, 0, cover{rest, unparsed(source.Slice(rest))})
+		rest := tree.SpanOf(int(doc.Root().Value.End), len(source.Text))
+		replacements = append(replacements, replacement{rest, maskUnparsed(source.Slice(rest))})
 	}
-	slices.SortStableFunc(covers, func(a, b cover) int { return int(a.Start - b.Start) })
+	replacements = appendEntries(replacements, nil, doc.Root())
+	replacements = appendComments(replacements, source)
+	slices.SortStableFunc(replacements, func(a, b replacement) int { return cmp.Compare(a.Start, b.Start) })
+
 	var out strings.Builder
-	done := int32(0)
-	for _, c := range covers {
-		if c.Start >= done {
-			out.WriteString(tree.MaskUserinfo(source.Text[done:c.Start]) + c.text)
-			done = c.End
+	var done int32
+	for _, r := range replacements {
+		if r.Start >= done {
+			out.WriteString(maskRepeatedKeys(source.Text[done:r.Start]) + r.text)
+			done = r.End
 		}
 	}
-	return source.Text, inHeaderTables(out.String() + tree.MaskUserinfo(source.Text[done:]))
+	return source.Text, out.String() + maskRepeatedKeys(source.Text[done:])
 }
 
-// cover is text to show in place of a span.
-type cover struct {
+func maskUnparsed(text string) string {
+	// NUL bytes would hide UTF-16 text from the patterns, and not from a reader.
+	text = strings.ReplaceAll(text, "\x00", "")
+	return tree.MaskSpans(text, append(findInUnparsed(text), findInHeaderTables(text)...))
+}
+
+// maskRepeatedKeys masks the text between replacements. A node knows one place of
+// its key, but TOML repeats the key in the header of each table under it.
+func maskRepeatedKeys(text string) string {
+	if !strings.Contains(text, "@") {
+		return text
+	}
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		out.WriteString(tree.MaskUserinfo(line))
+	}
+	return out.String()
+}
+
+// replacement is text to show in place of a span.
+type replacement struct {
 	tree.Span
 	text string
 }
 
-func appendCovers(covers []cover, path []string, n *tree.Node) []cover {
+// appendEntries adds a replacement for each key and value at or under n that has a secret.
+func appendEntries(list []replacement, path []string, n *tree.Node) []replacement {
 	for ; n != nil; n = n.Shadowed {
+		if masked := maskedKey(n.Key); masked != n.Key {
+			list = append(list, respell(n.Source, n.Name, n.Key, masked))
+		}
 		if masked := maskedText(path, n); masked != n.Text {
-			raw := n.Source.Slice(n.Value)
-			text := tree.Quote(masked) + lineBreaks(raw)
-			if masked != Mask && !strings.Contains(raw, "\n") && strings.Contains(raw, n.Text) {
-				text = strings.Replace(raw, n.Text, masked, 1)
-			}
-			covers = append(covers, cover{n.Value, text})
+			list = append(list, respell(n.Source, n.Value, n.Text, masked))
 		}
 		for i, child := range n.Children {
-			covers = appendCovers(covers, childPath(path, n, i), child)
+			list = appendEntries(list, childPath(path, n, i), child)
 		}
 	}
-	return covers
+	return list
 }
 
-// broken takes all that may belong to a secret's value where the syntax is unknown.
-var broken = anyOf(
-	assigned+`(?:(?s:"""(.*?)(?:"""|\z)|'''(.*?)(?:'''|\z))|\[([^\]]*)|[|>][-+\d]*\r?\n[ \t]+(.*(?:\n[ \t]+.*)*)|\s+"`+inDoubleQuotes+`"[ \t\r]*(?:$|[,}])|([^\r\n]*))`,
-	name+`["']?[ \t]+["']([^\r\n]*)`,
-	`\bheaders?["']?\s*[=:]\s*\{([^}]*)`,
-	`\bheaders?\.[^\s=]+[ \t]*=[ \t]*([^\r\n]*)`,
-)
-
-func unparsed(text string) string {
-	// NUL bytes would hide UTF-16 text from the patterns, and not from a reader.
-	return Text(broken.mask(strings.ReplaceAll(text, "\x00", "")))
-}
-
-var (
-	tableLine  = regexp.MustCompile(`^[\s#]*\[.*?(\bheaders?["' ]*)?\]+\s*(?:#.*\s*)?$`)
-	headerLine = anyOf(`^[^=]*=[ \t]*([^\r\n]*)`, `^[\s#]*(["'][^\r\n]*)`)
-)
-
-// inHeaderTables masks what a parser has not seen under a TOML [header] table,
-// such as a line that is commented out.
-func inHeaderTables(text string) string {
-	if !strings.Contains(text, "header") {
-		return text
+// respell shows masked in place of a span that means decoded. It keeps the author's
+// quotes where the span has neither escapes nor line breaks.
+func respell(source *tree.Source, span tree.Span, decoded, masked string) replacement {
+	raw := source.Slice(span)
+	lineBreaks := strings.Count(raw, "\n")
+	if masked != Mask && lineBreaks == 0 && strings.Contains(raw, decoded) {
+		return replacement{span, strings.Replace(raw, decoded, masked, 1)}
 	}
-	var out strings.Builder
-	inside := false
-	for line := range strings.Lines(text) {
-		if table := tableLine.FindStringSubmatch(line); table != nil {
-			// A table that is commented out does not end the one that it stands in.
-			inside = table[1] != "" || inside && strings.HasPrefix(strings.TrimSpace(line), "#")
-		} else if inside && !strings.Contains(line, Mask) {
-			line = headerLine.mask(line)
+	return replacement{span, tree.Quote(masked) + strings.Repeat("\n", lineBreaks)}
+}
+
+// appendComments adds a replacement for every comment, so that none is taken for a key.
+func appendComments(list []replacement, source *tree.Source) []replacement {
+	headers := findInHeaderTables(source.Text)
+	for _, comment := range source.Comments {
+		text := source.Slice(comment)
+		spans := findInUnparsed(text)
+		for ; len(headers) > 0 && headers[0].Start < comment.End; headers = headers[1:] {
+			if header := headers[0]; header.Start >= comment.Start {
+				header.End = min(header.End, comment.End)
+				spans = appendShifted(spans, []tree.Span{header}, -int(comment.Start))
+			}
 		}
-		out.WriteString(line)
+		list = append(list, replacement{comment, tree.MaskSpans(text, spans)})
 	}
-	return out.String()
+	return list
 }

@@ -30,6 +30,8 @@ func TestText(t *testing.T) {
 		`https://host/x?token=«a»`, `--log-opt splunk-token=«a&b» --debug`, `--password «a» --debug`, `"--password", "«a»"`,
 		`["API_TOKEN=«a b»", "B=2"]`, `DB_PASS=«a» DOCKER_AUTH=«b»`, `identitytoken = "«a\"b»", c = 1`,
 		`sent Authorization: «Token a» twice`, `# Authorization = [«"Basic a", "b"»]`, `# password: «two words»`, `# the old password: «a»`,
+		`"https://«me:a\" b»@proxy" is not ops@example.com`, `"\"token\":\"«a\\\" b»\""`, `https://«me:a.token=b@host»`,
+		`token=<redacted> password=«a»`, `http://«me:a»@one http://«me:b»@two`, `"«me:a/ b»@proxy:3128"`,
 
 		`pause:3.9@sha256:abcd`, `localhost:5000/pause@sha256:abcd`, `unix://@containerd`, `see mailto:ops@example.com`,
 		`"a":"http://proxy:3128","b":"x@y"`, `cannot fetch token: connection refused`, `configs.x.auth: unknown key`,
