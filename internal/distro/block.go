@@ -15,7 +15,8 @@ import (
 // one block differ from any other's, which a revert by lines depends on.
 const blockTag = "# runtimeconfig:"
 
-const action = "{{"
+// actionStart opens an action in a Go template.
+const actionStart = "{{"
 
 // block is one table that we append to a template.
 type block struct {
@@ -34,13 +35,16 @@ func cutBlocks(text string) (rest string, blocks []block) {
 		}
 		i := indexOf(blocks, id)
 		if i < 0 {
-			i, blocks = len(blocks), append(blocks, block{id: id})
+			i = len(blocks)
+			blocks = append(blocks, block{id: id})
 		}
 		blocks[i].lines = append(blocks[i].lines, strings.TrimRight(line, "\r\n"))
 	}
 	return others.String(), blocks
 }
 
+// blockID returns the id in a line's tag, and whether it has one. A tag that a
+// quote follows is only text in someone's string.
 func blockID(line string) (string, bool) {
 	i := strings.LastIndex(line, blockTag)
 	if i < 0 {
@@ -65,7 +69,7 @@ func newBlock(id string, path []string, table *tree.Node, condition string) (blo
 	if err != nil {
 		return block{}, err
 	}
-	text, err := Transfer(empty, []tree.Change{{Path: path, New: sorted(table)}}, []string{action})
+	text, err := Transfer(empty, []tree.Change{{Path: path, New: sorted(table)}}, []string{actionStart})
 	if err != nil {
 		return block{}, err
 	}
@@ -92,9 +96,12 @@ func sorted(n *tree.Node) *tree.Node {
 	return n.WithChildren(members)
 }
 
-// unlessDetected holds while k3s does not declare the runtime itself.
+// unlessDetected returns a condition that holds while k3s does not declare the runtime itself.
 func unlessDetected(runtime string) string {
-	return fmt.Sprintf(`{{ $add := true }}{{ range $name, $_ := .ExtraRuntimes }}{{ if eq $name %q }}{{ $add = false }}{{ end }}{{ end }}{{ if $add }}`, runtime)
+	const condition = `{{ $add := true }}` +
+		`{{ range $name, $_ := .ExtraRuntimes }}{{ if eq $name %q }}{{ $add = false }}{{ end }}{{ end }}` +
+		`{{ if $add }}`
+	return fmt.Sprintf(condition, runtime)
 }
 
 // unlessDefault holds while k3s does not name a default runtime itself.
@@ -104,7 +111,7 @@ const unlessDefault = "{{ if not .NodeConfig.DefaultRuntime }}"
 func (b block) toml() string {
 	var text strings.Builder
 	for _, line := range b.lines {
-		if !strings.Contains(line, action) {
+		if !strings.Contains(line, actionStart) {
 			text.WriteString(line + "\n")
 		}
 	}
@@ -117,6 +124,7 @@ func appendable(doc *document.Document, text string) bool {
 	return err == nil
 }
 
+// endLine adds a final newline to text that lacks one.
 func endLine(text string) string {
 	if text == "" || strings.HasSuffix(text, "\n") {
 		return text
@@ -131,9 +139,13 @@ func withBlocks(template string, blocks []block) string {
 	blocks = slices.Clone(blocks)
 	write := func(b block) { text.WriteString(strings.Join(b.lines, "\n") + "\n") }
 	for line := range strings.Lines(template) {
-		if id, ours := blockID(line); !ours {
+		id, ours := blockID(line)
+		if !ours {
 			text.WriteString(line)
-		} else if i := indexOf(blocks, id); i >= 0 {
+			continue
+		}
+		// The whole block takes the place of its first old line.
+		if i := indexOf(blocks, id); i >= 0 {
 			write(blocks[i])
 			blocks = slices.Delete(blocks, i, i+1)
 		}

@@ -15,8 +15,8 @@ import (
 // unless it names a runtime that k3s has found by itself.
 const defaultOption = "default-runtime"
 
-// withDefaultOption is the containerd of the first k3s that has the option.
-var withDefaultOption = release.Of(1, 7, 11)
+// defaultOptionSince is the containerd of the first k3s that has the option.
+var defaultOptionSince = release.Of(1, 7, 11)
 
 // withDefault returns a rendering as k3s makes it for a value of the option.
 func withDefault(doc *document.Document, name string) (*document.Document, error) {
@@ -34,33 +34,40 @@ func withDefault(doc *document.Document, name string) (*document.Document, error
 	}
 	table := root.Get(runtimeSetting(root)...)
 	doc, err := doc.Become(root.Without(setting...))
-	if err != nil || versionOf(root) < 3 || table.Value == (tree.Span{}) {
+	hasHeader := table.Value != (tree.Span{})
+	if err != nil || versionOf(root) < 3 || !hasHeader {
 		return doc, err
 	}
 	// In version 3 the header is there for this setting alone.
 	header := table.Source.Slice(table.Value) + "\n"
-	return document.ParseLenient(doc.Source().Name, []byte(strings.Replace(doc.Source().Text, header, "", 1)), tree.TOML)
+	text := strings.Replace(doc.Source().Text, header, "", 1)
+	return document.ParseLenient(doc.Source().Name, []byte(text), tree.TOML)
 }
 
 // carryDefault sets the option, if that is the way to the wanted default.
 func (t *template) carryDefault(r Request) ([]Write, error) {
+	if !t.hasDefaultOption() || !t.takesDefaultOption() {
+		return nil, nil
+	}
 	want := r.Want[t.ConfigPath]
 	setting := runtimeSetting(want, defaultKey)
-	name, now := want.Get(setting...).Str(), t.Options.Last(defaultOption)
+	name := want.Get(setting...).Str()
 	if name == "runc" {
-		name = ""
+		name = "" // That is the default without the option.
 	}
-	needed := slices.ContainsFunc(r.Needs, func(need []string) bool { return slices.Equal(need, setting) })
+	now := t.Options.Last(defaultOption)
+	alreadySet := name == now.Text
 	unchanged := tree.Equal(want.Get(setting...), t.next.Root().Get(setting...))
+	// An owner that relies on the default writes the option even so, to record its need.
+	needed := slices.ContainsFunc(r.Needs, func(need []string) bool { return slices.Equal(need, setting) })
 	switch {
-	case !t.takesDefaultOption() || t.containerd != 0 && t.containerd < withDefaultOption:
-		return nil, nil
-	case name == now.Text && (name == "" || !needed), unchanged && !needed:
+	case alreadySet && name == "", alreadySet && !needed, unchanged && !needed:
 		return nil, nil
 	case name != "" && !t.detects(name):
-		return nil, nil
+		return nil, nil // k3s would refuse to start.
 	}
-	// A flag has no file of options to edit, and beats ours.
+	// Edit the YAML file that sets the option, or else write a drop-in. If a flag sets
+	// it, the flag beats the drop-in, which the caller sees when it renders the result.
 	file := path.Join(t.Options.File+".d", ourFile+".yaml")
 	if document.FormatOf(now.Position.File) == tree.YAML {
 		file = now.Position.File
@@ -74,9 +81,14 @@ func (t *template) carryDefault(r Request) ([]Write, error) {
 	return []Write{{Path: file, Content: content, Needs: [][]string{option}}}, err
 }
 
+// hasDefaultOption reports whether this k3s may be new enough for the option.
+func (t *template) hasDefaultOption() bool {
+	return t.containerd == 0 || t.containerd >= defaultOptionSince
+}
+
 // detects reports whether k3s will declare the runtime by itself.
 func (t *template) detects(name string) bool {
-	if t.found(name) != "" {
+	if t.detectedProgram(name) != "" {
 		return true
 	}
 	runtime := runtimeSetting(t.base.Root(), "runtimes", name)
@@ -84,12 +96,13 @@ func (t *template) detects(name string) bool {
 	return !t.declares(runtime) && rootfs.IsExecutable(t.fsys, binary)
 }
 
-// found returns the program for which any k3s declares the runtime, or "".
-func (t *template) found(name string) string {
+// detectedProgram returns the program for which any k3s declares the runtime, or "".
+func (t *template) detectedProgram(name string) string {
 	if t.Detects[name] == "" {
 		return ""
 	}
-	program, _ := rootfs.LookPath(t.fsys, t.Detects[name], strings.Join(t.RuntimeDirs, ":")+":"+rootfs.DefaultPath)
+	folders := strings.Join(t.RuntimeDirs, ":") + ":" + rootfs.DefaultPath
+	program, _ := rootfs.LookPath(t.fsys, t.Detects[name], folders)
 	return program
 }
 
@@ -98,7 +111,9 @@ func (t *template) overrules(at []string, table *tree.Node) bool {
 	if !t.isRuntime(at) || !t.uses(".ExtraRuntimes") {
 		return false
 	}
-	program := t.found(at[len(at)-1])
+	program := t.detectedProgram(at[len(at)-1])
 	rest := table.Without("runtime_type").Without("options", "SystemdCgroup")
-	return program != "" && !tree.Equal(rest, tree.NewTable(tree.NewTable(tree.NewString(program).Named("BinaryName")).Named("options")))
+	// Besides those two keys, k3s writes only options.BinaryName.
+	options := tree.NewTable(tree.NewString(program).Named("BinaryName")).Named("options")
+	return program != "" && !tree.Equal(rest, tree.NewTable(options))
 }

@@ -1,5 +1,19 @@
 // Package distro knows the Kubernetes distributions that write containerd's
 // configuration themselves, and recognises them by their files.
+//
+// There, an edit of containerd's file is lost at the next start. It must go to the
+// distribution's input: a template, a folder of drop-ins or a file with
+// placeholders. Each [Distribution] is a row of data that says which. Its
+// [Generator] works in both directions: Render predicts the generated files from
+// the input, and Carry turns a wanted change of those into a change of the input.
+//
+// On k3s, a runtime that is wanted in config.toml is carried to config.toml.tmpl,
+// roughly as
+//
+//	{{ template "base" . }}
+//
+//	[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.kata] # runtimeconfig:kata
+//	runtime_type = "io.containerd.kata.v2" # runtimeconfig:kata
 package distro
 
 import (
@@ -65,12 +79,16 @@ type Distribution struct {
 	osID    string
 	markers []string
 	// services may start containerd; a node uses one of them.
-	services      []string
+	services []string
+	// embedsKubelet is set if it starts the kubelet itself, though it has no services.
 	embedsKubelet bool
 	// dataDir is the start of the paths that the option "data-dir" moves.
-	dataDir        string
-	optionsFile    string
-	envPrefix      string
+	dataDir string
+	// optionsFile holds its options, as YAML or as flags.
+	optionsFile string
+	// envPrefix starts the names of its environment variables, such as "K3S_".
+	envPrefix string
+	// endpointOption is the option that names another runtime than its own.
 	endpointOption string
 }
 
@@ -87,15 +105,28 @@ func Detect(fsys fs.FS) *Distribution {
 // another runtime than its own.
 func Installed(fsys fs.FS) *Distribution {
 	osID := readOSID(fsys)
-	exists := func(name string) bool { return rootfs.Exists(fsys, name) }
-	hasUnit := func(name string) bool { return exists("/etc/systemd/system/" + name + ".service") }
 	for _, d := range rows() {
-		marked := osID != "" && osID == d.osID || slices.ContainsFunc(d.markers, exists) || slices.ContainsFunc(d.services, hasUnit)
-		if marked && (d.services == nil || d.settle(fsys)) {
+		if !d.isMarked(fsys, osID) {
+			continue
+		}
+		if d.services == nil {
+			return &d
+		}
+		if inUse := d.readService(fsys); inUse {
 			return &d
 		}
 	}
 	return nil
+}
+
+// isMarked reports whether the node has any trace of the distribution.
+func (d *Distribution) isMarked(fsys fs.FS, osID string) bool {
+	if osID != "" && osID == d.osID {
+		return true
+	}
+	exists := func(name string) bool { return rootfs.Exists(fsys, name) }
+	hasUnit := func(name string) bool { return exists("/etc/systemd/system/" + name + ".service") }
+	return slices.ContainsFunc(d.markers, exists) || slices.ContainsFunc(d.services, hasUnit)
 }
 
 // StartsKubelet reports whether the kubelet has no service of its own.
@@ -112,54 +143,67 @@ func (d *Distribution) ExternalRuntime() service.Word {
 	case strings.HasPrefix(endpoint.Text, "docker:"):
 		endpoint.Text = "docker"
 	case strings.HasSuffix(endpoint.Text, d.Socket) || strings.HasPrefix(endpoint.Text, "${SNAP_COMMON}"):
+		// It names the distribution's own containerd.
 		return service.Word{}
 	}
 	endpoint.Text = strings.TrimPrefix(endpoint.Text, "remote:")
 	return endpoint
 }
 
-// settle reads the distribution's service and options. It reports false for
-// files that were left behind on a node that now runs a plain kubelet.
-func (d *Distribution) settle(fsys fs.FS) bool {
-	best, command := absent, (*service.Command)(nil)
+// readService fills in the distribution's unit and options, and the paths that those
+// move. It reports false for files left behind on a node that now runs a plain kubelet.
+func (d *Distribution) readService(fsys fs.FS) (inUse bool) {
+	// Of k3s.service and k3s-agent.service, take the one that is most in use.
+	best := absent
+	var command *service.Command
+	d.Unit = d.services[0] + ".service"
 	for _, name := range d.services {
-		if use, c := useOf(fsys, name); use > best {
-			best, command, d.Unit = use, c, name+".service"
+		if state, c := stateOf(fsys, name); state > best {
+			best = state
+			command = c
+			d.Unit = name + ".service"
 		}
 	}
 	d.Options = readOptions(fsys, d, command)
-	if moved := d.Options.Last("data-dir", "d").Text; d.dataDir != "" && path.IsAbs(moved) {
-		for _, name := range []*string{&d.ConfigPath, &d.Input, &d.BinDirs[0]} {
-			if rest, ok := strings.CutPrefix(*name, d.dataDir); ok {
-				*name = path.Join(moved, rest)
-			}
-		}
+	d.moveDataDir()
+	kubelet, _ := stateOf(fsys, "kubelet")
+	if best < kubelet {
+		return false
 	}
-	kubelet, _ := useOf(fsys, "kubelet")
-	if best == absent {
-		d.Unit = d.services[0] + ".service"
-		return kubelet == absent && (rootfs.Exists(fsys, d.ConfigPath) || rootfs.Exists(fsys, d.Input))
-	}
-	return best >= kubelet
+	return best != absent || rootfs.Exists(fsys, d.ConfigPath) || rootfs.Exists(fsys, d.Input)
 }
 
-// use is how much a service is in use.
-type use int
+// moveDataDir applies the option "data-dir" to the distribution's paths.
+func (d *Distribution) moveDataDir() {
+	moved := d.Options.Last("data-dir", "d").Text
+	if d.dataDir == "" || !path.IsAbs(moved) {
+		return
+	}
+	for _, name := range []*string{&d.ConfigPath, &d.Input, &d.BinDirs[0]} {
+		if rest, ok := strings.CutPrefix(*name, d.dataDir); ok {
+			*name = path.Join(moved, rest)
+		}
+	}
+}
+
+// serviceState is how much a service is in use. The values are ordered.
+type serviceState int
 
 const (
-	absent use = iota
+	absent serviceState = iota
 	present
 	enabled
 	active
 )
 
-func useOf(fsys fs.FS, name string) (use, *service.Command) {
+func stateOf(fsys fs.FS, name string) (serviceState, *service.Command) {
 	linked := func(link string) bool {
 		_, err := rootfs.Lstat(fsys, link)
 		return err == nil
 	}
 	// A unit that cannot be read is there all the same.
-	switch command, err := service.Read(fsys, name); {
+	command, err := service.Read(fsys, name)
+	switch {
 	case command == nil && err == nil:
 		return absent, nil
 	case linked("/run/systemd/units/invocation:" + name + ".service"):
@@ -171,6 +215,7 @@ func useOf(fsys fs.FS, name string) (use, *service.Command) {
 	}
 }
 
+// readOSID returns the ID in the node's os-release, or "".
 func readOSID(fsys fs.FS) string {
 	content, err := rootfs.ReadFile(fsys, "/etc/os-release")
 	if err != nil {

@@ -1,7 +1,6 @@
 package distro
 
 import (
-	"bytes"
 	"io/fs"
 	"path"
 	"slices"
@@ -23,15 +22,21 @@ type dropIns struct {
 	root   *document.Document
 	// merged holds the drop-ins' CRI settings, if the distribution merges those itself.
 	merged *document.Document
-	deep   bool
+	// deep is set if a drop-in adds to a plugin's table, and does not replace it.
+	deep bool
 }
 
 var sandboxImage = slices.Concat(criTable2, []string{"sandbox_image"})
 
+// readDropIns returns nil if someone has taken the file over by removing its ManagedMark.
 func (d *Distribution) readDropIns(fsys fs.FS, containerd release.Number) (Generator, error) {
 	content, err := d.readGenerated(fsys)
-	if first, _, _ := bytes.Cut(content, []byte("\n")); err != nil || string(bytes.TrimSuffix(first, []byte("\r"))) != d.ManagedMark {
+	if err != nil {
 		return nil, err
+	}
+	firstLine, _, _ := strings.Cut(string(content), "\n")
+	if strings.TrimSuffix(firstLine, "\r") != d.ManagedMark {
+		return nil, nil
 	}
 	g := &dropIns{fsys: fsys, folder: d.Input}
 	if g.root, err = document.ParseLenient(d.ConfigPath, content, tree.TOML); err != nil {
@@ -101,7 +106,9 @@ func (g *dropIns) Carry(r Request) ([]Write, error) {
 		changes = append(changes, tree.Moved(g.merged.Root(), r.Want[g.merged.Source().Name], sandboxImage)...)
 	}
 	for i, c := range changes {
-		if !g.deep && len(c.Path) > 2 && c.Path[0] == "plugins" {
+		// Where a drop-in replaces a plugin's table, it must repeat the whole of it.
+		inPlugin := len(c.Path) > 2 && c.Path[0] == "plugins"
+		if inPlugin && !g.deep {
 			changes[i] = tree.Change{Path: c.Path[:2], New: want.Get(c.Path[:2]...)}
 		}
 	}
@@ -114,14 +121,17 @@ func (g *dropIns) Carry(r Request) ([]Write, error) {
 		return nil, err
 	}
 	version := []string{"version"}
-	content, err := Transfer(doc, slices.Insert(changes, 0, tree.Change{Path: version, New: want.Get(version...)}), nil)
-	return []Write{{Path: name, Content: content, Needs: r.Needs, Support: version, Supported: []string{"plugins"}}}, err
+	changes = slices.Insert(changes, 0, tree.Change{Path: version, New: want.Get(version...)})
+	content, err := Transfer(doc, changes, nil)
+	write := Write{Path: name, Content: content, Needs: r.Needs, Support: version, Supported: []string{"plugins"}}
+	return []Write{write}, err
 }
 
 // importedFolder returns the last folder whose TOML files root imports, or "".
 func importedFolder(root *tree.Node) string {
 	for _, pattern := range slices.Backward(root.Get("imports").Strings()) {
-		if folder, ok := strings.CutSuffix(pattern, "/*.toml"); ok && path.IsAbs(folder) && !strings.Contains(folder, "*") {
+		folder, ok := strings.CutSuffix(pattern, "/*.toml")
+		if ok && path.IsAbs(folder) && !strings.Contains(folder, "*") {
 			return folder
 		}
 	}

@@ -22,6 +22,7 @@ type Options struct {
 	// Err says why some options could not be read.
 	Err error
 
+	// command has every option as a flag, the one that wins last.
 	command service.Command
 }
 
@@ -35,8 +36,9 @@ func (o *Options) Last(names ...string) service.Word {
 func (o *Options) Switch(name string) (at tree.Position, on bool) {
 	for _, word := range o.command.Args {
 		if flag, value, attached := strings.Cut(word.Text, "="); flag == "--"+name {
-			on, _ = strconv.ParseBool(value)
-			at, on = word.Position, on || !attached
+			isTrue, _ := strconv.ParseBool(value)
+			on = isTrue || !attached
+			at = word.Position
 		}
 	}
 	return at, on
@@ -67,9 +69,11 @@ func readOptions(fsys fs.FS, d *Distribution, command *service.Command) Options 
 }
 
 func (o *Options) add(name string, value service.Word) {
-	o.command.Args = append(o.command.Args, service.Word{Text: "--" + name + "=" + value.Text, Position: value.Position})
+	flag := service.Word{Text: "--" + name + "=" + value.Text, Position: value.Position}
+	o.command.Args = append(o.command.Args, flag)
 }
 
+// read takes a missing file for an empty one, and adds any other failure to o.Err.
 func (o *Options) read(fsys fs.FS, file string) []byte {
 	content, err := rootfs.ReadFile(fsys, file)
 	if !rootfs.IsMissing(err) {
@@ -99,7 +103,9 @@ func (o *Options) readYAML(fsys fs.FS) {
 			if !adds {
 				values[name] = nil
 			}
-			if values[name] = append(values[name], option.Items()...); !option.Is(tree.Array) {
+			if option.Is(tree.Array) {
+				values[name] = append(values[name], option.Items()...)
+			} else {
 				values[name] = append(values[name], option)
 			}
 		}
@@ -113,10 +119,12 @@ func (o *Options) readYAML(fsys fs.FS) {
 
 // readWords reads a file of flags.
 func (o *Options) readWords(fsys fs.FS, file string) {
+	unquote := strings.NewReplacer(`"`, "", "'", "")
 	for i, line := range strings.Split(string(o.read(fsys, file)), "\n") {
 		line, _, _ = strings.Cut(line, "#")
-		for _, word := range strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(line)) {
-			o.command.Args = append(o.command.Args, service.Word{Text: word, Position: tree.Position{File: file, Line: i + 1}})
+		at := tree.Position{File: file, Line: i + 1}
+		for _, word := range strings.Fields(unquote.Replace(line)) {
+			o.command.Args = append(o.command.Args, service.Word{Text: word, Position: at})
 		}
 	}
 }

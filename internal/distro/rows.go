@@ -5,6 +5,7 @@ import "strings"
 // rows are tried in order. docs/distributions.md gives each one's evidence.
 func rows() []Distribution {
 	const microk8s = "/var/snap/microk8s/current"
+	const microk8sSnap = "/snap/microk8s/current"
 	return []Distribution{
 		rancher("k3s", "/data/current/bin", "k3s", "k3s-agent"),
 		rancher("RKE2", "/bin", "rke2-server", "rke2-agent"),
@@ -12,28 +13,35 @@ func rows() []Distribution {
 			Name: "k0s", Method: DropIns,
 			markers: []string{"/etc/k0s", "/var/lib/k0s"}, services: []string{"k0sworker", "k0scontroller"},
 			dataDir: "/var/lib/k0s", endpointOption: "cri-socket",
-			ConfigPath: "/etc/k0s/containerd.toml", Socket: "/run/k0s/containerd.sock", BinDirs: []string{"/var/lib/k0s/bin"},
-			Input: "/etc/k0s/containerd.d", ManagedMark: "# k0s_managed=true", Merged: "/run/k0s/containerd-cri.toml",
+			ConfigPath: "/etc/k0s/containerd.toml", Socket: "/run/k0s/containerd.sock",
+			BinDirs: []string{"/var/lib/k0s/bin"},
+			Input:   "/etc/k0s/containerd.d", ManagedMark: "# k0s_managed=true", Merged: "/run/k0s/containerd-cri.toml",
 		},
 		{
 			Name: "MicroK8s", Method: Substitution,
 			markers: []string{microk8s + "/args"}, services: []string{"snap.microk8s.daemon-containerd"},
 			optionsFile: microk8s + "/args/kubelet", endpointOption: "container-runtime-endpoint",
 			ConfigPath: microk8s + "/args/containerd.toml", Socket: "/var/snap/microk8s/common/run/containerd.sock",
-			BinDirs: []string{"/snap/microk8s/current/usr/sbin", "/snap/microk8s/current/usr/bin", "/snap/microk8s/current/sbin", "/snap/microk8s/current/bin"},
-			Input:   microk8s + "/args/containerd-template.toml",
-			Spares:  []string{"kata", "nvidia-container-runtime"},
+			BinDirs: []string{
+				microk8sSnap + "/usr/sbin", microk8sSnap + "/usr/bin", microk8sSnap + "/sbin", microk8sSnap + "/bin",
+			},
+			Input:  microk8s + "/args/containerd-template.toml",
+			Spares: []string{"kata", "nvidia-container-runtime"},
 			Placeholders: map[string]string{
-				"${SNAP}": "/snap/microk8s/current", "${SNAP_DATA}": microk8s,
+				"${SNAP}": microk8sSnap, "${SNAP_DATA}": microk8s,
 				"${SNAPSHOTTER}": "overlayfs", "${RUNTIME}": "runc", "${RUNTIME_TYPE}": "io.containerd.runc.v2",
 			},
 		},
 		{
 			Name: "EKS AL2023", Method: Elsewhere,
-			markers:    []string{"/usr/bin/nodeadm", "/etc/systemd/system/nodeadm-config.service", "/usr/lib/systemd/system/nodeadm-config.service"},
+			markers: []string{
+				"/usr/bin/nodeadm",
+				"/etc/systemd/system/nodeadm-config.service", "/usr/lib/systemd/system/nodeadm-config.service",
+			},
 			ConfigPath: stockConfig,
 			Input:      "the NodeConfig in the node's user data, which nodeadm merges in at every boot",
-			Envelope:   "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec:\n  containerd:\n    config: |\n      ",
+			Envelope: "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\n" +
+				"spec:\n  containerd:\n    config: |\n      ",
 		},
 		{
 			Name: "EKS AL2", Method: Copy,
@@ -46,13 +54,15 @@ func rows() []Distribution {
 			osID: "talos", markers: []string{"/etc/cri/conf.d/cri.toml"}, embedsKubelet: true,
 			ConfigPath: "/etc/cri/containerd.toml",
 			Input:      "the machine configuration",
-			Envelope:   "machine:\n  files:\n    - path: /etc/cri/conf.d/20-customization.part\n      op: create\n      content: |\n        ",
+			Envelope: "machine:\n  files:\n    - path: /etc/cri/conf.d/20-customization.part\n" +
+				"      op: create\n      content: |\n        ",
 		},
 		{
 			Name: "Bottlerocket", Method: Elsewhere,
 			osID:       "bottlerocket",
 			ConfigPath: stockConfig,
-			Input:      "the node's settings, as far as they have an equivalent, or else a variant of the image that has it",
+			Input: "the node's settings, as far as they have an equivalent, " +
+				"or else a variant of the image that has it",
 		},
 		{
 			Name: "GKE", Method: Elsewhere,
@@ -78,9 +88,9 @@ func rancher(name, binDir string, services ...string) Distribution {
 	return Distribution{
 		Name: name, Method: GoTemplate,
 		markers: []string{data, "/etc/rancher/" + program}, services: services,
-		dataDir: data, optionsFile: "/etc/rancher/" + program + "/config.yaml", envPrefix: strings.ToUpper(name) + "_",
-		endpointOption: "container-runtime-endpoint",
-		ConfigPath:     data + "/agent/etc/containerd/config.toml", Socket: "/run/k3s/containerd/containerd.sock",
+		dataDir: data, optionsFile: "/etc/rancher/" + program + "/config.yaml",
+		envPrefix: strings.ToUpper(name) + "_", endpointOption: "container-runtime-endpoint",
+		ConfigPath: data + "/agent/etc/containerd/config.toml", Socket: "/run/k3s/containerd/containerd.sock",
 		BinDirs: []string{data + binDir}, Input: data + "/agent/etc/containerd",
 		Spares:      []string{"runhcs-wcow-process"},
 		RuntimeDirs: []string{"/usr/local/nvidia/toolkit", "/opt/kwasm/bin"},

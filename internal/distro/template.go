@@ -16,9 +16,12 @@ import (
 )
 
 const (
-	template2, template3 = "config.toml.tmpl", "config-v3.toml.tmpl"
-	baseLine             = `{{ template "base" . }}`
-	defaultKey           = "default_runtime_name"
+	// The templates for config versions 2 and 3.
+	template2 = "config.toml.tmpl"
+	template3 = "config-v3.toml.tmpl"
+
+	baseLine   = `{{ template "base" . }}`
+	defaultKey = "default_runtime_name"
 )
 
 var (
@@ -33,6 +36,7 @@ type template struct {
 	fsys       fs.FS
 	containerd release.Number
 
+	// name and text are those of the template file, which may not exist yet.
 	name, text string
 	// foreign is the text without our blocks.
 	foreign string
@@ -44,26 +48,27 @@ type template struct {
 }
 
 func (d *Distribution) readTemplate(fsys fs.FS, containerd release.Number) (Generator, error) {
-	content, missing := d.readGenerated(fsys)
+	content, readErr := d.readGenerated(fsys)
 	t := &template{Distribution: d, fsys: fsys, containerd: containerd}
 	var base string
 	base, t.lastBlocks = cutBlocks(string(content))
-	// A broken rendering is of no concern if a plain file takes its place.
-	last, broken := document.ParseLenient(d.ConfigPath, []byte(base), tree.TOML)
+	// These errors wait: a template without actions needs no last rendering.
+	last, parseErr := document.ParseLenient(d.ConfigPath, []byte(base), tree.TOML)
 	var version int64
-	if broken == nil {
+	if parseErr == nil {
 		version = versionOf(last.Root())
 	}
 	if err := t.choose(version); err != nil {
 		return nil, err
 	}
-	if !strings.Contains(t.text, action) {
-		return d.readSource(fsys, t.name, map[string]string{action: action})
+	if !strings.Contains(t.text, actionStart) {
+		return d.readSource(fsys, t.name, map[string]string{actionStart: actionStart})
 	}
-	if err := cmp.Or(missing, broken, d.Options.Err); err != nil {
+	if err := cmp.Or(readErr, parseErr, d.Options.Err); err != nil {
 		return nil, err
 	}
-	if t.extendsBase() && (version >= 3) != (path.Base(t.name) == template3) {
+	sameVersion := (version >= 3) == (path.Base(t.name) == template3)
+	if t.extendsBase() && !sameVersion {
 		return nil, fmt.Errorf("it has not rendered %s yet", t.name)
 	}
 	return t, t.render(last, content)
@@ -75,18 +80,24 @@ func (t *template) choose(version int64) error {
 	if version >= 3 || t.containerd >= release.Of(2, 0, 0) {
 		names = []string{template3, template2}
 	}
-	if t.name, t.text = path.Join(t.Input, template2), baseLine+"\n"; version >= 3 {
+	// Without a template, k3s renders the base alone.
+	t.text = baseLine + "\n"
+	t.name = path.Join(t.Input, template2)
+	if version >= 3 {
 		t.name = path.Join(t.Input, template3)
 	}
 	for _, name := range names {
 		name = path.Join(t.Input, name)
 		content, err := rootfs.ReadFile(t.fsys, name)
-		if err == nil {
-			t.name, t.text = name, string(content)
-			break
-		} else if !rootfs.IsMissing(err) {
+		if rootfs.IsMissing(err) {
+			continue
+		}
+		if err != nil {
 			return err
 		}
+		t.name = name
+		t.text = string(content)
+		break
 	}
 	t.foreign, t.blocks = cutBlocks(t.text)
 	return nil
@@ -101,14 +112,18 @@ func (t *template) uses(field string) bool {
 
 // takesDefaultOption reports whether k3s's own option decides the default runtime.
 func (t *template) takesDefaultOption() bool {
-	return t.uses(".DefaultRuntime") && (!t.extendsBase() || !strings.Contains(t.foreign, defaultKey))
+	overridden := t.extendsBase() && strings.Contains(t.foreign, defaultKey)
+	return t.uses(".DefaultRuntime") && !overridden
 }
 
+// render predicts t.base and t.next. last is the last rendering without our blocks,
+// and lastText the whole of it.
 func (t *template) render(last *document.Document, lastText []byte) (err error) {
 	t.base = last
-	// Plain tables that follow the base repeat themselves once they have been rendered.
-	if parts := baseAction.Split(t.foreign, 2); len(parts) == 2 && strings.Contains(parts[1], "[") && appendable(last, parts[1]) {
-		if t.base, err = t.followedBy(last, parts[1]); err != nil {
+	// Other people's tables after the base are new if they can be appended. Once
+	// rendered, they would repeat themselves.
+	if tables := t.afterBase(); strings.Contains(tables, "[") && appendable(last, tables) {
+		if t.base, err = t.followedBy(last, tables); err != nil {
 			return err
 		}
 	}
@@ -127,10 +142,19 @@ func (t *template) render(last *document.Document, lastText []byte) (err error) 
 		return err
 	}
 	// Where nothing is pending, positions are those of the file as it is.
-	if same, err := document.ParseLenient(t.ConfigPath, lastText, tree.TOML); err == nil && tree.Equal(same.Root(), t.next.Root()) {
-		t.next = same
+	onDisk, err := document.ParseLenient(t.ConfigPath, lastText, tree.TOML)
+	if err == nil && tree.Equal(onDisk.Root(), t.next.Root()) {
+		t.next = onDisk
 	}
 	return nil
+}
+
+// afterBase returns other people's text after the line that includes the base, or "".
+func (t *template) afterBase() string {
+	if span := baseAction.FindStringIndex(t.foreign); span != nil {
+		return t.foreign[span[1]:]
+	}
+	return ""
 }
 
 func (t *template) followedBy(doc *document.Document, text string) (*document.Document, error) {
@@ -147,8 +171,11 @@ func (t *template) Carry(r Request) ([]Write, error) {
 		return nil, err
 	}
 	want := r.Want[t.ConfigPath]
-	if setting := runtimeSetting(want, defaultKey); writes != nil {
-		if want, err = withChanges(want, []tree.Change{{Path: setting, New: t.next.Root().Get(setting...)}}); err != nil {
+	if writes != nil {
+		// The option sets the default, so the template or drop-in must not.
+		setting := runtimeSetting(want, defaultKey)
+		asBefore := tree.Change{Path: setting, New: t.next.Root().Get(setting...)}
+		if want, err = withChanges(want, []tree.Change{asBefore}); err != nil {
 			return nil, err
 		}
 	}
@@ -163,7 +190,8 @@ func (t *template) Carry(r Request) ([]Write, error) {
 // carryBlocks appends what the base lacks. A table that the base has cannot be added to.
 func (t *template) carryBlocks(r Request) ([]Write, error) {
 	want := r.Want[t.ConfigPath]
-	extra, err := withChanges(tree.NewTable(), slices.DeleteFunc(tree.Diff(t.base.Root(), want), func(c tree.Change) bool { return c.Old != nil }))
+	additions := slices.DeleteFunc(tree.Diff(t.base.Root(), want), func(c tree.Change) bool { return c.Old != nil })
+	extra, err := withChanges(tree.NewTable(), additions)
 	if err != nil {
 		return nil, err
 	}
@@ -180,7 +208,9 @@ func (t *template) carryBlocks(r Request) ([]Write, error) {
 	write := Write{Path: t.name, Support: []string{baseLine}}
 	for _, need := range r.Needs {
 		id, isRuntime := t.blockFor(need)
-		if table := want.Get(need...); isRuntime && table != nil && indexOf(blocks, id) < 0 && indexOf(t.lastBlocks, id) >= 0 {
+		// A runtime that the owner needs keeps the block that it had in the last rendering.
+		losesBlock := indexOf(t.lastBlocks, id) >= 0 && indexOf(blocks, id) < 0
+		if table := want.Get(need...); isRuntime && table != nil && losesBlock {
 			b, err := t.newBlock(need, table)
 			if err != nil {
 				return nil, err
@@ -201,9 +231,11 @@ func (t *template) carryBlocks(r Request) ([]Write, error) {
 	return []Write{write}, nil
 }
 
-// blockFor returns the id of the block that would hold a setting.
+// blockFor returns the id of the block that would hold a setting, and whether
+// the setting is a whole runtime.
 func (t *template) blockFor(setting []string) (id string, isRuntime bool) {
-	if runtimes := runtimeSetting(t.base.Root(), "runtimes"); len(setting) > len(runtimes) && tree.HasPrefix(setting, runtimes) {
+	runtimes := runtimeSetting(t.base.Root(), "runtimes")
+	if len(setting) > len(runtimes) && tree.HasPrefix(setting, runtimes) {
 		return runtimeID(setting[len(runtimes)]), len(setting) == len(runtimes)+1
 	}
 	return tableID(setting[:len(setting)-1]), false
@@ -211,14 +243,17 @@ func (t *template) blockFor(setting []string) (id string, isRuntime bool) {
 
 // blocksOf makes a block of each runtime under table, and of each other table's values.
 func (t *template) blocksOf(at []string, table *tree.Node) ([]block, error) {
-	own, below := table, []*tree.Node(nil)
+	// own goes in this table's block, and the tables below get blocks of their own.
+	own := table
+	var below []*tree.Node
 	if len(at) == 0 || !t.isRuntime(at) {
 		isTable := func(n *tree.Node) bool { return n.Is(tree.Table) }
 		own = table.WithChildren(slices.DeleteFunc(slices.Clone(table.Children), isTable))
 		below = slices.DeleteFunc(slices.Clone(table.Children), func(n *tree.Node) bool { return !isTable(n) })
 	}
 	var blocks []block
-	if len(at) > 0 && len(own.Children) > 0 && !t.declares(at) && !t.overrules(at, own) {
+	hasContent := len(at) > 0 && len(own.Children) > 0
+	if hasContent && !t.declares(at) && !t.overrules(at, own) {
 		b, err := t.newBlock(at, own)
 		if err != nil {
 			return nil, err
@@ -241,6 +276,7 @@ func (t *template) isRuntime(at []string) bool {
 	return slices.Equal(at[:len(at)-1], runtimeSetting(t.base.Root(), "runtimes"))
 }
 
+// newBlock writes a table, under the condition that k3s does not write it too.
 func (t *template) newBlock(at []string, table *tree.Node) (block, error) {
 	name := at[len(at)-1]
 	switch {
@@ -259,10 +295,17 @@ func (t *template) newBlock(at []string, table *tree.Node) (block, error) {
 // under a condition that did not hold last time.
 func (t *template) declares(table []string) bool {
 	for line := range strings.Lines(anyAction.ReplaceAllString(t.foreign, "")) {
-		if doc, err := document.Parse("", []byte(line), tree.TOML); err == nil && doc.Root().Get(table...).Is(tree.Table) {
-			if t.isRuntime(table) || len(doc.Root().Get(table...).Children) == 0 {
-				return true
-			}
+		doc, err := document.Parse("", []byte(line), tree.TOML)
+		if err != nil {
+			continue
+		}
+		found := doc.Root().Get(table...)
+		if !found.Is(tree.Table) {
+			continue
+		}
+		// The header of a table below it declares a runtime, but no other table.
+		if len(found.Children) == 0 || t.isRuntime(table) {
+			return true
 		}
 	}
 	return false

@@ -1,4 +1,13 @@
 // Package kubelet reads which runtime a node's kubelet uses, and its cgroup driver.
+//
+// A flag beats the configuration file and its drop-ins, and those beat the default
+// of the kubelet's release. The flags come from the kubelet's service, else from
+// the running process, else from kubeadm's files. So the line
+//
+//	KUBELET_KUBEADM_ARGS="--container-runtime-endpoint=unix:///run/crio/crio.sock"
+//
+// gives the Endpoint "/run/crio/crio.sock", positioned in that file. A distribution
+// such as k3s has the kubelet built in, and its options decide instead.
 package kubelet
 
 import (
@@ -27,7 +36,8 @@ const (
 	// The files that kubeadm writes.
 	kubeadmFlags  = "/var/lib/kubelet/kubeadm-flags.env"
 	kubeadmConfig = "/var/lib/kubelet/config.yaml"
-	driverGate    = "KubeletCgroupDriverFromCRI"
+	// driverGate is the feature gate that makes the kubelet take the runtime's cgroup driver.
+	driverGate = "KubeletCgroupDriverFromCRI"
 )
 
 // The releases that changed what the kubelet does unasked.
@@ -58,7 +68,7 @@ func Read(fsys fs.FS) (*Kubelet, error) {
 	config, err := readConfig(fsys, command)
 	setting := func(flag, key string) service.Word {
 		word, ok := command.Flag(flag)
-		if node := config(key); !ok && node != nil {
+		if node := config.get(key); !ok && node != nil {
 			return service.Word{Text: node.Str(), Position: node.Position()}
 		}
 		return word
@@ -66,9 +76,9 @@ func Read(fsys fs.FS) (*Kubelet, error) {
 	number := installed.Kubelet.Release(fsys, command.Program.Text)
 	k := &Kubelet{
 		Endpoint:      setting("container-runtime-endpoint", "containerRuntimeEndpoint"),
-		DriverFromCRI: driverFromCRI(command, config("featureGates", driverGate), number),
+		DriverFromCRI: driverFromCRI(command, config.get("featureGates", driverGate), number),
 	}
-	// What is not known may hold a flag that overrides the rest.
+	// A part that could not be read may override the rest.
 	complete := err == nil && len(command.Doubts) == 0
 	if complete {
 		k.CgroupDriver = setting("cgroup-driver", "cgroupDriver")
@@ -84,7 +94,8 @@ func Read(fsys fs.FS) (*Kubelet, error) {
 
 func socketPath(endpoint string) string { return strings.TrimPrefix(endpoint, "unix://") }
 
-// embedded leaves out the cgroup driver, which such a distribution sets on both sides.
+// embedded returns the kubelet that a distribution starts itself. It leaves out the
+// cgroup driver, which the distribution gives to both the kubelet and containerd.
 func embedded(d *distro.Distribution) *Kubelet {
 	endpoint := d.ExternalRuntime()
 	endpoint.Text = socketPath(cmp.Or(endpoint.Text, d.Socket, defaultEndpoint))
@@ -94,7 +105,8 @@ func embedded(d *distro.Distribution) *Kubelet {
 // readCommand prefers the next start, then the running process, then what kubeadm left.
 func readCommand(fsys fs.FS) (*service.Command, error) {
 	command, err := service.Read(fsys, "kubelet", "kubelet", "hyperkube")
-	if err != nil || command != nil && len(command.Doubts) == 0 {
+	isCertain := command != nil && len(command.Doubts) == 0
+	if err != nil || isCertain {
 		return command, err
 	}
 	if running := service.Running(fsys, "kubelet"); len(running) == 1 {
@@ -106,6 +118,7 @@ func readCommand(fsys fs.FS) (*service.Command, error) {
 	return cmp.Or(fromKubeadm(fsys), command), nil
 }
 
+// fromKubeadm returns the flags that kubeadm's files imply, or nil if there are none.
 func fromKubeadm(fsys fs.FS) *service.Command {
 	command := &service.Command{Doubts: []service.Doubt{{Cause: "the kubelet's service may add flags"}}}
 	if rootfs.Exists(fsys, kubeadmConfig) {
@@ -114,8 +127,9 @@ func fromKubeadm(fsys fs.FS) *service.Command {
 	content, _ := rootfs.ReadFile(fsys, kubeadmFlags)
 	for i, line := range strings.Split(string(content), "\n") {
 		if flags, ok := strings.CutPrefix(line, "KUBELET_KUBEADM_ARGS="); ok {
+			at := tree.Position{File: kubeadmFlags, Line: i + 1}
 			for _, flag := range strings.Fields(strings.ReplaceAll(flags, `"`, "")) {
-				command.Args = append(command.Args, service.Word{Text: flag, Position: tree.Position{File: kubeadmFlags, Line: i + 1}})
+				command.Args = append(command.Args, service.Word{Text: flag, Position: at})
 			}
 		}
 	}
@@ -125,9 +139,22 @@ func fromKubeadm(fsys fs.FS) *service.Command {
 	return command
 }
 
-// readConfig returns a lookup in the configuration file and its drop-ins. A
-// missing file is an error too: the node may not have joined a cluster yet.
-func readConfig(fsys fs.FS, command *service.Command) (func(...string) *tree.Node, error) {
+// config is the configuration file and then its drop-ins.
+type config []*tree.Node
+
+// get returns a setting from the last file that has it, or nil.
+func (c config) get(key ...string) *tree.Node {
+	for _, root := range slices.Backward(c) {
+		if node := root.Get(key...); node != nil {
+			return node
+		}
+	}
+	return nil
+}
+
+// readConfig reads the files that the command names. A missing file is an error
+// too: the node may not have joined a cluster yet.
+func readConfig(fsys fs.FS, command *service.Command) (config, error) {
 	absolute := func(name string) string {
 		if path.IsAbs(name) {
 			return name
@@ -141,20 +168,14 @@ func readConfig(fsys fs.FS, command *service.Command) (func(...string) *tree.Nod
 	if dir, _ := command.Flag("config-dir"); dir.Text != "" {
 		files = append(files, dropIns(fsys, absolute(dir.Text))...)
 	}
-	var roots []*tree.Node
+	var roots config
 	var faults []error
 	for _, file := range files {
 		root, err := parse(fsys, file)
-		roots, faults = append(roots, root), append(faults, err)
+		roots = append(roots, root)
+		faults = append(faults, err)
 	}
-	return func(key ...string) *tree.Node {
-		for _, root := range slices.Backward(roots) {
-			if node := root.Get(key...); node != nil {
-				return node
-			}
-		}
-		return nil
-	}, errors.Join(faults...)
+	return roots, errors.Join(faults...)
 }
 
 // dropIns lists the *.conf files in and below dir, in the kubelet's order.
@@ -179,27 +200,35 @@ func parse(fsys fs.FS, file string) (*tree.Node, error) {
 	}
 	doc, err := document.ParseLenient(file, content, tree.JSON)
 	if err != nil {
-		if doc, err = document.ParseLenient(file, content, tree.YAML); err != nil {
-			return nil, err
-		}
+		doc, err = document.ParseLenient(file, content, tree.YAML)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return doc.Root(), nil
 }
 
-// usesDockershim follows the kubelets that had it, where it was the default and
-// beat any endpoint.
-func usesDockershim(command *service.Command, endpoint string, number release.Number, complete bool) (tree.Position, bool) {
+// usesDockershim reports whether the kubelet speaks to Docker itself, and what shows
+// that. Before 1.24 it did so, whatever its endpoint, unless --container-runtime
+// said otherwise. complete says that all its flags are known.
+func usesDockershim(
+	command *service.Command, endpoint string, number release.Number, complete bool,
+) (tree.Position, bool) {
 	if kind, ok := command.Flag("container-runtime"); ok {
 		return kind.Position, kind.Text == "docker"
 	}
 	if number != 0 {
-		return command.Program.Position, number < withoutDockershim && (complete || endpoint == "")
+		// An endpoint suggests a --container-runtime=remote among the flags that we cannot see.
+		mayBeRemote := !complete && endpoint != ""
+		return command.Program.Position, number < withoutDockershim && !mayBeRemote
 	}
 	// These flags went with dockershim.
 	flag, ok := command.Flag("network-plugin", "docker-endpoint")
 	return flag.Position, ok && endpoint == ""
 }
 
+// driverFromCRI returns the state of driverGate by the flags, else the configuration,
+// else the release. It returns nil if none of them tells.
 func driverFromCRI(command *service.Command, gate *tree.Node, number release.Number) *bool {
 	var on *bool
 	if number != 0 {

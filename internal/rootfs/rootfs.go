@@ -2,7 +2,13 @@
 //
 // Every function takes the node's paths ("/etc/hosts"; a relative one starts at
 // "/") and names only such paths in its errors. Symbolic links, absolute ones
-// too, resolve inside the root, and ".." stops at it.
+// too, resolve inside the root, and ".." stops at it. With a node mounted at
+// /host that has the link
+//
+//	/var/run -> /run
+//
+// ReadFile(fsys, "/var/run/cdi/gpu.json") reads /host/run/cdi/gpu.json, where the
+// operating system would look in the caller's own /run.
 package rootfs
 
 import (
@@ -28,7 +34,7 @@ var (
 // maxLinks is Linux's limit for one lookup.
 const maxLinks = 40
 
-// Name turns a node's path into an fs.FS name.
+// Name turns a node's path into an fs.FS name: "/etc/" into "etc", and "/" into ".".
 func Name(nodePath string) string {
 	if !path.IsAbs(nodePath) {
 		nodePath = "/" + nodePath
@@ -46,10 +52,11 @@ func Resolve(fsys fs.FS, name string) (string, error) {
 	for links := 0; rest != ""; {
 		var segment string
 		segment, rest, _ = strings.Cut(rest, "/")
-		if segment == "" || segment == "." || segment == ".." {
-			if segment == ".." {
-				resolved = path.Dir(resolved)
-			}
+		switch segment {
+		case "", ".":
+			continue
+		case "..":
+			resolved = path.Dir(resolved)
 			continue
 		}
 		next := child(resolved, segment, name)
@@ -61,25 +68,28 @@ func Resolve(fsys fs.FS, name string) (string, error) {
 			resolved = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", pathError("open", name, ErrLinkLoop)
 		}
 		target, err := fs.ReadLink(fsys, next[1:])
 		if err != nil {
 			return "", pathError("open", name, err)
 		}
-		if rest = target + "/" + rest; path.IsAbs(target) {
+		rest = target + "/" + rest
+		if path.IsAbs(target) {
 			resolved = "/"
 		}
 	}
 	return resolved, nil
 }
 
-// child joins a folder and an entry. Most often the result is how whole begins,
-// and needs no allocation.
+// child joins a folder and an entry. To save an allocation it slices whole, the
+// path being resolved, if that begins with the result, as it does until a link is met.
 func child(folder, entry, whole string) string {
 	folder = strings.TrimSuffix(folder, "/")
-	if rest, ok := strings.CutPrefix(whole, folder); ok && strings.HasPrefix(rest, "/") && strings.HasPrefix(rest[1:], entry) {
+	rest, ok := strings.CutPrefix(whole, folder)
+	if ok && strings.HasPrefix(rest, "/") && strings.HasPrefix(rest[1:], entry) {
 		return whole[:len(folder)+1+len(entry)]
 	}
 	return folder + "/" + entry
@@ -102,6 +112,7 @@ func pathError(op, name string, err error) error {
 	return &fs.PathError{Op: op, Path: name, Err: err}
 }
 
+// follow calls do on the file that name leads to, after all its links.
 func follow[T any](fsys fs.FS, op, name string, do func(fs.FS, string) (T, error)) (result T, err error) {
 	resolved, err := Resolve(fsys, name)
 	if err != nil {
@@ -114,7 +125,9 @@ func follow[T any](fsys fs.FS, op, name string, do func(fs.FS, string) (T, error
 // inParent is follow for operations on a link itself.
 func inParent[T any](fsys fs.FS, op, name string, do func(fs.FS, string) (T, error)) (T, error) {
 	dir, base := path.Split(strings.TrimRight(name, "/"))
-	result, err := follow(fsys, op, dir, func(fsys fs.FS, dir string) (T, error) { return do(fsys, Name(dir+"/"+base)) })
+	result, err := follow(fsys, op, dir, func(fsys fs.FS, dir string) (T, error) {
+		return do(fsys, Name(dir+"/"+base))
+	})
 	return result, pathError(op, name, err)
 }
 
@@ -180,8 +193,10 @@ func ReadResolved(fsys fs.FS, name string) ([]byte, error) {
 	return content.Bytes(), nil
 }
 
+// openRegular looks before it opens, since opening a FIFO would block.
 func openRegular(fsys fs.FS, name string) (fs.File, error) {
-	switch info, err := fs.Lstat(fsys, name); {
+	info, err := fs.Lstat(fsys, name)
+	switch {
 	case err != nil:
 		return nil, err
 	case info.IsDir():

@@ -47,6 +47,7 @@ func Glob(fsys fs.FS, pattern string) ([]string, error) {
 	return matches, nil
 }
 
+// matchIn returns the entries of folder that match one segment of a pattern.
 func matchIn(fsys fs.FS, folder, pattern string) []string {
 	if !strings.ContainsAny(pattern, `*?[\`) {
 		name := path.Join(folder, pattern)

@@ -17,22 +17,25 @@ func readInitScript(fsys fs.FS, name string, programs []string) (*Command, error
 		file = "/etc/rc.d/init.d/" + name
 	}
 	script, err := readText(fsys, file)
-	if rootfs.IsMissing(err) || err == nil && len(script) == 0 {
-		return nil, nil
-	} else if err != nil {
+	if err != nil && !rootfs.IsMissing(err) {
 		return nil, err
+	}
+	if len(script) == 0 {
+		return nil, nil
 	}
 	sh := newShell(fsys)
 	var argv []text
 	if interpreter, _ := script.until("\n"); strings.Contains(interpreter.String(), "openrc-run") {
 		argv, err = openRC(sh, name, file, script[0])
-	} else if err = sh.source(file); err == nil {
+	} else {
+		err = sh.source(file)
 		argv = sysV(sh.commands, append(slices.Clip(programs), name))
 	}
 	if err != nil {
 		return nil, err
 	}
-	c, at := &Command{File: file}, tree.Position{File: file}
+	c := &Command{File: file}
+	at := tree.Position{File: file}
 	for _, command := range sh.opaque {
 		c.doubt(command.position(), "only running this command would tell which options it sets")
 	}
@@ -47,9 +50,10 @@ func readInitScript(fsys fs.FS, name string, programs []string) (*Command, error
 }
 
 // openRC reads the service's conf.d file and then its script, and evaluates the
-// command and command_args that they set.
+// command and command_args that they set. Text that we make up gets the position of start.
 func openRC(sh *shell, name, script string, start char) ([]text, error) {
-	sh.variables["RC_SVCNAME"], sh.variables["SVCNAME"] = start.spelling(name), start.spelling(name)
+	sh.variables["RC_SVCNAME"] = start.replacedBy(name)
+	sh.variables["SVCNAME"] = start.replacedBy(name)
 	for _, file := range []string{"/etc/conf.d/" + name, script} {
 		if err := sh.source(file); err != nil {
 			return nil, err
@@ -58,10 +62,11 @@ func openRC(sh *shell, name, script string, start char) ([]text, error) {
 	program, args := sh.variables["command"], sh.variables["command_args"]
 	if len(program) == 0 {
 		// The script starts the daemon itself. Its conf.d file still states the options.
-		program, args = start.unsettled(), sh.variables[strings.ToUpper(name)+"_OPTS"]
+		program = start.asUnknown()
+		args = sh.variables[strings.ToUpper(name)+"_OPTS"]
 	}
 	// The values are unquoted where OpenRC evaluates them, so line ends count as spaces.
-	line := slices.Concat(program, start.spelling(" "), args)
+	line := slices.Concat(program, start.replacedBy(" "), args)
 	for i, c := range line {
 		if c.b == '\n' {
 			line[i].b = ' '
@@ -75,16 +80,23 @@ func openRC(sh *shell, name, script string, start char) ([]text, error) {
 func sysV(commands [][]text, programs []string) []text {
 	for _, command := range commands {
 		index := func(match ...string) int {
-			return slices.IndexFunc(command, func(word text) bool { return slices.Contains(match, path.Base(word.String())) })
+			matches := func(word text) bool { return slices.Contains(match, path.Base(word.String())) }
+			return slices.IndexFunc(command, matches)
 		}
-		switch program := index(programs...); {
-		case program < 0:
-		case index("start-stop-daemon") == 0 && index("--start", "-S") > 0:
+		program := index(programs...)
+		if program < 0 {
+			continue
+		}
+		if index("start-stop-daemon") == 0 && index("--start", "-S") > 0 {
+			// start-stop-daemon --start --exec /usr/bin/dockerd -- --debug
 			if dashes := index("--"); dashes > program {
 				return append([]text{command[program]}, command[dashes+1:]...)
 			}
 			return command[program : program+1]
-		case index("daemon", "exec", "nohup", "unshare") == 0 || program == 0 && command[0].hasPrefix("/"):
+		}
+		hasLauncher := index("daemon", "exec", "nohup", "unshare") == 0
+		isDirect := program == 0 && command[0].hasPrefix("/")
+		if hasLauncher || isDirect {
 			return command[program:]
 		}
 	}

@@ -16,7 +16,7 @@ func Running(fsys fs.FS, program string) []*Command {
 	nodeNamespace, _ := rootfs.ReadLink(fsys, "/proc/1/ns/pid")
 	entries, _ := rootfs.ReadDir(fsys, "/proc")
 	for _, entry := range entries {
-		if strings.Trim(entry.Name(), "0123456789") != "" {
+		if isPID := strings.Trim(entry.Name(), digits) == ""; !isPID {
 			continue
 		}
 		process := "/proc/" + entry.Name()
@@ -24,7 +24,9 @@ func Running(fsys fs.FS, program string) []*Command {
 		if len(argv) == 0 || path.Base(argv[0].Text) != program {
 			continue
 		}
-		if namespace, err := rootfs.ReadLink(fsys, process+"/ns/pid"); err == nil && nodeNamespace != "" && namespace != nodeNamespace {
+		namespace, err := rootfs.ReadLink(fsys, process+"/ns/pid")
+		inContainer := err == nil && nodeNamespace != "" && namespace != nodeNamespace
+		if inContainer {
 			continue
 		}
 		command := &Command{File: process + "/cmdline", Program: argv[0], Args: argv[1:], Env: map[string]Word{}}

@@ -24,7 +24,8 @@ type manager struct {
 // systemManager leaves out generator.late, whose units only call init scripts.
 func systemManager(fsys fs.FS) manager {
 	return manager{fsys: fsys, folders: []string{
-		"/etc/systemd/system.control", "/run/systemd/system.control", "/run/systemd/transient", "/run/systemd/generator.early",
+		"/etc/systemd/system.control", "/run/systemd/system.control",
+		"/run/systemd/transient", "/run/systemd/generator.early",
 		"/etc/systemd/system", "/etc/systemd/system.attached", "/run/systemd/system", "/run/systemd/system.attached",
 		"/run/systemd/generator", "/usr/local/lib/systemd/system", "/lib/systemd/system", "/usr/lib/systemd/system",
 	}}
@@ -33,8 +34,10 @@ func systemManager(fsys fs.FS) manager {
 func userManager(fsys fs.FS, home string) manager {
 	return manager{fsys: fsys, home: home, folders: []string{
 		path.Join(home, ".config/systemd/user.control"), path.Join(home, ".config/systemd/user"),
-		"/etc/xdg/systemd/user", "/etc/systemd/user", "/run/systemd/user", path.Join(home, ".local/share/systemd/user"),
-		"/usr/local/share/systemd/user", "/usr/share/systemd/user", "/usr/local/lib/systemd/user", "/usr/lib/systemd/user",
+		"/etc/xdg/systemd/user", "/etc/systemd/user", "/run/systemd/user",
+		path.Join(home, ".local/share/systemd/user"),
+		"/usr/local/share/systemd/user", "/usr/share/systemd/user",
+		"/usr/local/lib/systemd/user", "/usr/lib/systemd/user",
 	}}
 }
 
@@ -43,7 +46,8 @@ func userManager(fsys fs.FS, home string) manager {
 func (m manager) locate(name string) (file, id string) {
 	for seen := map[string]bool{}; !seen[name]; {
 		seen[name] = true
-		if file = m.first(name); file == "" {
+		file = m.first(name)
+		if file == "" {
 			file = m.first(template(name))
 		}
 		if target := m.aliased(file); target != "" && target != template(name) {
@@ -53,6 +57,8 @@ func (m manager) locate(name string) (file, id string) {
 	return file, name
 }
 
+// first returns the first file of a unit on the search path, or "". A link to the
+// same name in a later folder does not count.
 func (m manager) first(name string) string {
 	for _, folder := range m.folders {
 		file := path.Join(folder, name+unitSuffix)
@@ -73,13 +79,15 @@ func (m manager) aliased(file string) string {
 	if !path.IsAbs(target) {
 		target = path.Join(path.Dir(file), target)
 	}
-	if name, ok := strings.CutSuffix(path.Base(target), unitSuffix); ok && slices.Contains(m.folders, path.Dir(target)) {
+	name, isService := strings.CutSuffix(path.Base(target), unitSuffix)
+	if isService && slices.Contains(m.folders, path.Dir(target)) {
 		return name
 	}
 	return ""
 }
 
-// aliases leaves out /run, whose listings change with every container and would make plans stale.
+// aliases returns the other names of a unit. It leaves out /run, whose listings
+// change with every container and would make plans stale.
 func (m manager) aliases(id string) []string {
 	var names []string
 	for _, folder := range m.folders {
@@ -89,7 +97,8 @@ func (m manager) aliases(id string) []string {
 		entries, _ := rootfs.ReadDir(m.fsys, folder)
 		for _, entry := range entries {
 			name, isService := strings.CutSuffix(entry.Name(), unitSuffix)
-			if isService && name != id && entry.Type()&fs.ModeSymlink != 0 && m.aliased(path.Join(folder, entry.Name())) == id {
+			isLink := entry.Type()&fs.ModeSymlink != 0
+			if isService && isLink && name != id && m.aliased(path.Join(folder, entry.Name())) == id {
 				names = append(names, name)
 			}
 		}
@@ -97,27 +106,19 @@ func (m manager) aliases(id string) []string {
 	return names
 }
 
-// dropIns returns a unit's drop-ins in the order in which they apply.
+// dropIns returns a unit's drop-ins in the order in which they apply, which is that
+// of their base names. Of those with one name, only the first found counts.
 func (m manager) dropIns(id string) ([]string, error) {
-	var folders []string
-	for _, name := range append([]string{id}, m.aliases(id)...) {
-		for _, folder := range m.folders {
-			for _, relative := range family(name) {
-				folders = append(folders, path.Join(folder, relative+unitSuffix+".d"))
-			}
-		}
-	}
-	for _, folder := range m.folders {
-		folders = append(folders, path.Join(folder, "service.d"))
-	}
 	byName := map[string]string{}
-	for _, folder := range folders {
+	for _, folder := range m.dropInFolders(id) {
 		entries, err := rootfs.ReadDir(m.fsys, folder)
 		if err != nil && !rootfs.IsMissing(err) {
 			return nil, err
 		}
 		for _, entry := range entries {
-			if name := entry.Name(); path.Ext(name) == ".conf" && name[0] != '.' && !entry.IsDir() && byName[name] == "" {
+			name := entry.Name()
+			isDropIn := path.Ext(name) == ".conf" && name[0] != '.' && !entry.IsDir()
+			if isDropIn && byName[name] == "" {
 				byName[name] = path.Join(folder, name)
 			}
 		}
@@ -127,6 +128,22 @@ func (m manager) dropIns(id string) ([]string, error) {
 		files = append(files, byName[name])
 	}
 	return files, nil
+}
+
+// dropInFolders lists where a unit's drop-ins may be, from the highest priority.
+func (m manager) dropInFolders(id string) []string {
+	var folders []string
+	for _, name := range append([]string{id}, m.aliases(id)...) {
+		for _, folder := range m.folders {
+			for _, prefix := range withPrefixes(name) {
+				folders = append(folders, path.Join(folder, prefix+unitSuffix+".d"))
+			}
+		}
+	}
+	for _, folder := range m.folders {
+		folders = append(folders, path.Join(folder, "service.d"))
+	}
+	return folders
 }
 
 // read takes a link to /dev/null for an empty file, since a node's tree may have no /dev.
@@ -145,8 +162,8 @@ func template(name string) string {
 	return name
 }
 
-// family returns the names whose drop-ins apply to "a-b-c": itself, "a-b-" and "a-".
-func family(name string) []string {
+// withPrefixes returns the names whose drop-ins apply to "a-b-c": itself, "a-b-" and "a-".
+func withPrefixes(name string) []string {
 	names := slices.Compact([]string{name, template(name)})
 	for i := len(template(name)) - 2; i > 0; i-- {
 		if name[i] == '-' {

@@ -1,6 +1,16 @@
 // Package service works out the command line and the environment that a node's
-// service manager gives a daemon. What the files do not settle is a Doubt,
-// never a guess.
+// service manager gives a daemon. It reads systemd units, OpenRC and SysV scripts
+// and /proc, and runs nothing.
+//
+// Each byte keeps its position through quoting and expansion, so an argument is
+// placed where a person would have to edit it. With
+//
+//	docker.service:       EnvironmentFile=/etc/default/docker
+//	                      ExecStart=/usr/bin/dockerd $OPTIONS --label=host=%H
+//	/etc/default/docker:  OPTIONS="--debug"
+//
+// the [Command] has the one argument "--debug", at /etc/default/docker:1:10. What
+// the files do not settle, here the host name %H, is left out and becomes a [Doubt].
 package service
 
 import (
@@ -92,11 +102,12 @@ func (c *Command) Flags(names ...string) []Word {
 	for i := 0; i < len(c.Args) && c.Args[i].Text != "--"; i++ {
 		flag, value, attached := strings.Cut(c.Args[i].Text, "=")
 		isFlag := func(name string) bool { return strings.TrimLeft(name, "-") == strings.TrimLeft(flag, "-") }
-		switch {
-		case !strings.HasPrefix(flag, "-") || !slices.ContainsFunc(names, isFlag):
-		case attached:
+		if !strings.HasPrefix(flag, "-") || !slices.ContainsFunc(names, isFlag) {
+			continue
+		}
+		if attached {
 			values = append(values, Word{value, c.Args[i].Position})
-		case i+1 < len(c.Args):
+		} else if i+1 < len(c.Args) {
 			i++
 			values = append(values, c.Args[i])
 		}
@@ -104,12 +115,17 @@ func (c *Command) Flags(names ...string) []Word {
 	return values
 }
 
+// expecting drops the arguments of a command that starts none of the programs, as
+// they are those of a wrapper.
 func (c *Command) expecting(programs []string) *Command {
-	if c == nil || c.Program.Text == "" || len(programs) == 0 || slices.Contains(programs, path.Base(c.Program.Text)) {
+	if c == nil || c.Program.Text == "" || len(programs) == 0 {
 		return c
 	}
-	c.Args = nil
-	c.doubt(c.Program.Position, "the service starts %s, and what that passes to %s is not known", c.Program.Text, programs[0])
+	if !slices.Contains(programs, path.Base(c.Program.Text)) {
+		c.Args = nil
+		c.doubt(c.Program.Position, "the service starts %s, and what that passes to %s is not known",
+			c.Program.Text, programs[0])
+	}
 	return c
 }
 
@@ -117,6 +133,7 @@ func (c *Command) doubt(at tree.Position, format string, args ...any) {
 	c.Doubts = append(c.Doubts, Doubt{Position: at, Cause: fmt.Sprintf(format, args...)})
 }
 
+// refuse adds a Doubt that is Fatal.
 func (c *Command) refuse(at tree.Position, format string, args ...any) {
 	c.Doubts = append(c.Doubts, Doubt{Position: at, Cause: fmt.Sprintf(format, args...), Fatal: true})
 }
@@ -132,6 +149,7 @@ func (c *Command) setArgs(words []text, fallback tree.Position) {
 	}
 }
 
+// setEnv keeps the variables that are known.
 func (c *Command) setEnv(env map[string]text) {
 	c.Env = map[string]Word{}
 	for name, value := range env {

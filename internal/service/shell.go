@@ -16,16 +16,21 @@ type shell struct {
 	fsys      fs.FS
 	variables map[string]text
 	exported  map[string]bool
+	// exportAll is "set -a".
 	exportAll bool
-	// commands are all the others, expanded, whether or not they would run.
+	// commands are those that assign nothing, expanded, whether or not they would run.
 	commands [][]text
 	// opaque are the places where a command may set any variable.
-	opaque        []char
-	nesting, room int
+	opaque []char
+	// nesting is the present depth of sourced files and expansions.
+	nesting int
+	// budget is how many more bytes may be read or expanded. It ends a script that
+	// doubles a variable again and again.
+	budget int
 }
 
 func newShell(fsys fs.FS) *shell {
-	return &shell{fsys: fsys, variables: map[string]text{}, exported: map[string]bool{}, room: 4 * maxText}
+	return &shell{fsys: fsys, variables: map[string]text{}, exported: map[string]bool{}, budget: 4 * maxText}
 }
 
 // source reads a file if it exists.
@@ -36,8 +41,10 @@ func (s *shell) source(file string) error {
 	} else if err != nil {
 		return err
 	}
-	blocks, guarded := 0, false
-	for s.room -= len(script); len(script) > 0 && s.room >= 0; guarded = script.hasPrefix("&&") || script.hasPrefix("||") {
+	s.budget -= len(script)
+	openBlocks := 0
+	afterAndOr := false
+	for len(script) > 0 && s.budget >= 0 {
 		var words []text
 		words, script = splitCommand(script.skip(whitespace + ";&|()"))
 		for len(words) > 0 {
@@ -45,13 +52,15 @@ func (s *shell) source(file string) error {
 			if !isKeyword {
 				break
 			}
-			blocks, words = blocks+change, words[1:]
+			openBlocks += change
+			words = words[1:]
 		}
-		if err := s.run(words, blocks > 0 || guarded); err != nil {
+		if err := s.run(words, openBlocks > 0 || afterAndOr); err != nil {
 			return err
 		}
+		afterAndOr = script.hasPrefix("&&") || script.hasPrefix("||")
 	}
-	if s.room < 0 {
+	if s.budget < 0 {
 		return &fs.PathError{Op: "read", Path: file, Err: errTooLong}
 	}
 	return nil
@@ -64,27 +73,31 @@ var blockKeywords = map[string]int{
 	"then": 0, "else": 0, "elif": 0, "do": 0, "!": 0,
 }
 
+// run follows one simple command. A conditional one may or may not be run.
 func (s *shell) run(words []text, conditional bool) error {
 	if len(words) == 0 {
 		return nil
 	}
 	verb := words[0].String()
-	if _, _, assigns := words[0].assignment(); assigns || verb == "export" || verb == "readonly" || verb == "unset" {
+	_, _, assigns := words[0].assignment()
+	if assigns || verb == "export" || verb == "readonly" || verb == "unset" {
 		s.assign(verb, words, conditional)
 		return nil
 	}
 	fields := s.fields(words)
+	hasArgument := len(fields) > 1
+	isSource := verb == "." || verb == "source" || verb == "sourcex"
 	switch {
 	case verb == "eval" && !conditional:
 		s.opaque = append(s.opaque, words[0][0])
-	case len(fields) < 2:
-	case verb == "set" && !conditional:
-		switch option := fields[len(fields)-1].String(); option {
+	case verb == "set" && hasArgument && !conditional:
+		switch fields[len(fields)-1].String() {
 		case "-a", "+a", "allexport":
 			s.exportAll = fields[1].hasPrefix("-")
 		}
-	case verb == "." || verb == "source" || verb == "sourcex":
-		// Scripts guard this only by the file's existence. Libraries of functions set no options.
+	case isSource && hasArgument:
+		// Even a conditional one is followed: scripts guard it only by the file's
+		// existence. Libraries such as /lib/lsb/init-functions set no options.
 		file := fields[1].String()
 		if !fields[1].isKnown() || s.nesting >= maxNesting {
 			s.opaque = append(s.opaque, words[0][0])
@@ -98,13 +111,15 @@ func (s *shell) run(words []text, conditional bool) error {
 	return nil
 }
 
+// assign follows NAME=value, export, readonly and unset.
 func (s *shell) assign(verb string, words []text, conditional bool) {
 	for _, word := range words {
 		name, value, assigns := word.assignment()
 		switch {
 		case !assigns && verb != "unset":
+			// "export NAME" leaves the value alone.
 		case conditional:
-			s.variables[name] = word[0].unsettled()
+			s.variables[name] = word[0].asUnknown()
 		default:
 			s.variables[name] = s.value(value)
 		}
@@ -127,15 +142,18 @@ func (s *shell) environment() map[string]text {
 
 // splitCommand splits off the raw words of one simple command, without its redirections.
 func splitCommand(t text) (words []text, rest text) {
-	for redirected := false; ; {
-		for t = t.skip(" \t"); t.hasPrefix("\\\n"); {
+	redirected := false // The next word is the target of a redirection.
+	for {
+		t = t.skip(" \t")
+		for t.hasPrefix("\\\n") {
 			t = t[2:].skip(" \t")
 		}
 		if t.hasPrefix("#") {
 			_, t = t.until("\n")
 		}
 		if operator := t.skip("012"); operator.startsIn("<>") {
-			t, redirected = operator.skip("<>&"), true
+			t = operator.skip("<>&")
+			redirected = true
 			continue
 		}
 		length := wordLength(t, " \t\n;&|()<>", 0)
@@ -145,7 +163,8 @@ func splitCommand(t text) (words []text, rest text) {
 		if !redirected {
 			words = append(words, t[:length])
 		}
-		t, redirected = t[length:], false
+		t = t[length:]
+		redirected = false
 	}
 }
 
@@ -153,108 +172,23 @@ func splitCommand(t text) (words []text, rest text) {
 func wordLength(t text, stops string, nesting int) int {
 	i := 0
 	for ; i < len(t) && !t[i].in(stops); i++ {
-		switch rest := t[i:]; {
-		case stops == "'" || nesting > maxNesting:
+		// Nothing is special within single quotes.
+		if stops == "'" || nesting > maxNesting {
+			continue
+		}
+		rest := t[i:]
+		switch {
 		case rest.hasPrefix(`\`):
 			i++
 		case rest.hasPrefix("${"):
 			i += 2 + wordLength(rest[2:], "}", nesting+1)
 		case rest.hasPrefix("$("):
 			i += 2 + wordLength(rest[2:], ")", nesting+1)
-		case rest.startsIn("\"`") || rest.hasPrefix("'") && stops != `"`:
+		case rest.hasPrefix("'") && stops == `"`:
+			// Within double quotes, a single one is plain text.
+		case rest.startsIn("'\"`"):
 			i += 1 + wordLength(rest[1:], rest[:1].String(), nesting+1)
 		}
 	}
 	return min(i, len(t))
-}
-
-// fields expands raw words, and splits what unquoted variables hold.
-func (s *shell) fields(words []text) []text {
-	var fields []text
-	for _, word := range words {
-		open := false
-		s.expand(word, false, func(part text, splits bool) {
-			for first := true; first || len(part) > 0; first = false {
-				field, rest := part, text(nil)
-				if splits {
-					field, rest = part.until(" \t\n")
-				}
-				if !open && (len(field) > 0 || !splits) {
-					fields, open = append(fields, nil), true
-				}
-				if open {
-					fields[len(fields)-1] = append(fields[len(fields)-1], field...)
-				}
-				part, open = rest.drop(1), open && len(rest) == 0
-			}
-		})
-	}
-	return fields
-}
-
-// value expands a raw word without splitting it.
-func (s *shell) value(word text) (value text) {
-	s.expand(word, false, func(part text, _ bool) { value = append(value, part...) })
-	return value
-}
-
-// expand removes quotes and replaces variables, part by part.
-func (s *shell) expand(t text, quoted bool, emit func(part text, splits bool)) {
-	for len(t) > 0 && s.room >= 0 {
-		length := 1
-		enclosed := func(opener int, closer string) text {
-			inner := t[opener:][:wordLength(t[opener:], closer, 0)]
-			length = opener + len(inner) + 1
-			return inner
-		}
-		switch {
-		case t.hasPrefix("\\\n"):
-			length = 2
-		case t.hasPrefix(`\`) && len(t) > 1 && (!quoted || t[1].in("\"\\`$")):
-			length = 2
-			emit(t[1:2], false)
-		case t.hasPrefix("'") && !quoted:
-			emit(enclosed(1, "'"), false)
-		case t.hasPrefix(`"`):
-			emit(nil, false)
-			s.expand(enclosed(1, `"`), true, emit)
-		case t.hasPrefix("`"):
-			enclosed(1, "`")
-			emit(t[0].unsettled(), false)
-		case t.hasPrefix("$("):
-			enclosed(2, ")")
-			emit(t[0].unsettled(), false)
-		case t.hasPrefix("${"):
-			emit(s.parameter(t[0], enclosed(2, "}")), !quoted)
-		case t.hasPrefix("$") && !t[1:].startsIn(whitespace) && len(t) > 1:
-			name, _ := t[1:].name()
-			length += max(len(name), 1)
-			emit(s.parameter(t[0], t[1:length]), !quoted)
-		default:
-			emit(t[:1], false)
-		}
-		t = t.drop(length)
-	}
-}
-
-// parameter expands NAME, alone or with one of the operators -, = and +.
-func (s *shell) parameter(dollar char, t text) text {
-	name, rest := t.name()
-	value, set := s.variables[name]
-	if rest.hasPrefix(":") {
-		rest, set = rest[1:], len(value) > 0
-	}
-	s.room -= len(value)
-	s.nesting++
-	defer func() { s.nesting-- }()
-	switch {
-	case name == "" || len(rest) > 0 && !rest.startsIn("-=+") || s.nesting > maxNesting:
-		return dollar.unsettled()
-	case len(rest) == 0 || !value.isKnown() || set != rest.hasPrefix("+"):
-		return value
-	}
-	if value = s.value(rest[1:]); rest.hasPrefix("=") {
-		s.variables[name] = value
-	}
-	return value
 }

@@ -6,13 +6,12 @@ import (
 	"maps"
 	"path"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// command returns nil if the manager has no such unit.
+// command loads a unit and its drop-ins. It returns nil if the manager has no such unit.
 func (m manager) command(name string) (*Command, error) {
 	file, id := m.locate(name)
 	if file == "" {
@@ -24,7 +23,8 @@ func (m manager) command(name string) (*Command, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	c, u := &Command{File: file}, &unit{manager: m, name: id, environment: map[string]text{}}
+	c := &Command{File: file}
+	u := &unit{manager: m, name: id, environment: map[string]text{}}
 	if len(content) == 0 {
 		c.refuse(tree.Position{File: file}, "%s%s is masked", id, unitSuffix)
 		return c, nil
@@ -38,7 +38,8 @@ func (m manager) command(name string) (*Command, error) {
 		return nil, err
 	}
 	for _, dropIn := range dropIns {
-		if content, err = m.read(dropIn); err != nil && !rootfs.IsMissing(err) {
+		content, err := m.read(dropIn)
+		if err != nil && !rootfs.IsMissing(err) {
 			return nil, err
 		}
 		if at, err := u.load(content); err != nil {
@@ -66,69 +67,91 @@ func (u *unit) start(c *Command) error {
 	if len(u.starts) > 1 && !u.oneshot {
 		c.refuse(at, "the unit has a second ExecStart; an empty ExecStart= must come before it")
 	}
-	if c.Program = line.program.word(at); !line.program.isKnown() {
+	c.Program = line.program.word(at)
+	if !line.program.isKnown() {
 		c.Program.Text = path.Base(c.Program.Text)
 	}
-	var args []text
-	room := maxText
-	for _, word := range line.args {
-		if strings.Contains(line.prefixes, ":") {
-			args = append(args, word)
-			continue
-		}
-		args = append(args, expand(word, func(name string) text {
-			if room -= len(env[name]); room < 0 {
-				return nil
-			}
-			return env[name]
-		})...)
-	}
-	if room < 0 {
-		return at.Errorf("the command is %v", errTooLong)
-	}
-	if strings.Contains(line.prefixes, "@") && len(args) > 0 {
-		args = args[1:]
+	args, err := line.expand(env)
+	if err != nil {
+		return at.Errorf("the command is %v", err)
 	}
 	c.setArgs(args, at)
 	return nil
+}
+
+// expand returns the command's arguments, with its variables replaced.
+func (line execLine) expand(env map[string]text) ([]text, error) {
+	budget := maxText
+	variable := func(name string) text {
+		budget -= len(env[name])
+		if budget < 0 {
+			return nil
+		}
+		return env[name]
+	}
+	var args []text
+	for _, word := range line.args {
+		if line.has(prefixNoExpansion) {
+			args = append(args, word)
+		} else {
+			args = append(args, expand(word, variable)...)
+		}
+	}
+	if budget < 0 {
+		return nil, errTooLong
+	}
+	if line.has(prefixOwnName) && len(args) > 0 {
+		args = args[1:]
+	}
+	return args, nil
 }
 
 // variables returns the environment, in which files beat Environment= whatever their order.
 func (u *unit) variables(c *Command) map[string]text {
 	env := maps.Clone(u.environment)
 	for _, entry := range u.environmentFiles {
-		pattern, optional := strings.CutPrefix(entry.String(), "-")
-		at, files := entry[0].position(), u.matches(pattern)
-		generated := strings.HasPrefix(pattern, "/run/") || strings.HasPrefix(pattern, "/var/run/")
-		switch {
-		case len(files) > 0:
-		case !entry.isKnown():
-			c.doubt(at, "the name of an environment file depends on something that only the running system knows")
-		case generated && (u.prepares || !optional):
-			c.doubt(at, "the environment file %s is made at run time and is not there yet", pattern)
-		case !optional:
-			c.refuse(at, "the environment file %s does not exist", pattern)
-		}
-		for _, file := range files {
-			content, err := u.read(file)
-			switch {
-			case err != nil:
-				c.doubt(at, "%v", err)
-			case !isText(content) && !optional:
-				c.refuse(at, "the environment file %s is not UTF-8 text", file)
-			case isText(content):
-				maps.Insert(env, assignments(content))
-			}
-		}
+		u.readEnvironmentFile(entry, env, c)
 	}
+	// UnsetEnvironment=A removes A, and UnsetEnvironment=A=1 only if it is 1.
 	for _, entry := range u.unset {
-		if name, value, exact := entry.assignment(); !exact {
+		name, value, hasValue := entry.assignment()
+		if !hasValue {
 			delete(env, entry.String())
 		} else if env[name].String() == value.String() {
 			delete(env, name)
 		}
 	}
 	return env
+}
+
+// readEnvironmentFile adds the variables of one EnvironmentFile= to env, and its doubts to c.
+func (u *unit) readEnvironmentFile(entry text, env map[string]text, c *Command) {
+	pattern, optional := strings.CutPrefix(entry.String(), "-")
+	at := entry[0].position()
+	files := u.matches(pattern)
+	if len(files) == 0 {
+		inRun := strings.HasPrefix(pattern, "/run/") || strings.HasPrefix(pattern, "/var/run/")
+		expected := u.hasStartPre || !optional
+		switch {
+		case !entry.isKnown():
+			c.doubt(at, "the name of an environment file depends on something that only the running system knows")
+		case inRun && expected:
+			c.doubt(at, "the environment file %s is made at run time and is not there yet", pattern)
+		case !optional:
+			c.refuse(at, "the environment file %s does not exist", pattern)
+		}
+	}
+	for _, file := range files {
+		content, err := u.read(file)
+		switch {
+		case err != nil:
+			c.doubt(at, "%v", err)
+		case isText(content):
+			maps.Insert(env, assignments(content))
+		case !optional:
+			c.refuse(at, "the environment file %s is not UTF-8 text", file)
+		}
+	}
 }
 
 // matches is glob(3), whose wildcards skip hidden files, without dangling links.
@@ -148,14 +171,4 @@ func isDangling(fsys fs.FS, file string) bool {
 	target, _ := rootfs.Resolve(fsys, file)
 	_, err := rootfs.Stat(fsys, file)
 	return rootfs.IsMissing(err) && target != "/dev/null"
-}
-
-// isText reports whether systemd accepts an environment file. Comments may be in any encoding.
-func isText(file text) bool {
-	for _, value := range assignments(file) {
-		if !utf8.ValidString(value.String()) {
-			return false
-		}
-	}
-	return !strings.Contains(file.String(), "\x00")
 }

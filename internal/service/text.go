@@ -14,16 +14,19 @@ import (
 const (
 	// maxText bounds a file, and all that its variables expand to.
 	maxText = 1 << 20
-	// unknown stands for text that the files do not settle. No argument can hold it.
+	// unknown is the byte that stands for text that the files do not settle. It is
+	// NUL, which no real argument can hold.
 	unknown = 0
 
 	whitespace = " \t\r\n"
 	newlines   = "\r\n"
+	digits     = "0123456789"
+	letters    = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 )
 
 var errTooLong = fmt.Errorf("longer than the limit of %d MiB", maxText>>20)
 
-// char is a byte that remembers where it stands.
+// char is a byte that remembers its position.
 type char struct {
 	file         *string
 	line, column int32
@@ -36,17 +39,18 @@ func (c char) position() tree.Position {
 
 func (c char) in(set string) bool { return strings.IndexByte(set, c.b) >= 0 }
 
-// spelling returns s as text that stands where c does.
-func (c char) spelling(s string) text {
+// replacedBy returns s as text with the position of c.
+func (c char) replacedBy(s string) text {
 	t := make(text, len(s))
 	for i := range t {
-		t[i], t[i].b = c, s[i]
+		t[i] = c
+		t[i].b = s[i]
 	}
 	return t
 }
 
-// unsettled returns unknown text that stands where c does.
-func (c char) unsettled() text { return c.spelling(string(rune(unknown))) }
+// asUnknown returns unknown text with the position of c.
+func (c char) asUnknown() text { return c.replacedBy(string(rune(unknown))) }
 
 // text is a string whose bytes keep their positions through quoting and expansion.
 type text []char
@@ -59,13 +63,17 @@ func readText(fsys fs.FS, name string) (text, error) {
 	if len(content) > maxText {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: errTooLong}
 	}
-	t, next := make(text, len(content)), char{file: &name, line: 1}
+	t := make(text, len(content))
+	next := char{file: &name, line: 1}
 	for i, b := range content {
-		if next.b = b; utf8.RuneStart(b) {
+		next.b = b
+		if utf8.RuneStart(b) {
 			next.column++
 		}
-		if t[i] = next; b == '\n' {
-			next.line, next.column = next.line+1, 0
+		t[i] = next
+		if b == '\n' {
+			next.line++
+			next.column = 0
 		}
 	}
 	return t, nil
@@ -79,7 +87,7 @@ func (t text) String() string {
 	return string(s)
 }
 
-// word stands at fallback if t is empty.
+// word returns t as a Word, whose position is fallback if t is empty.
 func (t text) word(fallback tree.Position) Word {
 	if len(t) == 0 {
 		return Word{Position: fallback}
@@ -89,6 +97,10 @@ func (t text) word(fallback tree.Position) Word {
 
 func (t text) hasPrefix(s string) bool { return len(t) >= len(s) && t[:len(s)].String() == s }
 
+// is reports whether t spells s.
+func (t text) is(s string) bool { return len(t) == len(s) && t.hasPrefix(s) }
+
+// startsIn reports whether the first byte of t is in set.
 func (t text) startsIn(set string) bool { return len(t) > 0 && t[0].in(set) }
 
 // unknownAt returns the place of the first unknown byte, or -1.
@@ -109,6 +121,7 @@ func (t text) until(set string) (before, rest text) {
 // drop returns t without its first n bytes, or as many as it has.
 func (t text) drop(n int) text { return t[min(n, len(t)):] }
 
+// skip returns t without its leading bytes that are in set.
 func (t text) skip(set string) text {
 	for t.startsIn(set) {
 		t = t[1:]
@@ -117,7 +130,8 @@ func (t text) skip(set string) text {
 }
 
 func (t text) trim() text {
-	for t = t.skip(whitespace); len(t) > 0 && t[len(t)-1].in(whitespace); {
+	t = t.skip(whitespace)
+	for len(t) > 0 && t[len(t)-1].in(whitespace) {
 		t = t[:len(t)-1]
 	}
 	return t
@@ -125,10 +139,10 @@ func (t text) trim() text {
 
 // name splits t after the variable name that it starts with, if any.
 func (t text) name() (string, text) {
-	if t.startsIn("0123456789") {
+	if t.startsIn(digits) {
 		return "", t
 	}
-	rest := t.skip("_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
+	rest := t.skip("_" + digits + letters)
 	return t[:len(t)-len(rest)].String(), rest
 }
 

@@ -15,7 +15,7 @@ type unit struct {
 	name string
 
 	starts           []execLine
-	prepares         bool // it has an ExecStartPre
+	hasStartPre      bool
 	oneshot          bool
 	environment      map[string]text
 	environmentFiles []text
@@ -30,6 +30,16 @@ type execLine struct {
 	args     []text
 }
 
+// The prefixes of a command that matter here, as in ExecStart=-/usr/bin/dockerd.
+const (
+	prefixIgnoreFailure = "-"
+	prefixNoExpansion   = ":"
+	// prefixOwnName makes the first argument the process's name.
+	prefixOwnName = "@"
+)
+
+func (line execLine) has(prefix string) bool { return strings.Contains(line.prefixes, prefix) }
+
 var (
 	errHeader    = errors.New("a section header is not closed")
 	errEncoding  = errors.New("a line is not UTF-8")
@@ -43,11 +53,13 @@ func (u *unit) load(file text) (tree.Position, error) {
 	section := ""
 	for line := range lines(file) {
 		var err error
-		switch key, value := line.until("="); {
+		key, value := line.until("=")
+		switch {
 		case !utf8.ValidString(line.String()):
 			err = errEncoding
 		case line.hasPrefix("["):
-			if section = line.String(); !strings.HasSuffix(section, "]") {
+			section = line.String()
+			if !strings.HasSuffix(section, "]") {
 				err = errHeader
 			}
 		case section == "[Service]" && len(value) > 0:
@@ -60,13 +72,14 @@ func (u *unit) load(file text) (tree.Position, error) {
 	return tree.Position{}, nil
 }
 
+// set applies one setting. An empty value resets a list.
 func (u *unit) set(key string, value text) error {
 	reset := len(value) == 0
 	switch key {
 	case "Type":
 		u.oneshot = value.String() == "oneshot"
 	case "ExecStartPre":
-		u.prepares = !reset
+		u.hasStartPre = !reset
 	case "ExecStart":
 		if reset {
 			u.starts = nil
@@ -82,13 +95,17 @@ func (u *unit) set(key string, value text) error {
 			}
 		}
 	case "UnsetEnvironment":
-		if u.unset = append(u.unset, u.words(value)...); reset {
+		if reset {
 			u.unset = nil
 		}
+		u.unset = append(u.unset, u.words(value)...)
 	case "EnvironmentFile":
-		if file, ok := u.resolve(value); reset {
+		if reset {
 			u.environmentFiles = nil
-		} else if ok && (file.hasPrefix("-/") || file.startsIn("/") || !file.isKnown()) {
+		}
+		file, ok := u.resolve(value)
+		mayBeAbsolute := file.hasPrefix("/") || file.hasPrefix("-/") || !file.isKnown()
+		if ok && mayBeAbsolute {
 			u.environmentFiles = append(u.environmentFiles, file)
 		}
 	case "WorkingDirectory":
@@ -120,16 +137,18 @@ func (u *unit) addStarts(value text) error {
 		if !ok {
 			return nil
 		}
-		if value = rest; first.String() == ";" {
+		value = rest
+		if first.String() == ";" {
 			continue
 		}
 		program := first.skip("-@:+!")
 		line := execLine{prefixes: first[:len(first)-len(program)].String()}
 		var err error
-		if line.program, err = u.program(program); err == nil {
+		line.program, err = u.program(program)
+		if err == nil {
 			line.args, value, err = u.arguments(rest)
 		}
-		if err != nil && strings.Contains(line.prefixes, "-") {
+		if err != nil && line.has(prefixIgnoreFailure) {
 			return nil
 		} else if err != nil {
 			return err
@@ -139,24 +158,28 @@ func (u *unit) addStarts(value text) error {
 	return nil
 }
 
+// program resolves a command's first word, which must be an absolute path or a plain name.
 func (u *unit) program(word text) (text, error) {
 	program, ok := u.resolve(word)
-	switch name := program.String(); {
-	case !ok:
+	if !ok {
 		return nil, errSpecifier
-	case name == "" || strings.HasSuffix(name, "/") || strings.Contains(name, "/") && !path.IsAbs(name):
+	}
+	name := program.String()
+	isRelativePath := strings.Contains(name, "/") && !path.IsAbs(name)
+	if name == "" || strings.HasSuffix(name, "/") || isRelativePath {
 		return nil, errProgram
 	}
 	return program, nil
 }
 
+// arguments reads words up to a lone ";", and returns the text after it. A lone "\;" is a word.
 func (u *unit) arguments(t text) (args []text, rest text, err error) {
 	for len(t) > 0 {
 		raw, after := t.until(whitespace)
-		if len(raw) == 1 && raw.hasPrefix(";") {
+		if raw.is(";") {
 			return args, after.skip(whitespace), nil
 		}
-		if len(raw) == 2 && raw.hasPrefix(`\;`) {
+		if raw.is(`\;`) {
 			t = t[1:]
 		}
 		word, rest, ok := nextWord(t, commandEscape)
@@ -166,64 +189,8 @@ func (u *unit) arguments(t text) (args []text, rest text, err error) {
 		if word, ok = u.resolve(word); !ok {
 			return nil, nil, errSpecifier
 		}
-		args, t = append(args, word), rest
+		args = append(args, word)
+		t = rest
 	}
 	return args, nil, nil
 }
-
-// resolve replaces specifiers, and reports whether systemd knows them all.
-func (u *unit) resolve(t text) (text, bool) {
-	var resolved text
-	for ; len(t) > 0; t = t[1:] {
-		if t[0].b != '%' || len(t) == 1 {
-			resolved = append(resolved, t[0])
-			continue
-		}
-		value, known := u.specifier(t[1].b)
-		switch {
-		case known:
-			resolved = append(resolved, t[0].spelling(value)...)
-		case t[1].in("aAbBcCdDEfgGhHIJlLmMoPqrRsStTuUvVwWyY"):
-			resolved = append(resolved, t[0].unsettled()...)
-		case t[1].in("0123456789eFkKOQxXzZ"):
-			return nil, false
-		default:
-			resolved = append(resolved, t[:2]...)
-		}
-		t = t[1:]
-	}
-	return resolved, true
-}
-
-// specifier gives the values that follow from the unit's name and its manager.
-func (u *unit) specifier(letter byte) (string, bool) {
-	prefix, instance, _ := strings.Cut(u.name, "@")
-	switch letter {
-	case '%':
-		return "%", true
-	case 'n':
-		return u.name + unitSuffix, true
-	case 'N':
-		return u.name, true
-	case 'p':
-		return prefix, true
-	case 'i':
-		return instance, true
-	case 'j':
-		return prefix[strings.LastIndexByte(prefix, '-')+1:], true
-	}
-	if u.home == "" {
-		value, known := systemSpecifiers[letter]
-		return value, known
-	}
-	folder, known := userFolders[letter]
-	return path.Join(u.home, folder), known
-}
-
-var (
-	systemSpecifiers = map[byte]string{
-		'C': "/var/cache", 'E': "/etc", 'L': "/var/log", 'S': "/var/lib", 't': "/run", 'T': "/tmp", 'V': "/var/tmp",
-		'h': "/root", 'u': "root", 'U': "0", 'g': "root", 'G': "0",
-	}
-	userFolders = map[byte]string{'h': "", 'C': ".cache", 'E': ".config"}
-)

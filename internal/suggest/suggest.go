@@ -1,4 +1,10 @@
 // Package suggest finds the name that a misspelt one was meant to be.
+//
+// Names are compared by edit distance, without case, hyphens and underscores. One
+// slip is allowed for every four letters, and two at most. So among Docker's keys,
+// "default_runtme" gives
+//
+//	; did you mean "default-runtime"?
 package suggest
 
 import (
@@ -14,10 +20,16 @@ func Closest(name string, known iter.Seq[string]) string {
 	best, bestDistance := "", min(2, len(typed)/4)
 	for candidate := range known {
 		meant := normalize(candidate)
-		if candidate == name || max(len(meant)-len(typed), len(typed)-len(meant)) > bestDistance {
+		// The distance is at least the difference in length, which is cheap to know.
+		lengthGap := max(len(meant)-len(typed), len(typed)-len(meant))
+		if candidate == name || lengthGap > bestDistance {
 			continue
 		}
-		if d := distance(typed, meant); d < bestDistance || d == bestDistance && (best == "" || candidate < best) {
+		d := distance(typed, meant)
+		if d > bestDistance {
+			continue
+		}
+		if best == "" || d < bestDistance || candidate < best {
 			best, bestDistance = candidate, d
 		}
 	}
@@ -36,8 +48,10 @@ func normalize(name string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(name), "-", ""), "_", "")
 }
 
-// distance counts insertions, deletions, replacements and swaps of neighbours.
+// distance counts insertions, deletions, replacements and swaps of neighbours: the
+// optimal string alignment distance.
 func distance(a, b string) int {
+	// row[j] is the distance from a[:i] to b[:j]. old and older are the two rows before it.
 	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
