@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -66,7 +67,7 @@ func TestRollingBackKeepsAnEditMadeMeanwhile(t *testing.T) {
 		require.ErrorIs(t, err, errRejected)
 		assert.ErrorContains(t, err, test.message)
 		assert.Equal(t, test.theirs != test.want, errors.Is(err, ErrRolledBack))
-		assert.Equal(t, want, snapshot(t, root))
+		assert.Empty(t, cmp.Diff(want, snapshot(t, root)))
 	}
 }
 
@@ -78,7 +79,7 @@ func TestADaemonThatStaysDownIsReportedAndBlocksNoLaterRun(t *testing.T) {
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 	assert.ErrorContains(t, err, "rolled back, but then: the daemon's restart failed")
 	assert.Equal(t, restart, result.Pending)
-	assert.Equal(t, before, snapshot(t, root))
+	assert.Empty(t, cmp.Diff(before, snapshot(t, root)))
 }
 
 func TestSystemdThatCannotBeReachedIsRefusedBeforeAnyWrite(t *testing.T) {

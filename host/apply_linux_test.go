@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
@@ -62,7 +63,7 @@ func TestRevertRemovesParentsOfTheStateOnlyIfWeMadeThem(t *testing.T) {
 		_, err := root.Change(t.Context(), "me", nil, edit)
 		require.NoError(t, err)
 	}
-	assert.Equal(t, before, snapshot(t, root))
+	assert.Empty(t, cmp.Diff(before, snapshot(t, root)))
 }
 
 func TestWritesKeepAttributesAndLinks(t *testing.T) {
@@ -146,7 +147,28 @@ func TestAWriterThatIgnoresTheLockIsNotClobbered(t *testing.T) {
 	}
 	_, err = root.Apply(t.Context(), plan, nil)
 	require.ErrorIs(t, err, runtimeconfig.ErrStale)
-	assert.Equal(t, want, snapshot(t, root))
+	assert.Empty(t, cmp.Diff(want, snapshot(t, root)))
+}
+
+func TestChangePlansAgainAfterAWriterThatIgnoresTheLock(t *testing.T) {
+	for intrusions := range staleAttempts + 1 {
+		node := &Node{Unit: "daemon.service"}
+		root := killedWhileActivating(t, node)
+		opts := (&fakeDaemon{root: root}).options()
+		opts.Node = node
+		plans := 0
+		result, err := root.Change(t.Context(), "", opts, func(d *runtimeconfig.Draft) error {
+			_, err := fs.ReadFile(d, mainFile[1:])
+			if plans++; plans <= intrusions {
+				overwrite(t, root, mainFile, fmt.Sprintln("version =", plans))
+			}
+			return err
+		})
+		assert.Equal(t, min(intrusions+1, staleAttempts), plans)
+		assert.Equal(t, intrusions == staleAttempts, errors.Is(err, runtimeconfig.ErrStale), err)
+		assert.True(t, result.Recovered, "what the first attempt did is still reported")
+		assert.Equal(t, restart, result.Activated)
+	}
 }
 
 func TestCancelling(t *testing.T) {
@@ -170,7 +192,7 @@ func TestCancelling(t *testing.T) {
 			_, err := root.Change(ctx, "me", opts, everyAction()...)
 			require.ErrorIs(t, err, context.Canceled)
 			assert.NotContains(t, err.Error(), "but then", "the restoring restart must not be cancelled")
-			assert.Equal(t, before, snapshot(t, root))
+			assert.Empty(t, cmp.Diff(before, snapshot(t, root)))
 		})
 	}
 }

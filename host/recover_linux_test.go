@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -49,7 +51,7 @@ func TestAFaultAtEveryStep(t *testing.T) {
 						require.Contains(t, []string{before[name], after[name]}, crashed[name], "step %d damaged %s", at, name)
 					}
 					if err != nil && !fatal && !strings.Contains(err.Error(), "next run") {
-						require.Equal(t, outsideState(before), outsideState(crashed), "step %d: %v", at, err)
+						require.Empty(t, cmp.Diff(outsideState(before), outsideState(crashed)), "step %d: %v", at, err)
 					}
 
 					root.beforeStep, daemon.dead = nil, nil
@@ -60,7 +62,7 @@ func TestAFaultAtEveryStep(t *testing.T) {
 					if rejects == "" && (err == nil || read(t, root, mainFile) == newMain) {
 						want = after
 					}
-					require.Equal(t, want, snapshot(t, root), "step %d: %v", at, err)
+					require.Empty(t, cmp.Diff(want, snapshot(t, root)), "step %d: %v", at, err)
 					require.Equal(t, read(t, root, mainFile), daemon.loaded, "step %d: the daemon missed a restart", at)
 				}
 			})
@@ -78,7 +80,7 @@ func TestACrashAtEveryStepOfARecovery(t *testing.T) {
 			return
 		}
 		recoverOnly(t, root, nil)
-		require.Equal(t, after, snapshot(t, root), "step %d", at)
+		require.Empty(t, cmp.Diff(after, snapshot(t, root)), "step %d", at)
 	}
 }
 
@@ -133,7 +135,7 @@ func TestRecoveryKeepsWhatOthersWroteSince(t *testing.T) {
 			assert.True(t, recoverOnly(t, root, nil).Recovered)
 			want := maps.Clone(test.rest)
 			want[mainFile] = "-rw-r--r-- " + test.theirs
-			assert.Equal(t, want, snapshot(t, root))
+			assert.Empty(t, cmp.Diff(want, snapshot(t, root)))
 		})
 	}
 }
@@ -179,12 +181,33 @@ func TestARestartThatKilledItsCallerIsCheckedAndNotRepeated(t *testing.T) {
 }
 
 func TestAWriteInPlaceThatStoppedHalfwayIsOurs(t *testing.T) {
-	c := change{Old: content("a = 1\nb = 2\nc = 3\n"), New: content("a = 10\n"), InPlace: true}
-	for cut := range len(c.Old) {
-		assert.True(t, c.accountsFor(append(padded(c.New, len(c.Old))[:cut], c.Old[cut:]...)), cut)
+	long, short := content("a = 1\nb = 2\nc = 3\n"), content("a = 10\n")
+	for _, c := range []change{{Old: long, New: short, InPlace: true}, {Old: short, New: long, InPlace: true}} {
+		written := padded(c.New, len(c.Old))
+		for cut := range len(written) {
+			torn := slices.Concat(written[:cut], c.Old[min(cut, len(c.Old)):])
+			assert.True(t, c.accountsFor(torn), "%q", torn)
+		}
+		for _, theirs := range []content{nil, {}, long[:3], content("a = 1\nb = 5\nc = 3\n"), padded(long, 99)} {
+			assert.False(t, c.accountsFor(theirs), "%q", theirs)
+		}
+		c.InPlace = false
+		assert.False(t, c.accountsFor(padded(short, len(long))), "a rename tears nothing")
 	}
-	for _, theirs := range []content{nil, {}, content("a = 1\nb = 5\nc = 3\n")} {
-		assert.False(t, c.accountsFor(theirs), "%q", theirs)
+}
+
+func TestARollbackTakesOnlyOurChangeOutOfEachFormat(t *testing.T) {
+	for name, test := range map[string]struct{ old, ours, current, want string }{
+		"/a.conf": {"a = 1\n", "a = 2\n", "a = 2\nb = 1\n", "a = 1\nb = 1\n"},
+		"/a.json": {`{"a": 1}`, `{"a": 2}`, `{"a": 2, "b": 1}`, `{"a": 1, "b": 1}`},
+		"/a.yaml": {"a: 1\n", "a: 2\n", "a: 2\nb: 1\n", "a: 1\nb: 1\n"},
+		"/a.yml":  {"a: 1\n", "a: 2\n", "a: 2\nb: 1\n", "a: 1\nb: 1\n"},
+	} {
+		c := change{Path: name, Old: content(test.old), New: content(test.ours)}
+		c.reverse()
+		c.rebase(content(test.current))
+		assert.Equal(t, test.current, string(c.Old), name)
+		assert.Equal(t, test.want, string(c.New), name)
 	}
 }
 
@@ -208,7 +231,9 @@ func TestAJournalThatCannotBeReadStopsEverything(t *testing.T) {
 }
 
 func TestTheJournalIsPrivate(t *testing.T) {
-	assert.True(t, strings.HasPrefix(snapshot(t, crashed(t, "replace "+mainFile, nil))[journalFile], "-rw------- {"))
+	root := crashed(t, "replace "+mainFile, nil)
+	assert.True(t, strings.HasPrefix(snapshot(t, root)[journalFile], "-rw------- {"))
+	assert.Equal(t, ownership{os.Geteuid(), os.Getegid()}, ownershipOf(t, root, journalFile))
 }
 
 // The stored journal is never regenerated: nodes may hold its like for ever.
