@@ -9,6 +9,8 @@ import (
 
 // Releases of the CDI library. Each reads the spec versions up to its own number.
 var (
+	v010 = release.Of(0, 1, 0)
+	v020 = release.Of(0, 2, 0)
 	v030 = release.Of(0, 3, 0)
 	v040 = release.Of(0, 4, 0)
 	v050 = release.Of(0, 5, 0)
@@ -22,7 +24,7 @@ var (
 	v112 = release.Of(1, 1, 2)
 
 	newestLibrary = v112
-	specVersions  = []release.Number{release.Of(0, 1, 0), release.Of(0, 2, 0), v030, v040, v050, v060, v070, v080, v100, v110}
+	specVersions  = []release.Number{v010, v020, v030, v040, v050, v060, v070, v080, v100, v110}
 )
 
 // The first library with each behaviour.
@@ -40,9 +42,10 @@ var (
 	followsLinkedFolders   = v111
 )
 
+// build says that a daemon has a library from a release on.
 type build struct{ from, library release.Number }
 
-// builds say which library each daemon has, from a release on.
+// builds are in the order of their releases.
 var builds = map[runtimeconfig.DaemonName][]build{
 	runtimeconfig.Containerd: {
 		{release.Of(1, 7, 0), v054},
@@ -73,13 +76,14 @@ var builds = map[runtimeconfig.DaemonName][]build{
 	},
 }
 
-// reader is whatever loads a node's specs.
+// reader is the program that loads a node's specs: mostly a daemon, with its CDI library.
 type reader struct {
-	// name stands for it in messages.
+	// name stands for it in messages, such as "containerd 1.7.35".
 	name    string
 	library release.Number
-	// oldest is the oldest library that it may have.
-	oldest  release.Number
+	// oldestLibrary differs from library where the daemon's release is unknown.
+	oldestLibrary release.Number
+	// folders are in the order of their priority, the lowest first.
 	folders []string
 	// switchedOff is set for a daemon whose CDI is switched off.
 	switchedOff bool
@@ -88,7 +92,12 @@ type reader struct {
 // readerOf falls back on the newest library where the daemon has none, since
 // other programs, such as NVIDIA's runtime, read the same files.
 func readerOf(daemon *runtimeconfig.Effective) reader {
-	r := reader{name: "the newest CDI library", library: newestLibrary, oldest: newestLibrary, folders: []string{"/etc/cdi", "/var/run/cdi"}}
+	r := reader{
+		name:          "the newest CDI library",
+		library:       newestLibrary,
+		oldestLibrary: newestLibrary,
+		folders:       []string{"/etc/cdi", "/var/run/cdi"},
+	}
 	if daemon == nil {
 		return r
 	}
@@ -97,11 +106,17 @@ func readerOf(daemon *runtimeconfig.Effective) reader {
 	}
 	// A release that does not parse is an unknown one.
 	number, _ := release.Parse(daemon.Release)
+	if number == 0 {
+		for _, b := range builds[daemon.Daemon] {
+			r.oldestLibrary = min(r.oldestLibrary, b.library)
+		}
+		return r
+	}
 	for _, b := range slices.Backward(builds[daemon.Daemon]) {
-		if number == 0 {
-			r.oldest = min(r.oldest, b.library)
-		} else if b.from <= number {
-			r.name, r.library, r.oldest = string(daemon.Daemon)+" "+number.String(), b.library, b.library
+		if b.from <= number {
+			r.name = string(daemon.Daemon) + " " + number.String()
+			r.library = b.library
+			r.oldestLibrary = b.library
 			r.switchedOff = daemon.CDI.Supported && !daemon.CDI.Enabled
 			break
 		}

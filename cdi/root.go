@@ -23,12 +23,12 @@ func MoveRoot(doc *runtimeconfig.Document, from, to string) (*runtimeconfig.Docu
 	if !path.IsAbs(from) || !path.IsAbs(to) {
 		return nil, fmt.Errorf("%s: cannot move from %q to %q: both must be absolute paths", doc.Name(), from, to)
 	}
-	m := move{strings.TrimSuffix(path.Clean(from), "/"), strings.TrimSuffix(path.Clean(to), "/")}
+	m := move{from: strings.TrimSuffix(path.Clean(from), "/"), to: strings.TrimSuffix(path.Clean(to), "/")}
 	return Update(doc, func(spec *Spec) error {
 		before := spec.MinimumVersion()
-		m.edits(&spec.ContainerEdits)
+		m.applyTo(&spec.ContainerEdits)
 		for i := range spec.Devices {
-			m.edits(&spec.Devices[i].ContainerEdits)
+			m.applyTo(&spec.Devices[i].ContainerEdits)
 		}
 		if after := spec.MinimumVersion(); after != before && parseVersion(after) > parseVersion(spec.Version) {
 			spec.Version = after
@@ -40,6 +40,7 @@ func MoveRoot(doc *runtimeconfig.Document, from, to string) (*runtimeconfig.Docu
 // move holds two folders without their final slashes.
 type move struct{ from, to string }
 
+// path returns where name moves to. A name outside the folder stays as it is.
 func (m move) path(name string) string {
 	if !path.IsAbs(name) || !strings.HasPrefix(name+"/", m.from+"/") {
 		return name
@@ -47,7 +48,8 @@ func (m move) path(name string) string {
 	return cmp.Or(m.to+name[len(m.from):], "/")
 }
 
-func (m move) edits(edits *ContainerEdits) {
+// applyTo moves the host paths in edits.
+func (m move) applyTo(edits *ContainerEdits) {
 	for i, node := range edits.DeviceNodes {
 		if old := cmp.Or(node.HostPath, node.Path); m.path(old) != old {
 			edits.DeviceNodes[i].HostPath = m.path(old)

@@ -24,7 +24,7 @@ func Validate(doc *runtimeconfig.Document, daemon *runtimeconfig.Effective) runt
 	return r.validate(unwrap(doc)).findings
 }
 
-// validation is a reader's view of one spec.
+// validation collects the reasons why a reader rejects one spec.
 type validation struct {
 	reader
 	file string
@@ -38,7 +38,7 @@ func (r reader) validate(doc *document.Document) *validation {
 	v := &validation{reader: r, file: source.Name}
 	var err error
 	if source.Format == tree.JSON {
-		// The library has no JSON parser.
+		// The CDI library reads JSON with its YAML parser.
 		doc, err = document.ParseLenient(source.Name, doc.Bytes(), tree.YAML)
 	}
 	if err == nil {
@@ -48,7 +48,8 @@ func (r reader) validate(doc *document.Document) *validation {
 	}
 	// To YAML a JSON comment is text, and what follows from that would only confuse.
 	if len(v.findings) > 0 && source.Format == tree.JSON && len(source.Comments) > 0 {
-		v.findings = runtimeconfig.Findings{syntaxFinding(source.Name, source.Errorf(int(source.Comments[0].Start), "a JSON spec cannot hold comments"))}
+		cause := source.Errorf(int(source.Comments[0].Start), "a JSON spec cannot hold comments")
+		v.findings = runtimeconfig.Findings{syntaxFinding(source.Name, cause)}
 	}
 	return v
 }
@@ -87,7 +88,8 @@ func (v *validation) invalid(at *tree.Node, format string, args ...any) {
 func (v *validation) check(written *tree.Node) {
 	coerced := coerce(written, v.library)
 	v.root = coerced.root
-	if written.Kind == tree.Null || written.Kind == tree.Table && len(written.Children) == 0 {
+	isEmptyTable := written.Kind == tree.Table && len(written.Children) == 0
+	if isEmptyTable || written.Kind == tree.Null {
 		v.report(codeInvalid, written, "Remove the file, or generate it again.", "it is empty")
 		return
 	}
@@ -112,6 +114,8 @@ func (v *validation) check(written *tree.Node) {
 
 func byPosition(a, b runtimeconfig.Finding) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) }
 
+// checkMergeKeys reports each key that overrides one from "<<: *anchor", which an old
+// library takes for a repeated key.
 func (v *validation) checkMergeKeys(n *tree.Node) {
 	for _, child := range n.Children {
 		if child.Shadowed != nil {
@@ -121,45 +125,47 @@ func (v *validation) checkMergeKeys(n *tree.Node) {
 	}
 }
 
+// checkVersion checks that the library can read the features that the spec uses, and
+// that cdiVersion is neither too new for the library nor too old for the features.
 func (v *validation) checkVersion() {
-	all := uses(v.root)
-	needed := use{since: v030, what: "every spec"}
-	reported := map[string]bool{}
-	for _, u := range all {
-		if !u.readableBy(v.library) && !reported[u.what] {
-			reported[u.what] = true
-			v.report(codeUnsupported, u.node, "Do without it, or use a release that has it.", "%s cannot read %s, %s", v.name, u.what, u.history())
-		}
-		if !u.idle && !u.unchecked && u.since > needed.since {
-			needed = u
-		}
-	}
-
-	remedy := fmt.Sprintf("Set cdiVersion to %s.", minimumVersion(all))
-	if len(reported) > 0 {
+	features := featuresOf(v.root)
+	remedy := fmt.Sprintf("Set cdiVersion to %s.", minimumVersion(features))
+	if !v.checkReadable(features) {
 		remedy = fmt.Sprintf("Generate the spec for cdiVersion %s or older.", v.newestVersion())
 	}
 	node := field(v.root, "cdiVersion")
-	switch declared := parseVersion(node.Str()); {
+	report := func(format string, args ...any) {
+		v.report(codeVersion, cmp.Or(node, v.root), remedy, format, args...)
+	}
+	declared := parseVersion(node.Str())
+	newest := newestEnforced(features)
+	switch {
 	case node.Str() == "":
-		v.report(codeVersion, cmp.Or(node, v.root), remedy, "it has no cdiVersion")
+		report("it has no cdiVersion")
 	case declared == 0:
-		v.report(codeVersion, node, remedy, "cdiVersion %q is none that %s knows", node.Text, v.name)
+		report("cdiVersion %q is none that %s knows", node.Text, v.name)
 	case declared > v.library:
-		v.report(codeVersion, node, remedy, "cdiVersion is %s, and %s reads up to %s", declared, v.name, v.newestVersion())
-	case declared < needed.since && v.library >= enforcesMinimumVersion:
-		v.report(codeVersion, node, remedy, "cdiVersion is %s, and %s needs %s", declared, needed.what, needed.since)
-		if needed.node != nil {
-			v.findings[len(v.findings)-1].Related = []runtimeconfig.Position{positionOf(needed.node)}
+		report("cdiVersion is %s, and %s reads up to %s", declared, v.name, v.newestVersion())
+	case declared < newest.since && v.library >= enforcesMinimumVersion:
+		report("cdiVersion is %s, and %s needs %s", declared, newest.name, newest.since)
+		if newest.node != nil {
+			v.findings[len(v.findings)-1].Related = []runtimeconfig.Position{positionOf(newest.node)}
 		}
 	}
 }
 
-func (u use) history() string {
-	if u.until != 0 {
-		return fmt.Sprintf("which came with cdiVersion %s and went with %s", u.since, u.until)
+// checkReadable reports each feature that the library cannot read, at its first use.
+// It returns true if there is none.
+func (v *validation) checkReadable(features []feature) bool {
+	const remedy = "Do without it, or use a release that has it."
+	reported := map[string]bool{}
+	for _, f := range features {
+		if !f.readableBy(v.library) && !reported[f.name] {
+			reported[f.name] = true
+			v.report(codeUnsupported, f.node, remedy, "%s cannot read %s, %s", v.name, f.name, f.history())
+		}
 	}
-	return "which came with cdiVersion " + u.since.String()
+	return len(reported) == 0
 }
 
 func positionOf(n *tree.Node) runtimeconfig.Position { return runtimeconfig.Position(n.Position()) }

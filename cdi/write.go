@@ -41,6 +41,7 @@ func Write(name string, spec *Spec, daemon *runtimeconfig.Effective) runtimeconf
 		if err != nil {
 			return err
 		}
+		// The owner relies on the whole spec, even where another owner wrote the same.
 		var needs []runtimeconfig.Path
 		for _, member := range want.Children {
 			needs = append(needs, runtimeconfig.Path{member.Key})
@@ -57,27 +58,38 @@ func Write(name string, spec *Spec, daemon *runtimeconfig.Effective) runtimeconf
 // and with its version set.
 func (r reader) fit(name string, spec *tree.Node) (*tree.Node, runtimeconfig.Findings) {
 	var findings runtimeconfig.Findings
-	all := uses(spec)
-	needed := minimumVersion(slices.DeleteFunc(slices.Clone(all), func(u use) bool { return u.optional }))
-	if r.oldest < needed && needed <= r.library {
-		message := fmt.Sprintf("the spec needs cdiVersion %s, which the daemon cannot read if it is an older release", needed)
+	features := featuresOf(spec)
+	essential := slices.DeleteFunc(slices.Clone(features), func(f feature) bool { return f.optional })
+	needed := minimumVersion(essential)
+	if r.oldestLibrary < needed && needed <= r.library {
+		const format = "the spec needs cdiVersion %s, which the daemon cannot read if it is an older release"
+		message := fmt.Sprintf(format, needed)
 		findings = append(findings, warning(codeUnknownRelease, name, message, "State the daemon's release."))
 	}
+	// An optional field stays if each library that could read the rest can read it too.
+	oldest := max(r.oldestLibrary, needed)
 	leftOut := map[*tree.Node]bool{}
-	for _, u := range all {
-		if u.optional && !u.idle && (!u.readableBy(r.library) || !u.readableBy(max(r.oldest, needed))) {
-			leftOut[u.node] = true
-			message := fmt.Sprintf("left out %s, %s: the daemon might reject the whole spec", u.what, u.history())
-			findings = append(findings, warning(codeLeftOut, name, message, "Write the spec for a release that has the field."))
+	for _, f := range features {
+		readable := f.readableBy(oldest) && f.readableBy(r.library)
+		if f.optional && !f.zero && !readable {
+			leftOut[f.node] = true
+			message := fmt.Sprintf("left out %s, %s: the daemon might reject the whole spec", f.name, f.history())
+			const remedy = "Write the spec for a release that has the field."
+			findings = append(findings, warning(codeLeftOut, name, message, remedy))
 		}
 	}
-	spec = tidy(spec, leftOut)
-	version := tree.NewString(minimumVersion(uses(spec)).String()).Named("cdiVersion")
-	return tree.NewTable(append([]*tree.Node{version}, spec.Without("cdiVersion").Members()...)...), findings
+	return withMinimumVersion(prune(spec, leftOut)), findings
 }
 
-// tidy returns n without the given nodes, and without fields that hold nothing.
-func tidy(n *tree.Node, leftOut map[*tree.Node]bool) *tree.Node {
+// withMinimumVersion returns the spec with the lowest cdiVersion that suffices as its first key.
+func withMinimumVersion(spec *tree.Node) *tree.Node {
+	version := tree.NewString(minimumVersion(featuresOf(spec)).String()).Named("cdiVersion")
+	rest := spec.Without("cdiVersion").Members()
+	return tree.NewTable(append([]*tree.Node{version}, rest...)...)
+}
+
+// prune returns n without the given nodes, and without fields that hold nothing.
+func prune(n *tree.Node, leftOut map[*tree.Node]bool) *tree.Node {
 	if len(n.Children) == 0 {
 		return n
 	}
@@ -86,12 +98,20 @@ func tidy(n *tree.Node, leftOut map[*tree.Node]bool) *tree.Node {
 		if leftOut[child] {
 			continue
 		}
-		child = tidy(child, leftOut)
-		if hollow := child.Kind == tree.Array || child.Kind == tree.Table && child.Key == "containerEdits"; !hollow || len(child.Children) > 0 {
+		child = prune(child, leftOut)
+		if !holdsNothing(child) {
 			children = append(children, child)
 		}
 	}
 	return n.WithChildren(children)
+}
+
+// holdsNothing reports whether n is an empty list or empty containerEdits. Another
+// empty table can have a meaning, as intelRdt does.
+func holdsNothing(n *tree.Node) bool {
+	isEdits := n.Kind == tree.Table && n.Key == "containerEdits"
+	isList := n.Kind == tree.Array
+	return len(n.Children) == 0 && (isEdits || isList)
 }
 
 // render returns the text of the file at name, edited to mean want.
@@ -105,40 +125,50 @@ func (r reader) render(draft *runtimeconfig.Draft, name string, want *tree.Node)
 		return nil, fmt.Errorf("%w; correct or remove the file first", err)
 	}
 	if v := r.validate(doc); len(v.findings) == 0 {
-		if spec, err := decode(v.root); err == nil && tree.Equal(tidy(spec.tree(), nil), want) {
+		if spec, err := decode(v.root); err == nil && tree.Equal(prune(spec.tree(), nil), want) {
 			return content, nil
 		}
 	}
-	// Spelling out first what old libraries read puts quotes around a name such as y.
+	// Old libraries read an unquoted name such as y as "true". The first step writes what
+	// they read, so that the second sees a change, and writes the wanted name in quotes.
 	for _, step := range []*tree.Node{coerce(doc.Root(), v030).root, want} {
 		if doc, err = doc.Become(step); err != nil {
 			return nil, err
 		}
 	}
 	if v := r.validate(doc); len(v.findings) > 0 {
-		return nil, &runtimeconfig.RefusedError{Reason: r.name + " would still reject the existing file", Findings: v.findings}
+		reason := r.name + " would still reject the existing file"
+		return nil, &runtimeconfig.RefusedError{Reason: reason, Findings: v.findings}
 	}
 	return doc.Bytes(), nil
 }
 
-// checkNeighbours looks at the spec at name among the node's other specs.
+// checkNeighbours looks at the spec at name among the node's other specs. It refuses
+// a clash with one of them, and warns if the spec is overridden or not read.
 func checkNeighbours(draft *runtimeconfig.Draft, name string, daemon *runtimeconfig.Effective) error {
-	if r := readerOf(daemon); daemon != nil && !r.reads(draft, path.Dir(name)) {
-		draft.Report(warning(codeIgnored, name, "the daemon does not read CDI specs in "+path.Dir(name), "List that folder among the daemon's CDI folders."))
+	if folder := path.Dir(name); daemon != nil && !readerOf(daemon).reads(draft, folder) {
+		message := "the daemon does not read CDI specs in " + folder
+		draft.Report(warning(codeIgnored, name, message, "List that folder among the daemon's CDI folders."))
 	}
-	concerns := func(p runtimeconfig.Position) bool { return samePlace(draft, p.File, name) }
+	inSpec := func(p runtimeconfig.Position) bool { return samePlace(draft, p.File, name) }
 	var clashes runtimeconfig.Findings
-	for _, f := range Load(draft, daemon).Findings {
-		switch {
-		case f.Code == codeClash && (concerns(f.Position) || concerns(f.Related[0])):
-			clashes = append(clashes, f)
-		case f.Code == codeOverridden && concerns(f.Position):
-			f.Severity, f.Remedy = runtimeconfig.SeverityWarning, "Write to that file instead, or remove it."
-			draft.Report(f)
+	for _, f := range load(draft, daemon).findings {
+		switch f.Code {
+		case codeClash:
+			if inSpec(f.Position) || inSpec(f.Related[0]) {
+				clashes = append(clashes, f)
+			}
+		case codeOverridden:
+			if inSpec(f.Position) {
+				f.Severity = runtimeconfig.SeverityWarning
+				f.Remedy = "Write to that file instead, or remove it."
+				draft.Report(f)
+			}
 		}
 	}
 	if len(clashes) > 0 {
-		return &runtimeconfig.RefusedError{Reason: "the CDI spec would cancel devices that another spec defines", Findings: clashes}
+		const reason = "the CDI spec would cancel devices that another spec defines"
+		return &runtimeconfig.RefusedError{Reason: reason, Findings: clashes}
 	}
 	return nil
 }
