@@ -32,7 +32,8 @@ func Check(node fs.FS, daemon *runtimeconfig.Effective, opts CheckOptions) runti
 		c.checkFlavor()
 		c.checkGSP()
 		c.checkWantedVersion(opts.Driver)
-		c.checkCDI(c.checkToolkit())
+		runtimes := c.checkToolkit()
+		c.checkCDI(runtimes)
 	}
 	if len(c.Neurons) > 0 {
 		c.checkNeuronDriver()
@@ -41,6 +42,7 @@ func Check(node fs.FS, daemon *runtimeconfig.Effective, opts CheckOptions) runti
 	return c.findings
 }
 
+// checker collects the findings about one node.
 type checker struct {
 	Inventory
 	node     fs.FS
@@ -62,8 +64,8 @@ func (c *checker) runtimes(yield func(string, runtimeconfig.LoadedRuntime) bool)
 	}
 }
 
-// describe says what hardware the node has: "1 NVIDIA GPU (p3.2xlarge)".
-func (c *checker) describe(count int, noun string) string {
+// describeHardware says what hardware the node has: "1 NVIDIA GPU (p3.2xlarge)".
+func (c *checker) describeHardware(count int, noun string) string {
 	text := fmt.Sprint(count, " ", noun)
 	if count != 1 {
 		text += "s"
@@ -73,6 +75,8 @@ func (c *checker) describe(count int, noun string) string {
 	}
 	return text
 }
+
+func (c *checker) describeGPUs() string { return c.describeHardware(len(c.GPUs), "NVIDIA GPU") }
 
 func (d PCIDevice) position() runtimeconfig.Position {
 	return runtimeconfig.Position{File: pciDevices + "/" + d.Address}

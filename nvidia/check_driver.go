@@ -1,6 +1,7 @@
 package nvidia
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -12,27 +13,30 @@ import (
 )
 
 func (c *checker) checkDriver() {
-	switch d := c.Driver; {
-	case !c.mayBeLoaded() && d.Library == "" && hostSMI(c.node) == "":
+	d := c.Driver
+	mayBeLoaded := c.mayBeLoaded()
+	switch {
+	case !mayBeLoaded && d.Library == "" && hostSMI(c.node) == "":
 		c.report(runtimeconfig.Finding{
 			Code: codeNoDriver, Severity: runtimeconfig.SeverityError, Position: c.GPUs[0].position(),
-			Message: "the node has " + c.describe(len(c.GPUs), "NVIDIA GPU") + " and no driver: it needs a GPU image",
+			Message: "the node has " + c.describeGPUs() + " and no driver: it needs a GPU image",
 			Remedy:  "Start the node from a GPU image, or let the GPU Operator run a driver container.",
 		})
-	case !c.mayBeLoaded():
+	case !mayBeLoaded:
 		c.reportNotLoaded()
 	case d.Version != "" && d.Library == "":
 		c.report(runtimeconfig.Finding{
 			Code: codeNoLibrary, Severity: runtimeconfig.SeverityWarning, Position: versionPosition(c.node),
-			Message: "driver " + d.Version + " is loaded, and " + d.noLibrary(),
+			Message: "driver " + d.Version + " is loaded, and " + d.describeNoLibrary(),
 			Remedy:  "Install the driver's libraries, or restart the driver container.",
 		})
 	case d.mismatched():
 		c.report(runtimeconfig.Finding{
 			Code: codeVersionMismatch, Severity: runtimeconfig.SeverityError,
-			Position: runtimeconfig.Position{File: d.Library}, Related: []runtimeconfig.Position{versionPosition(c.node)},
-			Message: d.mismatch(),
-			Remedy:  "Reboot, or reload the nvidia modules, to finish the upgrade.",
+			Position: runtimeconfig.Position{File: d.Library},
+			Related:  []runtimeconfig.Position{versionPosition(c.node)},
+			Message:  d.describeMismatch(),
+			Remedy:   "Reboot, or reload the nvidia modules, to finish the upgrade.",
 		})
 	}
 }
@@ -43,15 +47,18 @@ func (c *checker) mayBeLoaded() bool {
 		_, err := rootfs.Stat(c.node, name)
 		return !rootfs.IsMissing(err)
 	}
-	return shown(procDriver) || shown(moduleDir) || slices.ContainsFunc(c.GPUs, func(g GPU) bool { return g.BoundTo == "nvidia" })
+	isBound := func(g GPU) bool { return g.BoundTo == "nvidia" }
+	return shown(procDriver) || shown(moduleDir) || slices.ContainsFunc(c.GPUs, isBound)
 }
 
 func (c *checker) reportNotLoaded() {
 	gpu := c.GPUs[0]
+	driver := strings.TrimSpace("NVIDIA driver " + c.Driver.LibraryVersion)
 	f := runtimeconfig.Finding{
 		Code: codeNotLoaded, Severity: runtimeconfig.SeverityError, Position: gpu.position(),
-		Message: strings.TrimSpace("NVIDIA driver "+c.Driver.LibraryVersion) + " is installed, and its kernel module is not loaded",
-		Remedy:  "Run modprobe nvidia. If that fails, read the kernel log: the module may not be built or signed for this kernel.",
+		Message: driver + " is installed, and its kernel module is not loaded",
+		Remedy: "Run modprobe nvidia. If that fails, read the kernel log: " +
+			"the module may not be built or signed for this kernel.",
 	}
 	if family, known := gpu.family(); known {
 		f.Remedy += fmt.Sprintf(" A %s GPU needs the %s module.", family.name, family.needs)
@@ -68,31 +75,46 @@ func (c *checker) reportNotLoaded() {
 	c.report(f)
 }
 
-// checkFlavor reports each product once, however many the node has.
+// checkFlavor checks that the loaded module can drive the GPUs. It reports each
+// product once, however many the node has.
 func (c *checker) checkFlavor() {
+	if c.Driver.Flavor == "" {
+		return
+	}
 	seen := map[uint16]bool{}
 	for _, gpu := range c.GPUs {
-		if seen[gpu.ID] || c.Driver.Flavor == "" {
-			continue
+		if !seen[gpu.ID] {
+			seen[gpu.ID] = true
+			c.checkFlavorFor(gpu)
 		}
-		seen[gpu.ID] = true
-		f := runtimeconfig.Finding{Code: codeWrongFlavor, Position: versionPosition(c.node), Related: []runtimeconfig.Position{gpu.position()}}
-		switch family, known := gpu.family(); {
-		case known && family.needs != c.Driver.Flavor:
-			f.Severity = runtimeconfig.SeverityError
-			f.Message = fmt.Sprintf("the %s kernel module is loaded, and GPU %s (%s, id %04x) needs the %s one", c.Driver.Flavor, gpu.Address, family.name, gpu.ID, family.needs)
-			f.Remedy = fmt.Sprintf("Install the %s kernel module and reboot.", family.needs)
-		case gpu.needsGRID() && !hasProgram(chroot(c.node, c.Driver.Root), "nvidia-gridd", programPath):
-			f.Severity = runtimeconfig.SeverityWarning
-			f.Message = fmt.Sprintf("GPU %s (id %04x:%04x) needs the GRID driver, and the installed one has no nvidia-gridd", gpu.Address, gpu.ID, gpu.SubsystemID)
-			f.Remedy = "Install the GRID driver and reboot."
-		default:
-			continue
-		}
-		c.report(f)
 	}
 }
 
+func (c *checker) checkFlavorFor(gpu GPU) {
+	f := runtimeconfig.Finding{
+		Code:     codeWrongFlavor,
+		Position: versionPosition(c.node),
+		Related:  []runtimeconfig.Position{gpu.position()},
+	}
+	family, known := gpu.family()
+	switch {
+	case known && family.needs != c.Driver.Flavor:
+		f.Severity = runtimeconfig.SeverityError
+		f.Message = fmt.Sprintf("the %s kernel module is loaded, and GPU %s (%s, id %04x) needs the %s one",
+			c.Driver.Flavor, gpu.Address, family.name, gpu.ID, family.needs)
+		f.Remedy = fmt.Sprintf("Install the %s kernel module and reboot.", family.needs)
+	case gpu.needsGRID() && !hasProgram(chroot(c.node, c.Driver.Root), "nvidia-gridd", programPath):
+		f.Severity = runtimeconfig.SeverityWarning
+		name := fmt.Sprintf("GPU %s (id %04x:%04x)", gpu.Address, gpu.ID, gpu.SubsystemID)
+		f.Message = name + " needs the GRID driver, and the installed one has no nvidia-gridd"
+		f.Remedy = "Install the GRID driver and reboot."
+	default:
+		return
+	}
+	c.report(f)
+}
+
+// checkGSP reports an option that switches GSP firmware off under the open module.
 func (c *checker) checkGSP() {
 	if c.Driver.Flavor != OpenModule {
 		return
@@ -107,17 +129,22 @@ func (c *checker) checkGSP() {
 		c.report(runtimeconfig.Finding{
 			Code: codeOpenWithoutGSP, Severity: runtimeconfig.SeverityWarning,
 			Position: places[0], Related: append(places[1:], versionPosition(c.node)),
-			Message: "GSP firmware is switched off (NVreg_EnableGpuFirmware=0), but the open kernel module is loaded, which cannot run without it",
-			Remedy:  "To run without GSP, as EKS does on g4dn, g5 and g5g, install the proprietary module. Otherwise remove the option.",
+			Message: "GSP firmware is switched off (NVreg_EnableGpuFirmware=0), " +
+				"but the open kernel module is loaded, which cannot run without it",
+			Remedy: "To run without GSP, as EKS does on g4dn, g5 and g5g, install the proprietary module. " +
+				"Otherwise remove the option.",
 		})
 	}
 }
 
-// gspOption returns the value that modprobe will pass: the last one, in the order
-// of the files' names. A file hides one of its name in an earlier folder.
+// modprobeParents hold the modprobe.d folders. A file hides one of its name in an earlier folder.
+var modprobeParents = []string{"/lib", "/usr/lib", "/usr/local/lib", "/run", "/etc"}
+
+// gspOption returns the value that modprobe will pass, from a line such as "options
+// nvidia NVreg_EnableGpuFirmware=0". The last one wins, in the order of the files' names.
 func (c *checker) gspOption() line {
 	files := map[string]string{}
-	for _, name := range locate(c.node, []string{"/lib", "/usr/lib", "/usr/local/lib", "/run", "/etc"}, "modprobe.d/*.conf") {
+	for _, name := range locate(c.node, modprobeParents, "modprobe.d/*.conf") {
 		files[path.Base(name)] = name
 	}
 	var option line
@@ -138,21 +165,26 @@ func (c *checker) gspOption() line {
 }
 
 func (c *checker) checkWantedVersion(wanted string) {
-	version, state := c.Driver.Version, "loaded"
-	if version == "" {
-		version, state = c.Driver.LibraryVersion, "installed"
-	}
-	if wanted == "" || version == "" || strings.HasPrefix(version+".", wanted+".") {
+	version := cmp.Or(c.Driver.Version, c.Driver.LibraryVersion)
+	// The branch "510" matches 510.108.03, and "51" does not.
+	matches := strings.HasPrefix(version+".", wanted+".")
+	if wanted == "" || version == "" || matches {
 		return
+	}
+	actual := "driver " + version + " is loaded"
+	if c.Driver.Version == "" {
+		actual = "driver " + version + " is installed"
 	}
 	f := runtimeconfig.Finding{
 		Code: codeOtherVersion, Severity: runtimeconfig.SeverityWarning, Position: versionPosition(c.node),
-		Message: fmt.Sprintf("driver %s is %s, not the wanted %s", version, state, wanted),
+		Message: actual + ", not the wanted " + wanted,
 		Remedy:  "Check the driver container's image tag, and whether its upgrade waits for GPU pods to leave.",
 	}
 	if c.Driver.Source == FromHost {
-		f.Code, f.Severity = codeHostDriver, runtimeconfig.SeverityError
-		f.Message = fmt.Sprintf("driver %s is %s and is the host's own, so the GPU Operator ignores the wanted %s: that needs an image without a driver", version, state, wanted)
+		f.Code = codeHostDriver
+		f.Severity = runtimeconfig.SeverityError
+		f.Message = actual + " and is the host's own, so the GPU Operator ignores the wanted " + wanted +
+			": that needs an image without a driver"
 		f.Remedy = fmt.Sprintf("Start the node from an image without a driver, or from one that has %s.", wanted)
 		if smi := hostSMI(c.node); smi != "" {
 			f.Related = []runtimeconfig.Position{{File: smi}}

@@ -19,7 +19,7 @@ func (c *checker) checkNeuronDriver() {
 	}
 	f := runtimeconfig.Finding{
 		Code: codeNoNeuronDriver, Severity: runtimeconfig.SeverityError, Position: c.Neurons[0].position(),
-		Message: "the node has " + c.describe(len(c.Neurons), "AWS Neuron device"),
+		Message: "the node has " + c.describeHardware(len(c.Neurons), "AWS Neuron device"),
 	}
 	if served == 0 {
 		f.Message += " and no Neuron driver: there is no /dev/neuron0"

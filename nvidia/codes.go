@@ -5,13 +5,15 @@ import "github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 const (
 	// Error. The node has an NVIDIA GPU and no driver: it needs a GPU image or a driver container.
 	codeNoDriver runtimeconfig.Code = "nvidia.no-driver"
-	// Error. The driver is installed and its kernel module is not loaded. A warning where /proc and /sys/module cannot be seen.
+	// Error. The driver is installed and its kernel module is not loaded. A warning where /proc
+	// and /sys/module cannot be seen.
 	codeNotLoaded runtimeconfig.Code = "nvidia.driver-not-loaded"
 	// Warning. The kernel module is loaded, and the driver's libraries are not found.
 	codeNoLibrary runtimeconfig.Code = "nvidia.no-library"
 	// Error. The kernel module and the driver's libraries are of different versions.
 	codeVersionMismatch runtimeconfig.Code = "nvidia.version-mismatch"
-	// Error. The GPU does not work with this flavor of the kernel module. A warning for a GPU that needs the GRID driver.
+	// Error. The GPU does not work with this flavor of the kernel module. A warning for a GPU
+	// that needs the GRID driver.
 	codeWrongFlavor runtimeconfig.Code = "nvidia.wrong-module-flavor"
 	// Warning. GSP firmware is switched off, and the open kernel module always uses it.
 	codeOpenWithoutGSP runtimeconfig.Code = "nvidia.open-module-gsp-off"
@@ -24,7 +26,8 @@ const (
 	codeNoToolkit runtimeconfig.Code = "nvidia.no-toolkit"
 	// Error. The toolkit's config.toml cannot be parsed, so its runtimes fail.
 	codeToolkitConfig runtimeconfig.Code = "nvidia.toolkit-config"
-	// Error. The toolkit's config.toml names a folder that is not the driver's root. A warning while that folder has the same driver.
+	// Error. The toolkit's config.toml names a folder that is not the driver's root. A warning
+	// while that folder has the same driver.
 	codeWrongRoot runtimeconfig.Code = "nvidia.wrong-driver-root"
 	// Warning. The toolkit has a runtime, nvidia or nvidia-cdi, that the daemon does not offer, or offers in name only.
 	codeRuntimeMissing runtimeconfig.Code = "nvidia.runtime-missing"
@@ -35,7 +38,8 @@ const (
 
 	// Error. A runtime hands out GPUs from CDI specs, and no spec gives it one.
 	codeNoCDIDevices runtimeconfig.Code = "nvidia.no-cdi-devices"
-	// Error. A CDI spec is for another driver version, device major number or GPU. A warning while a later folder hides the spec.
+	// Error. A CDI spec is for another driver version, device major number or GPU. A warning
+	// while a later folder hides the spec.
 	codeStaleSpec runtimeconfig.Code = "nvidia.stale-cdi-spec"
 	// Warning. A generated CDI spec lacks a control device, or names a hook program that is not installed.
 	codeIncompleteSpec runtimeconfig.Code = "nvidia.incomplete-cdi-spec"

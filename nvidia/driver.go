@@ -2,6 +2,7 @@ package nvidia
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"path"
 	"regexp"
@@ -34,8 +35,8 @@ var (
 		"/usr/lib64", "/usr/lib/*64-linux-gnu", "/usr/lib/*64-linux-gnu/nvidia/current",
 		"/lib64", "/lib/*64-linux-gnu", "/lib/*64-linux-gnu/nvidia/current",
 	}
-	narrowLibraryDir = regexp.MustCompile(`i[36]86|lib32`)
-	// driverVersion leaves out the small numbers of libraries that have their own.
+	libraryDir32Bit = regexp.MustCompile(`i[36]86|lib32`)
+	// driverVersion matches 560.35.03, and not a library's own version, such as 1.1.1.
 	driverVersion = regexp.MustCompile(`\b\d{3,}\.\d+(\.\d+)?\b`)
 )
 
@@ -97,27 +98,31 @@ func scanDriver(node fs.FS, root string) Driver {
 		d.GSP = GSPOff
 	}
 
-	if d.Root, d.Source = findDriverRoot(node); root != "" && path.Join("/", root) != d.Root {
-		d.Root, d.Source = path.Join("/", root), FromHost
+	d.Root, d.Source = findDriverRoot(node)
+	if asked := path.Join("/", root); root != "" && asked != d.Root {
+		d.Root = asked
+		d.Source = FromHost
 		if d.Root == containerRoot {
 			d.Source = FromContainer
 		}
 	}
 	if library, version := findLibrary(chroot(node, d.Root)); library != "" {
-		d.Library, d.LibraryVersion = path.Join(resolve(node, d.Root), library), version
+		d.Library = path.Join(resolve(node, d.Root), library)
+		d.LibraryVersion = version
 	}
 	return d
 }
 
-// findDriverRoot takes the GPU Operator's verdict, or else reaches its own in
-// the same order: a host driver wins.
+// findDriverRoot returns the driver root that the GPU Operator has recorded. Without a
+// record it searches in the operator's order, in which a host driver wins.
 func findDriverRoot(node fs.FS) (string, Source) {
-	verdict := readFields(node, driverReady, "=")
-	root := verdict["NVIDIA_DRIVER_ROOT"].text
+	record := readFields(node, driverReady, "=")
+	root := record["NVIDIA_DRIVER_ROOT"].text
+	isHostDriver := record["IS_HOST_DRIVER"].text
 	switch {
-	case verdict["IS_HOST_DRIVER"].text == "true" || root == "/":
+	case isHostDriver == "true" || root == "/":
 		return path.Join("/", root), FromHost
-	case verdict["IS_HOST_DRIVER"].text == "false" || root != "":
+	case isHostDriver == "false" || root != "":
 		return path.Join("/", cmp.Or(root, containerRoot)), FromContainer
 	case hostSMI(node) != "":
 		return "/", FromHost
@@ -146,7 +151,7 @@ func findLibrary(root fs.FS) (library, version string) {
 	folders := slices.Clone(libraryDirs)
 	for _, conf := range append(glob(root, "/etc/ld.so.conf.d/*.conf"), "/etc/ld.so.conf") {
 		for _, l := range readLines(root, conf) {
-			if path.IsAbs(l.text) && !narrowLibraryDir.MatchString(l.text) {
+			if path.IsAbs(l.text) && !libraryDir32Bit.MatchString(l.text) {
 				folders = append(folders, l.text)
 			}
 		}
@@ -156,11 +161,13 @@ func findLibrary(root fs.FS) (library, version string) {
 	if found := locate(root, folders, nvmlLibrary); found != nil {
 		library = resolve(root, found[0])
 		// In a tree that was copied without its links, only the neighbours tell the version.
-		return library, cmp.Or(soleVersion(library), soleVersion(locate(root, []string{path.Dir(library)}, "libcuda.so.*.*")...))
+		neighbours := locate(root, []string{path.Dir(library)}, "libcuda.so.*.*")
+		return library, cmp.Or(soleVersion(library), soleVersion(neighbours...))
 	}
 	// The link is missing until ldconfig has run.
 	found := locate(root, folders, "libnvidia-ml.so.*.*")
-	if version = soleVersion(found...); version == "" {
+	version = soleVersion(found...)
+	if version == "" {
 		return "", ""
 	}
 	return resolve(root, found[0]), version
@@ -177,12 +184,14 @@ func soleVersion(files ...string) string {
 	for _, name := range files {
 		versions = append(versions, driverVersion.FindString(path.Base(name)))
 	}
-	if versions = slices.Compact(versions); len(versions) != 1 {
+	versions = slices.Compact(versions)
+	if len(versions) != 1 {
 		return ""
 	}
 	return versions[0]
 }
 
+// showsFirmware reports whether some GPU shows the version of running GSP firmware.
 func showsFirmware(node fs.FS) bool {
 	return slices.ContainsFunc(glob(node, procDriver+"/gpus/*/information"), func(name string) bool {
 		return driverVersion.MatchString(readFields(node, name, ":")["GPU Firmware"].text)
@@ -205,11 +214,12 @@ func (d Driver) mismatched() bool {
 	return d.Version != "" && d.LibraryVersion != "" && d.Version != d.LibraryVersion
 }
 
-func (d Driver) mismatch() string {
-	return "driver version mismatch: the libraries are " + d.LibraryVersion + " and the loaded kernel module is " + d.Version
+func (d Driver) describeMismatch() string {
+	const format = "driver version mismatch: the libraries are %s and the loaded kernel module is %s"
+	return fmt.Sprintf(format, d.LibraryVersion, d.Version)
 }
 
-func (d Driver) noLibrary() string {
+func (d Driver) describeNoLibrary() string {
 	return "there is no " + nvmlLibrary + " under " + cmp.Or(d.Root, "/ or "+containerRoot)
 }
 

@@ -91,18 +91,23 @@ func Scan(node fs.FS, opts ScanOptions) Inventory {
 	var inv Inventory
 	gpus := map[string]GPU{}
 	for _, dir := range glob(node, pciDevices+"/*") {
-		vendor, class := readHex(node, dir+"/vendor"), readHex(node, dir+"/class")
-		if vendor == vendorNVIDIA && (class == classVGA || class == class3D) {
-			gpus[path.Base(dir)] = GPU{PCIDevice: readPCIDevice(node, dir)}
-		} else if vendor == vendorAmazon && slices.Contains(neuronIDs, uint16(readHex(node, dir+"/device"))) {
-			inv.Neurons = append(inv.Neurons, readPCIDevice(node, dir))
+		switch readHex(node, dir+"/vendor") {
+		case vendorNVIDIA:
+			if class := readHex(node, dir+"/class"); class == classVGA || class == class3D {
+				gpus[path.Base(dir)] = GPU{PCIDevice: readPCIDevice(node, dir)}
+			}
+		case vendorAmazon:
+			if slices.Contains(neuronIDs, uint16(readHex(node, dir+"/device"))) {
+				inv.Neurons = append(inv.Neurons, readPCIDevice(node, dir))
+			}
 		}
 	}
 	// The driver numbers the GPUs that it serves by their addresses.
 	index := 0
 	for _, dir := range glob(node, procDriver+"/gpus/*") {
-		gpu, info := gpus[path.Base(dir)], readFields(node, dir+"/information", ":")
+		gpu := gpus[path.Base(dir)]
 		gpu.Address = path.Base(dir)
+		info := readFields(node, dir+"/information", ":")
 		if info["GPU Excluded"].text != "Yes" {
 			gpu.identify(node, info, index)
 			index++
@@ -125,12 +130,15 @@ func (g *GPU) identify(node fs.FS, info map[string]line, index int) {
 	if err != nil || uuid == "" || strings.Contains(uuid, "?") {
 		return
 	}
-	g.UUID, g.Index, g.Minor = uuid, index, minor
-	// Instances prove MIG mode. Their absence proves nothing.
+	g.UUID = uuid
+	g.Index = index
+	g.Minor = minor
+	// A folder such as mig/gi1/ci0 is a MIG device. With none, the mode stays unknown.
 	for _, dir := range glob(node, fmt.Sprintf("%s/capabilities/gpu%d/mig/gi*/ci*", procDriver, minor)) {
 		var part MIGDevice
 		_, _ = fmt.Sscanf(dir[strings.LastIndex(dir, "/gi"):], "/gi%d/ci%d", &part.GPUInstance, &part.ComputeInstance)
-		g.MIG, g.MIGDevices = MIGEnabled, append(g.MIGDevices, part)
+		g.MIG = MIGEnabled
+		g.MIGDevices = append(g.MIGDevices, part)
 	}
 }
 

@@ -33,7 +33,8 @@ func readLines(node fs.FS, name string) []line {
 	content, _ := rootfs.ReadFile(node, name)
 	var lines []line
 	for i, text := range strings.Split(string(content), "\n") {
-		if text = strings.TrimSpace(text); text != "" && text[0] != '#' {
+		text = strings.TrimSpace(text)
+		if text != "" && text[0] != '#' {
 			lines = append(lines, line{text, runtimeconfig.Position{File: name, Line: i + 1}})
 		}
 	}
@@ -89,7 +90,8 @@ func resolve(node fs.FS, name string) string {
 // chroot returns the node as a process rooted at dir sees it, so that the
 // absolute links of a driver container lead to its own files.
 func chroot(node fs.FS, dir string) fs.FS {
-	sub, _ := fs.Sub(node, rootfs.Name(strings.ToValidUTF8(resolve(node, dir), "?"))) // fails only on an invalid name
+	validName := rootfs.Name(strings.ToValidUTF8(resolve(node, dir), "?"))
+	sub, _ := fs.Sub(node, validName) // it fails only on an invalid name
 	return sub
 }
 

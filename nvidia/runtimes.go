@@ -65,7 +65,9 @@ func Ensure(daemon runtimeconfig.Daemon, o Options) runtimeconfig.Edit {
 		if err := cmp.Or(argument.NotNil("draft", draft), argument.NotNil("daemon", daemon)); err != nil {
 			return err
 		}
-		if o.Dir != "" && (!path.IsAbs(o.Dir) || strings.Contains(o.Dir, ":")) {
+		// The folder serves as a search path, where a colon would make two of it.
+		isOneFolder := path.IsAbs(o.Dir) && !strings.Contains(o.Dir, ":")
+		if o.Dir != "" && !isOneFolder {
 			return fmt.Errorf("the toolkit's folder %q is not one absolute path", o.Dir)
 		}
 		loaded, err := daemon.Inspect(draft)
@@ -84,18 +86,8 @@ func Ensure(daemon runtimeconfig.Daemon, o Options) runtimeconfig.Edit {
 // the ledger records that this owner relies on it.
 func (o Options) intentFor(draft *runtimeconfig.Draft, loaded *runtimeconfig.Effective) (runtimeconfig.Intent, error) {
 	in := o.Intent()
-	if !loaded.CDI.Supported {
+	if !canSwitchCDIOn(draft, loaded) {
 		in.CDI = nil
-	} else if flag := commandSetting(loaded, "features"); flag != nil && commandSetting(loaded, "features", "cdi") == nil {
-		// dockerd takes features from its flags or from its file, never from both.
-		in.CDI = nil
-		if !loaded.CDI.Enabled || loaded.Release == "" {
-			draft.Report(runtimeconfig.Finding{
-				Code: codeCDILeftOff, Severity: runtimeconfig.SeverityWarning, Position: flag.Origin.Position,
-				Message: "CDI is not switched on, as Docker needs before 28.2: dockerd has a --feature flag, and would exit on features in its file",
-				Remedy:  "Add --feature cdi=true to dockerd's flags. NVIDIA's runtimes work without it, but --device nvidia.com/gpu=all does not.",
-			})
-		}
 	}
 	folders := cmp.Or(o.Dir, toolkitPath)
 	var available []runtimeconfig.Runtime
@@ -103,7 +95,7 @@ func (o Options) intentFor(draft *runtimeconfig.Draft, loaded *runtimeconfig.Eff
 	lacksDefault := false
 	for _, r := range in.Runtimes {
 		program := path.Base(r.Binary)
-		if o.keeps(draft, loaded, r.Name) {
+		if o.keepsBinary(draft, loaded, r.Name) {
 			r.Binary = loaded.Runtimes[r.Name].Binary
 		} else if binary, found := rootfs.LookPath(draft, program, folders); found {
 			r.Binary = binary
@@ -118,15 +110,39 @@ func (o Options) intentFor(draft *runtimeconfig.Draft, loaded *runtimeconfig.Eff
 	case available == nil:
 		return in, &runtimeconfig.RefusedError{Reason: "the node has no NVIDIA Container Toolkit", Findings: missing}
 	case lacksDefault:
-		return in, &runtimeconfig.RefusedError{Reason: fmt.Sprintf("runtime %q cannot be the default without its binary", o.Default), Findings: missing}
+		reason := fmt.Sprintf("runtime %q cannot be the default without its binary", o.Default)
+		return in, &runtimeconfig.RefusedError{Reason: reason, Findings: missing}
 	}
 	draft.Report(missing...)
 	in.Runtimes = available
 	return in, nil
 }
 
-// keeps reports whether the daemon has a runtime of this name whose binary should stay.
-func (o Options) keeps(node fs.FS, loaded *runtimeconfig.Effective, name string) bool {
+// canSwitchCDIOn reports whether the intent may ask for CDI. Where only dockerd's flags
+// stand in the way, it warns unless CDI is known to be on already.
+func canSwitchCDIOn(draft *runtimeconfig.Draft, loaded *runtimeconfig.Effective) bool {
+	if !loaded.CDI.Supported {
+		return false
+	}
+	// dockerd takes features from its flags or from its file, never from both.
+	flag := commandSetting(loaded, "features")
+	if flag == nil || commandSetting(loaded, "features", "cdi") != nil {
+		return true
+	}
+	if !loaded.CDI.Enabled || loaded.Release == "" {
+		draft.Report(runtimeconfig.Finding{
+			Code: codeCDILeftOff, Severity: runtimeconfig.SeverityWarning, Position: flag.Origin.Position,
+			Message: "CDI is not switched on, as Docker needs before 28.2: " +
+				"dockerd has a --feature flag, and would exit on features in its file",
+			Remedy: "Add --feature cdi=true to dockerd's flags. " +
+				"NVIDIA's runtimes work without it, but --device nvidia.com/gpu=all does not.",
+		})
+	}
+	return false
+}
+
+// keepsBinary reports whether the daemon has a runtime of this name whose binary should stay.
+func (o Options) keepsBinary(node fs.FS, loaded *runtimeconfig.Effective, name string) bool {
 	r, exists := loaded.Runtimes[name]
 	if !exists {
 		return false
@@ -135,7 +151,8 @@ func (o Options) keeps(node fs.FS, loaded *runtimeconfig.Effective, name string)
 		return true
 	}
 	binary, works := rootfs.LookPath(node, r.Binary, rootfs.DefaultPath)
-	return works && isRuntimeProgram(binary) && (o.Dir == "" || path.Dir(binary) == path.Clean(o.Dir))
+	inWantedDir := o.Dir == "" || path.Dir(binary) == path.Clean(o.Dir)
+	return works && isRuntimeProgram(binary) && inWantedDir
 }
 
 // commandSetting returns a setting under key that a flag or the environment supplies, or nil.
@@ -149,10 +166,11 @@ func commandSetting(loaded *runtimeconfig.Effective, key ...string) *runtimeconf
 }
 
 func missingBinary(name, program, folders string) runtimeconfig.Finding {
+	searched := strings.ReplaceAll(folders, ":", ", ")
 	return runtimeconfig.Finding{
 		Code:     codeBinaryMissing,
 		Severity: runtimeconfig.SeverityWarning,
-		Message:  fmt.Sprintf("runtime %q is not added: there is no executable %s in %s", name, program, strings.ReplaceAll(folders, ":", ", ")),
+		Message:  fmt.Sprintf("runtime %q is not added: there is no executable %s in %s", name, program, searched),
 		Remedy:   "Install an NVIDIA Container Toolkit that has " + program + ", or use a GPU image.",
 	}
 }

@@ -77,6 +77,7 @@ func specPath(node fs.FS, daemon *runtimeconfig.Effective, driver Driver) string
 	return path.Join(dirs[0], "nvidia.yaml")
 }
 
+// generator builds the CDI spec for one node.
 type generator struct {
 	node      fs.FS
 	files     driverFiles
@@ -85,12 +86,20 @@ type generator struct {
 }
 
 func generate(node fs.FS, inv Inventory, opts SpecOptions) (*cdi.Spec, runtimeconfig.Findings, error) {
-	gpus, err := servedGPUs(inv)
-	if err = cmp.Or(opts.validate(), errors.Join(inv.Driver.usable(), err)); err != nil {
+	if err := opts.validate(); err != nil {
 		return nil, nil, err
 	}
-	g := &generator{node: node, files: findDriverFiles(node, inv.Driver), hookPath: cmp.Or(opts.HookPath, findHookProgram(node))}
-	g.skipHooks = append(unknownHooks(node, g.hookPath), opts.SkipHooks...)
+	gpus, gpuErr := servedGPUs(inv)
+	if err := errors.Join(inv.Driver.validate(), gpuErr); err != nil {
+		return nil, nil, err
+	}
+	hookPath := cmp.Or(opts.HookPath, findHookProgram(node))
+	g := &generator{
+		node:      node,
+		files:     findDriverFiles(node, inv.Driver),
+		hookPath:  hookPath,
+		skipHooks: append(unknownHooks(node, hookPath), opts.SkipHooks...),
+	}
 	devices, err := g.devices(gpus)
 	if err != nil {
 		return nil, nil, err
@@ -120,40 +129,47 @@ func servedGPUs(inv Inventory) ([]GPU, error) {
 		case gpu.UUID != "":
 			served = append(served, gpu)
 		case gpu.Name != "":
-			return nil, fmt.Errorf("the driver shows no UUID or minor number for GPU %s: run nvidia-smi on the node first", gpu.Address)
+			const remedy = "run nvidia-smi on the node first"
+			return nil, fmt.Errorf("the driver shows no UUID or minor number for GPU %s: %s", gpu.Address, remedy)
 		}
 	}
 	switch {
 	case len(inv.GPUs) == 0:
 		return nil, errors.New("the node shows no NVIDIA GPU")
 	case served == nil:
-		return nil, errors.New("neither NVML nor " + procDriver + "/gpus describes the node's GPUs: is the driver loaded?")
+		return nil, fmt.Errorf("neither NVML nor %s/gpus describes the node's GPUs: is the driver loaded?", procDriver)
 	}
 	return served, nil
 }
 
-// usable reports why a spec made of the driver's files would not work.
-func (d Driver) usable() error {
+// validate returns why a spec made of the driver's files would not work.
+func (d Driver) validate() error {
 	switch {
 	case d.Library == "":
-		return errors.New(d.noLibrary())
+		return errors.New(d.describeNoLibrary())
 	case d.LibraryVersion == "":
 		return fmt.Errorf("the name of %s does not tell the driver's version", d.Library)
 	case d.mismatched():
-		return errors.New(d.mismatch() + ": reboot to finish the upgrade")
+		return errors.New(d.describeMismatch() + ": reboot to finish the upgrade")
 	}
 	return nil
 }
 
+// commonEdits are what a container gets with any GPU: the control devices and the driver's files.
 func (g *generator) commonEdits() cdi.ContainerEdits {
 	control := []string{"/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/nvidia-uvm-tools", "/dev/nvidia-modeset"}
 	edits := g.deviceEdits(unit{nodes: slices.DeleteFunc(control, g.lacksDevice), hooks: g.commonHooks()})
-	// "void", in both of the ways that a container asks for GPUs, keeps an NVIDIA runtime from adding more.
-	edits.Env = []string{"NVIDIA_CTK_LIBCUDA_DIR=" + strings.Join(g.files.libraryDirs, ":"), "NVIDIA_VISIBLE_DEVICES=void"}
+	edits.Env = []string{"NVIDIA_CTK_LIBCUDA_DIR=" + strings.Join(g.files.libraryDirs, ":")}
 	edits.Mounts = g.files.mounts()
+
+	// A container can also ask an NVIDIA runtime for GPUs, by a variable or by a mount.
+	// Saying "void" in both ways keeps the runtime from adding more.
+	edits.Env = append(edits.Env, "NVIDIA_VISIBLE_DEVICES=void")
 	if rootfs.Exists(g.node, "/dev/null") {
 		edits.Mounts = append(edits.Mounts, cdi.Mount{
-			HostPath: "/dev/null", ContainerPath: "/var/run/nvidia-container-devices/void", Options: []string{"ro", "nosuid", "nodev", "bind"},
+			HostPath:      "/dev/null",
+			ContainerPath: "/var/run/nvidia-container-devices/void",
+			Options:       []string{"ro", "nosuid", "nodev", "bind"},
 		})
 	}
 	return edits
@@ -163,21 +179,26 @@ func (g *generator) commonEdits() cdi.ContainerEdits {
 func (g *generator) caveats(gpus []GPU) runtimeconfig.Findings {
 	var findings runtimeconfig.Findings
 	incomplete := func(message, remedy string) {
-		findings = append(findings, runtimeconfig.Finding{Code: codeIncompleteSpec, Severity: runtimeconfig.SeverityWarning, Message: message, Remedy: remedy})
+		findings = append(findings, runtimeconfig.Finding{
+			Code: codeIncompleteSpec, Severity: runtimeconfig.SeverityWarning, Message: message, Remedy: remedy,
+		})
 	}
 	for _, name := range []string{"/dev/nvidiactl", "/dev/nvidia-uvm"} {
 		if g.lacksDevice(name) {
-			incomplete("the CDI spec lacks "+name+", which CUDA needs and the node does not have", "Run nvidia-modprobe -u -c 0 on the node, and generate the spec again.")
+			incomplete("the CDI spec lacks "+name+", which CUDA needs and the node does not have",
+				"Run nvidia-modprobe -u -c 0 on the node, and generate the spec again.")
 		}
 	}
 	if !rootfs.IsExecutable(g.node, g.hookPath) {
-		incomplete("the CDI spec's hooks run "+g.hookPath+", which is not installed", "Install the NVIDIA Container Toolkit.")
+		incomplete("the CDI spec's hooks run "+g.hookPath+", which is not installed",
+			"Install the NVIDIA Container Toolkit.")
 	}
 	if slices.ContainsFunc(gpus, func(gpu GPU) bool { return gpu.MIG == "" }) {
 		findings = append(findings, runtimeconfig.Finding{
 			Code: codeMIGUnknown, Severity: runtimeconfig.SeverityInfo,
-			Message: "the GPUs were described without NVML, so their MIG mode is unknown: the CDI spec offers each one whole",
-			Remedy:  "If a GPU is in MIG mode, generate the spec where NVML can be loaded.",
+			Message: "the GPUs were described without NVML, so their MIG mode is unknown: " +
+				"the CDI spec offers each one whole",
+			Remedy: "If a GPU is in MIG mode, generate the spec where NVML can be loaded.",
 		})
 	}
 	return findings

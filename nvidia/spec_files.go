@@ -46,10 +46,13 @@ var (
 // driverFiles finds a driver's files. Their paths start at the driver root, and so
 // are a container's paths too.
 type driverFiles struct {
-	node, fsys    fs.FS // fsys is node seen from root
-	root, version string
-	libraryDirs   []string
-	libraries     []string
+	node fs.FS
+	// root is the driver root, and fsys the node as seen from there.
+	root    string
+	fsys    fs.FS
+	version string
+	// libraries are free of links. libraryDirs hold those that are named after the version.
+	libraries, libraryDirs []string
 }
 
 func findDriverFiles(node fs.FS, d Driver) driverFiles {
@@ -57,7 +60,8 @@ func findDriverFiles(node fs.FS, d Driver) driverFiles {
 	library, _ := findLibrary(f.fsys)
 	searched := append(slices.Clone(libraryDirs), path.Dir(library))
 	f.libraryDirs = folders(f.locateReal(searched, "lib*.so."+f.version))
-	for _, pattern := range []string{"*.so." + f.version, "vdpau/*.so." + f.version, "libnvidia-nvvm70.so.*", nvmlLibrary} {
+	versioned := "*.so." + f.version
+	for _, pattern := range []string{versioned, "vdpau/" + versioned, "libnvidia-nvvm70.so.*", nvmlLibrary} {
 		f.libraries = append(f.libraries, f.locateReal(f.libraryDirs, pattern)...)
 	}
 	return f
@@ -81,7 +85,8 @@ func (f driverFiles) locateFirst(dirs []string, pattern string) []string {
 // hostPath returns the node's path for a file. An absolute link in a driver
 // container is followed here, since the node would follow it out of the container.
 func (f driverFiles) hostPath(name string) string {
-	plain, followed := path.Join(f.root, name), path.Join(f.root, resolve(f.fsys, name))
+	plain := path.Join(f.root, name)
+	followed := path.Join(f.root, resolve(f.fsys, name))
 	if resolve(f.node, plain) == resolve(f.node, followed) {
 		return plain
 	}
@@ -108,13 +113,15 @@ func (f driverFiles) mounts() []cdi.Mount {
 			}
 		}
 	}
-	return slices.SortedFunc(maps.Values(mounts), func(a, b cdi.Mount) int { return strings.Compare(a.ContainerPath, b.ContainerPath) })
+	byContainerPath := func(a, b cdi.Mount) int { return strings.Compare(a.ContainerPath, b.ContainerPath) }
+	return slices.SortedFunc(maps.Values(mounts), byContainerPath)
 }
 
 func (f driverFiles) graphicsLibraries() []string {
 	var found, xorgDirs []string
+	eglDirs := slices.Concat(libraryDirs, f.libraryDirs)
 	for _, platform := range eglPlatforms {
-		found = append(found, f.locateReal(slices.Concat(libraryDirs, f.libraryDirs), "libnvidia-egl-"+platform+".so.*.*")...)
+		found = append(found, f.locateReal(eglDirs, "libnvidia-egl-"+platform+".so.*.*")...)
 	}
 	for _, dir := range f.libraryDirs {
 		xorgDirs = append(xorgDirs, dir+"/nvidia/xorg", dir+"/xorg/modules/*", dir+"/xorg/modules/updates/*")
@@ -122,16 +129,21 @@ func (f driverFiles) graphicsLibraries() []string {
 	for _, dir := range []string{"/usr/lib/xorg", "/usr/lib64/xorg", "/usr/X11R6/lib", "/usr/X11R6/lib64"} {
 		xorgDirs = append(xorgDirs, dir+"/modules/*", dir+"/modules/updates/*")
 	}
-	return slices.Concat(found, f.locateFirst(xorgDirs, "nvidia_drv.so"), f.locateFirst(xorgDirs, "libglxserver_nvidia.so."+f.version))
+	for _, module := range []string{"nvidia_drv.so", "libglxserver_nvidia.so." + f.version} {
+		found = append(found, f.locateFirst(xorgDirs, module)...)
+	}
+	return found
 }
 
 func (f driverFiles) firmware() []string {
 	kernel := readText(f.node, "/proc/sys/kernel/osrelease")
-	dirs := []string{"/lib/firmware/updates/" + kernel, "/lib/firmware/updates", "/lib/firmware/" + kernel, "/lib/firmware"}
+	const top = "/lib/firmware"
+	dirs := []string{top + "/updates/" + kernel, top + "/updates", top + "/" + kernel, top}
 	if custom := readText(f.node, "/sys/module/firmware_class/parameters/path"); custom != "" {
 		dirs = append(dirs, custom)
 	}
-	return append(locate(f.fsys, dirs, "nvidia/"+f.version+"/gsp*.bin"), locate(f.fsys, dirs, "nvidia/"+f.version+"/ucodes*.bin")...)
+	folder := "nvidia/" + f.version
+	return slices.Concat(locate(f.fsys, dirs, folder+"/gsp*.bin"), locate(f.fsys, dirs, folder+"/ucodes*.bin"))
 }
 
 func (f driverFiles) programs() []string {
@@ -161,17 +173,20 @@ func (f driverFiles) links() map[string]string {
 		dir, file := path.Split(library)
 		stem, _, _ := strings.Cut(file, ".so.")
 		for _, name := range locate(f.fsys, []string{dir}, stem+".so*") {
-			if target, err := rootfs.ReadLink(f.fsys, name); err == nil && resolve(f.fsys, name) == library {
-				if strings.Contains(target, "/") {
-					target = file
-				}
-				links[name] = target
+			target, err := rootfs.ReadLink(f.fsys, name)
+			if err != nil || resolve(f.fsys, name) != library {
+				continue
 			}
+			if strings.Contains(target, "/") {
+				target = file // the container may lack the folders on the way
+			}
+			links[name] = target
 		}
 	}
 	// Names that programs open, whether or not the driver's package made them.
 	for _, library := range slices.Concat(f.libraries, f.graphicsLibraries()) {
-		switch dir, file := path.Split(library); strings.TrimSuffix(file, "."+f.version) {
+		dir, file := path.Split(library)
+		switch strings.TrimSuffix(file, "."+f.version) {
 		case "libcuda.so":
 			links[dir+"libcuda.so"] = "libcuda.so.1"
 		case "libnvidia-opticalflow.so":

@@ -31,13 +31,16 @@ func findHookProgram(node fs.FS) string {
 	return path.Join(packageDir, hookProgram)
 }
 
-// unknownHooks returns the hooks whose names a program does not hold. Before
-// v1.18, the toolkit fails a container on one of those.
+// unknownHooks returns the hooks that the hook program lacks, since before v1.18 it
+// fails the container on one of those. It searches the program's bytes for each name.
+// Every release has update-ldcache, so a file without that name tells nothing.
 func unknownHooks(node fs.FS, program string) []string {
 	// The GPU Operator installs a script in front of the program.
 	for _, name := range []string{program + ".real", program} {
-		if content, _ := rootfs.ReadFile(node, name); bytes.Contains(content, []byte(hookLDCache)) {
-			return slices.DeleteFunc(slices.Clone(hookNames), func(hook string) bool { return bytes.Contains(content, []byte(hook)) })
+		content, _ := rootfs.ReadFile(node, name)
+		knows := func(hook string) bool { return bytes.Contains(content, []byte(hook)) }
+		if knows(hookLDCache) {
+			return slices.DeleteFunc(slices.Clone(hookNames), knows)
 		}
 	}
 	return nil

@@ -19,10 +19,12 @@ var loading sync.Mutex
 func load(file string, driver nvidia.Driver) ([]nvidia.GPU, error) {
 	loading.Lock()
 	defer loading.Unlock()
-	// go-nvml looks symbols up only after it has called one, and drops the loader's reason.
+	// A handle of our own tells which symbols exist before any is called, and why loading
+	// fails. go-nvml tells neither.
 	probe := dl.New(file, dl.RTLD_LAZY|dl.RTLD_LOCAL)
 	if err := probe.Open(); err != nil {
-		return nil, fmt.Errorf("%w: loading %s: %s", ErrUnavailable, driver.Library, strings.TrimPrefix(err.Error(), file+": "))
+		reason := strings.TrimPrefix(err.Error(), file+": ")
+		return nil, fmt.Errorf("%w: loading %s: %s", ErrUnavailable, driver.Library, reason)
 	}
 	defer func() { _ = probe.Close() }()
 	gpus, err := library{nvml.New(nvml.WithLibraryPath(file)), probe.Lookup}.gpus(driver)

@@ -1,6 +1,14 @@
 // Package nvml asks NVIDIA's management library about a node's GPUs.
 //
-// It is the module's only cgo. Built without cgo, or for a system other than
+// [nvidia.Scan] reads files, which do not name a GPU's MIG devices. NVML, the driver's
+// libnvidia-ml.so.1, does. Its answer takes the place of the GPUs that Scan found:
+//
+//	inv := nvidia.Scan(node, nvidia.ScanOptions{})
+//	if gpus, err := nvml.GPUs("/host", inv.Driver); err == nil {
+//		inv.GPUs = gpus
+//	}
+//
+// This is the module's only cgo. Built without cgo, or for a system other than
 // Linux, it compiles and [GPUs] returns an error that says so.
 package nvml
 
@@ -25,7 +33,8 @@ var ErrUnavailable = errors.New("NVML is unavailable")
 // stays bound to the first library that it loads: after a driver upgrade, restart it.
 func GPUs(root string, driver nvidia.Driver) ([]nvidia.GPU, error) {
 	if driver.Library == "" {
-		return nil, fmt.Errorf("%w: the node has no libnvidia-ml.so.1 under %s", ErrUnavailable, cmp.Or(driver.Root, "any driver root"))
+		searched := cmp.Or(driver.Root, "any driver root")
+		return nil, fmt.Errorf("%w: the node has no libnvidia-ml.so.1 under %s", ErrUnavailable, searched)
 	}
 	return load(filepath.Join(root, driver.Library), driver)
 }

@@ -33,6 +33,7 @@ var (
 	}
 )
 
+// library is a loaded NVML, and a way to ask it for a symbol.
 type library struct {
 	nvml.Interface
 	lookup func(symbol string) error
@@ -49,7 +50,7 @@ func (l library) require(symbols ...string) error {
 	return nil
 }
 
-// failure is nil if the call succeeded.
+// failure turns the result of a call into an error, which is nil if the call succeeded.
 func (l library) failure(what string, result nvml.Return) error {
 	switch {
 	case result == nvml.SUCCESS:
@@ -64,16 +65,18 @@ func (l library) gpus(driver nvidia.Driver) ([]nvidia.GPU, error) {
 	if err := l.require(baseSymbols...); err != nil {
 		return nil, err
 	}
-	switch result := l.Init(); result {
+	started := l.Init()
+	switch started {
 	case nvml.SUCCESS:
 		defer func() { _ = l.Shutdown() }()
 	case nvml.ERROR_LIB_RM_VERSION_MISMATCH:
-		return nil, fmt.Errorf("version mismatch between the library (%s) and the loaded kernel module (%s): reboot to finish the upgrade",
+		sides := fmt.Sprintf("the library (%s) and the loaded kernel module (%s)",
 			cmp.Or(driver.LibraryVersion, "unknown"), cmp.Or(driver.Version, "unknown"))
+		return nil, fmt.Errorf("version mismatch between %s: reboot to finish the upgrade", sides)
 	case nvml.ERROR_DRIVER_NOT_LOADED:
 		return nil, errors.New("the driver's kernel module is not loaded, or this process cannot open /dev/nvidiactl")
 	default:
-		return nil, l.failure("starting NVML", result)
+		return nil, l.failure("starting NVML", started)
 	}
 	count, result := l.DeviceGetCount()
 	if err := l.failure("counting GPUs", result); err != nil {
@@ -99,13 +102,17 @@ func (l library) gpu(index int) (nvidia.GPU, error) {
 	uuid, gotUUID := device.GetUUID()
 	minor, gotMinor := device.GetMinorNumber()
 	pci, gotPCI := device.GetPciInfo()
-	err := cmp.Or(l.failure("reading its name", gotName), l.failure("reading its UUID", gotUUID),
-		l.failure("reading its minor number", gotMinor), l.failure("reading its PCI address", gotPCI))
+	err := cmp.Or(
+		l.failure("reading its name", gotName),
+		l.failure("reading its UUID", gotUUID),
+		l.failure("reading its minor number", gotMinor),
+		l.failure("reading its PCI address", gotPCI))
 	if err != nil {
 		return nvidia.GPU{}, err
 	}
 	gpu := nvidia.GPU{PCIDevice: pciDevice(pci), Name: name, UUID: uuid, Index: index, Minor: minor}
-	if gpu.MIG, err = l.migMode(device); gpu.MIG == nvidia.MIGEnabled {
+	gpu.MIG, err = l.migMode(device)
+	if gpu.MIG == nvidia.MIGEnabled {
 		gpu.MIGDevices, err = l.migDevices(device)
 	}
 	return gpu, err
@@ -133,7 +140,8 @@ func (l library) migMode(device nvml.Device) (nvidia.MIGMode, error) {
 	if !l.has("nvmlDeviceGetMigMode") {
 		return nvidia.MIGDisabled, nil // the driver predates MIG
 	}
-	switch mode, _, result := device.GetMigMode(); {
+	mode, _, result := device.GetMigMode()
+	switch {
 	case result != nvml.SUCCESS && result != nvml.ERROR_NOT_SUPPORTED:
 		return "", l.failure("reading its MIG mode", result)
 	case result == nvml.SUCCESS && mode == nvml.DEVICE_MIG_ENABLE:
@@ -156,10 +164,10 @@ func (l library) migDevices(device nvml.Device) ([]nvidia.MIGDevice, error) {
 		if opened == nvml.ERROR_NOT_FOUND || opened == nvml.ERROR_INVALID_ARGUMENT {
 			continue // an empty slot
 		}
-		part, err := nvidia.MIGDevice{}, l.failure("opening it", opened)
-		if err == nil {
-			part, err = l.migDevice(handle, index)
+		if err := l.failure("opening it", opened); err != nil {
+			return nil, fmt.Errorf("MIG device %d: %w", index, err)
 		}
+		part, err := l.migDevice(handle, index)
 		if err != nil {
 			return nil, fmt.Errorf("MIG device %d: %w", index, err)
 		}
@@ -178,5 +186,8 @@ func (l library) migDevice(handle nvml.Device, index int) (nvidia.MIGDevice, err
 		UUID: uuid, Index: index, GPUInstance: gpuInstance, ComputeInstance: computeInstance,
 		Graphics: strings.Contains(name, "+gfx"),
 	}
-	return part, cmp.Or(l.failure("reading its UUID", gotUUID), l.failure("reading its GPU instance", gotGPU), l.failure("reading its compute instance", gotCompute))
+	return part, cmp.Or(
+		l.failure("reading its UUID", gotUUID),
+		l.failure("reading its GPU instance", gotGPU),
+		l.failure("reading its compute instance", gotCompute))
 }
