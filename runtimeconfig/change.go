@@ -40,7 +40,8 @@ func (d *Document) Patch(changes ...Change) (*Document, error) {
 	edit := d.root().Edit()
 	for _, c := range changes {
 		if c.isMasked() {
-			return nil, fmt.Errorf("%s: the change of %s has lost a secret to its JSON form", d.Name(), secret.Path(c.Path))
+			key := secret.Path(c.Path)
+			return nil, fmt.Errorf("%s: the change of %s has lost a secret to its JSON form", d.Name(), key)
 		}
 		if found := edit.Get(c.Path...); !c.expects(found) {
 			where := found.Position()

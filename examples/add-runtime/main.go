@@ -28,7 +28,8 @@ func main() {
 		if *revert && job == "" {
 			return fmt.Errorf("%w: -revert needs -name or -owner", cli.ErrUsage)
 		}
-		if !*revert && (runtime.Name == "" || runtime.Binary == "" && runtime.Type == "") {
+		described := runtime.Name != "" && cmp.Or(runtime.Binary, runtime.Type) != ""
+		if !*revert && !described {
 			return fmt.Errorf("%w: a runtime needs -name, and -binary or -type", cli.ErrUsage)
 		}
 		node, err := p.Discover(ctx)

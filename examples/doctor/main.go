@@ -70,6 +70,7 @@ func run(ctx context.Context, p *cli.Program) error {
 	return r.verdict()
 }
 
+// examine diagnoses the node, and keeps only the settings that have the key.
 func examine(ctx context.Context, root *host.Root, node *host.Node, key runtimeconfig.Path) (r report, err error) {
 	opts := &host.DiagnoseOptions{Driver: *driver}
 	if r.Effective, err = root.Diagnose(node, opts); err != nil {

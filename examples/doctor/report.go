@@ -11,11 +11,13 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
+// report is what doctor prints. With -json, it is the output as it stands.
 type report struct {
 	*runtimeconfig.Effective
 	Upgrade *upgrade `json:"upgrade,omitempty"`
 }
 
+// upgrade is what the release of -upgrade-to would load from the same files.
 type upgrade struct {
 	*runtimeconfig.Effective
 	Changes []runtimeconfig.SettingChange `json:"changes"`
@@ -45,7 +47,9 @@ func printPrediction(node fs.FS, e *runtimeconfig.Effective) {
 	if e.Outcome == runtimeconfig.Runs {
 		fmt.Println("default runtime:", e.Default)
 		for _, name := range slices.Sorted(maps.Keys(e.Runtimes)) {
-			fmt.Println(" ", strings.Join(strings.Fields(name+": "+e.Runtimes[name].Type+" "+e.Runtimes[name].Binary), " "))
+			r := e.Runtimes[name]
+			words := strings.Fields(name + ": " + r.Type + " " + r.Binary) // the type or the binary may be empty
+			fmt.Println(" ", strings.Join(words, " "))
 		}
 	}
 	if len(e.Findings) > 0 {
@@ -53,6 +57,7 @@ func printPrediction(node fs.FS, e *runtimeconfig.Effective) {
 	}
 }
 
+// verdict returns an error if doctor should exit with 1.
 func (r report) verdict() error {
 	count := len(r.Findings.Errors())
 	if r.Upgrade != nil {

@@ -26,7 +26,8 @@ A file's extension gives its format. PATH is a TOML dotted key: a."b.c".0`)
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {
-		if fmt.Fprintln(os.Stderr, err); errors.Is(err, errUsage) {
+		fmt.Fprintln(os.Stderr, err)
+		if errors.Is(err, errUsage) {
 			os.Exit(2)
 		}
 		os.Exit(1)
@@ -42,8 +43,13 @@ type command struct {
 }
 
 var commands = map[string]command{
-	"get": {1, 1, 1, get}, "set": {1, 2, 0, set}, "delete": {1, 1, 0, remove}, "diff": {2, 0, 0, diff},
-	"merge": {2, 0, 0, merge}, "merge3": {3, 0, 0, merge3}, "migrate": {1, 1, 0, migrate},
+	"get":     {files: 1, args: 1, optional: 1, run: get},
+	"set":     {files: 1, args: 2, run: set},
+	"delete":  {files: 1, args: 1, run: remove},
+	"diff":    {files: 2, run: diff},
+	"merge":   {files: 2, run: merge},
+	"merge3":  {files: 3, run: merge3},
+	"migrate": {files: 1, args: 1, run: migrate},
 }
 
 func run(args []string) error {
@@ -52,20 +58,22 @@ func run(args []string) error {
 	}
 	name, args := args[0], args[1:]
 	c, ok := commands[name]
-	if missing := c.files + c.args - len(args); !ok || missing < 0 || missing > c.optional {
+	missing := c.files + c.args - len(args)
+	if !ok || missing < 0 || missing > c.optional {
 		return errUsage
 	}
 	docs := make([]*document, c.files)
 	for i, file := range args[:c.files] {
 		src, err := read(file)
-		if err != nil && (name != "set" || !errors.Is(err, fs.ErrNotExist)) {
+		startsNewFile := name == "set" && errors.Is(err, fs.ErrNotExist)
+		if err != nil && !startsNewFile {
 			return err
 		}
 		if docs[i], err = runtimeconfig.Parse(file, src, runtimeconfig.FormatOf(file)); err != nil {
 			return err
 		}
 	}
-	result, err := c.run(docs, append(args[c.files:], ""))
+	result, err := c.run(docs, append(args[c.files:], "")) // "" stands for an omitted argument
 	if result != nil {
 		_, failed := os.Stdout.Write(result.Bytes())
 		err = errors.Join(err, failed)
@@ -74,10 +82,12 @@ func run(args []string) error {
 }
 
 func read(file string) ([]byte, error) {
-	// Reading a FIFO or a device may never end.
-	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
+	info, err := os.Stat(file)
+	switch {
+	case err != nil: // reading it says why
+	case !info.Mode().IsRegular(): // reading a FIFO or a device may never end
 		return nil, fmt.Errorf("%s: not a regular file", file)
-	} else if err == nil && info.Size() > runtimeconfig.MaxFileSize {
+	case info.Size() > runtimeconfig.MaxFileSize:
 		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", file, runtimeconfig.MaxFileSize>>20)
 	}
 	return os.ReadFile(file)
@@ -126,12 +136,15 @@ func diff(docs []*document, _ []string) (*document, error) {
 }
 
 func merge(docs []*document, _ []string) (*document, error) {
-	for _, doc := range docs {
-		if runtimeconfig.FormatOf(doc.Name()) == runtimeconfig.TOML && doc.Get(runtimeconfig.Path{"plugins"}).Exists() {
-			return withFindings(containerd.Merge(docs[0], docs[1]))
-		}
+	base, overlay := docs[0], docs[1]
+	if isContainerdConfig(base) || isContainerdConfig(overlay) {
+		return withFindings(containerd.Merge(base, overlay))
 	}
-	return runtimeconfig.Merge(docs[0], docs[1])
+	return runtimeconfig.Merge(base, overlay)
+}
+
+func isContainerdConfig(doc *document) bool {
+	return runtimeconfig.FormatOf(doc.Name()) == runtimeconfig.TOML && doc.Get(runtimeconfig.Path{"plugins"}).Exists()
 }
 
 func merge3(docs []*document, _ []string) (*document, error) {

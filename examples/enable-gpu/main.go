@@ -19,7 +19,8 @@ const owner = "enable-gpu"
 func main() {
 	asDefault := flag.Bool("default", false, "make nvidia the default runtime")
 	revert := flag.Bool("revert", false, "take back what this program did")
-	watch := flag.Bool("watch", false, "with -apply: keep running, and put the runtimes back whenever they are overwritten")
+	watch := flag.Bool("watch", false,
+		"with -apply: keep running, and put the runtimes back whenever they are overwritten")
 
 	cli.Main(func(ctx context.Context, p *cli.Program) error {
 		if *revert && *watch {

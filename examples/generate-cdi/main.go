@@ -25,7 +25,8 @@ import (
 )
 
 func main() {
-	driverRoot := flag.String("driver-root", "", "the node's `folder` that holds the driver, such as /run/nvidia/driver (default: discovered)")
+	driverRoot := flag.String("driver-root", "",
+		"the node's `folder` that holds the driver, such as /run/nvidia/driver (default: discovered)")
 
 	cli.Main(func(ctx context.Context, p *cli.Program) error {
 		folder, err := onNode(p, *driverRoot)
@@ -33,7 +34,8 @@ func main() {
 			return err
 		}
 		inv := nvidia.Scan(p.Root, nvidia.ScanOptions{DriverRoot: folder})
-		switch gpus, err := nvml.GPUs(p.Dir(), inv.Driver); {
+		gpus, err := nvml.GPUs(p.Dir(), inv.Driver)
+		switch {
 		case errors.Is(err, nvml.ErrUnavailable):
 			fmt.Fprintf(os.Stderr, "%v. Reading /proc instead.\n", err)
 		case err != nil:
@@ -68,5 +70,6 @@ func onNode(p *cli.Program, folder string) (string, error) {
 	if inner, err := filepath.Rel(root, local); err == nil && filepath.IsLocal(inner) {
 		return path.Join("/", filepath.ToSlash(inner)), nil
 	}
-	return "", fmt.Errorf("-driver-root: the node has no folder %s; for one of this machine's, pass a -root that holds it, such as /", folder)
+	const hint = "for one of this machine's, pass a -root that holds it, such as /"
+	return "", fmt.Errorf("-driver-root: the node has no folder %s; %s", folder, hint)
 }

@@ -16,13 +16,15 @@ import (
 // system is how one family of EKS images takes its containerd configuration.
 type system struct {
 	newestVersion int
-	adapt         func(*containerd.CRI) error
-	wrap          func(config string, version int) (string, error)
+	// adapt fits the settings to what the image's boot does with them.
+	adapt func(*containerd.CRI) error
+	// wrap turns the text of config.toml into user data.
+	wrap func(config string, version int) (string, error)
 }
 
 var systems = map[string]system{
-	"al2":    {2, adaptToBootstrap, script},
-	"al2023": {3, adaptToNodeadm, nodeConfig},
+	"al2":    {newestVersion: 2, adapt: adaptToBootstrap, wrap: script},
+	"al2023": {newestVersion: 3, adapt: adaptToNodeadm, wrap: nodeConfig},
 }
 
 // releases are those that the images have for each config version.
@@ -39,28 +41,38 @@ func (s system) render(doc *runtimeconfig.Document) (string, runtimeconfig.Findi
 		return "", nil, err
 	}
 	doc, err = containerd.Update(doc, func(c *containerd.Config) error {
-		// EKS's kubelet uses systemd's cgroups.
-		for _, r := range ancestors(&c.CRI) {
-			r.Type, r.Options.SystemdCgroup = runcType, cmp.Or(r.Options.SystemdCgroup, new(true))
-			if !*r.Options.SystemdCgroup {
-				findings = append(findings, runtimeconfig.Finding{
-					Code: codeCgroupDriver, Severity: runtimeconfig.SeverityWarning,
-					Message: "SystemdCgroup is false, and the kubelet of EKS uses systemd unless told otherwise",
-					Remedy:  "Set it to true, or give the kubelet the cgroupfs driver.",
-				})
-			}
-		}
+		findings = append(findings, useSystemdCgroups(&c.CRI)...)
 		return s.adapt(&c.CRI)
 	})
 	if err != nil {
 		return "", findings, err
 	}
-	src, more, err := containerd.Daemon{Release: releases[version]}.Rewrite(doc.Bytes(), nvidia.Options{Default: "nvidia"}.Intent())
-	if findings = append(findings, more...); err != nil {
+	daemon := containerd.Daemon{Release: releases[version]}
+	src, more, err := daemon.Rewrite(doc.Bytes(), nvidia.Options{Default: "nvidia"}.Intent())
+	findings = append(findings, more...)
+	if err != nil {
 		return "", findings, err
 	}
-	text, err := s.wrap(strings.TrimSuffix(strings.TrimPrefix(string(src), "\ufeff"), "\n")+"\n", version)
+	// Inside other text, the file needs a final newline and no byte-order mark.
+	text := strings.TrimPrefix(string(src), "\ufeff")
+	text, err = s.wrap(strings.TrimSuffix(text, "\n")+"\n", version)
 	return text, findings, err
+}
+
+// useSystemdCgroups follows the kubelet of EKS, unless the files say otherwise.
+func useSystemdCgroups(cri *containerd.CRI) (findings runtimeconfig.Findings) {
+	for _, r := range baseRuntimes(cri) {
+		r.Type = runcType
+		r.Options.SystemdCgroup = cmp.Or(r.Options.SystemdCgroup, new(true))
+		if !*r.Options.SystemdCgroup {
+			findings = append(findings, runtimeconfig.Finding{
+				Code: codeCgroupDriver, Severity: runtimeconfig.SeverityWarning,
+				Message: "SystemdCgroup is false, and the kubelet of EKS uses systemd unless told otherwise",
+				Remedy:  "Set it to true, or give the kubelet the cgroupfs driver.",
+			})
+		}
+	}
+	return findings
 }
 
 const (
@@ -70,8 +82,8 @@ const (
 	codeCgroupDriver runtimeconfig.Code = "userdata.cgroup-driver"
 )
 
-// ancestors returns runc and the default runtime, from which the NVIDIA ones inherit.
-func ancestors(cri *containerd.CRI) []*containerd.Runtime {
+// baseRuntimes returns runc and the default runtime, from which the NVIDIA ones inherit.
+func baseRuntimes(cri *containerd.CRI) []*containerd.Runtime {
 	runtimes := slices.Compact([]*containerd.Runtime{cri.Runtime("runc"), cri.Runtimes[cri.DefaultRuntimeName]})
 	return slices.DeleteFunc(runtimes, func(r *containerd.Runtime) bool {
 		return r == nil || cmp.Or(r.Type, runcType) != runcType
@@ -97,9 +109,11 @@ func script(config string, _ int) (string, error) {
 	config = commentedImage.ReplaceAllString(config, "$1$3\n$1$2")
 	for line := range strings.Lines(config) {
 		if strings.Contains(line, "sandbox_image") && !harmlessLine.MatchString(line) {
-			return "", errors.New(`AL2 runs each line that mentions sandbox_image as shell: write it on a line of its own, as sandbox_image = "IMAGE"`)
+			return "", errors.New(`AL2 runs each line that mentions sandbox_image as shell: ` +
+				`write it on a line of its own, as sandbox_image = "IMAGE"`)
 		}
 	}
+	// The here-document ends at a word that the file does not hold.
 	end := "EOF"
 	for n := 1; strings.Contains(config, end); n++ {
 		end = fmt.Sprint("EOF_", n)
@@ -117,10 +131,11 @@ func adaptToNodeadm(cri *containerd.CRI) error {
 		cri.SandboxImage = "" // nodeadm names its own, and replaces nothing
 	}
 	if len(cri.Registry.Mirrors) > 0 {
-		return errors.New("nodeadm sets registry.config_path, and with registry.mirrors beside it containerd serves no CRI: use hosts.toml files")
+		return errors.New("nodeadm sets registry.config_path, " +
+			"and with registry.mirrors beside it containerd serves no CRI: use hosts.toml files")
 	}
 	// nodeadm gives its limits only to the one runtime that it declares.
-	for _, r := range ancestors(cri) {
+	for _, r := range baseRuntimes(cri) {
 		r.BaseRuntimeSpec = cmp.Or(r.BaseRuntimeSpec, "/etc/containerd/base-runtime-spec.json")
 	}
 	return nil
@@ -133,12 +148,15 @@ var (
 
 func nodeConfig(config string, version int) (string, error) {
 	if version == 2 && strings.Contains(config, "io.containerd.cri.v1.") {
-		return "", errors.New(`nodeadm takes any text with "io.containerd.cri.v1." in it, even in a comment, for version 3: remove that, or migrate the base`)
+		return "", errors.New(`nodeadm takes any text with "io.containerd.cri.v1." in it, ` +
+			`even in a comment, for version 3: remove that, or migrate the base`)
 	}
 	if version == 3 && binDirs.MatchString(config) && !usualBinDirs.MatchString(config) {
-		return "", errors.New("nodeadm sets cni.bin_dir, and with other bin_dirs beside it containerd serves no CRI: use bin_dir")
+		return "", errors.New("nodeadm sets cni.bin_dir, " +
+			"and with other bin_dirs beside it containerd serves no CRI: use bin_dir")
 	}
-	doc, err := runtimeconfig.Parse("NodeConfig", []byte("apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\n"), runtimeconfig.YAML)
+	const header = "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\n"
+	doc, err := runtimeconfig.Parse("NodeConfig", []byte(header), runtimeconfig.YAML)
 	if err != nil {
 		return "", err
 	}

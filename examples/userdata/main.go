@@ -93,7 +93,8 @@ func load(base string, overrides []string) ([]*runtimeconfig.Document, error) {
 	var docs []*runtimeconfig.Document
 	for _, name := range append([]string{cmp.Or(base, sampleBase)}, overrides...) {
 		read := os.ReadFile
-		if base == "" && (name == sampleBase || name == sampleOverride) {
+		isSample := name == sampleBase || name == sampleOverride
+		if base == "" && isSample {
 			read = samples.ReadFile
 		}
 		src, err := read(name)

@@ -1,16 +1,19 @@
-// Package merge combines trees. Tables merge by key, and the lists that it knows
-// merge by what identifies their items. Any other list is one value.
 package merge
 
 import (
+	"cmp"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// identifiers say, by the key of a list, what tells its items apart.
-var identifiers = map[string]func(*tree.Node) string{
+// identifier returns what tells an item from the others in its list, or "" if nothing does.
+type identifier func(item *tree.Node) string
+
+// identifiers are by the key of their list.
+var identifiers = map[string]identifier{
 	// CDI
 	"devices":        member("name"),
 	"mounts":         member("containerPath"),
@@ -32,7 +35,8 @@ var identifiers = map[string]func(*tree.Node) string{
 	"endpoint":         (*tree.Node).Str,
 }
 
-func member(key string) func(*tree.Node) string {
+// member identifies a table by one of its values.
+func member(key string) identifier {
 	return func(item *tree.Node) string {
 		// YAML lets people write a device's name as a number.
 		if id := item.Get(key); id != nil {
@@ -42,37 +46,46 @@ func member(key string) func(*tree.Node) string {
 	}
 }
 
+// variable identifies "NAME=value" by its name.
 func variable(item *tree.Node) string {
 	name, _, _ := strings.Cut(item.Str(), "=")
 	return name
 }
 
-// keyed returns the values found under key as tables, if they all merge member by
-// member. An absent value becomes an empty table.
-func keyed(key string, values ...*tree.Node) ([]*tree.Node, bool) {
-	tables, kind := make([]*tree.Node, len(values)), tree.Absent
+// asTables returns the values that several files have under key, each as a table to
+// merge member by member. It returns false if they differ in kind, or one has no members.
+func asTables(key string, values ...*tree.Node) ([]*tree.Node, bool) {
+	kind := cmp.Or(values...).Type()
+	tables := make([]*tree.Node, len(values))
 	for i, value := range values {
-		switch {
-		case value == nil:
-			tables[i] = tree.NewTable()
-			continue
-		case kind != tree.Absent && kind != value.Kind:
+		if value != nil && value.Kind != kind {
 			return nil, false
-		case value.Kind == tree.Table:
-			tables[i] = value
-		case value.Kind == tree.Array && identifiers[key] != nil:
-			tables[i] = byIdentity(value, identifiers[key])
 		}
-		if kind = value.Kind; tables[i] == nil {
+		tables[i] = asTable(key, value)
+		if tables[i] == nil {
 			return nil, false
 		}
 	}
 	return tables, true
 }
 
+// asTable returns nil for a value that merges only as a whole.
+func asTable(key string, value *tree.Node) *tree.Node {
+	switch {
+	case value == nil:
+		return tree.NewTable()
+	case value.Kind == tree.Table:
+		return value
+	case value.Kind == tree.Array && identifiers[key] != nil:
+		return byIdentity(value, identifiers[key])
+	}
+	return nil
+}
+
 // byIdentity returns a list's items as a table, or nil if one has no identity.
-// The second item of one identity answers to the second in another list.
-func byIdentity(list *tree.Node, identify func(*tree.Node) string) *tree.Node {
+// A repeated identity is numbered, so ["A=1", "A=2"] has the keys "A" and "A #2", and
+// its second item merges with the second "A" of another list.
+func byIdentity(list *tree.Node, identify identifier) *tree.Node {
 	table := tree.NewTable()
 	seen := make(map[string]int, len(list.Children))
 	for _, item := range list.Children {
@@ -80,8 +93,9 @@ func byIdentity(list *tree.Node, identify func(*tree.Node) string) *tree.Node {
 		if id == "" {
 			return nil
 		}
-		if seen[id]++; seen[id] > 1 {
-			id += " #" + tree.NewInt(int64(seen[id])).Text
+		seen[id]++
+		if seen[id] > 1 {
+			id += " #" + strconv.Itoa(seen[id])
 		}
 		table.Append(item.Named(id))
 	}

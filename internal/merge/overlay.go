@@ -9,6 +9,7 @@ const deleteKey = "$delete"
 // "$delete" = true, deletes.
 func Overlay(base, overlay *tree.Node) *tree.Node { return overlayAt("", base, overlay) }
 
+// overlayAt merges the values that two tables have under key. A nil result deletes the key.
 func overlayAt(key string, base, overlay *tree.Node) *tree.Node {
 	switch {
 	case overlay == nil:
@@ -16,26 +17,28 @@ func overlayAt(key string, base, overlay *tree.Node) *tree.Node {
 	case overlay.Kind == tree.Null || overlay.Get(deleteKey).True():
 		return nil
 	case !base.Is(overlay.Kind):
-		base = nil
+		base = nil // a value of another kind is replaced, not merged
 	}
-	tables, ok := keyed(key, base, overlay)
+	tables, ok := asTables(key, base, overlay)
 	if !ok {
 		return overlay
 	}
-	edit := tables[0].Edit()
-	for _, member := range tables[1].Children {
+	lower, upper := tables[0], tables[1]
+	edit := lower.Edit()
+	for _, member := range upper.Children {
 		// Setting one key of a table cannot fail.
-		_ = edit.Set([]string{member.Key}, overlayAt(member.Key, tables[0].Get(member.Key), member))
+		_ = edit.Set([]string{member.Key}, overlayAt(member.Key, lower.Get(member.Key), member))
 	}
-	switch merged := edit.Done().Children; {
-	case base != nil:
+	merged := edit.Done().Children
+	if base != nil {
 		return base.WithChildren(merged)
-	case len(merged) == 0 && len(overlay.Children) > 0:
-		// It held nothing but deletions of what is not there.
-		return nil
-	case tree.Equal(overlay, overlay.WithChildren(merged)):
-		return overlay
-	default:
-		return overlay.WithChildren(merged)
 	}
+	if len(merged) == 0 && len(overlay.Children) > 0 {
+		return nil // it held nothing but deletions of what is not there
+	}
+	if withoutDeletions := overlay.WithChildren(merged); !tree.Equal(overlay, withoutDeletions) {
+		return withoutDeletions
+	}
+	// The overlay's own node, unlike a copy, is still as its file has it.
+	return overlay
 }

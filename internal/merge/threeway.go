@@ -24,14 +24,15 @@ func ThreeWay(base, ours, theirs *tree.Node) (*tree.Node, []Conflict) {
 // Undo returns current without the changes that turned before into after. What
 // others have changed since stays, even inside a table that those changes made.
 func Undo(before, after, current *tree.Node) (*tree.Node, []Conflict) {
-	m := merger{peel: true}
+	m := merger{deletesByMember: true}
 	return m.merge(nil, after, current, before), m.conflicts
 }
 
 type merger struct {
-	// peel merges the deletion of a table member by member.
-	peel      bool
-	conflicts []Conflict
+	// deletesByMember is for a table that they deleted and we changed. In place of a
+	// conflict over the whole table, the members that we left alone go.
+	deletesByMember bool
+	conflicts       []Conflict
 }
 
 func (m *merger) merge(path []string, base, ours, theirs *tree.Node) *tree.Node {
@@ -45,36 +46,44 @@ func (m *merger) merge(path []string, base, ours, theirs *tree.Node) *tree.Node 
 	if len(path) > 0 {
 		key = path[len(path)-1]
 	}
-	tables, ok := keyed(key, base, ours, theirs)
-	if !ok || ours == nil || theirs == nil && !m.peel {
+	tables, hasMembers := asTables(key, base, ours, theirs)
+	deletedWhole := theirs == nil && !m.deletesByMember
+	if !hasMembers || ours == nil || deletedWhole {
 		m.conflicts = append(m.conflicts, Conflict{slices.Clone(path), base, ours, theirs})
 		return ours
 	}
-	// Their order of a list counts if we left its order alone.
-	first, second := tables[1], tables[2]
-	swapped := ours.Kind == tree.Array && sameOrder(tables[0], first) && !sameOrder(tables[0], second)
-	if swapped {
-		first, second = second, first
-	}
-	var merged, added []*tree.Node
-	for _, step := range tree.Align(first, second) {
-		name := cmp.Or(step.Old, step.New).Key
-		n := m.merge(append(path, name), tables[0].Get(name), tables[1].Get(name), tables[2].Get(name)).Named(name)
-		switch {
-		case step.Old == nil:
-			added = append(added, n)
-		case step.New == nil:
-			// Where both add at one place, the first side's come first.
-			merged = append(merged, n)
-		default:
-			merged, added = append(append(merged, added...), n), nil
-		}
-	}
-	result := ours.WithChildren(append(merged, added...))
+	result := ours.WithChildren(m.mergeMembers(path, ours.Kind, tables[0], tables[1], tables[2]))
 	if theirs == nil && len(result.Children) == 0 {
 		return nil
 	}
 	return result
+}
+
+// mergeMembers merges three tables, which stand for values of the given kind. A
+// member that is deleted is nil in the result.
+func (m *merger) mergeMembers(path []string, kind tree.Kind, base, ours, theirs *tree.Node) []*tree.Node {
+	// The leading side decides the order. That is ours, unless only they reordered a list.
+	leading, other := ours, theirs
+	if kind == tree.Array && sameOrder(base, ours) && !sameOrder(base, theirs) {
+		leading, other = theirs, ours
+	}
+	// Where both sides add at one place, the other side's members wait for the leading side's.
+	var merged, waiting []*tree.Node
+	for _, step := range tree.Align(leading, other) {
+		key := cmp.Or(step.Old, step.New).Key
+		member := m.merge(append(path, key), base.Get(key), ours.Get(key), theirs.Get(key)).Named(key)
+		switch {
+		case step.Old == nil: // only on the other side
+			waiting = append(waiting, member)
+		case step.New == nil: // only on the leading side
+			merged = append(merged, member)
+		default:
+			merged = append(merged, waiting...)
+			merged = append(merged, member)
+			waiting = nil
+		}
+	}
+	return append(merged, waiting...)
 }
 
 // sameOrder reports whether the members that two tables share stand in one order.

@@ -34,7 +34,8 @@ func (p *Program) Watch(ctx context.Context, node *host.Node, owner string, edit
 		return fmt.Errorf("%w: -watch writes to the node, so it needs -apply", ErrUsage)
 	}
 	report := func(result host.Result, err error) {
-		if p.report(result, err); err != nil {
+		p.report(result, err)
+		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
 		}
 	}
@@ -57,9 +58,10 @@ func (p *Program) options(node *host.Node) *host.ApplyOptions {
 func (p *Program) show(plan *runtimeconfig.Plan) bool {
 	diff := plan.Diff()
 	fmt.Fprint(p.Out, diff)
-	// An edit's findings are about lines that the plan may have moved.
+	// These findings get no source lines, since the plan may have moved those.
 	for _, f := range plan.Findings() {
-		if fmt.Fprintln(os.Stderr, f); f.Remedy != "" {
+		fmt.Fprintln(os.Stderr, f)
+		if f.Remedy != "" {
 			fmt.Fprintln(os.Stderr, "  remedy:", f.Remedy)
 		}
 	}
@@ -73,8 +75,11 @@ func (p *Program) report(result host.Result, err error) {
 	if result.Recovered {
 		fmt.Fprintln(os.Stderr, "Recovered from an interrupted change.")
 	}
-	if result.Plan != nil && p.show(result.Plan) && err == nil {
-		fmt.Fprintln(os.Stderr, "Written.")
+	if result.Plan != nil {
+		changesFiles := p.show(result.Plan)
+		if changesFiles && err == nil {
+			fmt.Fprintln(os.Stderr, "Written.")
+		}
 	}
 	switch {
 	case err != nil:

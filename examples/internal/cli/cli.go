@@ -43,7 +43,8 @@ func Main(run func(context.Context, *Program) error) {
 	flag.StringVar(&p.daemon, "daemon", "", "containerd, docker or crio (default: discovered)")
 	flag.StringVar(&p.release, "release", "", "the daemon's release, `X.Y.Z` (default: discovered)")
 	flag.BoolVar(&p.Applies, "apply", false, "write the changes")
-	flag.BoolVar(&p.restart, "restart", false, "with -apply: reload or restart the daemon, and roll back if it does not come up")
+	flag.BoolVar(&p.restart, "restart", false,
+		"with -apply: reload or restart the daemon, and roll back if it does not come up")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -53,7 +54,8 @@ func Main(run func(context.Context, *Program) error) {
 		return
 	}
 	fmt.Fprintln(os.Stderr, err)
-	if refused, ok := errors.AsType[*runtimeconfig.RefusedError](err); ok && slices.ContainsFunc(refused.Findings, hasFix) {
+	refused, isRefusal := errors.AsType[*runtimeconfig.RefusedError](err)
+	if isRefusal && slices.ContainsFunc(refused.Findings, hasFix) {
 		fmt.Fprintln(os.Stderr, `"doctor -fix -apply" can fix this.`)
 	}
 	if errors.Is(err, ErrUsage) {
@@ -65,15 +67,18 @@ func Main(run func(context.Context, *Program) error) {
 
 func hasFix(f runtimeconfig.Finding) bool { return f.Fix != nil }
 
+// releasePattern matches "1.7.35", and a package's version such as "5:28.2.2-1~debian".
+var releasePattern = regexp.MustCompile(`^(\d+:)?v?\d+(\.\d+)*([-+~].*)?$`)
+
 // CheckRelease refuses a flag's value that is neither empty nor a release.
 func CheckRelease(release string) error {
-	if !regexp.MustCompile(`^$|^(\d+:)?v?\d+(\.\d+)*([-+~].*)?$`).MatchString(release) {
+	if release != "" && !releasePattern.MatchString(release) {
 		return fmt.Errorf("%w: %q is not a release of the form X.Y.Z", ErrUsage, release)
 	}
 	return nil
 }
 
-func (p *Program) run(ctx context.Context, run func(context.Context, *Program) error) (err error) {
+func (p *Program) checkFlags() error {
 	daemons := []runtimeconfig.DaemonName{"", runtimeconfig.Containerd, runtimeconfig.Docker, runtimeconfig.CRIO}
 	switch {
 	case flag.NArg() > 0:
@@ -82,8 +87,13 @@ func (p *Program) run(ctx context.Context, run func(context.Context, *Program) e
 		return fmt.Errorf("%w: -daemon is containerd, docker or crio, not %q", ErrUsage, p.daemon)
 	case p.restart && p.dir == "":
 		return fmt.Errorf("%w: -restart needs -root, since the sample node runs no daemon", ErrUsage)
-	case CheckRelease(p.release) != nil:
-		return CheckRelease(p.release)
+	}
+	return CheckRelease(p.release)
+}
+
+func (p *Program) run(ctx context.Context, run func(context.Context, *Program) error) (err error) {
+	if err := p.checkFlags(); err != nil {
+		return err
 	}
 	if p.dir == "" {
 		fmt.Fprintln(os.Stderr, "Using a throwaway sample node. For a real one, pass -root.")

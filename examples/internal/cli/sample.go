@@ -15,7 +15,8 @@ var sample []byte
 
 func writeSample(dir string) error {
 	for _, file := range txtar.Parse(sample).Files {
-		name, mode := filepath.Join(dir, file.Name), fs.FileMode(0o644)
+		name := filepath.Join(dir, file.Name)
+		mode := fs.FileMode(0o644)
 		if bytes.HasPrefix(file.Data, []byte("#!")) {
 			mode = 0o755
 		}
