@@ -245,8 +245,11 @@ func TestDocumentsAreSafeForConcurrentUse(t *testing.T) {
 }
 
 func TestFormatString(t *testing.T) {
-	formats := []runtimeconfig.Format{runtimeconfig.TOML, runtimeconfig.JSON, runtimeconfig.YAML, 0, 9}
-	assert.Equal(t, "[TOML JSON YAML Format(0) Format(9)]", fmt.Sprint(formats))
+	for format, want := range map[runtimeconfig.Format]string{
+		runtimeconfig.TOML: "TOML", runtimeconfig.JSON: "JSON", runtimeconfig.YAML: "YAML", 0: "Format(0)", 9: "Format(9)",
+	} {
+		assert.Equal(t, want, format.String())
+	}
 }
 
 func TestDocumentEqual(t *testing.T) {

@@ -32,7 +32,7 @@ func TestNilArguments(t *testing.T) {
 	for _, c := range callables(t) {
 		t.Run(c.name, func(t *testing.T) {
 			skipIfPending(t, c.name)
-			c.try(t, node, nil)
+			_ = c.try(t, node, nil)
 			allNil, allZero := map[int]reflect.Value{}, map[int]reflect.Value{}
 			for i := range c.parameters {
 				for n, bad := range unsound(c.function.Type().In(i)) {
@@ -43,8 +43,8 @@ func TestNilArguments(t *testing.T) {
 					c.checkError(t, i, bad, c.try(t, node, map[int]reflect.Value{i: bad}))
 				}
 			}
-			c.try(t, node, allNil)
-			c.try(t, node, allZero)
+			_ = c.try(t, node, allNil)
+			_ = c.try(t, node, allZero)
 		})
 	}
 }
@@ -88,7 +88,8 @@ func callables(t *testing.T) []callable {
 	return all
 }
 
-// unsound returns the nil and zero values that a caller may pass as a type, nil first.
+// unsound returns the nil and zero values that a caller may pass as a type, from the
+// plain nil to the pointer to a zero value.
 func unsound(t reflect.Type) []reflect.Value {
 	values := []reflect.Value{reflect.Zero(t)}
 	add := func(more ...any) {

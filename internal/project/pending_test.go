@@ -8,10 +8,12 @@ import (
 // pending names the packages, types and functions that do not yet pass
 // TestNilArguments or TestPublicTypesCompare. This file goes with its last entry.
 var pending = []string{
-	"containerd", "docker", "crio", "host", "host/live",
+	"containerd", "docker", "crio",
 	"runtimeconfig.Daemon", "runtimeconfig.Draft", "runtimeconfig.Plan",
 	"runtimeconfig.SourceError.Error", "runtimeconfig.Findings.Describe",
 	"runtimeconfig.NewPlan", "runtimeconfig.Revert", "root.NewPlan", "root.Revert",
+	// These wait only for Daemon and Plan.
+	"host.Node", "host.Result", "host.Root.Apply",
 }
 
 func skipIfPending(t *testing.T, name string) {
