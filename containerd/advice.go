@@ -4,53 +4,26 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// advise returns all findings: first what decides the outcome.
-func (p *prediction) advise(declared []declaration) runtimeconfig.Findings {
-	findings := slices.Concat(runtimeconfig.Findings{}, p.faults)
+// advise returns the findings that do not decide the outcome.
+func (p *prediction) advise(declared []declaration) (findings []engine.Finding) {
 	for _, runtime := range p.runtimes().Members() {
 		findings = append(findings, p.adviseRuntime(runtime)...)
 	}
-	findings = slices.Concat(findings, p.adviseChance(), p.adviseSpellings(), p.adviseUnused(declared),
-		p.adviseUnknownPlugins(), p.adviseUnread(), p.adviseHosts(), p.adviseDeprecated(p.config, p.schema, nil), caveats(p))
-	// One file can be imported under two names.
-	seen := map[string]bool{}
-	return slices.DeleteFunc(append(runtimeconfig.Findings{}, findings...), func(f runtimeconfig.Finding) bool {
-		repeated := seen[f.String()]
-		seen[f.String()] = true
-		return repeated
-	})
-}
-
-// adviseOtherReleases says, where the release is unknown, what would go wrong on
-// another that can read the files.
-func (p *prediction) adviseOtherReleases() (findings runtimeconfig.Findings) {
-	for _, number := range slices.Backward(p.candidates()) {
-		if number == p.release {
-			continue
-		}
-		other, err := p.predict(number, nil)
-		if err != nil || other.fitness() < 0 || other.fitness() >= p.fitness() {
-			continue
-		}
-		for _, f := range other.faults {
-			if !slices.ContainsFunc(findings, func(earlier runtimeconfig.Finding) bool { return earlier.Position == f.Position }) {
-				findings = append(findings, problem(codeUnknownRelease, finding(f).at(), "if this is %s, %s", other.name(), f.Message).
-					remedy("Give the release.").as(runtimeconfig.SeverityInfo))
-			}
-		}
-	}
-	return findings
+	return slices.Concat(findings, p.adviseChance(), p.adviseSpellings(), p.adviseUnused(declared),
+		p.adviseUnknownPlugins(), p.adviseUnread(), p.adviseHosts(), p.adviseDeprecated(p.config, p.schema, nil))
 }
 
 // adviseOn returns the findings that concern an intent. None is more than a
 // warning, since the daemon will load what was asked for.
-func (p *prediction) adviseOn(in runtimeconfig.Intent) (findings runtimeconfig.Findings) {
+func (p *prediction) adviseOn(in runtimeconfig.Intent) (findings []engine.Finding) {
 	for _, runtime := range p.runtimes().Members() {
 		asked := runtime.Key == in.Default || slices.ContainsFunc(in.Runtimes, func(r runtimeconfig.Runtime) bool { return r.Name == runtime.Key })
 		if !asked && in.Default == "" {
@@ -58,88 +31,78 @@ func (p *prediction) adviseOn(in runtimeconfig.Intent) (findings runtimeconfig.F
 		}
 		for _, f := range p.adviseRuntime(runtime) {
 			if asked || f.Code == codeCgroupMismatch {
-				findings = append(findings, finding(f).as(runtimeconfig.SeverityWarning))
+				findings = append(findings, f.Warning())
 			}
 		}
 	}
-	return findings
-}
-
-// adviseSince returns the findings that an edit has brought about, as warnings at most.
-func (p *prediction) adviseSince(before *prediction) (findings runtimeconfig.Findings) {
-	known := map[string]bool{}
-	for _, f := range before.advise(before.declarations()) {
-		known[f.Message] = true
-	}
-	for _, f := range withoutFixes(p.advise(p.declarations())) {
-		if f.Severity != runtimeconfig.SeverityInfo && !known[f.Message] {
-			findings = append(findings, finding(f).as(runtimeconfig.SeverityWarning))
-		}
+	if imports := p.config.Get("imports"); p.Node == nil && !imports.IsZero() {
+		findings = append(findings, engine.Problem(codeImportsUnseen, imports.Position(), "the imported files, which can override this one, were not seen").
+			Do("Where the node is at hand, plan the edit with Ensure.").Info())
 	}
 	return findings
 }
 
 // adviseRuntime finds what will fail a runtime's pods.
-func (p *prediction) adviseRuntime(runtime *tree.Node) (findings runtimeconfig.Findings) {
+func (p *prediction) adviseRuntime(runtime *tree.Node) (findings []engine.Finding) {
 	shim := shimOf(runtime)
 	if shim == "" && runtime.Get("runtime_path").Str() == "" {
-		f := problem(codeNoRuntimeType, runtime.Position(), "the runtime %q has no runtime_type, so its pods fail", runtime.Key).
-			remedy("Set runtime_type, which for runc and its like is %q.", runcShim)
+		f := engine.Problem(codeNoRuntimeType, runtime.Position(), "the runtime %q has no runtime_type, so its pods fail", runtime.Key).
+			Do("Set runtime_type, which for runc and its like is %q.", runcShim)
 		if runtime.Key == runcName || runtime.Get("options", "BinaryName").Str() != "" {
-			f = f.fix(p.fixRuntime(runtime.Key, tree.NewString(runcShim), "runtime_type"))
+			f = f.Fixed(p.fixRuntime(runtime.Key, tree.NewString(runcShim), "runtime_type"))
 		}
-		findings = append(findings, f.as(runtimeconfig.SeverityError))
+		findings = append(findings, f)
 	}
 	if isRuncShim(cmp.Or(shim, runcShim)) {
 		findings = append(findings, p.adviseOptions(runtime)...)
 	}
-	if p.node != nil {
+	if p.Node != nil {
 		findings = append(findings, p.advisePrograms(runtime)...)
 	}
 	if name := runtime.Get("snapshotter"); name.Str() != "" {
 		if cause := p.snapshotterFault(name.Text); cause != "" {
-			findings = append(findings, problem(codeSnapshotter, name.Position(), "the snapshotter %q %s, so the pods of %q fail", name.Text, cause, runtime.Key).
-				remedy("Set it up, or name another.").as(runtimeconfig.SeverityWarning))
+			findings = append(findings, engine.Problem(codeSnapshotter, name.Position(), "the snapshotter %q %s, so the pods of %q fail", name.Text, cause, runtime.Key).
+				Do("Set it up, or name another.").Warning())
 		}
 	}
 	standard := p.defaultRuntime()
 	own, ownKnown := p.usesSystemd(runtime)
 	if usual, known := p.usesSystemd(standard); known && ownKnown && own != usual {
 		option := runtime.Get("options", "SystemdCgroup")
-		f := problem(codeCgroupMismatch, firstPosition(option, runtime, standard), "the runtime %q has SystemdCgroup = %t, and the default runtime %q has %t",
-			runtime.Key, own, standard.Key, usual).see(standard.Get("options", "SystemdCgroup")).remedy("Give every runtime the kubelet's cgroup driver.")
+		f := engine.Problem(codeCgroupMismatch, tree.FirstPosition(option, runtime, standard), "the runtime %q has SystemdCgroup = %t, and the default runtime %q has %t",
+			runtime.Key, own, standard.Key, usual).See(standard.Get("options", "SystemdCgroup")).Do("Give every runtime the kubelet's cgroup driver.")
 		// Where this one says nothing and the default does, the author's wish is plain.
 		if usual && (option == nil || option.Source == nil) {
-			f = f.fix(p.fixRuntime(runtime.Key, tree.NewBool(true), "options", "SystemdCgroup"))
+			f = f.Fixed(p.fixRuntime(runtime.Key, tree.NewBool(true), "options", "SystemdCgroup"))
 		}
-		findings = append(findings, f.as(runtimeconfig.SeverityWarning))
+		findings = append(findings, f.Warning())
 	}
 	return findings
 }
 
 // fixRuntime returns a fix that sets a value in a runtime that still exists.
-func (p *prediction) fixRuntime(name string, value *tree.Node, path ...string) runtimeconfig.Edit {
+func (p *prediction) fixRuntime(name string, value *tree.Node, path ...string) engine.Step {
 	return p.fixSettings(func(now *prediction) *tree.Node {
 		if now.runtimes().Get(name) == nil {
 			return now.config
 		}
-		return with(now.config, append(now.key(runtimesSetting, name), path...), value)
+		return tree.Put(now.config, append(now.key(runtimesSetting, name), path...), value)
 	})
 }
 
-func (p *prediction) adviseOptions(runtime *tree.Node) (findings runtimeconfig.Findings) {
+func (p *prediction) adviseOptions(runtime *tree.Node) (findings []engine.Finding) {
 	options := runtime.Get("options")
 	for _, option := range options.Members() {
 		switch known := optionKeys.member(option.Key, p.release); {
-		case known == nil && optionKeys.lastMember(option.Key) != nil && isZero(option):
+		case known == nil && optionKeys.lastMember(option.Key) != nil && option.IsZero():
 		case known == nil:
-			f := problem(codeUnknownKey, option.Position(), "runc's shim ignores the unknown option %s of %q", tree.FormatPath([]string{option.Key}), runtime.Key).
-				remedy("Correct or delete it.")
-			findings = append(findings, p.suggestKey(f, option, options, optionKeys).as(runtimeconfig.SeverityWarning))
+			f := engine.Problem(codeUnknownKey, option.Position(), "runc's shim ignores the unknown option %s of %q", tree.FormatPath([]string{option.Key}), runtime.Key).
+				Do("Correct or delete it.")
+			findings = append(findings, p.suggestKey(f, option, options, optionKeys).Warning())
 		case known.kind != option.Kind:
 			f := p.wrongType(codeBadOption, option, known.kind, "the option "+option.Key+" of "+tree.Quote(runtime.Key))
 			f.Message += ", so its pods fail"
-			findings = append(findings, f.as(runtimeconfig.SeverityError))
+			findings = append(findings, f)
 		}
 	}
 	return findings
@@ -147,14 +110,14 @@ func (p *prediction) adviseOptions(runtime *tree.Node) (findings runtimeconfig.F
 
 // advisePrograms looks for the programs that a runtime names. runc and its shim
 // come with containerd, in places that its packages choose.
-func (p *prediction) advisePrograms(runtime *tree.Node) (findings runtimeconfig.Findings) {
+func (p *prediction) advisePrograms(runtime *tree.Node) (findings []engine.Finding) {
 	if slices.Contains(p.distribution.Spares, runtime.Key) && runtime.Key != p.get(defaultSetting).Str() {
 		return nil
 	}
 	need := func(n *tree.Node, program string, severity runtimeconfig.Severity) {
-		if _, found := rootfs.LookPath(p.node, program, p.searchPath()); !found {
-			findings = append(findings, problem(codeMissingBinary, n.Position(), "the runtime %q needs %s, which is missing or not executable, so its pods fail", runtime.Key, program).
-				remedy("Install the program, or correct %s.", n.Key).as(severity))
+		if _, found := rootfs.LookPath(p.Node, program, p.searchPath()); !found {
+			findings = append(findings, engine.Problem(codeMissingBinary, n.Position(), "the runtime %q needs %s, which is missing or not executable, so its pods fail", runtime.Key, program).
+				Do("Install the program, or correct %s.", n.Key).As(severity))
 		}
 	}
 	shim, binary := runtime.Get("runtime_type"), runtime.Get("options", "BinaryName")
@@ -163,19 +126,19 @@ func (p *prediction) advisePrograms(runtime *tree.Node) (findings runtimeconfig.
 		need(override, override.Text, runtimeconfig.SeverityError)
 	case shim.Str() == "" || shim.Text == runcShim:
 	case isRuncShim(shim.Text) || shim.Text == legacyShim:
-		f := problem(codeDeprecated, shim.Position(), "containerd 2 does not have the runtime type %s", shim.Text).remedy("Use %q.", runcShim)
+		f := engine.Problem(codeDeprecated, shim.Position(), "containerd 2 does not have the runtime type %s", shim.Text).Do("Use %q.", runcShim)
 		if containerd2.has(p.release) {
 			f.Code = codeMissingBinary
-			return append(findings, f.as(runtimeconfig.SeverityError))
+			return append(findings, f)
 		}
-		findings = append(findings, f.as(runtimeconfig.SeverityWarning))
+		findings = append(findings, f.Warning())
 	case path.IsAbs(shim.Text):
 		need(shim, shim.Text, runtimeconfig.SeverityError)
-	case shimProgram(shim.Text) == "":
-		findings = append(findings, problem(codeNoRuntimeType, shim.Position(), "the runtime_type %q of %q names no shim, so its pods fail", shim.Text, runtime.Key).
-			remedy("Use a name such as %q, or a shim's absolute path.", runcShim).as(runtimeconfig.SeverityError))
+	case !strings.Contains(shim.Text, "."):
+		findings = append(findings, engine.Problem(codeNoRuntimeType, shim.Position(), "the runtime_type %q of %q names no shim, so its pods fail", shim.Text, runtime.Key).
+			Do("Use a name such as %q, or a shim's absolute path.", runcShim))
 	default:
-		need(shim, shimProgram(shim.Text), runtimeconfig.SeverityWarning)
+		need(shim, engine.ShimProgram(shim.Text), runtimeconfig.SeverityWarning)
 	}
 	if binary.Str() != "" && binary.Text != runcName && isRuncShim(cmp.Or(shim.Str(), runcShim)) {
 		need(binary, binary.Text, runtimeconfig.SeverityError)
@@ -183,45 +146,45 @@ func (p *prediction) advisePrograms(runtime *tree.Node) (findings runtimeconfig.
 	return findings
 }
 
-func (p *prediction) adviseSpellings() (findings runtimeconfig.Findings) {
+func (p *prediction) adviseSpellings() (findings []engine.Finding) {
 	for _, d := range p.displaced {
 		if d.cause != byOtherSpelling || d.lost.Source == nil {
 			continue
 		}
-		f := problem(codeTwoSpellings, d.lost.Position(), "%s and %s are one key, and %s takes the value of %s", d.lost.Key, d.by.Key, p.name(), d.by.Key).
-			see(d.by).remedy("Delete %s: releases differ in which they take.", d.lost.Key)
+		f := engine.Problem(codeTwoSpellings, d.lost.Position(), "%s and %s are one key, and %s takes the value of %s", d.lost.Key, d.by.Key, p.Title, d.by.Key).
+			See(d.by).Do("Delete %s: releases differ in which they take.", d.lost.Key)
 		switch {
 		case d.by.Source == nil:
-			f = problem(codeTwoSpellings, d.lost.Position(), "%s loses to the built-in %s on %s", d.lost.Key, d.by.Key, p.name()).
-				remedy("Spell it %s.", d.by.Key).fix(p.fixSpelling(d.lost, d.by.Key))
-		case p.launch.release != 0 || tree.Equal(d.lost, d.by):
-			f = f.fix(p.fixValue(d.lost, nil))
+			f = engine.Problem(codeTwoSpellings, d.lost.Position(), "%s loses to the built-in %s on %s", d.lost.Key, d.by.Key, p.Title).
+				Do("Spell it %s.", d.by.Key).Fixed(p.Respell(d.lost, d.by.Key))
+		case p.Release != 0 || tree.Equal(d.lost, d.by):
+			f = f.Fixed(p.Replace(d.lost, nil))
 		}
-		findings = append(findings, f.as(runtimeconfig.SeverityWarning))
+		findings = append(findings, f.Warning())
 	}
 	return findings
 }
 
-func (p *prediction) adviseChance() (findings runtimeconfig.Findings) {
+func (p *prediction) adviseChance() (findings []engine.Finding) {
 	for _, d := range p.displaced {
 		if d.cause == byChance && !tree.Equal(d.lost, d.by) && (convertsEachFile.has(p.release) || p.convertsMerged()) {
-			findings = append(findings, problem(codeTwoNames, d.lost.Position(), "%s and %s name one plugin, and %s picks one table at random at each start", d.lost.Key, d.by.Key, p.name()).
-				see(d.by).remedy("Merge the two tables.").as(runtimeconfig.SeverityError))
+			findings = append(findings, engine.Problem(codeTwoNames, d.lost.Position(), "%s and %s name one plugin, and %s picks one table at random at each start", d.lost.Key, d.by.Key, p.Title).
+				See(d.by).Do("Merge the two tables."))
 		}
 	}
 	return findings
 }
 
 // adviseDeprecated finds the deprecated keys in effect under n, which is at key.
-func (p *prediction) adviseDeprecated(n *tree.Node, f *field, key []string) (findings runtimeconfig.Findings) {
-	if f == nil || isZero(n) {
+func (p *prediction) adviseDeprecated(n *tree.Node, f *field, key []string) (findings []engine.Finding) {
+	if f == nil || n.IsZero() {
 		return nil
 	}
 	if f.isDeprecated(p.release) {
-		if slices.ContainsFunc(p.faults, func(fault runtimeconfig.Finding) bool { return finding(fault).at() == n.Position() }) {
+		if slices.ContainsFunc(p.Faults, func(fault engine.Finding) bool { return fault.At() == n.Position() }) {
 			return nil
 		}
-		return runtimeconfig.Findings{problem(codeDeprecated, n.Position(), "%s is deprecated", shortKey(key)).remedy("Instead, %s.", f.instead).as(runtimeconfig.SeverityWarning)}
+		return []engine.Finding{engine.Problem(codeDeprecated, n.Position(), "%s is deprecated", shortKey(key)).Do("Instead, %s.", f.instead).Warning()}
 	}
 	for _, member := range n.Members() {
 		findings = append(findings, p.adviseDeprecated(member, f.member(member.Key, p.release), append(key, member.Key))...)

@@ -84,7 +84,7 @@ const (
 const (
 	// Info. The release is unknown. The message says whose rules were used, or what would go wrong on another release.
 	codeUnknownRelease runtimeconfig.Code = "containerd.unknown-release"
-	// Warning. The release is newer or older than all that the library knows, so the nearest rules were used.
+	// Info. The release is newer or older than all that the library knows, so the nearest rules were used. It is a warning where the daemon is predicted to fail.
 	codeUntestedRelease runtimeconfig.Code = "containerd.untested-release"
 	// Warning. The node's files do not settle containerd's flags, as when a script starts it.
 	codeUnknownFlags runtimeconfig.Code = "containerd.unknown-flags"

@@ -3,12 +3,14 @@ package containerd
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 )
 
 // Config is what a configuration file declares, in one shape for config versions
 // 1 to 4. A zero field is one that the file does not set, so a setting is removed
 // by zeroing it. Durations are text, such as "5m". In the function given to [Update]
-// or [Daemon.Configure], the maps of proxy plugins, mirrors and registries are never nil.
+// or [Daemon.Configure], no map is nil.
 type Config struct {
 	// Version is the version that the file declares, or 0. [Update] can set it in
 	// a file that has nothing to move; for any other, use [Migrate].
@@ -37,6 +39,9 @@ type Config struct {
 // SetCgroupDriver gives "systemd" or "cgroupfs" to every runtime of runc's shim, and
 // returns an error for any other name. It adds runc if that is the default and missing.
 func (c *Config) SetCgroupDriver(driver string) error {
+	if err := argument.NotNil("config", c); err != nil {
+		return err
+	}
 	if driver != "systemd" && driver != "cgroupfs" {
 		return fmt.Errorf(`the cgroup driver %q is neither "systemd" nor "cgroupfs"`, driver)
 	}
@@ -131,7 +136,10 @@ type CRI struct {
 // Runtime returns the named runtime, adding it if there is none. A new one has
 // runc's type, since containerd 1 fails the pods of a runtime without a type.
 func (c *CRI) Runtime(name string) *Runtime {
-	makeMap(&c.Runtimes)
+	c = cmp.Or(c, &CRI{})
+	if c.Runtimes == nil {
+		c.Runtimes = map[string]*Runtime{}
+	}
 	if c.Runtimes[name] == nil {
 		c.Runtimes[name] = &Runtime{Type: runcShim}
 	}

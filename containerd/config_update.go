@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -13,36 +14,39 @@ import (
 // Parse reads a configuration file or a hosts.toml. It takes any syntax that some
 // release takes; [Daemon.Inspect] says whether a given one does.
 func Parse(name string, src []byte) (*runtimeconfig.Document, error) {
-	doc, err := document.ParseLenient(name, src, tree.TOML)
-	return (*runtimeconfig.Document)(doc), err
+	return engine.Parse(name, src, tree.TOML)
 }
 
 // Decode returns what one file declares, without defaults or imports. It reads the
 // tables of the file's version, which in a file that declares none is told from
 // its plugins' names.
 func Decode(doc *runtimeconfig.Document) (*Config, error) {
-	root := (*document.Document)(doc).Root()
-	l, _, err := layoutOf(root)
-	if err != nil {
-		return nil, err
-	}
-	return decodeConfig(root, l)
+	return engine.Read(doc, func(d *document.Document) (*Config, error) {
+		l, _, err := layoutOf(d.Root())
+		if err != nil {
+			return nil, err
+		}
+		return decodeConfig(d.Root(), l)
+	})
 }
 
-// Update returns doc with the changes that f makes to what it declares, each in
+// Update returns doc with the changes that change makes to what it declares, each in
 // the table that the file's version uses. Other keys and all comments stay. A file
-// that shows no version gains "version = 2" with its first plugin, unless f sets one.
+// that shows no version gains "version = 2" with its first plugin, unless change sets one.
 //
 // Update knows one file and no release. On containerd 1, for one, a file that
 // declares any runtime must declare runc too: [Daemon.Configure] sees to that.
-func Update(doc *runtimeconfig.Document, f func(*Config) error) (*runtimeconfig.Document, error) {
-	inner := (*document.Document)(doc)
-	root := inner.Root()
+func Update(doc *runtimeconfig.Document, change func(*Config) error) (*runtimeconfig.Document, error) {
+	return engine.Update(doc, func(d *document.Document) (*document.Document, error) { return update(d, change) })
+}
+
+func update(doc *document.Document, change func(*Config) error) (*document.Document, error) {
+	root := doc.Root()
 	l, known, err := layoutOf(root)
 	if err != nil {
 		return nil, err
 	}
-	changes, err := configChanges(root, l, f)
+	changes, _, err := configChanges(root, l, change)
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +63,7 @@ func Update(doc *runtimeconfig.Document, f func(*Config) error) (*runtimeconfig.
 	if !known && !tree.Equal(pluginMentions(root), pluginMentions(want)) && !slices.ContainsFunc(pluginIDsIn(want), isShortPluginID) {
 		want = withVersion(want, l)
 	}
-	inner, err = inner.Become(want)
-	return (*runtimeconfig.Document)(inner), err
+	return doc.Become(want)
 }
 
 func changesVersion(c tree.Change) bool { return keysAgree([]string{"version"}, c.Path) }
@@ -103,36 +106,18 @@ func decodeConfig(root *tree.Node, l configLayout) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	var config Config
-	if err := model.Decode(view, &config); err != nil {
-		return nil, err
-	}
-	return &config, nil
+	return model.DecodeNew[Config](view)
 }
 
-// configChanges returns what f changes in a tree in layout l. The paths are those
-// of modelLayout, so apply can take each change to a file of any version.
-func configChanges(root *tree.Node, l configLayout, f func(*Config) error) ([]tree.Change, error) {
+// configChanges returns what change alters in a tree in layout l, and the result. Both are
+// in modelLayout, so apply can take each change to a file of any version.
+func configChanges(root *tree.Node, l configLayout, change func(*Config) error) ([]tree.Change, *tree.Node, error) {
 	view, err := l.modelView(root)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	updated, err := model.Update(view, func(c *Config) error {
-		makeMap(&c.ProxyPlugins)
-		makeMap(&c.CRI.Registry.Mirrors)
-		makeMap(&c.CRI.Registry.Configs)
-		return f(c)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return tree.Diff(view, updated), nil
-}
-
-func makeMap[V any](m *map[string]V) {
-	if *m == nil {
-		*m = map[string]V{}
-	}
+	updated, err := model.Update(view, change)
+	return tree.Diff(view, updated), updated, err
 }
 
 // modelView returns the settings that l reads from root, arranged as Config is.
@@ -143,7 +128,7 @@ func (l configLayout) modelView(root *tree.Node) (*tree.Node, error) {
 	return l.rearrange(root, func(path []string, n *tree.Node) ([]string, *tree.Node) {
 		setting := l.counterpart(path, modelLayout)
 		if l <= 2 && slices.Equal(setting, binDirsSetting) && n.Is(tree.String) {
-			n = asList(n)
+			n = n.AsList()
 		}
 		return setting, n
 	})
@@ -217,9 +202,7 @@ func withBinDirs(root *tree.Node) *tree.Node {
 	root = root.Without(single...)
 	if dir.Text != "" {
 		// bin_dir was found there, so cni is a table.
-		root, _ = root.With(asSpelt(root, append(cni, "bin_dirs")...), asList(dir))
+		root, _ = root.With(asSpelt(root, append(cni, "bin_dirs")...), dir.AsList())
 	}
 	return root
 }
-
-func asList(n *tree.Node) *tree.Node { return inPlaceOf(n, tree.NewStrings([]string{n.Text})) }

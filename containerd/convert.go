@@ -38,7 +38,7 @@ func (p *prediction) convertMerged(config *tree.Node) *tree.Node {
 	case convertsEachFile.has(p.release):
 		// Nothing reads what is still in the sockets' old tables.
 		for _, table := range socketTables {
-			config = with(config, []string{table}, mapChildren(config.Get(table), func(value *tree.Node) *tree.Node {
+			config = tree.Put(config, []string{table}, config.Get(table).Map(func(value *tree.Node) *tree.Node {
 				if table != "debug" || serverKey(table, value) != nil {
 					return nil
 				}
@@ -73,14 +73,14 @@ const unnamed = `"`
 // renamePlugins renames plugins wherever they are named. The name "" stands for no plugin.
 func (p *prediction) renamePlugins(config *tree.Node, rename func(string) string) *tree.Node {
 	for _, key := range pluginLists {
-		config = with(config, []string{key}, mapChildren(config.Get(key), func(item *tree.Node) *tree.Node {
+		config = tree.Put(config, []string{key}, config.Get(key).Map(func(item *tree.Node) *tree.Node {
 			renamed := *item
 			renamed.Text = cmp.Or(rename(item.Text), unnamed+item.Text+unnamed)
 			return &renamed
 		}))
 	}
 	plugins := config.Get("plugins")
-	return with(config, []string{"plugins"}, mapChildren(plugins, func(table *tree.Node) *tree.Node {
+	return tree.Put(config, []string{"plugins"}, plugins.Map(func(table *tree.Node) *tree.Node {
 		id := rename(table.Key)
 		if rival := plugins.Get(id); rival != nil && rival != table && containerd2.has(p.release) {
 			p.displaced = append(p.displaced, displacement{table, rival, byChance})
@@ -99,7 +99,7 @@ var renamedPlugins = slices.DeleteFunc(slices.Clone(placements), func(row placem
 
 func (p *prediction) convertPlugins(config *tree.Node) *tree.Node {
 	plugins := config.Get("plugins")
-	return p.convertCRI(with(config, []string{"plugins"}, mapChildren(plugins, func(table *tree.Node) *tree.Node {
+	return p.convertCRI(tree.Put(config, []string{"plugins"}, plugins.Map(func(table *tree.Node) *tree.Node {
 		for _, row := range renamedPlugins {
 			if row.v2[1] == table.Key && plugins.Get(row.v3[1]) == nil {
 				return table.Named(row.v3[1])
@@ -119,14 +119,15 @@ func (p *prediction) convertCRI(config *tree.Node) *tree.Node {
 	stream := p.schema.at([]string{"plugins", pluginCRI}, p.release)
 	images := p.convertImages(old, plugins.Get(pluginCRIImages))
 	runtime := p.convertRuntime(old, plugins.Get(pluginCRIRuntime))
-	old = mapChildren(old, func(member *tree.Node) *tree.Node {
+	old = old.Map(func(member *tree.Node) *tree.Node {
 		if f := stream.member(member.Key, p.release); f == nil || f.name != member.Key {
 			return nil
 		}
 		return member
 	})
+
 	others := slices.DeleteFunc(slices.Clone(plugins.Children), func(table *tree.Node) bool { return isCRIPlugin(table.Key) })
-	return with(config, []string{"plugins"}, plugins.WithChildren(append(others, old, images.Named(pluginCRIImages), runtime.Named(pluginCRIRuntime))))
+	return tree.Put(config, []string{"plugins"}, plugins.WithChildren(append(others, old, images.Named(pluginCRIImages), runtime.Named(pluginCRIRuntime))))
 }
 
 // convertible reports whether the values that the conversion takes on trust have their types.
@@ -160,14 +161,14 @@ func (p *prediction) convertImages(old, images *tree.Node) *tree.Node {
 		}
 		if rival := images.Get(key...); rival != nil {
 			p.displaced = append(p.displaced, displacement{rival, value, byOtherLayout})
-			images = with(images, key, nil)
+			images = tree.Put(images, key, nil)
 		}
-		moved.Append(with(nil, key[1:], value).Named(key[0]))
+		moved.Append(tree.Put(nil, key[1:], value).Named(key[0]))
 	}
 	if images == nil {
 		return moved
 	}
-	return deepMerge([]*tree.Node{moved, images})
+	return tree.DeepMerge(moved, images)
 }
 
 // convertRuntime lets the new table beat the old one, key by key in the top two levels.
@@ -180,27 +181,28 @@ func (p *prediction) convertRuntime(old, runtime *tree.Node) *tree.Node {
 		dirs := dir.WithChildren([]*tree.Node{tree.NewString(dir.Text)})
 		dirs.Kind, dirs.Text = tree.Array, ""
 		p.displaced = append(p.displaced, displacement{cni.Get("bin_dirs"), dir, byOtherLayout})
-		cni = with(with(cni, []string{"bin_dir"}, runtime.Get("cni", "bin_dir")), []string{"bin_dirs"}, dirs)
+		cni = tree.Put(tree.Put(cni, []string{"bin_dir"}, runtime.Get("cni", "bin_dir")), []string{"bin_dirs"}, dirs)
 	}
 	containerd := p.fillIn(runtime.Get("containerd"), withoutLeavers(old.Get("containerd")))
 	if old.Get("containerd") != nil {
-		containerd = with(containerd, []string{"runtimes"}, mapChildren(containerd.Get("runtimes"), func(r *tree.Node) *tree.Node {
+		containerd = tree.Put(containerd, []string{"runtimes"}, containerd.Get("runtimes").Map(func(r *tree.Node) *tree.Node {
 			if mode := r.Get("sandbox_mode"); mode != nil && r.Get("sandboxer") == nil {
-				return mapChildren(r, func(member *tree.Node) *tree.Node {
+				return r.Map(func(member *tree.Node) *tree.Node {
 					if member == mode {
 						return mode.Named("sandboxer")
 					}
 					return member
 				})
+
 			}
 			return r
 		}))
 	}
-	return with(with(p.fillIn(runtime, withoutLeavers(old)), []string{"cni"}, cni), []string{"containerd"}, containerd)
+	return tree.Put(tree.Put(p.fillIn(runtime, withoutLeavers(old)), []string{"cni"}, cni), []string{"containerd"}, containerd)
 }
 
 func withoutLeavers(table *tree.Node) *tree.Node {
-	return mapChildren(table, func(member *tree.Node) *tree.Node {
+	return table.Map(func(member *tree.Node) *tree.Node {
 		if slices.ContainsFunc(leavesRuntimePlugin, func(row placement) bool {
 			return row.v2[len(row.v2)-1] == member.Key && row.v2[len(row.v2)-2] == table.Key
 		}) {
@@ -208,6 +210,7 @@ func withoutLeavers(table *tree.Node) *tree.Node {
 		}
 		return member
 	})
+
 }
 
 // fillIn adds to a table the members of old that it lacks.
@@ -218,7 +221,7 @@ func (p *prediction) fillIn(table, old *tree.Node) *tree.Node {
 	case !table.Is(tree.Table):
 		return old
 	}
-	return mergeMembers([]*tree.Node{table, old}, func(values []*tree.Node) *tree.Node {
+	return tree.MergeMembers([]*tree.Node{table, old}, func(values []*tree.Node) *tree.Node {
 		if key := values[0].Key; len(values) > 1 && key != "cni" && key != "containerd" {
 			p.displaced = append(p.displaced, displacement{values[1], values[0], byOtherLayout})
 		}
@@ -231,7 +234,7 @@ func (p *prediction) convertServers(settings *tree.Node) *tree.Node {
 	converted := settings.Edit()
 	for _, table := range socketTables {
 		for _, value := range settings.Get(table).Members() {
-			if isZero(value) {
+			if value.IsZero() {
 				continue
 			}
 			if key := serverKey(table, value); key != nil && settings.Get(key[:2]...) == nil {

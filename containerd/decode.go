@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -25,13 +26,13 @@ func (p *prediction) decode(n *tree.Node, f *field, parent []string) *tree.Node 
 		parent = append(parent, n.Key)
 	}
 	if n.Kind == tree.Table && f.builtin != nil && containerd2.has(p.release) {
-		n = deepMerge([]*tree.Node{f.builtin, n}).Named(n.Key)
+		n = tree.DeepMerge(f.builtin, n).Named(n.Key)
 	}
 	if !f.isGroup() {
-		return mapChildren(n, func(child *tree.Node) *tree.Node { return p.decode(child, f.each, parent) })
+		return n.Map(func(child *tree.Node) *tree.Node { return p.decode(child, f.each, parent) })
 	}
 	respelt := false
-	n = mapChildren(n, func(member *tree.Node) *tree.Node {
+	n = n.Map(func(member *tree.Node) *tree.Node {
 		known := f.member(member.Key, p.release)
 		respelt = respelt || known != nil && known.name != member.Key
 		switch {
@@ -42,6 +43,7 @@ func (p *prediction) decode(n *tree.Node, f *field, parent []string) *tree.Node 
 		}
 		return p.decode(member, known, parent)
 	})
+
 	if respelt {
 		return p.respell(n, f)
 	}
@@ -57,7 +59,7 @@ func (p *prediction) respell(n *tree.Node, f *field) *tree.Node {
 		known := f.member(member.Key, p.release)
 		spellings[known] = append(spellings[known], member)
 	}
-	return mapChildren(n, func(member *tree.Node) *tree.Node {
+	return n.Map(func(member *tree.Node) *tree.Node {
 		known := f.member(member.Key, p.release)
 		rivals := slices.Clone(spellings[known])
 		switch {
@@ -72,13 +74,14 @@ func (p *prediction) respell(n *tree.Node, f *field) *tree.Node {
 		}
 		winner := rivals[len(rivals)-1]
 		if winner.Is(tree.Table) && containerd2.has(p.release) {
-			return deepMerge(rivals).Named(known.name)
+			return tree.DeepMerge(rivals...).Named(known.name)
 		}
 		for _, loser := range rivals[:len(rivals)-1] {
 			p.displaced = append(p.displaced, displacement{loser, winner, byOtherSpelling})
 		}
 		return winner.Named(known.name)
 	})
+
 }
 
 func (p *prediction) failType(n *tree.Node, want tree.Kind, parent []string) {
@@ -86,13 +89,13 @@ func (p *prediction) failType(n *tree.Node, want tree.Kind, parent []string) {
 	if n.Key == "" {
 		name = "an item of " + shortKey(parent)
 	}
-	p.fail(runtimeconfig.Exits, p.wrongType(codeWrongType, n, want, name))
+	p.Exit(p.wrongType(codeWrongType, n, want, name))
 }
 
-func (p *prediction) wrongType(code runtimeconfig.Code, n *tree.Node, want tree.Kind, name string) finding {
-	f := problem(code, n.Position(), "%s is %s, not %s", name, n.Kind, want).remedy("Make it %s.", want)
+func (p *prediction) wrongType(code runtimeconfig.Code, n *tree.Node, want tree.Kind, name string) engine.Finding {
+	f := engine.Problem(code, n.Position(), "%s is %s, not %s", name, n.Kind, want).Do("Make it %s.", want)
 	if meant := retyped(n, want); meant != nil && n.Key != "" {
-		f = f.fix(p.fixValue(n, meant))
+		f = f.Fixed(p.Replace(n, meant))
 	}
 	return f
 }
@@ -116,18 +119,19 @@ func retyped(n *tree.Node, want tree.Kind) *tree.Node {
 func (p *prediction) startPlugins(config *tree.Node) *tree.Node {
 	known := p.schema.member("plugins", p.release)
 	parent := append(make([]string, 0, 10), "plugins")
-	plugins := mapChildren(config.Get("plugins"), func(table *tree.Node) *tree.Node {
+	plugins := config.Get("plugins").Map(func(table *tree.Node) *tree.Node {
 		switch f := known.member(table.Key, p.release); {
 		case f == nil && (known.member(table.Key, anyRelease) != nil || isCRIPlugin(table.Key) || !strings.Contains(table.Key, ".")):
 			return nil
 		case p.disabler(table.Key) != nil:
-			// Its table is not read, so it can have no fault.
+
 			return p.quietly().decode(table, f, parent)
 		default:
 			return p.decode(table, f, parent)
 		}
 	})
-	return p.adoptLegacyRuntimes(with(config, []string{"plugins"}, plugins))
+
+	return p.adoptLegacyRuntimes(tree.Put(config, []string{"plugins"}, plugins))
 }
 
 func isCRIPlugin(id string) bool {
@@ -139,21 +143,21 @@ func isCRIPlugin(id string) bool {
 func (p *prediction) adoptLegacyRuntimes(config *tree.Node) *tree.Node {
 	key := p.key(runtimesSetting)
 	if config.Get(key...) == nil {
-		config = with(config, key, p.schema.at(key, p.release).builtin)
+		config = tree.Put(config, key, p.schema.at(key, p.release).builtin)
 	}
 	table := config.Get(key[:len(key)-1]...)
 	if legacy := table.Get("untrusted_workload_runtime"); legacy.Get("runtime_type").Str() != "" {
 		if rival := table.Get("runtimes", "untrusted"); rival != nil {
-			p.failCRI(problem(codeConflict, legacy.Position(), `untrusted_workload_runtime and the runtime "untrusted" are both declared`).
-				see(rival).remedy("Remove untrusted_workload_runtime."))
+			p.failCRI(engine.Problem(codeConflict, legacy.Position(), `untrusted_workload_runtime and the runtime "untrusted" are both declared`).
+				See(rival).Do("Remove untrusted_workload_runtime."))
 		}
-		config = with(config, p.key(runtimesSetting, "untrusted"), legacy)
+		config = tree.Put(config, p.key(runtimesSetting, "untrusted"), legacy)
 	}
 	if legacy := table.Get("default_runtime"); legacy.Get("runtime_type").Str() != "" {
 		name := *legacy.Get("runtime_type")
 		name.Text = "default"
 		p.displaced = append(p.displaced, displacement{table.Get("default_runtime_name"), legacy, byOtherLayout})
-		config = with(with(config, p.key(runtimesSetting, name.Text), legacy), p.key(defaultSetting), &name)
+		config = tree.Put(tree.Put(config, p.key(runtimesSetting, name.Text), legacy), p.key(defaultSetting), &name)
 	}
 	return config
 }

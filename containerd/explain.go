@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -31,9 +31,9 @@ func (d declaration) unknown() bool { return d.field == nil && d.table.isGroup()
 
 // declarations lists what the files declare, in order.
 func (p *prediction) declarations() (all []declaration) {
-	inEffect := map[identity]bool{}
+	inEffect := map[tree.Place]bool{}
 	for _, leaf := range p.config.Leaves() {
-		inEffect[identify(leaf)] = true
+		inEffect[leaf.Place()] = true
 	}
 	var visit func(d declaration)
 	visit = func(parent declaration) {
@@ -43,7 +43,7 @@ func (p *prediction) declarations() (all []declaration) {
 				visit(d)
 				continue
 			}
-			d.key, d.inEffect = layoutAt(d.path).follow(d.path, p.layout), inEffect[identify(member)]
+			d.key, d.inEffect = layoutAt(d.path).follow(d.path, p.layout), inEffect[member.Place()]
 			if d.key != nil && member.Key == "bin_dir" && !convertsBinDir.has(p.release) {
 				d.key[len(d.key)-1] = member.Key
 			}
@@ -81,28 +81,51 @@ func layoutAt(path []string) configLayout {
 	return cmp.Or(layoutOfPlugin(path[1], nil), 2)
 }
 
-// settings lists the values in effect, and the defaults that matter.
-func (p *prediction) settings(declared []declaration) (settings []runtimeconfig.Setting) {
+// Describe implements [engine.Prediction].
+func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
+	declared := p.declarations()
+	loaded := &runtimeconfig.Effective{
+		Default: p.get(defaultSetting).Str(), Runtimes: map[string]runtimeconfig.LoadedRuntime{}, CDI: p.cdi(),
+		Socket: p.Absolute(cmp.Or(p.get(socketSetting).Str(), defaultSocket)), Settings: p.explainSettings(declared),
+	}
+	for _, runtime := range p.runtimes().Members() {
+		loaded.Runtimes[runtime.Key] = runtimeconfig.LoadedRuntime{
+			Type:          runtime.Get("runtime_type").Str(),
+			Binary:        runtime.Get("options", "BinaryName").Str(),
+			SystemdCgroup: runtime.Get("options", "SystemdCgroup").True(),
+			Position:      runtimeconfig.Position(runtime.Position()),
+		}
+	}
+	for _, l := range p.layers {
+		if l.Fault == nil {
+			loaded.Files = append(loaded.Files, l.Name)
+		}
+	}
+	return loaded, p.advise(declared)
+}
+
+// explainSettings lists the values in effect, and the defaults that matter.
+func (p *prediction) explainSettings(declared []declaration) (settings []runtimeconfig.Setting) {
 	lost := map[string][]runtimeconfig.Assignment{}
 	for _, d := range slices.Backward(declared) {
 		if !d.inEffect && !d.unknown() && d.key != nil {
 			name := tree.FormatPath(d.key)
-			lost[name] = append(lost[name], runtimeconfig.Assignment{Value: redacted(d.key, d.node()), Origin: fileOrigin(d.node())})
+			lost[name] = append(lost[name], engine.Assign(d.key, d.node(), engine.OriginOf(d.node())))
 		}
 	}
 	defaults := p.defaults(p.schema, p.config)
 	if cdiAlwaysOn.has(p.release) {
-		defaults = with(defaults, p.key(enableCDISetting), tree.NewBool(true))
+		defaults = tree.Put(defaults, p.key(enableCDISetting), tree.NewBool(true))
 	}
-	for key, value := range deepMerge([]*tree.Node{defaults, p.config}).Leaves() {
-		if isZero(value) && p.schema.isDeprecatedAt(key, p.release) {
+	for key, value := range tree.DeepMerge(defaults, p.config).Leaves() {
+		if value.IsZero() && p.schema.isDeprecatedAt(key, p.release) {
 			continue
 		}
 		key = slices.Clone(key)
 		settings = append(settings, runtimeconfig.Setting{
 			Key:        key,
 			Aliases:    p.aliases(key, value),
-			Assignment: runtimeconfig.Assignment{Value: redacted(key, value), Origin: p.originOf(key)},
+			Assignment: engine.Assign(key, value, p.originOf(key)),
 			Shadows:    lost[tree.FormatPath(key)],
 		})
 	}
@@ -148,8 +171,4 @@ func (p *prediction) aliases(key []string, value *tree.Node) (aliases []runtimec
 		}
 	}
 	return aliases
-}
-
-func redacted(key []string, n *tree.Node) runtimeconfig.Value {
-	return runtimeconfig.Value(tree.RefTo(secret.Redact(key, n)))
 }

@@ -1,13 +1,16 @@
 package containerd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 )
 
@@ -20,6 +23,12 @@ type Hosts struct {
 
 	// asked are the mirrors that the caller has named, and so relies on.
 	asked []string
+}
+
+// Equal reports whether two files declare the same.
+func (h Hosts) Equal(other Hosts) bool {
+	h.asked, other.asked = nil, nil
+	return reflect.DeepEqual(h, other)
 }
 
 func (h *Hosts) all() []*Host { return append(slices.Clip(h.Mirrors), &h.Server) }
@@ -48,9 +57,10 @@ type KeyPair struct {
 // Mirror returns the mirror at a URL. If there is none it adds one, last, that can
 // pull and resolve. As in containerd, the scheme "https://" may be left out.
 func (h *Hosts) Mirror(url string) *Host {
+	h = cmp.Or(h, &Hosts{})
 	i := slices.IndexFunc(h.Mirrors, isHostAt(url))
 	if i < 0 {
-		i, h.Mirrors = len(h.Mirrors), append(h.Mirrors, &Host{URL: url, Capabilities: []string{"pull", "resolve"}})
+		i, h.Mirrors = len(h.Mirrors), append(h.Mirrors, model.MakeMaps(&Host{URL: url, Capabilities: []string{"pull", "resolve"}}))
 	}
 	h.asked = append(h.asked, h.Mirrors[i].URL)
 	return h.Mirrors[i]
@@ -58,6 +68,7 @@ func (h *Hosts) Mirror(url string) *Host {
 
 // Prefer puts these mirrors first, in this order, adding those that are missing.
 func (h *Hosts) Prefer(urls ...string) {
+	h = cmp.Or(h, &Hosts{})
 	for _, url := range slices.Backward(urls) {
 		mirror := h.Mirror(url)
 		others := slices.DeleteFunc(h.Mirrors, func(other *Host) bool { return other == mirror })
@@ -66,7 +77,11 @@ func (h *Hosts) Prefer(urls ...string) {
 }
 
 // Remove removes the mirror at a URL, if there is one.
-func (h *Hosts) Remove(url string) { h.Mirrors = slices.DeleteFunc(h.Mirrors, isHostAt(url)) }
+func (h *Hosts) Remove(url string) {
+	if h != nil {
+		h.Mirrors = slices.DeleteFunc(h.Mirrors, isHostAt(url))
+	}
+}
 
 func isHostAt(url string) func(*Host) bool {
 	return func(h *Host) bool { return h != nil && fullHostURL(h.URL) == fullHostURL(url) }

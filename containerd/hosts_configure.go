@@ -9,7 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -28,55 +31,57 @@ var registryNamePattern = regexp.MustCompile(`^(\w[\w.-]*|\[[0-9A-Fa-f:.]+\])(:\
 //
 // containerd reads the file at each pull. Only if config_path must first be set
 // does the plan need a restart. A node on which the file would have no effect is refused.
-func (d Daemon) ConfigureHosts(registry string, f func(*Hosts) error) runtimeconfig.Edit {
-	return func(draft *runtimeconfig.Draft) error {
+func (d Daemon) ConfigureHosts(registry string, change func(*Hosts) error) runtimeconfig.Edit {
+	return d.engine().Run(func(l *engine.Launch) (*engine.Result, error) {
+		if err := argument.NotNil("change", change); err != nil {
+			return nil, err
+		}
 		if !registryNamePattern.MatchString(registry) {
-			return errors.New(`a registry is named by its host and port alone, such as "docker.io"`)
+			return nil, errors.New(`a registry is named by its host and port alone, such as "docker.io"`)
 		}
-		roots, err := d.ensureHostsPath(draft)
+		roots, enable, err := hostsRoots(l)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		own, inForce := hostsFolders(draft, roots, registry)
-		name := path.Join(own, hostsFileName)
-		src, err := rootfs.ReadFile(draft, name)
-		if err != nil && !rootfs.IsMissing(err) {
-			return err
-		}
-		doc, err := Parse(name, src)
-		if err != nil {
-			return err
-		}
-		start := doc
-		if len(src) == 0 && inForce != "" {
-			if start, err = UpdateHosts(doc, func(h *Hosts) error { return h.inherit(draft, inForce) }); err != nil {
-				return err
-			}
-		}
-		var hosts *Hosts
-		updated, err := UpdateHosts(start, func(h *Hosts) error { hosts = h; return f(h) })
-		if err != nil || updated == start && len(src) == 0 {
-			return err
-		}
-		if start != doc {
-			draft.Report(runtimeconfig.Finding{
-				Code: codeHostsInherited, Severity: runtimeconfig.SeverityInfo, Position: runtimeconfig.Position{File: name},
-				Message: "the new file starts with the settings in " + inForce + ", which it would otherwise hide",
-			})
-		}
-		return draft.Write(name, updated.Bytes(), hosts.writeOptions())
-	}
+		write := func(l *engine.Launch) (*engine.Result, error) { return writeHosts(l, roots, registry, change) }
+		return engine.InTurn(engine.Lasting(enable), write)(l)
+	})
 }
 
-func (h *Hosts) writeOptions() (opts runtimeconfig.WriteOptions) {
-	for _, url := range h.asked {
-		opts.Needs = append(opts.Needs, runtimeconfig.Path{"host", url})
+func writeHosts(l *engine.Launch, roots []string, registry string, change func(*Hosts) error) (*engine.Result, error) {
+	own, inForce := hostsFolders(l.Node, roots, registry)
+	file, err := l.Open(path.Join(own, hostsFileName))
+	if err != nil {
+		return nil, err
 	}
-	// Headers and URLs are where credentials go.
-	if slices.ContainsFunc(h.all(), func(host *Host) bool { return len(host.Header) > 0 || strings.Contains(host.URL, "@") }) {
-		opts.Mode = 0o600
+	if file.Doc == nil {
+		return nil, file.Fault
 	}
-	return opts
+	result, write, start := &engine.Result{}, engine.Write{Name: file.Name}, file.Doc
+	isNew := start.Source().Text == ""
+	if isNew && inForce != "" {
+		if start, err = updateHosts(start, func(h *Hosts) error { return h.inherit(l.Node, inForce) }); err != nil {
+			return nil, err
+		}
+	}
+	if start != file.Doc {
+		write.Mode = l.ModeLike(path.Join(inForce, hostsFileName), file.Name)
+		result.Findings = append(result.Findings, engine.Problem(codeHostsInherited, tree.Position{File: file.Name},
+			"the new file starts with the settings in %s, which it would otherwise hide", inForce).Info())
+	}
+	updated, err := updateHosts(start, func(h *Hosts) error {
+		err := change(h)
+		for _, url := range h.asked {
+			write.Needs = append(write.Needs, runtimeconfig.Path{"host", url})
+		}
+		return err
+	})
+	if err != nil || (isNew && updated == start) {
+		return nil, err
+	}
+	write.Content = updated.Bytes()
+	result.Writes = append(result.Writes, write)
+	return result, nil
 }
 
 // hostsFolders returns the folder that is or would be a registry's own, and the one

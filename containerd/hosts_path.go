@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -20,58 +21,52 @@ var (
 	configPathSetting = []string{"cri", "registry", "config_path"}
 )
 
-// ensureHostsPath has the daemon read hosts.toml files, and returns their roots.
-func (d Daemon) ensureHostsPath(draft *runtimeconfig.Draft) ([]string, error) {
-	p, err := d.predict(draft)
+// hostsRoots returns the folders that the daemon reads hosts.toml files from, once the
+// step that it also returns has run.
+func hostsRoots(l *engine.Launch) ([]string, engine.Step, error) {
+	likeliest, err := l.Likeliest()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if p.unreadable {
-		return nil, p.refuseAsIs()
+	p := likeliest.(*prediction)
+	if p.Unreadable {
+		return nil, nil, p.RefuseAsIs(p)
 	}
 	config, err := decodeConfig(p.config, p.layout)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	registry, known := config.CRI.Registry, p.launch.release != anyRelease
-	roots := strings.Split(registry.ConfigPath, ":")
-	refuse := func(f finding) error {
-		return refusal("a hosts.toml would have no effect", f.as(runtimeconfig.SeverityError))
-	}
-	switch transfers := p.transfers(config); {
+	const reason = "a hosts.toml would have no effect"
+	registry, known := config.CRI.Registry, p.Release != anyRelease
+	roots, transfers := strings.Split(registry.ConfigPath, ":"), p.transfers(config)
+	switch {
 	case len(registry.Mirrors) > 0:
-		return nil, refuse(problem(codeHostsUnread, p.get(registrySetting).Get("mirrors").Position(), "containerd reads no hosts.toml while registry.mirrors is set").
-			remedy("Add the mirror to registry.mirrors, or move those to hosts.toml files and remove them."))
+		return nil, nil, engine.Refuse(reason, engine.Problem(codeHostsUnread, p.get(registrySetting).Get("mirrors").Position(),
+			"containerd reads no hosts.toml while registry.mirrors is set").
+			Do("Add the mirror to registry.mirrors, or move those to hosts.toml files and remove them."))
 	case registry.ConfigPath == "" && known && hasDefaultHostsRoots.has(p.release) && !transfers:
-		return defaultHostsRoots, nil
+		return defaultHostsRoots, engine.InTurn(), nil
 	case registry.ConfigPath == "":
-		return defaultHostsRoots[:1], d.setHostsRoot(defaultHostsRoots[0])(draft)
-	case len(roots) > 1 && transfers && !known:
-		draft.Report(p.unreadList().as(runtimeconfig.SeverityWarning))
-	case len(roots) > 1 && transfers:
+		return defaultHostsRoots[:1], setHostsRoot(defaultHostsRoots[0]), nil
+	case len(roots) > 1 && transfers && known:
 		f := p.unreadList()
 		// Where the folders hold nothing yet, naming one changes no other pull.
 		if len(p.hostsFiles(roots, "*")) == 0 {
-			f = f.fix(d.setHostsRoot(roots[0]))
+			f = f.Fixed(setHostsRoot(roots[0]))
 		}
-		return nil, refuse(f)
+		return nil, nil, engine.Refuse(reason, f)
+	case len(roots) > 1 && transfers:
+		return roots, setHostsRoot("", p.unreadList().Warning()), nil
 	}
-	// The setting must stay if another owner wrote it, and leaves.
-	return roots, d.edit(func(draft *runtimeconfig.Draft) error {
-		p, err := d.predict(draft)
-		if err != nil {
-			return err
-		}
-		return (&solution{edits: rewrites{}, after: p}).commit(draft, [][]string{configPathSetting})
-	})(draft)
+	return roots, setHostsRoot(""), nil
 }
 
 // adviseHosts finds the hosts.toml files that CRI does not read.
-func (p *prediction) adviseHosts() runtimeconfig.Findings {
+func (p *prediction) adviseHosts() []engine.Finding {
 	folders := p.value(p.key(registrySetting, "config_path")...).Str()
 	roots := strings.Split(cmp.Or(folders, defaultHostsRoots[0]), ":")
 	files := p.hostsFiles(roots, hostsFileName)
-	if len(files) == 0 || p.outcome != runtimeconfig.Runs {
+	if len(files) == 0 || p.Outcome != runtimeconfig.Runs {
 		return nil
 	}
 	config, err := decodeConfig(p.config, p.layout)
@@ -83,30 +78,30 @@ func (p *prediction) adviseHosts() runtimeconfig.Findings {
 	case len(roots) > 1 && transfers:
 	case folders == "" && (transfers || !hasDefaultHostsRoots.has(p.release) || len(config.CRI.Registry.Mirrors) > 0):
 		// nerdctl and "ctr --hosts-dir" read that folder too, so the files may be theirs.
-		f, severity = problem(codeHostsUnread, tree.Position{File: p.configPath}, "config_path is unset, so the pulls of %s for pods read no hosts.toml", p.name()).
-			remedy("If the files are meant for pods, set registry.config_path to %q, and have no registry.mirrors.", roots[0]), runtimeconfig.SeverityInfo
+		f, severity = engine.Problem(codeHostsUnread, tree.Position{File: p.MainFile}, "config_path is unset, so the pulls of %s for pods read no hosts.toml", p.Title).
+			Do("If the files are meant for pods, set registry.config_path to %q, and have no registry.mirrors.", roots[0]), runtimeconfig.SeverityInfo
 	default:
 		return nil
 	}
-	if p.launch.release == anyRelease {
+	if p.Release == anyRelease {
 		severity = runtimeconfig.SeverityInfo
 	}
 	for _, name := range files {
 		f.Related = append(f.Related, runtimeconfig.Position{File: name})
 	}
-	return runtimeconfig.Findings{f.as(severity)}
+	return []engine.Finding{f.As(severity)}
 }
 
-func (p *prediction) unreadList() finding {
-	return problem(codeHostsUnread, firstPosition(p.get(registrySetting).Get("config_path"), p.layers[0].root),
-		"the transfer service of %s takes the list in config_path for one folder, so pulls read no hosts.toml", p.name()).
-		remedy("Name one folder, or set use_local_image_pull.")
+func (p *prediction) unreadList() engine.Finding {
+	return engine.Problem(codeHostsUnread, tree.FirstPosition(p.get(registrySetting).Get("config_path"), p.layers[0].root),
+		"the transfer service of %s takes the list in config_path for one folder, so pulls read no hosts.toml", p.Title).
+		Do("Name one folder, or set use_local_image_pull.")
 }
 
 // hostsFiles returns the files that match a pattern in the registries' folders.
 func (p *prediction) hostsFiles(roots []string, pattern string) (names []string) {
 	for _, root := range roots {
-		found, _ := rootfs.Glob(p.node, path.Join(p.absolute(root), "*", pattern))
+		found, _ := rootfs.Glob(p.Node, path.Join(p.Absolute(root), "*", pattern))
 		names = append(names, found...)
 	}
 	return names
@@ -117,11 +112,25 @@ func (p *prediction) transfers(config *Config) bool {
 	return pullsThroughTransfer.has(p.release) && !config.CRI.forcesLocalPull() && len(p.get(registrySetting).Get("auths").Members()) == 0
 }
 
-func (d Daemon) setHostsRoot(root string) runtimeconfig.Edit {
-	return d.Configure(func(c *Config) error {
-		c.CRI.Registry.ConfigPath = root
-		return nil
-	})
+// setHostsRoot returns the step that sets config_path, or for "" only relies on it: the
+// setting must stay if another owner wrote it, and leaves.
+func setHostsRoot(root string, remarks ...engine.Finding) engine.Step {
+	want := func(p *prediction) (*tree.Node, error) {
+		if root == "" {
+			return p.config, nil
+		}
+		return tree.Put(p.config, p.layout.path(configPathSetting...), tree.NewString(root)), nil
+	}
+	return func(l *engine.Launch) (*engine.Result, error) {
+		return l.Solve(runtimeconfig.Exits, func(targets []engine.Prediction) (*engine.Request, error) {
+			r, err := request(targets, want)
+			if err == nil {
+				r.Relies = [][]string{configPathSetting}
+				r.Remarks = func(engine.Prediction) []engine.Finding { return remarks }
+			}
+			return r, err
+		})
+	}
 }
 
 // forcesLocalPull reports whether c has a setting that the transfer service lacks.

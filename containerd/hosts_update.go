@@ -3,7 +3,9 @@ package containerd
 import (
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -12,19 +14,25 @@ import (
 
 // DecodeHosts returns what a hosts.toml declares.
 func DecodeHosts(doc *runtimeconfig.Document) (*Hosts, error) {
-	return decodeHosts((*document.Document)(doc).Root())
+	return engine.Read(doc, func(d *document.Document) (*Hosts, error) { return decodeHosts(d.Root()) })
 }
 
-// UpdateHosts returns a hosts.toml with the changes that f makes. Mirrors are
+// UpdateHosts returns a hosts.toml with the changes that change makes. Mirrors are
 // known by their URL, and one that moves takes its comments along. A result that
 // containerd would pass over, as for an unknown capability, is an error.
-func UpdateHosts(doc *runtimeconfig.Document, f func(*Hosts) error) (*runtimeconfig.Document, error) {
-	inner := (*document.Document)(doc)
+func UpdateHosts(doc *runtimeconfig.Document, change func(*Hosts) error) (*runtimeconfig.Document, error) {
+	if err := argument.NotNil("change", change); err != nil {
+		return nil, err
+	}
+	return engine.Update(doc, func(d *document.Document) (*document.Document, error) { return updateHosts(d, change) })
+}
+
+func updateHosts(inner *document.Document, change func(*Hosts) error) (*document.Document, error) {
 	hosts, err := decodeHosts(inner.Root())
 	if err != nil {
 		return nil, err
 	}
-	if err := f(hosts); err != nil {
+	if err := change(model.MakeMaps(hosts)); err != nil {
 		return nil, err
 	}
 	if err := hosts.validate(); err != nil {
@@ -43,7 +51,7 @@ func UpdateHosts(doc *runtimeconfig.Document, f func(*Hosts) error) (*runtimecon
 			return nil, err
 		}
 	}
-	return (*runtimeconfig.Document)(updated), nil
+	return updated, nil
 }
 
 func decodeHosts(root *tree.Node) (*Hosts, error) {
@@ -117,24 +125,18 @@ func hostView(table *tree.Node) *tree.Node {
 	if !table.Is(tree.Table) {
 		return table
 	}
-	return mapChildren(table, func(n *tree.Node) *tree.Node {
+	return table.Map(func(n *tree.Node) *tree.Node {
 		switch n.Key {
 		case "ca":
-			return stringAsList(n)
+			return n.AsList()
 		case "header":
-			return mapChildren(n, stringAsList)
+			return n.Map((*tree.Node).AsList)
 		case "client":
-			return mapChildren(stringAsList(n), keyPairView)
+			return n.AsList().Map(keyPairView)
 		}
 		return n
 	})
-}
 
-func stringAsList(n *tree.Node) *tree.Node {
-	if n.Is(tree.String) {
-		return asList(n)
-	}
-	return n
 }
 
 func keyPairView(n *tree.Node) *tree.Node {

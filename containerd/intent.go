@@ -8,16 +8,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-func (l *launch) ensure(in runtimeconfig.Intent) (*solution, error) {
-	if err := in.Validate(); err != nil {
+func ensure(targets []engine.Prediction, in runtimeconfig.Intent) (*engine.Request, error) {
+	r, err := request(targets, func(p *prediction) (*tree.Node, error) { return p.fulfil(in) })
+	if err != nil {
 		return nil, err
 	}
-	return l.solve(func(p *prediction) (*tree.Node, error) { return p.fulfil(in) }, runtimeconfig.Runs)
+	r.Relies = reliedOn(in)
+	r.Remarks = func(after engine.Prediction) []engine.Finding { return after.(*prediction).adviseOn(in) }
+	return r, nil
 }
 
 // fulfil returns the settings in effect once the intent is.
@@ -28,22 +32,17 @@ func (p *prediction) fulfil(in runtimeconfig.Intent) (*tree.Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		want = with(want, p.key(runtimesSetting, r.Name), runtime)
+		want = tree.Put(want, p.key(runtimesSetting, r.Name), runtime)
 	}
 	for _, name := range in.Remove {
-		switch standard := p.get(defaultSetting); {
-		case name == runcName && containerd2.has(p.release):
-			return nil, p.unsupported("%s cannot do without its built-in runc", p.name())
-		case name == standard.Text && in.Default == "":
-			return nil, refusal("the default runtime cannot be removed unless another takes its place",
-				problem(codeUndefinedDefault, firstPosition(standard, p.layers[0].root), "%q is the default runtime", name).
-					remedy("Name a new default in the same request.").as(runtimeconfig.SeverityError))
+		if name == runcName && containerd2.has(p.release) {
+			return nil, p.Unsupported("%s cannot do without its built-in runc", p.Title)
 		}
-		want = with(want, p.key(runtimesSetting, name), nil)
+		want = tree.Put(want, p.key(runtimesSetting, name), nil)
 	}
 	set := func(s setting, value *tree.Node) {
 		if !tree.Equal(p.get(s), value) {
-			want = with(want, p.key(s), value)
+			want = tree.Put(want, p.key(s), value)
 		}
 	}
 	if in.Default != "" {
@@ -52,15 +51,15 @@ func (p *prediction) fulfil(in runtimeconfig.Intent) (*tree.Node, error) {
 	switch wantsCDI := in.CDI != nil && *in.CDI; {
 	case !hasCDI.has(p.release):
 		// Where the release is unknown, newer ones stand beside this one.
-		if (wantsCDI || in.CDISpecDirs != nil) && p.launch.release != 0 {
-			return nil, p.unsupported("%s has no CDI", p.name())
+		if (wantsCDI || in.CDISpecDirs != nil) && p.Release != 0 {
+			return nil, p.Unsupported("%s has no CDI", p.Title)
 		}
 		return want, nil
 	case in.CDI == nil:
 	case !cdiAlwaysOn.has(p.release):
 		set(enableCDISetting, tree.NewBool(wantsCDI))
 	case !wantsCDI:
-		return nil, p.unsupported("%s cannot switch CDI off", p.name())
+		return nil, p.Unsupported("%s cannot switch CDI off", p.Title)
 	}
 	if in.CDISpecDirs != nil {
 		set(specDirsSetting, tree.NewStrings(in.CDISpecDirs))
@@ -68,15 +67,10 @@ func (p *prediction) fulfil(in runtimeconfig.Intent) (*tree.Node, error) {
 	return want, nil
 }
 
-func (p *prediction) unsupported(format string, args ...any) error {
-	return refusal("containerd has no setting for what is asked",
-		problem(codeUnsupported, tree.Position{File: p.configPath}, format, args...).remedy("Leave it out of the request.").as(runtimeconfig.SeverityError))
-}
-
 // wantedRuntime returns the table of r, given the runtimes so far.
 func (p *prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node) (*tree.Node, error) {
 	if len(r.Args) > 0 {
-		return nil, p.unsupported("containerd passes no arguments to the runtime %q", r.Name)
+		return nil, p.Unsupported("containerd passes no arguments to the runtime %q", r.Name)
 	}
 	table := runtimes.Get(r.Name)
 	// A runtime without a type runs no pod, so it is completed like a new one.
@@ -85,11 +79,11 @@ func (p *prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node)
 		if err != nil {
 			return nil, err
 		}
-		table = deepMerge([]*tree.Node{inherited, cmp.Or(with(table, []string{"runtime_type"}, nil), inherited)})
+		table = tree.DeepMerge(inherited, cmp.Or(tree.Put(table, []string{"runtime_type"}, nil), inherited))
 	}
 	set := func(value *tree.Node, key ...string) {
 		if !tree.Equal(table.Get(key...), value) {
-			table = with(table, key, value)
+			table = tree.Put(table, key, value)
 		}
 	}
 	if r.Type != "" {
@@ -118,13 +112,13 @@ func (p *prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node)
 	}
 	switch program := path.Base(r.Binary); {
 	case r.Binary == "":
-	case !strings.HasPrefix(program, shimPrefix):
+	case !strings.HasPrefix(program, engine.ShimPrefix):
 		set(tree.NewString(r.Binary), "options", "BinaryName")
-	case isRuncShim(shimOf(table)) && !strings.HasPrefix(program, shimPrefix+runcName):
+	case isRuncShim(shimOf(table)) && !strings.HasPrefix(program, engine.ShimPrefix+runcName):
 		return nil, fmt.Errorf("runtime %q: %s is a shim, so give its type, such as io.containerd.spin.v2", r.Name, program)
 	case path.IsAbs(r.Binary):
 		set(tree.NewString(r.Binary), "runtime_path")
-	case r.Binary == shimProgram(shimOf(table)):
+	case r.Binary == engine.ShimProgram(shimOf(table)):
 		set(nil, "runtime_path")
 	default:
 		return nil, fmt.Errorf("runtime %q: the path of the shim %s is not absolute", r.Name, r.Binary)
@@ -137,7 +131,7 @@ func (p *prediction) inheritance(r runtimeconfig.Runtime, runtimes *tree.Node) (
 	parents := []*tree.Node{p.defaultRuntime(), p.runtimes().Get(runcName)}
 	if r.Inherit != "" {
 		if parents = []*tree.Node{runtimes.Get(r.Inherit)}; parents[0] == nil {
-			return nil, refusal(fmt.Sprintf("the runtime %q cannot inherit from %q, which does not exist", r.Name, r.Inherit))
+			return nil, p.NoParent(r)
 		}
 	}
 	parents = slices.DeleteFunc(parents, func(parent *tree.Node) bool { return parent == nil || parent.Key == r.Name })
@@ -150,7 +144,7 @@ func (p *prediction) inheritance(r runtimeconfig.Runtime, runtimes *tree.Node) (
 	table := tree.NewTable(tree.NewString(shim).Named("runtime_type"))
 	kin := func(parent *tree.Node) bool { return cmp.Or(shimOf(parent), runcShim) == shim }
 	if i := slices.IndexFunc(parents, kin); i >= 0 {
-		table = deepMerge([]*tree.Node{p.heritable(parents[i], p.schema.at(p.key(runtimesSetting, r.Name), p.release), isRuncShim(shim)), table})
+		table = tree.DeepMerge(p.heritable(parents[i], p.schema.at(p.key(runtimesSetting, r.Name), p.release), isRuncShim(shim)), table)
 	}
 	for _, parent := range parents {
 		if systemd, known := p.usesSystemd(parent); known {
@@ -158,7 +152,7 @@ func (p *prediction) inheritance(r runtimeconfig.Runtime, runtimes *tree.Node) (
 			if systemd {
 				value = tree.NewBool(true)
 			}
-			return with(table, []string{"options", "SystemdCgroup"}, value), nil
+			return tree.Put(table, []string{"options", "SystemdCgroup"}, value), nil
 		}
 	}
 	return table, nil
@@ -166,7 +160,7 @@ func (p *prediction) inheritance(r runtimeconfig.Runtime, runtimes *tree.Node) (
 
 // heritable returns n without defaults and, if knownOnly, without options that runc's shim lacks.
 func (p *prediction) heritable(n *tree.Node, f *field, knownOnly bool) *tree.Node {
-	return mapChildren(n, func(member *tree.Node) *tree.Node {
+	return n.Map(func(member *tree.Node) *tree.Node {
 		switch known := f.member(member.Key, p.release); {
 		case known == nil && !knownOnly:
 			return member
@@ -177,18 +171,10 @@ func (p *prediction) heritable(n *tree.Node, f *field, knownOnly bool) *tree.Nod
 		}
 		return member
 	})
+
 }
 
 func shimOf(runtime *tree.Node) string { return runtime.Get("runtime_type").Str() }
-
-// shimProgram returns the program that containerd looks for to run a runtime type, or "".
-func shimProgram(shim string) string {
-	words := strings.Split(shim, ".")
-	if len(words) < 2 {
-		return ""
-	}
-	return shimPrefix + strings.Join(words[len(words)-2:], "-")
-}
 
 func isRuncShim(shim string) bool { return shim == runcShim || shim == "io.containerd.runc.v1" }
 

@@ -16,7 +16,6 @@ const (
 	runcName   = "runc"
 	runcShim   = "io.containerd.runc.v2"
 	legacyShim = "io.containerd.runtime.v1.linux"
-	shimPrefix = "containerd-shim-"
 
 	snapshotterPrefix = "io.containerd.snapshotter.v1."
 	pluginOpt         = "io.containerd.internal.v1.opt"

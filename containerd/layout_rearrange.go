@@ -95,21 +95,12 @@ func withoutEmptied(old, now *tree.Node) *tree.Node {
 	if old == now || len(old.Members()) == 0 || !now.Is(tree.Table) {
 		return now
 	}
-	return mapChildren(now, func(n *tree.Node) *tree.Node {
+	return now.Map(func(n *tree.Node) *tree.Node {
 		before := old.Get(n.Key)
 		if n = withoutEmptied(before, n); now.Key != "runtimes" && len(before.Members()) > 0 && n.Is(tree.Table) && len(n.Children) == 0 {
 			return nil
 		}
 		return n
 	})
-}
 
-// inPlaceOf returns value with the key, position and comments of old.
-func inPlaceOf(old, value *tree.Node) *tree.Node {
-	if value == nil {
-		return nil
-	}
-	n := old.WithChildren(value.Children)
-	n.Kind, n.Text = value.Kind, value.Text
-	return n
 }

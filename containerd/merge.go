@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/merge"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -14,6 +15,11 @@ import (
 // otherwise overlay's. A fragment that declares no version has the one that its
 // tables belong to. The findings are those of [Migrate].
 func Merge(base, overlay *runtimeconfig.Document) (*runtimeconfig.Document, runtimeconfig.Findings, error) {
+	if err := cmp.Or(
+		argument.Parsed("base", (*document.Document)(base)), argument.Parsed("overlay", (*document.Document)(overlay)),
+	); err != nil {
+		return nil, nil, err
+	}
 	doc := (*document.Document)(base)
 	lower, err := startMigration(doc)
 	if err != nil {
@@ -82,7 +88,7 @@ func (m *migration) fitMerged(base, overlay *migration) {
 	// containerd refuses both spellings of the CNI folder together, so the overlay's wins.
 	if m.layout == 3 {
 		for key, other := range map[string]string{"bin_dir": "bin_dirs", "bin_dirs": "bin_dir"} {
-			if cni := overlay.get("cri", "cni"); !isZero(cni.Get(key)) && cni.Get(other) == nil {
+			if cni := overlay.get("cri", "cni"); !cni.Get(key).IsZero() && cni.Get(other) == nil {
 				m.set(append(m.layout.path("cri", "cni"), other), nil)
 			}
 		}

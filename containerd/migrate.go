@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -16,6 +17,9 @@ import (
 // will act differently. A file that already declares the version is returned as it is.
 func Migrate(doc *runtimeconfig.Document, version int) (*runtimeconfig.Document, runtimeconfig.Findings, error) {
 	to, inner := configLayout(version), (*document.Document)(doc)
+	if err := argument.Parsed("doc", inner); err != nil {
+		return nil, nil, err
+	}
 	if to < 2 || to > newestLayout {
 		return nil, nil, fmt.Errorf("cannot migrate to config version %d: choose from 2 to %d", version, newestLayout)
 	}
@@ -116,7 +120,7 @@ func (m *migration) leftOut(n *tree.Node, l configLayout, instead string) {
 		remedy = "Instead, " + instead + "."
 	}
 	finding := m.report(codeNoEquivalent, n, remedy, "%s has no equivalent in version %d, and is left out", keyOf(n), l)
-	if isZero(n) {
+	if n.IsZero() {
 		finding.Severity, finding.Remedy = runtimeconfig.SeverityInfo, ""
 	}
 }

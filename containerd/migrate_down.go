@@ -14,7 +14,7 @@ var newInContainerd2 = []string{
 
 func (m *migration) downTo3() {
 	address, ttrpc := m.get("grpc", "address"), m.get("ttrpc", "address")
-	ownSocket := address != nil && address.Text != usualGRPCAddress || !isZero(m.get("grpc", "uid")) || !isZero(m.get("grpc", "gid"))
+	ownSocket := address != nil && address.Text != usualGRPCAddress || !m.get("grpc", "uid").IsZero() || !m.get("grpc", "gid").IsZero()
 	if ttrpc == nil && ownSocket {
 		m.set(m.layout.path("ttrpc", "address"), tree.NewString(usualGRPCAddress+".ttrpc"))
 		m.adjusted(m.get("grpc"), "the ttrpc socket's address is written out, since up to version 3 it would follow grpc's")
@@ -39,10 +39,10 @@ func (m *migration) downTo3() {
 func (m *migration) downTo2() {
 	if env := getAnyCase(m.root, shimEnvPath...); slices.Equal(env.Strings(), []string{schedCoreVariable}) {
 		m.set(shimEnvPath, nil)
-		m.set(schedCorePath, inPlaceOf(env, tree.NewBool(true)))
+		m.set(schedCorePath, tree.NewBool(true).InPlaceOf(env))
 	}
 	for path, n := range getAnyCase(m.root, "plugins", pluginCRIRuntime).Leaves() {
-		if slices.Contains(newInContainerd2, n.Key) && !slices.Contains(path, "options") && !isZero(n) {
+		if slices.Contains(newInContainerd2, n.Key) && !slices.Contains(path, "options") && !n.IsZero() {
 			m.report(codeMigrateNotPortable, n, "", "containerd 1 ignores %s", n.Key)
 		}
 	}
@@ -54,7 +54,7 @@ func (m *migration) downTo2() {
 		if len(n.Children) > 1 {
 			m.report(codeNoEquivalent, n, "Gather the CNI plugins in the first folder.", "version 2 holds one bin_dir, so all but the first of bin_dirs are left out")
 		}
-		return to, inPlaceOf(n, n.Get("0"))
+		return to, n.Get("0").InPlaceOf(n)
 	})
 }
 

@@ -101,7 +101,7 @@ func (m *migration) moveVersion2Tables() {
 			if m.from < 3 && n.Text != "/opt/cni/bin" {
 				m.report(codeMigrateNotPortable, n, "For containerd 2.0, write bin_dir again.", "bin_dir becomes bin_dirs, which containerd reads from 2.1")
 			}
-			return to, asList(n)
+			return to, n.AsList()
 		}
 		if !old.scatters(path) {
 			n = m.withoutRetired(path, n)
@@ -111,7 +111,7 @@ func (m *migration) moveVersion2Tables() {
 	if schedCore := getAnyCase(m.root, schedCorePath...); schedCore.Is(tree.Bool) {
 		m.set(schedCorePath, nil)
 		if env := getAnyCase(m.root, shimEnvPath...).Strings(); schedCore.True() && !slices.Contains(env, schedCoreVariable) {
-			m.set(shimEnvPath, inPlaceOf(schedCore, tree.NewStrings(append(env, schedCoreVariable))))
+			m.set(shimEnvPath, tree.NewStrings(append(env, schedCoreVariable)).InPlaceOf(schedCore))
 			m.report(codeMigrateTakesEffect, schedCore, "", "sched_core becomes a variable in the shims' env; containerd 2.4 ignores it in this file, and will act on it now")
 		}
 	}
@@ -127,7 +127,7 @@ func retiredAt(path []string) *field {
 
 // withoutRetired returns the version 2 table at path without what containerd 2 has lost.
 func (m *migration) withoutRetired(path []string, n *tree.Node) *tree.Node {
-	return mapChildren(n, func(member *tree.Node) *tree.Node {
+	return n.Map(func(member *tree.Node) *tree.Node {
 		path := append(slices.Clip(path), member.Key)
 		if r := retiredAt(path); r != nil {
 			m.leftOut(member, 3, r.instead)
@@ -135,6 +135,7 @@ func (m *migration) withoutRetired(path []string, n *tree.Node) *tree.Node {
 		}
 		return m.withoutRetired(path, member)
 	})
+
 }
 
 // settleRivals drops one of each two settings under path that would meet in the
@@ -168,7 +169,7 @@ func (m *migration) upTo4() {
 	// Up to version 3 these are left to their defaults when empty. Later, an empty address switches a server off.
 	for _, server := range []string{"grpc", "ttrpc", "debug", "metrics"} {
 		for _, n := range m.get(server).Members() {
-			if n.Key != "level" && n.Key != "format" && isZero(n) && (n.Is(tree.String) || strings.HasPrefix(n.Key, "max_")) {
+			if n.Key != "level" && n.Key != "format" && n.IsZero() && (n.Is(tree.String) || strings.HasPrefix(n.Key, "max_")) {
 				m.set([]string{server, n.Key}, nil)
 			}
 		}
@@ -197,7 +198,7 @@ func (m *migration) pinTTRPCToGRPC() {
 		m.set([]string{"ttrpc", "address"}, tree.NewString(address.Text+".ttrpc"))
 	}
 	for _, key := range []string{"uid", "gid"} {
-		if id := m.get("grpc", key); !isZero(id) && isZero(m.get("ttrpc", key)) {
+		if id := m.get("grpc", key); !id.IsZero() && m.get("ttrpc", key).IsZero() {
 			m.set([]string{"ttrpc", key}, plainCopy(id))
 		}
 	}

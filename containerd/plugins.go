@@ -1,11 +1,11 @@
 package containerd
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -16,9 +16,9 @@ func (p *prediction) checkPluginNames() {
 	if containerd1.has(p.release) && version < 2 {
 		return
 	}
-	refuse := func(n *tree.Node, name string) finding {
-		return problem(codePluginName, n.Position(), "%q is not a plugin's full name, which config version 2 and later demand", name).
-			see(p.version).remedy("Write %q.", fullPluginID(name))
+	refuse := func(n *tree.Node, name string) engine.Finding {
+		return engine.Problem(codePluginName, n.Position(), "%q is not a plugin's full name, which config version 2 and later demand", name).
+			See(p.version).Do("Write %q.", fullPluginID(name))
 	}
 	for _, key := range pluginLists {
 		for _, item := range p.config.Get(key).Items() {
@@ -29,11 +29,11 @@ func (p *prediction) checkPluginNames() {
 			f := refuse(item, item.Text)
 			switch {
 			case key == "disabled_plugins" && id == pluginCRI:
-				f = f.remedy("Remove it. Under its full name it would switch off CRI, which the kubelet needs.").fix(p.fixValue(item, nil))
+				f = f.Do("Remove it. Under its full name it would switch off CRI, which the kubelet needs.").Fixed(p.Replace(item, nil))
 			case p.hasPlugin(id):
-				f = f.fix(p.fixValue(item, tree.NewString(id)))
+				f = f.Fixed(p.Replace(item, tree.NewString(id)))
 			}
-			p.fail(runtimeconfig.Exits, f)
+			p.Exit(f)
 		}
 	}
 	for _, table := range p.config.Get("plugins").Members() {
@@ -42,11 +42,11 @@ func (p *prediction) checkPluginNames() {
 		}
 		f := refuse(table, table.Key)
 		if id := fullPluginID(table.Key); p.hasPlugin(id) {
-			f = f.fix(p.fixKey(table, id))
+			f = f.Fixed(p.Rename(table, id))
 		} else if table.Key == "io" {
-			f = f.remedy(`Put the plugin's name in quotes, as in [plugins.%q].`, pluginCRI)
+			f = f.Do(`Put the plugin's name in quotes, as in [plugins.%q].`, pluginCRI)
 		}
-		p.fail(runtimeconfig.Exits, f)
+		p.Exit(f)
 	}
 }
 
@@ -85,9 +85,9 @@ func (p *prediction) checkDisabled() {
 	for _, item := range p.config.Get("disabled_plugins").Items() {
 		for prefix, in := range criNeeds {
 			if strings.HasPrefix(item.Text, prefix) && in.has(p.release) && p.hasPlugin(item.Text) {
-				p.failCRI(problem(codeCRIDisabled, item.Position(), "disabled_plugins switches off %s", item.Text).
-					remedy("Remove it from disabled_plugins. Docker does not need CRI, but the kubelet does.").
-					fix(p.fixValue(item, nil)))
+				p.failCRI(engine.Problem(codeCRIDisabled, item.Position(), "disabled_plugins switches off %s", item.Text).
+					Do("Remove it from disabled_plugins. Docker does not need CRI, but the kubelet does.").
+					Fixed(p.Replace(item, nil)))
 			}
 		}
 	}
@@ -102,16 +102,16 @@ func (p *prediction) checkRequired() {
 		case p.disabler(id) != nil:
 			cause = "is disabled"
 		case !p.hasPlugin(id):
-			cause = "does not exist under that name in " + p.name()
-		case need != "" && isZero(p.config.Get("plugins", id, need)):
+			cause = "does not exist under that name in " + p.Title
+		case need != "" && p.config.Get("plugins", id, need).IsZero():
 			cause = "has no " + need
-		case p.outcome == runtimeconfig.NoCRI && !p.starts(id):
+		case p.Outcome == runtimeconfig.NoCRI && !p.starts(id):
 			cause = "does not start"
 		default:
 			continue
 		}
-		p.fail(runtimeconfig.Exits, problem(codeRequiredPlugin, item.Position(), "the required plugin %s %s", id, cause).
-			see(p.disabler(id)).remedy("Make the plugin start, or remove it from required_plugins."))
+		p.Exit(engine.Problem(codeRequiredPlugin, item.Position(), "the required plugin %s %s", id, cause).
+			See(p.disabler(id)).Do("Make the plugin start, or remove it from required_plugins."))
 	}
 }
 
@@ -120,22 +120,12 @@ func (p *prediction) starts(id string) bool {
 	alone := p.quietly()
 	switch id {
 	case pluginCRI:
-		return p.outcome == runtimeconfig.Runs
+		return p.Outcome == runtimeconfig.Runs
 	case pluginCRIRuntime:
 		alone.checkRuntimeService()
 	case pluginCRIImages:
 		alone.checkImageService()
 	}
 	alone.checkValues(func(plugin string) bool { return plugin == id })
-	return alone.outcome == runtimeconfig.Runs && p.disabler(id) == nil
-}
-
-func memberKeys(table *tree.Node) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for _, member := range table.Members() {
-			if !yield(member.Key) {
-				return
-			}
-		}
-	}
+	return alone.Outcome == runtimeconfig.Runs && p.disabler(id) == nil
 }

@@ -1,10 +1,9 @@
 package containerd
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -14,6 +13,7 @@ import (
 // own steps, on trees whose nodes remember the line that they came from.
 type prediction struct {
 	*launch
+	engine.Verdict
 	// release is the one whose rules apply, also where the launch's is unknown.
 	release release.Number
 	layout  configLayout
@@ -30,17 +30,11 @@ type prediction struct {
 	// displaced records values that lost their place to something other than a
 	// later value of the same key.
 	displaced []displacement
-
-	outcome runtimeconfig.Outcome
-	// faults are the reasons for an outcome other than Runs.
-	faults runtimeconfig.Findings
-	// unreadable says that some file is beyond this release.
-	unreadable bool
 }
 
 // layer is a file as one prediction sees it.
 type layer struct {
-	*file
+	*engine.File
 	root *tree.Node
 	// settings is root as it enters the merge.
 	settings *tree.Node
@@ -61,13 +55,15 @@ const (
 	byChance
 )
 
-func (l *launch) predict(number release.Number, edits rewrites) (*prediction, error) {
+func (l *launch) predict(number release.Number) (*prediction, error) {
 	layout := nativeLayout(number)
-	p := &prediction{launch: l, release: number, layout: layout, schema: schemaOf(layout), outcome: runtimeconfig.Runs}
+	p := &prediction{launch: l, release: number, layout: layout, schema: schemaOf(layout)}
+	p.Verdict = l.NewVerdict("containerd "+number.String(), runtimesSetting[layout], defaultSetting[layout])
 	p.checkCommand()
-	if err := p.load(edits); err != nil {
+	if err := p.load(); err != nil {
 		return nil, err
 	}
+	p.Unlikely = p.isNewerThan(layout)
 	p.config = p.mergeLayers()
 	p.checkPluginNames()
 	p.config = p.convertMerged(p.config)
@@ -77,40 +73,57 @@ func (l *launch) predict(number release.Number, edits rewrites) (*prediction, er
 	return p, nil
 }
 
-// candidates returns the releases whose rules may apply, oldest first.
-func (l *launch) candidates() []release.Number {
-	if l.release == 0 {
-		return standIns
+func predict(base *engine.Launch) (predictions []engine.Prediction, err error) {
+	l, err := newLaunch(base)
+	if err != nil {
+		return nil, err
 	}
-	return []release.Number{max(l.release, v1_6)}
-}
-
-// readers returns the predictions of the candidates that do best with the files, oldest first.
-func (l *launch) readers() ([]*prediction, error) {
-	var best []*prediction
-	for _, number := range slices.Backward(l.candidates()) {
-		if best != nil && len(best[0].layers) == 1 && best[0].fitness() >= 0 && best[0].isNewerThan(nativeLayout(number)) {
+	var reader *prediction
+	for _, number := range l.Candidates(standIns) {
+		// A lone file that a newer release reads needs no prediction from those that lack its version.
+		if reader != nil && len(reader.layers) == 1 && reader.isNewerThan(nativeLayout(number)) {
 			break
 		}
-		p, err := l.predict(number, nil)
-		switch {
-		case err != nil:
+		p, err := l.predict(number)
+		if err != nil {
 			return nil, err
-		case best == nil || p.fitness() > best[0].fitness():
-			best = []*prediction{p}
-		case p.fitness() == best[0].fitness():
-			best = slices.Insert(best, 0, p)
+		}
+		if predictions = append(predictions, p); !p.Unreadable && !p.Unlikely {
+			reader = p
 		}
 	}
-	return best, nil
+	return predictions, nil
 }
 
-// fitness rates how likely it is that the files were written for this release.
-func (p *prediction) fitness() int {
-	if p.unreadable || p.isNewerThan(p.layout) {
-		return -1
+// Again implements [engine.Prediction].
+func (p *prediction) Again(l *engine.Launch) (engine.Prediction, error) {
+	return (&launch{l, p.distribution}).predict(p.release)
+}
+
+// Settings implements [engine.Prediction].
+func (p *prediction) Settings() *tree.Node { return p.config }
+
+// Setting implements [engine.Prediction].
+func (p *prediction) Setting(key []string) engine.Setting {
+	return engine.Setting{Name: shortKey(key), Value: p.value(key...), Origin: p.originOf(key)}
+}
+
+// IsInert implements [engine.Prediction].
+func (p *prediction) IsInert(c tree.Change) bool {
+	f := p.schema.at(c.Path, p.release)
+	if f == nil {
+		// A spelling that this release ignores makes way for the proper one.
+		return c.New == nil && optionKeys.member(c.Path[len(c.Path)-1], newestKnown) != nil
 	}
-	return health(p.outcome)
+	return f.name == "version" || (f.isDefault(c.Old) && f.isDefault(c.New))
+}
+
+// shortKey spells a key without the plugin that it belongs to.
+func shortKey(key []string) string {
+	if len(key) > 2 && key[0] == "plugins" {
+		key = key[2:]
+	}
+	return tree.FormatPath(key)
 }
 
 // isNewerThan reports whether the version that governs the files is above l.
@@ -118,27 +131,6 @@ func (p *prediction) isNewerThan(l configLayout) bool {
 	version, _ := p.version.Int()
 	return version > int64(l)
 }
-
-// health orders the outcomes.
-func health(o runtimeconfig.Outcome) int {
-	return slices.Index([]runtimeconfig.Outcome{runtimeconfig.Exits, runtimeconfig.NoCRI, runtimeconfig.Runs}, o)
-}
-
-// fail records a fault and the outcome that it leads to.
-func (p *prediction) fail(outcome runtimeconfig.Outcome, f finding) {
-	if health(outcome) < health(p.outcome) {
-		p.outcome = outcome
-	}
-	consequence := ", so containerd exits"
-	if outcome == runtimeconfig.NoCRI {
-		consequence = ", so containerd serves no CRI"
-	}
-	f.Message += consequence
-	p.faults = append(p.faults, f.as(runtimeconfig.SeverityError))
-}
-
-// name names the release in a message.
-func (p *prediction) name() string { return fmt.Sprint("containerd ", p.release) }
 
 // value returns the effective value at key, which may be a default.
 func (p *prediction) value(key ...string) *tree.Node {
@@ -192,74 +184,9 @@ func (p *prediction) cdi() runtimeconfig.CDI {
 	}
 }
 
-// with returns n with value at path, or without path if value is nil. Anything
-// in the way that is not a table gives way.
-func with(n *tree.Node, path []string, value *tree.Node) *tree.Node {
-	if len(path) == 0 {
-		return value
-	}
-	if !n.Is(tree.Table) {
-		if value == nil {
-			return n
-		}
-		n = &tree.Node{Kind: tree.Table}
-	}
-	i := n.Find(path[0])
-	old := n.Get(path[0])
-	member := with(old, path[1:], value).Named(path[0])
-	switch {
-	case member == old:
-		return n
-	case i < 0:
-		return n.WithChildren(append(slices.Clip(n.Children), member))
-	case member == nil:
-		return n.WithChildren(slices.Delete(slices.Clone(n.Children), i, i+1))
-	}
-	n = n.WithChildren(n.Children)
-	n.Children[i] = member
-	return n
-}
-
-// mapChildren returns n with each child replaced by f's result, or dropped for nil.
-// If none changes, the result is n itself.
-func mapChildren(n *tree.Node, f func(*tree.Node) *tree.Node) *tree.Node {
-	if n == nil {
-		return nil
-	}
-	var children []*tree.Node
-	for i, child := range n.Children {
-		if mapped := f(child); mapped != child {
-			if children == nil {
-				children = slices.Clone(n.Children)
-			}
-			children[i] = mapped
-		}
-	}
-	if children == nil {
-		return n
-	}
-	return n.WithChildren(children)
-}
-
-// firstPosition returns the position of the first of the nodes that a file holds.
-func firstPosition(nodes ...*tree.Node) (position tree.Position) {
-	for _, n := range nodes {
-		position = cmp.Or(position, n.Position())
-	}
-	return position
-}
-
 // quietly returns a copy of p whose faults are its own.
 func (p *prediction) quietly() *prediction {
 	copied := *p
-	copied.outcome, copied.faults, copied.displaced = runtimeconfig.Runs, nil, nil
+	copied.Outcome, copied.Faults, copied.displaced = runtimeconfig.Runs, nil, nil
 	return &copied
 }
-
-// identity tells the values of files apart, however they were moved, renamed or converted.
-type identity struct {
-	source      *tree.Source
-	name, value tree.Span
-}
-
-func identify(n *tree.Node) identity { return identity{n.Source, n.Name, n.Value} }

@@ -32,11 +32,11 @@ var (
 	v2_3 = release.Of(2, 3, 0)
 	v2_4 = release.Of(2, 4, 0)
 
-	// standIns represent all releases when the node's is unknown, oldest first.
+	// standIns represent all releases when the node's is unknown, the newest first.
 	standIns = []release.Number{
-		release.Of(1, 6, 20), release.Of(1, 7, 35), release.Of(2, 2, 7), release.Of(2, 3, 8), release.Of(2, 4, 2),
+		release.Of(2, 4, 2), release.Of(2, 3, 8), release.Of(2, 2, 7), release.Of(1, 7, 35), release.Of(1, 6, 20),
 	}
-	newestKnown = standIns[len(standIns)-1]
+	newestKnown = standIns[0]
 )
 
 // How files are read. The keys that each release has are in keys.go.

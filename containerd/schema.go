@@ -147,23 +147,7 @@ func (f *field) isDefault(value *tree.Node) bool {
 	if f != nil && f.builtin != nil {
 		return value == nil || tree.Equal(value, f.builtin)
 	}
-	return isZero(value)
-}
-
-// isZero reports whether n is absent, zero, or a table of nothing else.
-func isZero(n *tree.Node) bool {
-	switch n.Type() {
-	case tree.Absent:
-		return true
-	case tree.Table:
-		return !slices.ContainsFunc(n.Children, func(member *tree.Node) bool { return !isZero(member) })
-	case tree.Array:
-		return len(n.Children) == 0
-	case tree.String:
-		return n.Text == ""
-	default:
-		return n.Text == "false" || n.Text == "0"
-	}
+	return value.IsZero()
 }
 
 // lastMember returns the member of this name in the newest release that has one.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -83,14 +84,14 @@ func (p *prediction) checkText(key []string, n *tree.Node, rule textRule, outcom
 }
 
 func (p *prediction) failValue(key []string, expected string, outcome runtimeconfig.Outcome) {
-	p.fail(outcome, problem(codeBadValue, tree.Position(p.originOf(key).Position), "%s is %s, which is not %s",
-		shortKey(key), show(key, p.value(key...)), expected).remedy("Correct the value, or remove it to get the default."))
+	p.Fail(outcome, engine.Problem(codeBadValue, tree.Position(p.originOf(key).Position), "%s is %s, which is not %s",
+		shortKey(key), engine.Show(key, p.value(key...)), expected).Do("Correct the value, or remove it to get the default."))
 }
 
 func (p *prediction) checkDaemon() {
 	if root, state := p.value("root"), p.value("state"); root.Text == state.Text {
-		p.fail(runtimeconfig.Exits, problem(codeConflict, firstPosition(state, root), "root and state are both %s", root.Text).
-			see(root).remedy("Give them different folders."))
+		p.Exit(engine.Problem(codeConflict, tree.FirstPosition(state, root), "root and state are both %s", root.Text).
+			See(root).Do("Give them different folders."))
 	}
 	for _, timeout := range p.config.Get("timeouts").Members() {
 		if !duration.accepts(timeout.Text) {
@@ -101,11 +102,11 @@ func (p *prediction) checkDaemon() {
 		kind := proxy.Get("type").Str()
 		switch {
 		case proxyPrefix(proxy) == "" || kind == "sandbox" && containerd1.has(p.release):
-			p.fail(runtimeconfig.Exits, problem(codeBadValue, firstPosition(proxy.Get("type"), proxy), "the proxy plugin %q has the unknown type %q", proxy.Key, kind).
-				remedy(`Set type to "snapshot", "content" or "diff".`))
+			p.Exit(engine.Problem(codeBadValue, tree.FirstPosition(proxy.Get("type"), proxy), "the proxy plugin %q has the unknown type %q", proxy.Key, kind).
+				Do(`Set type to "snapshot", "content" or "diff".`))
 		case proxy.Key == "overlayfs" || proxy.Key == "native":
-			p.fail(runtimeconfig.Exits, problem(codeConflict, proxy.Position(), "the proxy plugin %q has the name of a built-in one", proxy.Key).
-				remedy("Rename it."))
+			p.Exit(engine.Problem(codeConflict, proxy.Position(), "the proxy plugin %q has the name of a built-in one", proxy.Key).
+				Do("Rename it."))
 		}
 	}
 }

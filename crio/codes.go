@@ -28,6 +28,11 @@ const (
 	// Error. An edit asks for something that CRI-O has no setting for.
 	codeUnsupported runtimeconfig.Code = "crio.unsupported"
 
+	// Error. An edit was refused, because it would copy a setting into a file that more users can read.
+	codeDisclosure runtimeconfig.Code = "crio.disclosure"
+
+	// Warning. A finding's fix was left out of the plan, because it would have done harm.
+	codeFixSkipped runtimeconfig.Code = "crio.fix-skipped"
 	// Warning. A later table replaces a whole handler, and settings of the earlier one are lost.
 	codeReplacedHandler runtimeconfig.Code = "crio.replaced-handler"
 	// Warning. A backup file in the drop-in folder is read like any other, and its settings are in effect.
@@ -45,8 +50,8 @@ const (
 	// Warning. A handler written with no node at hand names no monitor, so CRI-O exits unless conmon is on its PATH.
 	codeUnknownMonitor runtimeconfig.Code = "crio.unknown-monitor"
 
-	// Info. A key still works, but CRI-O has deprecated it.
+	// Warning. A key still works, but CRI-O has deprecated it.
 	codeDeprecatedKey runtimeconfig.Code = "crio.deprecated-key"
-	// Info. The release is not given, or is outside those that the library knows, so the nearest rules are used.
+	// Info. The release is not given, or is outside those that the library knows, so the nearest rules were used. It is a warning where such a release is predicted to fail.
 	codeUnknownRelease runtimeconfig.Code = "crio.unknown-release"
 )

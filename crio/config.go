@@ -1,8 +1,12 @@
 package crio
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 )
 
 // Config is what a file declares under [crio]. A zero field is one that the file
@@ -18,6 +22,7 @@ type Config struct {
 // SetCgroupDriver sets the cgroup manager to "systemd" or "cgroupfs". Since
 // cgroupfs has no slices, it then also moves every monitor to its pod's cgroup.
 func (c *Config) SetCgroupDriver(driver string) {
+	c = cmp.Or(c, &Config{})
 	c.Runtime.CgroupManager = driver
 	if driver == "cgroupfs" {
 		// Only this key reaches the built-in handler too.
@@ -98,11 +103,12 @@ type RuntimeConfig struct {
 
 // Handler returns the named handler, adding it if there is none.
 func (r *RuntimeConfig) Handler(name string) *Handler {
+	r = cmp.Or(r, &RuntimeConfig{})
 	if r.Handlers == nil {
 		r.Handlers = map[string]*Handler{}
 	}
 	if r.Handlers[name] == nil {
-		r.Handlers[name] = &Handler{}
+		r.Handlers[name] = model.MakeMaps(&Handler{})
 	}
 	return r.Handlers[name]
 }
@@ -213,6 +219,9 @@ type Duration string
 
 // UnmarshalJSON also takes a number of nanoseconds, as CRI-O does.
 func (d *Duration) UnmarshalJSON(data []byte) error {
+	if err := argument.NotNil("duration", d); err != nil {
+		return err
+	}
 	var nanoseconds time.Duration
 	if json.Unmarshal(data, &nanoseconds) == nil {
 		*d = Duration(nanoseconds.String())

@@ -3,6 +3,7 @@ package crio
 import (
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -15,14 +16,24 @@ import (
 // has goes to the owner's drop-in. A removal is made in every file. Like
 // [Daemon.Ensure], the edit is refused unless CRI-O would start with the changes
 // in effect and nothing else moved.
+//
+// For an owner, change is first called with an empty Config: what it sets there stays
+// while this owner does, whoever wrote it.
 func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
-	return d.edit(func(r *revision) error {
-		declared := r.declared()
-		want, err := model.Update(declared, change)
-		if err != nil {
-			return err
-		}
-		return r.configure(schema.members[topTable], nil, declared, want)
+	return engine.Configure(d.engine(), tree.NewTable(), change, func(l *engine.Launch, stated []tree.Change) (*engine.Result, error) {
+		return l.Solve(runtimeconfig.Runs, func(targets []engine.Prediction) (*engine.Request, error) {
+			r := newRevision(targets)
+			declared := r.declared()
+			want, err := model.Update(declared, change)
+			if err != nil {
+				return nil, err
+			}
+			r.needs = engine.Needs(slices.Concat(stated, tree.Diff(declared, want)), want)
+			if err := r.configure(schema.members[topTable], nil, declared, want); err != nil {
+				return nil, err
+			}
+			return r.request(targets), nil
+		})
 	})
 }
 
@@ -68,7 +79,7 @@ func (r *revision) configureEntry(path []string, old, want *tree.Node) error {
 		r.erase(path)
 		return nil
 	}
-	r.need(path)
+	r.open = append(r.open, path)
 	if old == nil {
 		for keys, value := range want.Leaves() {
 			r.ask(slices.Concat(path, keys), value)

@@ -1,13 +1,13 @@
 package crio
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -15,29 +15,17 @@ import (
 )
 
 // applyFile lays a file over what has been read so far.
-func (p *prediction) applyFile(f *file) {
-	var syntax *tree.Error
-	switch {
-	case errors.As(f.fault, &syntax):
-		p.fail(codeSyntax, runtimeconfig.Position(syntax.Position()), "Correct the file, or move it to where CRI-O does not read it.", "%s", syntax.Cause)
-		return
-	case f.fault != nil:
-		p.fail(codeUnreadableFile, runtimeconfig.Position{File: f.name}, "Make it a regular file, or a link to one.", "%v", f.fault)
+func (p *prediction) applyFile(f *engine.File) {
+	if f.Fault != nil {
+		fault := p.FaultOf(f)
+		p.RefuseFile(fault.Do("%s Or move it to where CRI-O does not read it.", fault.Remedy))
 		return
 	}
-	source := f.doc.Source()
-	for _, quirk := range source.Quirks {
-		if quirk.Kind == tree.UTF16 || !syntaxSince[quirk.Kind].has(p.release) {
-			p.fail(codeSyntax, runtimeconfig.Position(source.Position(quirk.Offset)), "Write the file as TOML 1.0 in plain UTF-8.", "this release refuses %s", quirk.Kind)
-			if quirk.Kind == tree.UTF16 || quirk.Kind == tree.ByteOrderMark {
-				p.offer(p.daemon.fixEncoding(f.name))
-			}
-		}
-	}
-	decoder{p, f}.table(f.doc.Root(), schema, nil)
+	p.CheckQuirks(&p.Verdict, f, func(quirk tree.QuirkKind) bool { return syntaxSince[quirk].has(p.release) })
+	decoder{p, f}.table(f.Doc.Root(), schema, nil)
 
 	// This lookup, unlike decoding, minds the case of keys.
-	if named := f.doc.Root().Get(inFile(defaultPath)...); !keepsRunc.has(p.release) && named != nil && named.Str() != "runc" {
+	if named := f.Doc.Root().Get(inFile(defaultPath)...); !keepsRunc.has(p.release) && named != nil && named.Str() != "runc" {
 		delete(p.entries, tree.FormatPath(handlerPath("runc")))
 	}
 }
@@ -45,7 +33,7 @@ func (p *prediction) applyFile(f *file) {
 // decoder turns a file into entries. Without a file, it reads the defaults.
 type decoder struct {
 	*prediction
-	file *file
+	file *engine.File
 }
 
 // table returns the members that the release reads, under their proper names. It
@@ -66,8 +54,8 @@ func (d decoder) table(table *tree.Node, k *key, path []string) *tree.Node {
 		if twin := known.Find(name); twin < 0 {
 			known.Append(value.Named(name))
 		} else if member.valueType != nil && !tree.Equal(known.Children[twin], value) {
-			d.warn(codeTwoSpellings, written, "Keep one.", "%s is also set in another spelling, and either may win", tree.FormatPath(memberPath))
-			d.relate(runtimeconfig.Position(known.Children[twin].Position()))
+			d.advise(engine.Problem(codeTwoSpellings, positionOf(written), "%s is also set in another spelling, and either may win",
+				tree.FormatPath(memberPath)).See(known.Children[twin]).Do("Keep one.").Warning())
 		}
 		if !strings.Contains(k.id, anyName) && (member.valueType != nil || k.isMap()) {
 			d.assignWritten(memberPath[1:], value, written)
@@ -80,11 +68,13 @@ func (d decoder) table(table *tree.Node, k *key, path []string) *tree.Node {
 func (d decoder) value(written *tree.Node, k *key, path []string) *tree.Node {
 	switch {
 	case k.isMap() && !written.Is(tree.Table):
-		d.warn(codeUnknownKey, written, "Make it a table.", "%s is ignored, since it is %s", tree.FormatPath(path), written.Kind)
+		d.advise(engine.Problem(codeUnknownKey, positionOf(written), "%s is ignored, since it is %s", tree.FormatPath(path), written.Kind).
+			Do("Make it a table.").Warning())
 	case k.valueType == nil && written.Is(tree.Table):
 		return d.table(written, k, path)
 	case !k.accepts(written):
-		d.fail(codeWrongType, positionOf(written), "Correct the value.", "%s must be %s", tree.FormatPath(path), describeType(k.valueType))
+		d.Exit(engine.Problem(codeWrongType, positionOf(written), "%s must be %s", tree.FormatPath(path), describeType(k.valueType)).
+			Do("Correct the value."))
 	default:
 		d.retired(written, k, path)
 		return written
@@ -112,7 +102,7 @@ func describeType(t reflect.Type) string {
 func (d decoder) assignWritten(path []string, value, written *tree.Node) {
 	e := &entry{path: path, value: value, written: written, file: d.file, origin: runtimeconfig.Origin{Kind: runtimeconfig.FromDefault}}
 	if d.file != nil {
-		e.origin = runtimeconfig.Origin{Kind: runtimeconfig.FromFile, Position: positionOf(written)}
+		e.origin = runtimeconfig.Origin{Kind: runtimeconfig.FromFile, Position: runtimeconfig.Position(positionOf(written))}
 	}
 	switch id := tree.FormatPath(path); id {
 	case "root", "runroot", "storage_driver":
@@ -139,49 +129,53 @@ func (d decoder) ignored(written *tree.Node, k *key, path []string) {
 		return
 	}
 	member, _ := k.member(written.Key)
-	shown := tree.FormatPath(path)
+	f := engine.Problem(codeUnknownKey, positionOf(written), "%s is ignored", tree.FormatPath(path)).Warning()
 	elsewhere := slices.IndexFunc(allKeys, func(other *key) bool { return other.name() == written.Key })
 	meant := suggest.Closest(written.Key, maps.Keys(k.members))
 	switch {
 	case member != nil && member.since.has(d.release):
-		d.warn(codeRemovedKey, written, retirements[member.id].advice, "%s has been removed from CRI-O, and is ignored", shown)
-		d.offer(d.daemon.fixDelete(d.file.name, path[1:]))
+		f.Code, f.Message = codeRemovedKey, f.Message+", since it has been removed from CRI-O"
+		f = f.Do("%s", retirements[member.id].advice).Fixed(deletion(d.file.Name, path[1:]))
 	case member != nil:
-		d.warn(codeUnknownKey, written, "Remove it, or upgrade CRI-O.", "%s is ignored before CRI-O %s", shown, member.since[len(member.since)-1])
+		f.Message += " before CRI-O " + member.since[len(member.since)-1].String()
+		f = f.Do("Remove it, or upgrade CRI-O.")
 	case elsewhere >= 0:
-		d.warn(codeUnknownKey, written, fmt.Sprintf("Move it to %s.%s.", topTable, strings.ReplaceAll(allKeys[elsewhere].id, anyName, "NAME")),
-			"%s is ignored, since it is in the wrong table", shown)
+		f.Message += ", since it is in the wrong table"
+		f = f.Do("Move it to %s.%s.", topTable, strings.ReplaceAll(allKeys[elsewhere].id, anyName, "NAME"))
 	case meant != "":
-		d.warn(codeUnknownKey, written, "Rename it.", "%s is ignored; did you mean %q?", shown, meant)
+		f.Message += fmt.Sprintf("; did you mean %q?", meant)
+		f = f.Do("Rename it.")
 		if target := k.members[meant]; target.existsIn(d.release) && target.accepts(written) {
-			d.offer(d.daemon.fixRename(d.file.name, path[1:], meant))
+			f = f.Fixed(d.Respell(written, meant))
 		}
-	case d.stated.Series() <= newest:
-		d.warn(codeUnknownKey, written, "Remove it.", "%s is not a setting of CRI-O, and is ignored", shown)
+	case d.Release.Series() > newest:
+		return
+	default:
+		f.Message += ", since it is not a setting of CRI-O"
+		f = f.Do("Remove it.")
 	}
+	d.advise(f)
 }
 
 // retired reports a key that the release still reads, but should not be used.
 func (d decoder) retired(written *tree.Node, k *key, path []string) {
 	switch r := retirements[k.id]; {
-	case d.file == nil || isBlank(written):
+	case d.file == nil, isBlank(written), r.harmless != "" && written.Text == r.harmless:
 	case r.inert != nil && r.inert.has(d.release):
-		d.warn(codeRemovedKey, written, r.advice, "%s has no effect from CRI-O %s", tree.FormatPath(path), r.inert[0])
+		d.advise(engine.Problem(codeRemovedKey, positionOf(written), "%s has no effect from CRI-O %s", tree.FormatPath(path), r.inert[0]).
+			Do("%s", r.advice).Warning())
 	case r.deprecated != nil && r.deprecated.has(d.release):
-		d.note(finding(codeDeprecatedKey, runtimeconfig.SeverityInfo, positionOf(written), "%s is deprecated", tree.FormatPath(path)), r.advice)
+		d.advise(engine.Problem(codeDeprecatedKey, positionOf(written), "%s is deprecated", tree.FormatPath(path)).
+			Do("%s", r.advice).Warning())
 	}
-}
-
-func (d decoder) warn(code runtimeconfig.Code, at *tree.Node, remedy, format string, args ...any) {
-	d.note(finding(code, runtimeconfig.SeverityWarning, positionOf(at), format, args...), remedy)
 }
 
 // positionOf falls back on the first member, for a table that only longer headers imply.
-func positionOf(n *tree.Node) runtimeconfig.Position {
+func positionOf(n *tree.Node) tree.Position {
 	if n.Position().File == "" && len(n.Members()) > 0 {
 		return positionOf(n.Children[0])
 	}
-	return runtimeconfig.Position(n.Position())
+	return n.Position()
 }
 
 // isBlank reports whether a value is Go's zero value, which a handler cannot tell from none.

@@ -1,7 +1,9 @@
 package crio
 
 import (
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -16,15 +18,14 @@ type fileModel struct {
 
 // Parse reads crio.conf or a drop-in. The name is for messages.
 func Parse(name string, src []byte) (*runtimeconfig.Document, error) {
-	doc, err := document.ParseLenient(name, src, tree.TOML)
-	return (*runtimeconfig.Document)(doc), err
+	return engine.Parse(name, src, tree.TOML)
 }
 
 // Decode returns what a document declares. It ignores unknown keys, and returns a
 // [*runtimeconfig.SourceError] for a value of the wrong type.
 func Decode(doc *runtimeconfig.Document) (*Config, error) {
-	var decoded fileModel
-	if err := model.Decode((*document.Document)(doc).Root(), &decoded); err != nil {
+	decoded, err := engine.Read(doc, func(d *document.Document) (*fileModel, error) { return model.DecodeNew[fileModel](d.Root()) })
+	if err != nil {
 		return nil, err
 	}
 	return &decoded.Config, nil
@@ -33,11 +34,14 @@ func Decode(doc *runtimeconfig.Document) (*Config, error) {
 // Update returns the document with the changes that change makes to its [Config].
 // Everything else survives, unknown keys and comments included.
 func Update(doc *runtimeconfig.Document, change func(*Config) error) (*runtimeconfig.Document, error) {
-	inner := (*document.Document)(doc)
-	want, err := model.Update(inner.Root(), func(m *fileModel) error { return change(&m.Config) })
-	if err != nil {
+	if err := argument.NotNil("change", change); err != nil {
 		return nil, err
 	}
-	inner, err = inner.Become(want)
-	return (*runtimeconfig.Document)(inner), err
+	return engine.Update(doc, func(d *document.Document) (*document.Document, error) {
+		want, err := model.Update(d.Root(), func(m *fileModel) error { return change(&m.Config) })
+		if err != nil {
+			return nil, err
+		}
+		return d.Become(want)
+	})
 }

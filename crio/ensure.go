@@ -7,72 +7,25 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// Ensure returns the edit that puts the intent into effect.
-//
-// It writes one drop-in for the plan's owner, named so that CRI-O reads it after
-// every file that it has to override. A handler is always written whole. A new
-// one starts from the default handler's settings, its monitor among them, but
-// not from its program or its runtime_root. Only a removal edits other files.
-//
-// A missing program is a warning, unless it is the default runtime's. CRI-O has no
-// arguments or annotation patterns for a runtime, and no switch for CDI, so an
-// intent with those, or with CDI off, is refused.
-func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit {
-	return d.edit(func(r *revision) error { return r.ensure(in) })
-}
-
-// Rewrite is [Daemon.Ensure] for the text of one file, which it edits in place.
-// It takes every program to be installed.
-func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimeconfig.Findings, error) {
-	s, err := d.newSetup(nil)
-	if err != nil {
-		return nil, nil, err
+func ensure(targets []engine.Prediction, in runtimeconfig.Intent) (*engine.Request, error) {
+	r := newRevision(targets)
+	if err := r.ensure(in); err != nil {
+		return nil, err
 	}
-	s.configPath, s.dropInFolder = cmp.Or(s.configPath, defaultConfigPath), ""
-	if s.files = []*file{parseFile(s.configPath, src)}; s.files[0].fault != nil {
-		return nil, nil, s.files[0].fault
-	}
-	result, err := s.revise("", func(r *revision) error { return r.ensure(in) })
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, runtime := range in.Runtimes {
-		if h := result.after.handlers[runtime.Name]; h.kind() == typeOCI && h.text(keyMonitorPath) == "" {
-			f := finding(codeUnknownMonitor, runtimeconfig.SeverityWarning, h.position(), "the handler %q names no monitor, so CRI-O exits unless conmon is on its PATH", h.name())
-			f.Remedy = "Give the runtime the option " + keyMonitorPath + "."
-			result.findings = append(result.findings, f)
-		}
-	}
-	return result.after.files[0].doc.Bytes(), result.findings, nil
-}
-
-// refusal stops an edit with one finding.
-func refusal(code runtimeconfig.Code, at runtimeconfig.Position, remedy, format string, args ...any) error {
-	blocker := finding(code, runtimeconfig.SeverityError, at, format, args...)
-	blocker.Remedy = remedy
-	return &runtimeconfig.RefusedError{Reason: "cannot edit CRI-O's configuration", Findings: runtimeconfig.Findings{blocker}}
-}
-
-func unsupported(remedy, format string, args ...any) error {
-	return refusal(codeUnsupported, runtimeconfig.Position{}, remedy, format, args...)
+	return r.request(targets), nil
 }
 
 func (r *revision) ensure(in runtimeconfig.Intent) error {
-	if err := in.Validate(); err != nil {
-		return err
-	}
 	if in.CDI != nil && !*in.CDI {
-		return unsupported("Leave CDI unset.", "CRI-O cannot switch CDI off")
+		return r.Unsupported("CRI-O cannot switch CDI off")
 	}
 	for _, name := range in.Remove {
-		if in.Default == "" && name == r.defaultName() {
-			return refusal(codeUndefinedDefault, r.entry(defaultPath...).position(), "Name another default.", "the runtime %q cannot be removed: it is the default", name)
-		}
 		r.erase(handlerPath(name))
 	}
 	if in.Default != "" {
@@ -95,13 +48,13 @@ func (r *revision) ensureValue(path []string, value *tree.Node) {
 	r.need(path)
 	e := r.entry(path...)
 	// Built-in defaults differ between releases.
-	if !tree.Equal(e.get(), value) || r.stated == 0 && e.origin.Kind == runtimeconfig.FromDefault {
+	if !tree.Equal(e.get(), value) || r.Release == 0 && e.origin.Kind == runtimeconfig.FromDefault {
 		r.add(path, value)
 	}
 }
 
 func (r *revision) ensureHandler(runtime runtimeconfig.Runtime) error {
-	asked, err := askedOf(runtime)
+	asked, err := r.askedOf(runtime)
 	if err != nil {
 		return err
 	}
@@ -120,7 +73,7 @@ func (r *revision) ensureHandler(runtime runtimeconfig.Runtime) error {
 		return err
 	}
 
-	changes := r.completion(present, asked)
+	changes := r.withMonitor(present, asked)
 	if runtime.Binary != "" && present.get(keyInherit).True() {
 		changes = overlay(tree.NewTable(tree.NewBool(false).Named(keyInherit)), changes)
 	}
@@ -135,9 +88,9 @@ func (r *revision) ensureHandler(runtime runtimeconfig.Runtime) error {
 }
 
 // askedOf returns the members of a handler that a runtime states.
-func askedOf(runtime runtimeconfig.Runtime) (*tree.Node, error) {
+func (r *revision) askedOf(runtime runtimeconfig.Runtime) (*tree.Node, error) {
 	if len(runtime.Args) > 0 || len(runtime.Annotations) > 0 {
-		return nil, unsupported("Leave them out.", "the runtime %q has arguments or annotation patterns, and CRI-O has no setting for them", runtime.Name)
+		return nil, r.Unsupported("the runtime %q has arguments or annotation patterns, and CRI-O has no setting for them", runtime.Name)
 	}
 	asked, err := model.Encode(Handler{RuntimePath: runtime.Binary, RuntimeType: runtime.Type})
 	if err != nil {
@@ -164,7 +117,7 @@ func (r *revision) inheritance(runtime runtimeconfig.Runtime, kind string) (*tre
 	parent := r.handlers[cmp.Or(runtime.Inherit, r.defaultName())]
 	switch {
 	case parent == nil && runtime.Inherit != "":
-		return nil, unsupported("Name a runtime that exists.", "the runtime %q is to inherit from %q, which is not defined", runtime.Name, runtime.Inherit)
+		return nil, r.NoParent(runtime)
 	case kind == "" && parent != nil && (runtime.Inherit != "" || parent.kind() == typePod):
 		kind = parent.kind()
 	}
@@ -187,8 +140,8 @@ func (r *revision) inheritance(runtime runtimeconfig.Runtime, kind string) (*tre
 	return tree.NewTable(inherited...), nil
 }
 
-// completion adds to what is asked a monitor for a handler that would find none.
-func (r *revision) completion(h *handler, asked *tree.Node) *tree.Node {
+// withMonitor adds to what is asked a monitor for a handler that would find none.
+func (r *revision) withMonitor(h *handler, asked *tree.Node) *tree.Node {
 	if cmp.Or(asked.Get(keyType).Str(), h.kind()) != typeOCI || h.text(keyMonitorPath) != "" || r.hasMonitor(h, "conmon") {
 		return asked
 	}
@@ -200,10 +153,10 @@ func (r *revision) completion(h *handler, asked *tree.Node) *tree.Node {
 func (r *revision) monitorFor(kind string) *tree.Node {
 	settings := tree.NewTable()
 	if donor := r.monitorDonor(kind); donor != nil {
-		r.private = r.private || r.isPrivate(donor.entry)
+		r.copied = append(r.copied, donor.entry)
 		for _, key := range monitorKeys {
 			if value := donor.get(key); !isBlank(value) {
-				settings.Append(detached(value))
+				settings.Append(value.Detached())
 			}
 		}
 	}

@@ -1,9 +1,11 @@
 package crio
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -18,7 +20,7 @@ type entry struct {
 	written *tree.Node
 	origin  runtimeconfig.Origin
 	// file is nil for a default, a flag or a variable.
-	file *file
+	file *engine.File
 	// replaced is the entry that held the path before.
 	replaced *entry
 }
@@ -33,20 +35,17 @@ func (e *entry) get(keys ...string) *tree.Node {
 func (e *entry) name() string { return e.path[len(e.path)-1] }
 
 // position is that of the member with the given key, else of the entry.
-func (e *entry) position(keys ...string) runtimeconfig.Position {
+func (e *entry) position(keys ...string) tree.Position {
 	if e == nil {
-		return runtimeconfig.Position{}
+		return tree.Position{}
 	}
-	if at := e.get(keys...).Position(); at.File != "" {
-		return runtimeconfig.Position(at)
-	}
-	return e.origin.Position
+	return cmp.Or(e.get(keys...).Position(), tree.Position(e.origin.Position))
 }
 
 // member returns a part of the entry as an entry of its own.
 func (e *entry) member(keys ...string) *entry {
 	member := &entry{path: slices.Concat(e.path, keys), value: e.get(keys...), origin: e.origin, file: e.file}
-	member.origin.Position = e.position(keys...)
+	member.origin.Position = runtimeconfig.Position(e.position(keys...))
 	return member
 }
 

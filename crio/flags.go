@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -74,13 +75,9 @@ func parseFlags(command *service.Command) flags {
 		if _, flagged := f.given[name]; flagged {
 			into = f.shadowed
 		}
-		into[name] = flag{originOf(runtimeconfig.FromEnvironment, variable, word), []string{word.Text}}
+		into[name] = flag{engine.OriginIn(runtimeconfig.FromEnvironment, variable, word), []string{word.Text}}
 	}
 	return f
-}
-
-func originOf(kind runtimeconfig.OriginKind, name string, word service.Word) runtimeconfig.Origin {
-	return runtimeconfig.Origin{Kind: kind, Name: name, Position: runtimeconfig.Position(word.Position)}
 }
 
 // take reads one flag, and returns the arguments after it.
@@ -108,7 +105,7 @@ func (f flags) take(word service.Word, rest []service.Word) (_ []service.Word, f
 	default:
 		value, rest = rest[0].Text, rest[1:]
 	}
-	f.given[name] = flag{originOf(runtimeconfig.FromFlag, typed, word), append(f.given[name].values, value)}
+	f.given[name] = flag{engine.OriginIn(runtimeconfig.FromFlag, typed, word), append(f.given[name].values, value)}
 	return rest, ""
 }
 
@@ -147,10 +144,12 @@ func (f flag) value(t reflect.Type) (_ *tree.Node, ok bool) {
 
 // applyFlags lays the environment and the flags over the files.
 func (p *prediction) applyFlags() {
-	if at := runtimeconfig.Position(p.flags.faultAt); p.flags.fault != "" && p.stated.Series() > newest {
-		p.note(finding(codeUnknownFlags, runtimeconfig.SeverityWarning, at, "%s, as far as is known, so the later flags are not read", p.flags.fault), "")
-	} else if p.flags.fault != "" {
-		p.fail(codeInvalidFlag, at, "Correct the command line.", "%s", p.flags.fault)
+	switch fault, at := p.flags.fault, p.flags.faultAt; {
+	case fault == "":
+	case p.Release.Series() > newest:
+		p.advise(engine.Problem(codeUnknownFlags, at, "%s, as far as is known, so the later flags are not read", fault).Warning())
+	default:
+		p.Exit(engine.Problem(codeInvalidFlag, at, "%s", fault).Do("Correct the command line."))
 	}
 	for _, layer := range []map[string]flag{p.flags.shadowed, p.flags.given} {
 		for _, name := range slices.Sorted(maps.Keys(layer)) {
@@ -165,10 +164,10 @@ func (p *prediction) applyFlag(name string, f flag) {
 	switch {
 	case !k.existsIn(p.release):
 		if f.origin.Kind == runtimeconfig.FromFlag {
-			p.fail(codeInvalidFlag, f.origin.Position, "Remove the flag.", "this release has no flag %s", f.origin.Name)
+			p.fail(codeInvalidFlag, tree.Position(f.origin.Position), "Remove the flag.", "this release has no flag %s", f.origin.Name)
 		}
 	case !ok:
-		p.fail(codeInvalidFlag, f.origin.Position, "Correct the value.", "%s must be %s", f.origin.Name, describeType(k.valueType))
+		p.fail(codeInvalidFlag, tree.Position(f.origin.Position), "Correct the value.", "%s must be %s", f.origin.Name, describeType(k.valueType))
 	case name == "runtimes" && f.origin == p.flags.given[name].origin:
 		for _, spec := range value.Strings() {
 			p.applyHandlerFlag(spec, f.origin)
@@ -183,7 +182,7 @@ func (p *prediction) applyHandlerFlag(spec string, origin runtimeconfig.Origin) 
 	keys := []string{keyPath, keyRoot, keyType, "privileged_without_host_devices", keyConfigPath, keyMinMemory}
 	fields := strings.Split(spec, ":")
 	if len(fields) < 3 || len(fields) > 1+len(keys) {
-		p.fail(codeInvalidFlag, origin.Position, "Correct the value.", "%s must have the form name:path:root[:type...]", origin.Name)
+		p.fail(codeInvalidFlag, tree.Position(origin.Position), "Correct the value.", "%s must have the form name:path:root[:type...]", origin.Name)
 		return
 	}
 	handler := tree.NewTable()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -40,7 +41,7 @@ type handler struct {
 	// binary is the program, found on PATH if need be.
 	binary string
 	// flaw is why CRI-O drops the handler, if it does.
-	flaw *runtimeconfig.Finding
+	flaw *engine.Finding
 }
 
 // setting returns a member as it is in effect.
@@ -51,6 +52,19 @@ func (h *handler) text(key string) string { return h.setting(key).value.Str() }
 func (h *handler) kind() string { return cmp.Or(h.text(keyType), typeOCI) }
 
 func (h *handler) isLoaded() bool { return h != nil && h.flaw == nil }
+
+// explainFlaw completes the flaw's message. The format takes the handler's name and the flaw.
+func (h *handler) explainFlaw(format string) engine.Finding {
+	f := *h.flaw
+	f.Message = fmt.Sprintf(format, h.name(), f.Message)
+	return f
+}
+
+// awaits reports whether a handler's program is missing, and may be installed after the edit.
+func (p *prediction) awaits(h *handler) bool {
+	isOptional := slices.Contains(p.awaited, h.name()) && h.name() != p.defaultName()
+	return isOptional && path.IsAbs(h.binary) && p.Lacks(h.binary)
+}
 
 func (p *prediction) handlerNames() []string { return slices.Sorted(maps.Keys(p.handlers)) }
 
@@ -72,13 +86,13 @@ func (p *prediction) loadHandlers() {
 	donor := p.monitorDonor(typeOCI)
 	for _, name := range p.handlerNames() {
 		h := p.handlers[name]
-		switch h.flaw = p.flawOf(h); {
+		h.flaw = p.flawOf(h)
+		switch {
 		case h.flaw == nil:
 		case name == defaultName:
-			p.fail(h.flaw.Code, h.flaw.Position, h.flaw.Remedy, "the default handler %q %s", name, h.flaw.Message)
-			p.relate(p.entry(defaultPath...).position())
+			p.Exit(h.explainFlaw("the default handler %q %s").SeeAt(p.entry(defaultPath...).position()))
 		case h.origin.Kind != runtimeconfig.FromDefault:
-			p.note(finding(h.flaw.Code, runtimeconfig.SeverityError, h.flaw.Position, "CRI-O drops the handler %q, which %s", name, h.flaw.Message), h.flaw.Remedy)
+			p.advise(h.explainFlaw("CRI-O drops the handler %q, which %s"))
 		}
 		if h.kind() == typeOCI && (h.isLoaded() || !dropsBeforeMonitors.has(p.release)) {
 			p.checkMonitor(h, donor)
@@ -107,14 +121,14 @@ func (p *prediction) override(h, defaultHandler *handler) {
 }
 
 // flawOf returns the first thing that CRI-O refuses in a handler, as the end of a sentence.
-func (p *prediction) flawOf(h *handler) *runtimeconfig.Finding {
-	flaw := func(code runtimeconfig.Code, key, remedy, format string, args ...any) *runtimeconfig.Finding {
-		return &runtimeconfig.Finding{Code: code, Position: h.setting(key).position(), Message: fmt.Sprintf(format, args...), Remedy: remedy}
+func (p *prediction) flawOf(h *handler) *engine.Finding {
+	flaw := func(code runtimeconfig.Code, key, remedy, format string, args ...any) *engine.Finding {
+		return new(engine.Problem(code, h.setting(key).position(), format, args...).Do("%s", remedy))
 	}
-	invalid := func(key, format string, args ...any) *runtimeconfig.Finding {
+	invalid := func(key, format string, args ...any) *engine.Finding {
 		return flaw(codeInvalidHandler, key, "Correct or remove "+key+".", format, args...)
 	}
-	isMissing := func(key string) bool { return h.text(key) != "" && p.isMissing(h.text(key)) }
+	isMissing := func(key string) bool { return h.text(key) != "" && p.Lacks(h.text(key)) }
 	kind, unlisted := h.kind(), p.unlistedAnnotation(h.get("allowed_annotations"))
 	switch {
 	case kind != typeOCI && kind != typeVM && kind != typePod:
@@ -123,7 +137,7 @@ func (p *prediction) flawOf(h *handler) *runtimeconfig.Finding {
 		return flaw(codeMissingBinary, keyPath, "Install the program, or set "+keyPath+".", "has no %s, and no program of its name on PATH", keyPath)
 	case isMissing(keyPath) && !path.IsAbs(h.binary):
 		return flaw(codeMissingBinary, keyPath, "Give the absolute path.", "has the %s %q, but PATH is not searched for that", keyPath, h.binary)
-	case isMissing(keyPath):
+	case isMissing(keyPath) && !p.awaits(h):
 		return flaw(codeMissingBinary, keyPath, "Install the program, or correct "+keyPath+".", "needs the missing program %s", h.binary)
 	case kind == typeVM && !shimName(p.release).MatchString(path.Base(h.binary)):
 		return invalid(keyPath, "has the type vm, but a program that is not named like containerd-shim-NAME-v2")
@@ -163,7 +177,7 @@ func (p *prediction) unlistedAnnotation(list *tree.Node) *tree.Node {
 // hasMonitor reports whether the handler's monitor, or else program on PATH, can be run.
 func (p *prediction) hasMonitor(h *handler, program string) bool {
 	if monitor := h.text(keyMonitorPath); monitor != "" {
-		return p.node == nil || rootfs.IsExecutable(p.node, p.absolute(monitor))
+		return p.Node == nil || rootfs.IsExecutable(p.Node, p.Absolute(monitor))
 	}
 	_, found := p.lookPath(program)
 	return found
@@ -178,20 +192,22 @@ func (p *prediction) checkMonitor(h, donor *handler) {
 		p.fail(codeMissingMonitor, monitor.position(), "Install conmon there, or correct the path.",
 			"the monitor of the handler %q, %s, is not a program", h.name(), monitor.value.Str())
 	default:
-		p.fail(codeMissingMonitor, monitor.position(), "Set "+keyMonitorPath+" in the handler's last table.",
-			"the handler %q has no %s, and conmon is not on PATH", h.name(), keyMonitorPath)
+		f := engine.Problem(codeMissingMonitor, monitor.position(), "the handler %q has no %s, and conmon is not on PATH",
+			h.name(), keyMonitorPath).Do("Set %s in the handler's last table.", keyMonitorPath)
 		if donor != nil && h.file != nil {
-			p.offer(p.fixAdd(h.entry, donor.entry, monitorKeys))
+			f = f.Fixed(completion(h.entry, donor.entry, monitorKeys))
 		}
+		p.Exit(f)
 	}
 	switch name := cgroup.value.Str(); {
 	case name == "" || name == "pod":
 	case p.usesSystemd() && !strings.HasSuffix(name, ".slice"):
 		p.fail(codeInvalidValue, cgroup.position(), `Use "pod" or a slice.`, "the monitor cgroup of the handler %q is not a systemd slice", h.name())
 	case !p.usesSystemd() && (name != defaultSlice || !forgivesDefaultSlice.has(p.release)):
-		p.fail(codeInvalidValue, cgroup.position(), `Set monitor_cgroup, or conmon_cgroup for all handlers, to "pod".`,
-			"the handler %q has the monitor cgroup %q, which cgroupfs does not allow", h.name(), name)
-		p.relate(p.entry("runtime", "cgroup_manager").position())
+		p.Exit(engine.Problem(codeInvalidValue, cgroup.position(),
+			"the handler %q has the monitor cgroup %q, which cgroupfs does not allow", h.name(), name).
+			SeeAt(p.entry("runtime", "cgroup_manager").position()).
+			Do(`Set monitor_cgroup, or conmon_cgroup for all handlers, to "pod".`))
 	}
 }
 

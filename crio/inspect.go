@@ -1,50 +1,81 @@
 package crio
 
 import (
-	"io/fs"
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// Inspect predicts what CRI-O loads from the node at its next start.
-//
-// A handler that CRI-O drops, as for a missing program, has a finding and is not
-// among the runtimes. The settings hold all that is set, and the main defaults.
-func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
-	s, err := d.read(node)
-	if err != nil {
-		return nil, err
-	}
-	p := s.predictions()[0]
+// Describe implements [engine.Prediction].
+func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 	p.lint()
-	effective := &runtimeconfig.Effective{
-		Daemon: d.Name(), Release: s.stated.String(), Outcome: runtimeconfig.Runs,
-		Default: p.defaultName(), Runtimes: map[string]runtimeconfig.LoadedRuntime{},
-		CDI:      runtimeconfig.CDI{Supported: true, Enabled: true, SpecDirs: p.entry(specDirsPath...).get().Strings()},
-		Socket:   s.absolute(p.entry("api", "listen").get().Str()),
-		Settings: p.settings(), Findings: slices.Concat(p.findings, p.releaseFinding()),
+	loaded := &runtimeconfig.Effective{
+		Default: p.defaultName(), Runtimes: map[string]runtimeconfig.LoadedRuntime{}, Settings: p.explainSettings(),
+		CDI:    runtimeconfig.CDI{Supported: true, Enabled: true, SpecDirs: p.entry(specDirsPath...).get().Strings()},
+		Socket: p.Absolute(p.entry("api", "listen").get().Str()),
 	}
-	if p.exits() {
-		effective.Outcome = runtimeconfig.Exits
-	}
-	for _, f := range s.files {
-		effective.Files = append(effective.Files, f.name)
+	for _, f := range p.files {
+		if f.Fault == nil {
+			loaded.Files = append(loaded.Files, f.Name)
+		}
 	}
 	for name, h := range p.handlers {
 		if p.shows(h) {
-			effective.Runtimes[name] = runtimeconfig.LoadedRuntime{Type: h.kind(), Binary: h.binary, SystemdCgroup: p.usesSystemd(), Position: h.position()}
+			loaded.Runtimes[name] = runtimeconfig.LoadedRuntime{
+				Type: h.kind(), Binary: h.binary, SystemdCgroup: p.usesSystemd(), Position: runtimeconfig.Position(h.position()),
+			}
 		}
 	}
-	return effective, nil
+	return loaded, p.advice
 }
+
+// Settings implements [engine.Prediction]. Keys start below [crio].
+func (p *prediction) Settings() *tree.Node { return treeOf(p.sorted()) }
+
+func treeOf(entries []*entry) *tree.Node {
+	root := tree.NewTable().Edit()
+	for _, e := range entries {
+		_ = root.Set(e.path, e.value) // no entry lies inside another
+	}
+	return root.Done()
+}
+
+// Setting implements [engine.Prediction].
+func (p *prediction) Setting(key []string) engine.Setting {
+	found := &entry{origin: engine.OriginOf(nil)}
+	for i := range key {
+		if e := p.entry(key[:i+1]...); e != nil {
+			found = e.member(key[i+1:]...)
+		}
+	}
+	if h := p.handlerAt(key); h != nil && len(key) == len(h.path)+1 {
+		found = h.setting(key[len(h.path)])
+	} else if h != nil && h.file == nil && !h.isLoaded() {
+		found.value = nil
+	}
+	if found.value == nil {
+		found.origin.Kind = runtimeconfig.FromDefault
+	}
+	return engine.Setting{Name: formatKey(key), Value: found.value, Origin: found.origin}
+}
+
+// handlerAt returns the handler that path is, or lies in.
+func (p *prediction) handlerAt(path []string) *handler {
+	if len(path) <= len(handlersPath) || !tree.HasPrefix(path, handlersPath) {
+		return nil
+	}
+	return p.handlers[path[len(handlersPath)]]
+}
+
+// IsInert implements [engine.Prediction]. The settings hold the defaults, so every change counts.
+func (*prediction) IsInert(tree.Change) bool { return false }
 
 // shows reports whether a handler is loaded or, if the daemon exits, declared.
 func (p *prediction) shows(h *handler) bool { return h.isLoaded() || p.exits() && h.file != nil }
 
-func (p *prediction) settings() (settings []runtimeconfig.Setting) {
+func (p *prediction) explainSettings() (settings []runtimeconfig.Setting) {
 	for _, e := range p.sorted() {
 		var overrides map[string]*entry
 		if tree.HasPrefix(e.path, handlersPath) {
@@ -90,7 +121,7 @@ func leafPaths(history []*entry, overrides map[string]*entry) (paths [][]string)
 func newSetting(key []string, assignments []*entry) runtimeconfig.Setting {
 	setting := runtimeconfig.Setting{Key: key}
 	for i, e := range assignments {
-		assignment := runtimeconfig.Assignment{Value: runtimeconfig.Value(tree.RefTo(secret.Redact(key, e.value))), Origin: e.origin}
+		assignment := engine.Assign(key, e.value, e.origin)
 		if i == 0 {
 			setting.Assignment = assignment
 		} else if e.value != nil {

@@ -1,23 +1,25 @@
 package crio
 
 import (
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
-	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
 // lint reports files and tables that CRI-O accepts, but that do not do what they seem to.
 func (p *prediction) lint() {
-	decisive := map[*file]*entry{}
+	decisive := map[*engine.File]*entry{}
 	for _, e := range slices.Backward(p.sorted()) {
 		decisive[e.file] = e
 	}
 	for _, f := range p.files {
-		if e := decisive[f]; e != nil && f.name != p.configPath {
+		if e := decisive[f]; e != nil && f.Name != p.MainFile {
 			p.checkBackup(e)
 		}
 	}
@@ -32,19 +34,20 @@ var backupSuffix = regexp.MustCompile(`(?i)(?:~|[._-](?:bak|bkp|backup|old|orig|
 
 // checkBackup reports the file of an entry that is in effect, if it is a backup.
 func (p *prediction) checkBackup(e *entry) {
-	name := e.file.name
+	name := e.file.Name
 	original := backupSuffix.ReplaceAllString(name, "")
-	const remedy = "Move the file out of the drop-in folder."
+	f := engine.Problem(codeBackupFile, e.position(), "CRI-O reads this file whatever its suffix, and its settings are in effect").
+		Do("Move the file out of the drop-in folder.").Warning()
 	switch {
 	case original == name:
 	case p.file(original) != nil:
-		p.note(finding(codeBackupFile, runtimeconfig.SeverityWarning, e.position(), "CRI-O reads this backup after %s, so it overrides its original", original), remedy)
-		p.relate(runtimeconfig.Position{File: original})
-		if info, err := rootfs.Lstat(p.node, name); err == nil && info.Mode().IsRegular() {
-			p.offer(p.daemon.fixMove(name, p.dropInFolder+".backup"+strings.TrimPrefix(name, p.dropInFolder)))
+		f.Message = fmt.Sprintf("CRI-O reads this backup after %s, so it overrides its original", original)
+		if info, err := rootfs.Lstat(p.Node, name); err == nil && info.Mode().IsRegular() {
+			f = f.Fixed(move(name, p.dropInFolder+".backup"+strings.TrimPrefix(name, p.dropInFolder)))
 		}
+		p.advise(f.SeeAt(tree.Position{File: original}))
 	case isConfigName(original):
-		p.note(finding(codeBackupFile, runtimeconfig.SeverityWarning, e.position(), "CRI-O reads this file whatever its suffix, and its settings are in effect"), remedy)
+		p.advise(f)
 	}
 }
 
@@ -66,28 +69,27 @@ func (p *prediction) checkReplaced(e *entry) {
 	if len(lost) == 0 {
 		return
 	}
-	p.note(finding(codeReplacedHandler, runtimeconfig.SeverityWarning, e.position(), "this replaces the whole handler %q of %s, and does not repeat %s",
-		e.name(), old.file.name, strings.Join(lost, ", ")), "Repeat the settings here, or remove the earlier table.")
-	p.relate(old.position())
+	f := engine.Problem(codeReplacedHandler, e.position(), "this replaces the whole handler %q of %s, and does not repeat %s",
+		e.name(), old.file.Name, strings.Join(lost, ", ")).Do("Repeat the settings here, or remove the earlier table.")
 	// A table without a program of its own was meant to amend the other.
 	if e.file != nil && e.get(keyPath) == nil {
-		p.offer(p.fixAdd(e, old, lost))
+		f = f.Fixed(completion(e, old, lost))
 	}
+	p.advise(f.SeeAt(old.position()).Warning())
 }
 
 // checkUnread looks where drop-ins are put by mistake.
 func (p *prediction) checkUnread() {
 	read := map[string]bool{}
 	for _, f := range p.files {
-		resolved, _ := rootfs.Resolve(p.node, f.name)
-		read[resolved] = true
+		read[f.Resolved] = true
 	}
 	for _, folder := range []string{"/etc/crio/conf.d", defaultDropInFolder, "/etc/crio/crio.d"} {
-		names, _ := rootfs.Glob(p.node, folder+"/*")
+		names, _ := rootfs.Glob(p.Node, folder+"/*")
 		for _, name := range names {
-			if resolved, _ := rootfs.Resolve(p.node, name); isConfigName(name) && !read[resolved] && p.dropInFolder != "" {
-				p.note(finding(codeUnreadFile, runtimeconfig.SeverityWarning, runtimeconfig.Position{File: name, Line: 1}, "CRI-O does not read %s", folder),
-					"Move the file to "+p.dropInFolder+", or remove it.")
+			if resolved, _ := rootfs.Resolve(p.Node, name); isConfigName(name) && !read[resolved] && p.dropInFolder != "" {
+				p.advise(engine.Problem(codeUnreadFile, tree.Position{File: name, Line: 1}, "CRI-O does not read %s", folder).
+					Do("Move the file to %s, or remove it.", p.dropInFolder).Warning())
 			}
 		}
 	}

@@ -45,7 +45,7 @@ var (
 	checksPodMetrics     = from(35, 0)
 )
 
-// syntaxSince lists what older releases' TOML parsers refuse. None reads UTF-16.
+// syntaxSince lists what older releases' TOML parsers refuse.
 var syntaxSince = map[tree.QuirkKind]since{
 	tree.ByteOrderMark: from(28, 0),
 	tree.InlineNewline: from(35, 1), tree.InlineTrailingComma: from(35, 1),
@@ -177,23 +177,25 @@ type retirement struct {
 	// An inert key is still read, but does nothing.
 	deprecated, inert, removed since
 	advice                     string
+	// harmless is a value that gets no finding: the default, or one that has no replacement.
+	harmless string
 }
 
 var retirements = map[string]retirement{
-	"internal_wipe":                          {deprecated: from(24, 0), advice: "Remove it."},
+	"internal_wipe":                          {deprecated: from(24, 0), harmless: "true", advice: "Remove it."},
 	"image.insecure_registries":              {inert: from(35, 0), advice: "Set insecure in /etc/containers/registries.conf."},
 	"image.registries":                       {deprecated: from(24, 0), removed: from(31, 0), advice: "Set unqualified-search-registries in /etc/containers/registries.conf."},
 	"network.plugin_dir":                     {deprecated: from(24, 0), advice: "Use plugin_dirs."},
 	"nri.nri_config_file":                    {removed: from(26, 2), advice: "Use the other keys of [crio.nri]."},
 	"runtime.conmon":                         {deprecated: from(24, 0), advice: "Set monitor_path in each handler."},
-	"runtime.conmon_cgroup":                  {deprecated: from(24, 0), advice: "Set monitor_cgroup in each handler."},
+	"runtime.conmon_cgroup":                  {deprecated: from(24, 0), harmless: "pod", advice: "Set monitor_cgroup in each handler."},
 	"runtime.conmon_env":                     {deprecated: from(24, 0), advice: "Set monitor_env in each handler."},
 	"runtime.default_mounts":                 {removed: from(24, 0), advice: "Use default_mounts_file."},
 	"runtime.enable_criu_support":            {deprecated: from(37, 0), advice: "Set container_level_enabled in [crio.checkpoint_restore]."},
-	"runtime.log_size_max":                   {deprecated: from(24, 0), advice: "Set the kubelet's containerLogMaxSize."},
+	"runtime.log_size_max":                   {deprecated: from(24, 0), harmless: "-1", advice: "Set the kubelet's containerLogMaxSize."},
 	"runtime.manage_network_ns_lifecycle":    {removed: from(24, 0), advice: "Remove it."},
 	"runtime.manage_ns_lifecycle":            {removed: from(24, 0), advice: "Remove it."},
-	"runtime.pids_limit":                     {deprecated: from(24, 0), advice: "Set the kubelet's podPidsLimit."},
+	"runtime.pids_limit":                     {deprecated: from(24, 0), harmless: "-1", advice: "Set the kubelet's podPidsLimit."},
 	"runtime.seccomp_use_default_when_empty": {removed: from(30, 0), advice: "Set the kubelet's seccompDefault."},
 	"stats.stats_collection_period":          {deprecated: from(30, 0), advice: "Use collection_period."},
 }

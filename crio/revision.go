@@ -2,42 +2,42 @@ package crio
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
-	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// revision is a change to a setup's files while it is being worked out.
+// revision is a change to a launch's files while it is being worked out.
 type revision struct {
 	*prediction
-	owner string
 	// roots are the trees of the files that change in place.
-	roots map[*file]*tree.Node
+	roots map[*engine.File]*tree.Node
 	// additions are the entries for the owner's drop-in.
 	additions []tree.Change
 	// needs are the entries that the owner relies on, changed or not.
 	needs [][]string
 	// asked are the values that must then be in effect. A nil one must not be declared.
 	asked []tree.Change
-	// private is set once a value is copied from a file that not everyone may read.
-	private bool
-	// dropIn is the owner's file, once it is named.
-	dropIn string
+	// open are the entries that may change in more than the asked values.
+	open [][]string
+	// copied are the entries from which the drop-in takes values.
+	copied []*entry
+	copies []engine.Copy
 }
 
-func (r *revision) root(f *file) *tree.Node { return cmp.Or(r.roots[f], f.doc.Root()) }
+// newRevision starts a change by the rules of the newest target. The others only check it.
+func newRevision(targets []engine.Prediction) *revision {
+	return &revision{prediction: targets[0].(*prediction), roots: map[*engine.File]*tree.Node{}}
+}
+
+func (r *revision) root(f *engine.File) *tree.Node { return cmp.Or(r.roots[f], f.Doc.Root()) }
 
 // setIn changes a value where a file has it.
-func (r *revision) setIn(f *file, path []string, value *tree.Node) (err error) {
-	if f.fault != nil {
-		return f.fault
-	}
+func (r *revision) setIn(f *engine.File, path []string, value *tree.Node) (err error) {
 	root := r.root(f)
 	place := spelling(root, path)
 	if len(spellings(root, path)) > 1 || value == nil {
@@ -53,7 +53,7 @@ func (r *revision) setIn(f *file, path []string, value *tree.Node) (err error) {
 // erase removes an entry from every file, so that no earlier one comes to light.
 func (r *revision) erase(path []string) {
 	for _, f := range r.files {
-		if f.doc != nil && len(spellings(r.root(f), path)) > 0 {
+		if len(spellings(r.root(f), path)) > 0 {
 			r.roots[f] = without(r.root(f), path)
 		}
 	}
@@ -68,112 +68,99 @@ func (r *revision) ask(path []string, value *tree.Node) {
 	r.asked = append(r.asked, tree.Change{Path: path, New: value})
 }
 
-func (r *revision) need(path []string) { r.needs = append(r.needs, path) }
+func (r *revision) need(path []string) { r.needs, r.open = append(r.needs, path), append(r.open, path) }
 
 // copyOf returns an entry's value for writing elsewhere, unknown keys included.
 func (r *revision) copyOf(e *entry) *tree.Node {
-	r.private = r.private || r.isPrivate(e)
-	return detached(e.written)
+	r.copied = append(r.copied, e)
+	return e.written.Detached()
 }
 
-// render returns the files that change.
-func (r *revision) render() ([]*file, error) {
-	if err := r.placeAdditions(); err != nil {
-		return nil, err
-	}
-	var files []*file
-	for _, f := range slices.SortedFunc(maps.Keys(r.roots), func(a, b *file) int { return r.compare(a.name, b.name) }) {
-		doc, err := f.doc.Become(r.roots[f])
-		if err != nil {
-			return nil, err
+// proposal returns the files that change.
+func (r *revision) proposal() (proposal engine.Proposal, err error) {
+	if len(r.additions) > 0 {
+		if err := r.placeAdditions(); err != nil {
+			return proposal, err
 		}
-		files = append(files, &file{name: f.name, doc: doc})
 	}
-	return files, nil
+	for f, root := range r.roots {
+		edited, err := f.Become(root)
+		if err != nil {
+			return proposal, err
+		}
+		proposal.Files = append(proposal.Files, edited)
+	}
+	proposal.Copies = r.copies
+	return proposal, nil
 }
 
-func (r *revision) placeAdditions() (err error) {
-	if len(r.additions) == 0 {
-		return nil
-	}
-	if r.dropIn, err = r.winningName(); err != nil {
+func (r *revision) placeAdditions() error {
+	name, err := r.winningName()
+	if err != nil {
 		return err
 	}
-	target := r.open(r.dropIn)
-	for _, c := range r.additions {
-		if err := r.setIn(target, c.Path, c.New); err != nil {
-			return err
+	dropIn, err := r.addTo(name, r.additions...)
+	if err != nil || !r.losesRunc(dropIn) {
+		return err
+	}
+	runc := r.handlers["runc"]
+	handler := cmp.Or(r.root(dropIn).Get(inFile(runc.path)...), r.copyOf(runc.entry))
+	_, err = r.addTo(strings.TrimSuffix(name, ".conf")+".runc.conf", tree.Change{Path: runc.path, New: handler})
+	return err
+}
+
+// losesRunc reports whether the handler runc must be repeated in a second drop-in. Old
+// releases delete it after each file that names another default.
+func (r *revision) losesRunc(dropIn *engine.File) bool {
+	named := r.root(dropIn).Get(inFile(defaultPath)...)
+	isDeleted := !keepsRunc.has(r.release) && named != nil && named.Str() != "runc"
+	removesRunc := func(c tree.Change) bool { return slices.Equal(c.Path, handlerPath("runc")) && c.New == nil }
+	isWanted := r.handlers["runc"].isLoaded() && !slices.ContainsFunc(r.asked, removesRunc)
+	return isDeleted && isWanted && r.dropInFolder != ""
+}
+
+// addTo sets entries in the file of that name, which starts with a comment if it is new.
+func (r *revision) addTo(name string, additions ...tree.Change) (f *engine.File, err error) {
+	if f = r.file(name); f == nil {
+		header := "# Written by go-runtimeconfig"
+		if r.Owner != "" {
+			header += " for " + r.Owner
+		}
+		if f, err = r.Create(name, header+".\n"); err != nil {
+			return nil, err
 		}
 	}
-	return r.rescueRunc(target)
-}
-
-// rescueRunc repeats the handler runc in a second drop-in, for the releases that
-// delete it after each file that names another default.
-func (r *revision) rescueRunc(dropIn *file) error {
-	runc, named := r.handlers["runc"], r.root(dropIn).Get(inFile(defaultPath)...)
-	removed := slices.ContainsFunc(r.asked, func(c tree.Change) bool { return slices.Equal(c.Path, handlerPath("runc")) && c.New == nil })
-	if keepsRunc.has(r.release) || named == nil || named.Str() == "runc" || !runc.isLoaded() || removed || r.dropInFolder == "" {
-		return nil
+	for _, e := range r.copied {
+		r.copies = append(r.copies, engine.Copy{Key: formatKey(e.path), From: e.position(), To: name})
 	}
-	handler := cmp.Or(r.root(dropIn).Get(inFile(runc.path)...), r.copyOf(runc.entry))
-	return r.setIn(r.open(strings.TrimSuffix(dropIn.name, ".conf")+".runc.conf"), runc.path, handler)
-}
-
-// open returns the file of that name, or a new one.
-func (r *revision) open(name string) *file {
-	header := "# Written by go-runtimeconfig"
-	if r.owner != "" {
-		header += " for " + r.owner
+	for _, c := range additions {
+		err = cmp.Or(err, r.setIn(f, c.Path, c.New))
 	}
-	return cmp.Or(r.file(name), parseFile(name, []byte(header+".\n")))
+	return f, err
 }
 
 // winningName names the owner's drop-in so that CRI-O reads it after every file
 // that sets the same entries. Without a drop-in folder it is the main file.
 func (r *revision) winningName() (string, error) {
-	if r.dropInFolder == "" && r.configPath != "" {
-		return r.configPath, nil
+	if r.dropInFolder == "" && r.MainFile != "" {
+		return r.MainFile, nil
 	}
-	last := &entry{file: &file{name: r.configPath}}
+	last := &entry{file: &engine.File{Name: r.MainFile}}
 	for _, c := range r.additions {
-		if e := r.entry(c.Path...); e != nil && e.file != nil && r.compare(e.file.name, last.file.name) > 0 {
+		if e := r.entry(c.Path...); e != nil && e.file != nil && r.compare(e.file.Name, last.file.Name) > 0 {
 			last = e
 		}
 	}
-	base := strings.TrimSuffix("-runtimeconfig-"+url.QueryEscape(r.owner), "-") + ".conf"
+	base := strings.TrimSuffix("-runtimeconfig-"+url.QueryEscape(r.Owner), "-") + ".conf"
 	for length, prefix := 2, "99"; length <= maxPrefix && r.dropInFolder != ""; length, prefix = length+1, strings.Repeat("z", length) {
-		if name := path.Join(r.dropInFolder, prefix+base); r.compare(name, last.file.name) >= 0 {
+		if name := path.Join(r.dropInFolder, prefix+base); r.compare(name, last.file.Name) >= 0 {
 			return name, nil
 		}
 	}
-	return "", refusal(codeIneffectiveEdit, last.position(), "Rename the file, or let CRI-O read a drop-in folder.",
-		"no drop-in would be read after this file, so the change would not take effect")
+	return "", engine.Refuse("the change would not take effect",
+		engine.Problem(codeIneffectiveEdit, last.position(), "no drop-in would be read after this file").
+			Do("Rename the file, or let CRI-O read a drop-in folder."))
 }
 
 // maxPrefix bounds the row of z's, which grows while two owners contest a setting.
 const maxPrefix = 32
-
-// write puts the files into the draft, and records what the owner relies on.
-func (r *revision) write(draft *runtimeconfig.Draft, written []*file, after *prediction) error {
-	needs := map[*file][]runtimeconfig.Path{}
-	for _, path := range r.needs {
-		if e := after.entry(path...); e != nil && e.file != nil {
-			needs[e.file] = append(needs[e.file], spelling(e.file.doc.Root(), path))
-		}
-	}
-	for _, f := range after.files {
-		if !slices.Contains(written, f) && needs[f] == nil {
-			continue
-		}
-		// A reload skips CRI-O's own completion of handlers, and forgets its flags.
-		opts := runtimeconfig.WriteOptions{Mode: modeFor(r.private), Activation: runtimeconfig.Restart, Needs: needs[f]}
-		if f.name == r.dropIn && r.private && r.file(f.name) != nil && !isPrivate(r.node, f.name) {
-			return fmt.Errorf("%s is readable by everyone, and would receive values from a file that is not", f.name)
-		}
-		if err := draft.Write(f.name, f.doc.Bytes(), opts); err != nil {
-			return err
-		}
-	}
-	return nil
-}

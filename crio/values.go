@@ -98,7 +98,7 @@ func (p *prediction) checkValues() {
 func (p *prediction) checkPaths() {
 	for _, id := range []string{"runtime.blockio_config_file", "runtime.pinns_path"} {
 		e := p.entries[id]
-		if name := e.get().Str(); name != "" && p.isMissing(name) {
+		if name := e.get().Str(); name != "" && p.Lacks(name) {
 			p.fail(codeInvalidValue, e.position(), "Correct the path.", "%s names %s, which does not exist", formatKey(e.path), name)
 		}
 	}

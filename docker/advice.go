@@ -60,7 +60,7 @@ func (p *prediction) adviseOnKey(era releases, n *tree.Node) {
 		if meant, hint := meantKey(n.Key); o == nil && meant != "" {
 			ignored.message, ignored.remedy = ignored.message+hint, "Correct or remove the key."
 		} else {
-			ignored.fix = removal(n.Key)
+			ignored.fix = p.Replace(n, nil)
 		}
 		p.warn(every, ignored)
 	}
@@ -85,7 +85,7 @@ func (p *prediction) adviseOnAge(o *option, n *tree.Node) {
 }
 
 // adviseOnMembers finds the members of objects that dockerd does not decode.
-func (b *notebook) adviseOnMembers(era releases, path []string, n *tree.Node, s *shape) {
+func (p *prediction) adviseOnMembers(era releases, path []string, n *tree.Node, s *shape) {
 	if n.Kind != s.kind || s.closed {
 		return
 	}
@@ -96,18 +96,18 @@ func (b *notebook) adviseOnMembers(era releases, path []string, n *tree.Node, s 
 		}
 		switch {
 		case s.each != nil:
-			b.adviseOnMembers(era, childPath, child, s.each)
+			p.adviseOnMembers(era, childPath, child, s.each)
 		case member != nil && era.meets(member.decoded()):
-			b.adviseOnMembers(era, childPath, child, member.shape)
+			p.adviseOnMembers(era, childPath, child, member.shape)
 		case member != nil:
-			b.warn(every, note{
+			p.warn(every, note{
 				code: codeIgnoredKey, at: child, remedy: "Upgrade Docker, or remove the key.",
 				message: fmt.Sprintf("only %s reads %s", member.decoded(), tree.FormatPath(childPath)),
 			})
 		case s == runtimeEntry && child.Key == "args":
-			b.adviseOnArgs(childPath, entryOf(n), child)
+			p.adviseOnArgs(entryOf(n), child)
 		case s != proxies || accepting(child.Key).meets(era):
-			b.warn(every, note{
+			p.warn(every, note{
 				code: codeIgnoredKey, at: child, remedy: "Correct or remove the key.",
 				message: fmt.Sprintf("dockerd ignores %s%s", tree.FormatPath(childPath), s.hint(child.Key)),
 			})
@@ -115,19 +115,19 @@ func (b *notebook) adviseOnMembers(era releases, path []string, n *tree.Node, s 
 	}
 }
 
-func (b *notebook) adviseOnArgs(path []string, e entry, args *tree.Node) {
+func (p *prediction) adviseOnArgs(e entry, args *tree.Node) {
 	n := note{code: codeIgnoredArgs, at: args, message: `dockerd ignores "args"; a runtime's arguments go in "runtimeArgs"`}
 	// NVIDIA's toolkit writes an empty list on every node.
 	if len(args.Children) == 0 && args.Text == "" {
-		b.add(every, runtimeconfig.SeverityInfo, n)
+		p.add(every, runtimeconfig.SeverityInfo, n)
 		return
 	}
 	n.remedy = `Rename the key to "runtimeArgs".`
 	words := args.Strings()
 	if e.args == nil && len(words) > 0 && len(words) == len(args.Children) && isShellCommand(e.path.Str()) && !slices.ContainsFunc(words, needsQuoting) {
-		n.fix = rename("runtimeArgs", path...)
+		n.fix = p.Rename(args, "runtimeArgs")
 	}
-	b.warn(every, n)
+	p.warn(every, n)
 }
 
 func (p *prediction) adviseOnRuntime(n *tree.Node) {

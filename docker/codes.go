@@ -5,6 +5,8 @@ import "github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 const (
 	// Error. daemon.json is not JSON that this release reads, so dockerd exits.
 	codeSyntax runtimeconfig.Code = "docker.syntax"
+	// Error. dockerd cannot open daemon.json, as when it is a folder or a loop of links, so it exits.
+	codeUnreadableFile runtimeconfig.Code = "docker.unreadable-file"
 	// Error. A value in daemon.json has the wrong type, so dockerd exits.
 	codeWrongType runtimeconfig.Code = "docker.wrong-type"
 	// Error. daemon.json has a key that is no option, so dockerd exits.
@@ -51,10 +53,14 @@ const (
 	codeFlagSupplies runtimeconfig.Code = "docker.flag-supplies"
 	// Error. An edit asks for something that this release or this runtime has no setting for.
 	codeUnsupported runtimeconfig.Code = "docker.unsupported"
+	// Error. An edit would not take effect, or would change a setting that was not asked for.
+	codeIneffectiveEdit runtimeconfig.Code = "docker.ineffective-edit"
+	// Warning. A finding's fix was left out of the plan, because it would have done harm.
+	codeFixSkipped runtimeconfig.Code = "docker.fix-skipped"
 	// Error. An edit would put text into a runtime's shell script that the shell would not take literally.
 	codeShellText runtimeconfig.Code = "docker.shell-text"
 	// Info. The release is not known. It is a warning where the answer depends on the release.
 	codeUnknownRelease runtimeconfig.Code = "docker.unknown-release"
-	// Info. The release is newer or older than those whose rules are known. It is a warning where dockerd is predicted to exit.
+	// Info. The release is newer or older than all that the library knows, so the nearest rules were used. It is a warning where the daemon is predicted to fail.
 	codeUntestedRelease runtimeconfig.Code = "docker.untested-release"
 )

@@ -1,62 +1,90 @@
 package docker
 
 import (
-	"bytes"
-	"fmt"
+	"encoding/json"
 	"regexp"
-	"slices"
+	"strings"
 
+	"github.com/tailscale/hujson"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
-	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-const commentPattern = `(?:(?://|#)[^\r\n]*|/\*(?:[^*]|\*+[^*/])*\*+/)`
+// People also start comments with "#". These make it one that hujson knows, and put back
+// those that were in strings. After a star, slashes would end a block comment.
+var (
+	hideHashes    = strings.NewReplacer("*#", "*\ue001", "#", "//\ue000")
+	restoreHashes = strings.NewReplacer("*\ue001", "*#", "//\ue000", "#")
+)
 
-// stringOrComment captures strings, so that what is in them is never taken for a
-// comment. A comment on a line of its own takes the line with it.
-var stringOrComment = regexp.MustCompile(`(?m)("(?:\\.|[^"\\])*")|^[ \t]*` + commentPattern + `[ \t]*\r?\n|[ \t]*` + commentPattern)
-
-func withoutComments(src []byte) []byte {
-	plain := stringOrComment.ReplaceAll(src, []byte("$1"))
-	if len(bytes.Trim(plain, "\ufeff \t\r\n")) == 0 {
-		return []byte(emptyObject)
+// plainJSON returns the text without comments and trailing commas, and whether it had comments.
+func plainJSON(src []byte) (plain []byte, hadComments bool, err error) {
+	text := hideHashes.Replace(strings.TrimPrefix(string(src), "\ufeff"))
+	// As an array's only item, the value may be missing. A line comment needs its line end.
+	blanked, err := hujson.Standardize([]byte("[" + text + "\n]"))
+	if err != nil {
+		return nil, false, err
 	}
-	return plain
+	blanked = blanked[1 : 1+len(text)]
+
+	// hujson has put spaces in the place of what it removes.
+	var out strings.Builder
+	done := 0
+	for _, gap := range spaces.FindAllIndex(blanked, -1) {
+		start, end := gap[0], gap[1]
+		removed := text[start:end]
+		if removed == string(blanked[start:end]) {
+			continue
+		}
+		hadComments = hadComments || strings.Trim(removed, ", \t\r\n") != ""
+		out.WriteString(text[done:start])
+		switch startsLine, lineEnd := start == 0 || text[start-1] == '\n', lineEndOf(removed); {
+		case !startsLine:
+			out.WriteString(lineEnd)
+		case lineEnd == "":
+			out.WriteString(strings.TrimSuffix(removed, strings.TrimLeft(removed, " \t")))
+		}
+		done = end
+	}
+	text = restoreHashes.Replace(out.String() + text[done:])
+	if strings.TrimSpace(text) == "" {
+		text = emptyObject
+	}
+	return []byte(text), hadComments, nil
 }
 
-// offeringUncomment gives a note on the file's syntax a fix, if only comments are at fault.
-func (l *launch) offeringUncomment(n note, src []byte) note {
-	plain, err := l.parse(withoutComments(src))
-	if err == nil && !slices.ContainsFunc([]tree.QuirkKind{tree.Comment, tree.TrailingText, tree.UTF16}, plain.Source().Has) {
-		n.remedy, n.edit = "Remove the comments. The fix keeps a copy of the file beside it.", l.uncomment
+// spaces matches the spaces up to a token or the end of a line.
+var spaces = regexp.MustCompile(`[ \t]+(\r?\n)?`)
+
+func lineEndOf(text string) string { return text[len(strings.TrimRight(text, "\r\n")):] }
+
+// offeringPlainJSON gives a note on the file's syntax a fix, if only comments and trailing commas are at fault.
+func (p *prediction) offeringPlainJSON(n note) note {
+	if p.Node == nil {
+		return n
+	}
+	if result, _ := standardize(p.MainFile)(p.Launch); result != nil {
+		n.remedy = "Remove the comments and trailing commas. If there are comments, the fix keeps a copy of the file beside it."
+		n.fix = standardize(p.MainFile)
 	}
 	return n
 }
 
-// uncomment removes the file's comments, after saving what somebody wrote in them.
-func (l *launch) uncomment(draft *runtimeconfig.Draft) error {
-	draft.Guard(l.daemon)
-	src, err := l.read(draft)
-	plain := withoutComments(src)
-	if err != nil || src == nil || bytes.Equal(plain, src) {
-		return err
+// standardize is the repair that makes a file plain JSON, after saving what somebody wrote in comments.
+func standardize(name string) engine.Step {
+	return func(l *engine.Launch) (*engine.Result, error) {
+		src, _ := rootfs.ReadFile(l.Node, name) // a file that cannot be read has nothing to repair
+		plain, hadComments, err := plainJSON(src)
+		if err != nil || len(src) == 0 || !json.Valid(plain) {
+			return nil, nil
+		}
+		result := &engine.Result{Writes: []engine.Write{engine.Restarting(name, plain)}}
+		if hadComments {
+			backup := engine.Write{Name: l.UnusedName(name + ".orig"), Content: src}
+			backup.Mode = 0o600
+			result.Writes = append(result.Writes, backup)
+		}
+		return result, nil
 	}
-	backup := l.path + ".orig"
-	for i := 1; rootfs.Exists(draft, backup); i++ {
-		backup = fmt.Sprintf("%s.orig.%d", l.path, i)
-	}
-	if err := draft.Write(backup, src, runtimeconfig.WriteOptions{Mode: 0o600}); err != nil {
-		return err
-	}
-	return draft.Write(l.path, plain, runtimeconfig.WriteOptions{Activation: runtimeconfig.Restart})
-}
-
-// unparsable is the note on a file that is not JSON at all.
-func (l *launch) unparsable(fault *tree.Error) note {
-	src, _ := l.read(l.node) // it has just been read
-	return l.offeringUncomment(note{
-		when: every, code: codeSyntax, severity: runtimeconfig.SeverityError,
-		position: fault.Position(), message: fault.Cause, remedy: "Correct the file's JSON.",
-	}, src)
 }

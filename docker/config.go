@@ -1,8 +1,11 @@
 package docker
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 )
 
 // Config is a daemon.json: every key that some release of dockerd reads on Linux.
@@ -121,17 +124,19 @@ type Config struct {
 
 // Runtime returns the named runtime, adding it if there is none.
 func (c *Config) Runtime(name string) *Runtime {
+	c = cmp.Or(c, &Config{})
 	if c.Runtimes == nil {
 		c.Runtimes = map[string]*Runtime{}
 	}
 	if c.Runtimes[name] == nil {
-		c.Runtimes[name] = &Runtime{}
+		c.Runtimes[name] = model.MakeMaps(&Runtime{})
 	}
 	return c.Runtimes[name]
 }
 
 // SetCgroupDriver puts "systemd" or "cgroupfs" into ExecOpts, in the place of any other driver.
 func (c *Config) SetCgroupDriver(driver string) {
+	c = cmp.Or(c, &Config{})
 	opt, found := cgroupDriverOpt+"="+driver, false
 	for i, item := range c.ExecOpts {
 		if present, isDriver := cgroupDriverIn(item); isDriver {
@@ -147,6 +152,7 @@ func (c *Config) SetCgroupDriver(driver string) {
 
 // AddMirror appends a mirror of Docker Hub to RegistryMirrors, unless it is there.
 func (c *Config) AddMirror(url string) {
+	c = cmp.Or(c, &Config{})
 	if !slices.ContainsFunc(c.RegistryMirrors, func(other string) bool { return sameMirror(other, url) }) {
 		c.RegistryMirrors = append(c.RegistryMirrors, url)
 	}

@@ -15,7 +15,11 @@
 package docker
 
 import (
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/seal"
+	"io/fs"
+	"reflect"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -36,9 +40,57 @@ type Daemon struct {
 	sealed
 }
 
-type sealed = seal.Mark
+type sealed = engine.Seal
 
 var _ runtimeconfig.Daemon = Daemon{}
 
 // Name returns [runtimeconfig.Docker].
 func (Daemon) Name() runtimeconfig.DaemonName { return runtimeconfig.Docker }
+
+// WithRelease returns the same daemon at another release.
+func (d Daemon) WithRelease(release string) runtimeconfig.Daemon {
+	d.Release = release
+	return d
+}
+
+// Equal reports whether two daemons have the same fields.
+func (d Daemon) Equal(other Daemon) bool { return reflect.DeepEqual(d, other) }
+
+// Inspect predicts what dockerd loads from the node at its next start. For an
+// unknown release it follows the newest one that starts on the files.
+func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
+	return d.engine().Inspect(node)
+}
+
+// Ensure returns the smallest edit of daemon.json that puts the intent into effect.
+//
+// A value that a flag already supplies is not written, and one that contradicts a
+// flag is refused. A new runtime inherits only what Inherit names.
+func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit { return d.engine().Ensure(in) }
+
+// Rewrite is Ensure for the text of a daemon.json, which may be empty. The only
+// flags that it knows of are Args.
+func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimeconfig.Findings, error) {
+	return d.engine().Rewrite(src, in)
+}
+
+func (d Daemon) engine() engine.Daemon {
+	return engine.Daemon{Driver: driver, Public: d, StatedRelease: d.Release, StatedPath: d.ConfigPath, Args: d.Args}
+}
+
+var driver = &engine.Driver{
+	Name: runtimeconfig.Docker, Title: "Docker", Format: tree.JSON, Oldest: eras[0], Newest: eras[len(eras)-1],
+	Codes: engine.Codes{
+		Syntax: codeSyntax, Unreadable: codeUnreadableFile, WrongType: codeWrongType, BrokenService: codeBrokenService,
+		UndefinedDefault: codeUndefinedDefault, UnknownFlags: codeUnknownFlags, UnknownRelease: codeUnknownRelease,
+		UntestedRelease: codeUntestedRelease, Unsupported: codeUnsupported, NoEffect: codeIneffectiveEdit,
+		SideEffect: codeIneffectiveEdit, FixSkipped: codeFixSkipped,
+	},
+	Protected: `data-root graph exec-root storage-* containerd* embedded-containerd builder
+		hosts metrics-addr network-diagnostic-port cri-containerd nri-opts cluster-* swarm-* ip *tables
+		firewall-backend allow-direct-routing icc
+		*tls* group authorization-plugins insecure-registries userns-remap rootless
+		selinux-enabled seccomp-profile no-new-privileges`,
+	Predict: predict,
+	Ensure:  ensure,
+}

@@ -1,7 +1,10 @@
 package docker
 
 import (
+	"slices"
+
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -24,35 +27,40 @@ func Parse(name string, src []byte) (*runtimeconfig.Document, error) {
 
 // Decode returns the settings in a document. It ignores keys that are no option.
 func Decode(doc *runtimeconfig.Document) (*Config, error) {
-	config := &Config{}
-	if err := model.Decode(mergeRepeats((*document.Document)(doc)), config); err != nil {
-		return nil, err
-	}
-	return config, nil
+	return engine.Read(doc, func(d *document.Document) (*Config, error) { return model.DecodeNew[Config](mergeRepeats(d)) })
 }
 
 // Update returns the document with what change alters, and every other byte as it
 // is. It knows nothing of flags or releases; [Daemon.Configure] does.
 func Update(doc *runtimeconfig.Document, change func(*Config) error) (*runtimeconfig.Document, error) {
-	inner := (*document.Document)(doc)
-	declared := mergeRepeats(inner)
-	want, err := model.Update(declared, change)
-	if err != nil {
-		return nil, err
-	}
-	inner, err = redeclare(inner, declared, want)
-	return (*runtimeconfig.Document)(inner), err
+	return engine.Update(doc, func(d *document.Document) (*document.Document, error) {
+		declared := mergeRepeats(d)
+		want, err := model.Update(declared, change)
+		if err != nil {
+			return nil, err
+		}
+		return redeclare(d, declared, want)
+	})
 }
 
 // Configure is [Update] on a node's daemon.json, under the rules of [Daemon.Ensure]:
 // it is refused unless dockerd starts on the result and reads what changed.
+//
+// For an owner, change is first called with an empty Config: what it sets there stays
+// while this owner does, whoever wrote it.
 func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
-	return d.edit(func(e *editor) error {
-		want, err := model.Update(e.before.declared, change)
-		if err != nil {
-			return err
-		}
-		return e.declare(want)
+	return engine.Configure(d.engine(), tree.NewTable(), change, func(l *engine.Launch, stated []tree.Change) (*engine.Result, error) {
+		return l.Solve(runtimeconfig.Runs, func(targets []engine.Prediction) (*engine.Request, error) {
+			e := newEditor(targets)
+			want, err := model.Update(e.before.declared, change)
+			if err != nil {
+				return nil, err
+			}
+			for _, path := range engine.Needs(slices.Concat(stated, tree.Diff(e.before.declared, want)), want) {
+				e.need(path...)
+			}
+			return e.request(want)
+		})
 	})
 }
 

@@ -7,39 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
-
-// Ensure returns the smallest edit of daemon.json that puts the intent into effect.
-//
-// A value that a flag already supplies is not written, and one that contradicts a
-// flag is refused. A new runtime inherits only what Inherit names.
-func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit {
-	return d.edit(func(e *editor) error { return e.ensure(in) })
-}
-
-// Rewrite is Ensure for the text of a daemon.json, which may be empty. The only
-// flags that it knows of are Args.
-func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimeconfig.Findings, error) {
-	l, err := d.launch(nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(src) == 0 {
-		src = nil
-	}
-	before, err := l.predictText(src)
-	if err != nil {
-		return nil, nil, err
-	}
-	e := newEditor(before)
-	if err := e.ensure(in); err != nil {
-		return nil, nil, err
-	}
-	return e.after.doc.Bytes(), e.findings(), nil
-}
 
 // wish is the file that an intent asks for, while it is being put together.
 type wish struct {
@@ -57,16 +29,8 @@ func (e *editor) unsupported(remedy, format string, args ...any) {
 	e.refuse(note{code: codeUnsupported, message: fmt.Sprintf(format, args...), remedy: remedy})
 }
 
-func (e *editor) ensure(in runtimeconfig.Intent) error {
-	if err := in.Validate(); err != nil {
-		return err
-	}
-	// The edit might replace such a value, and so lose it.
-	for _, n := range e.before.notes {
-		if n.code == codeWrongType && n.when.meets(e.targets) {
-			return n.at.Position().Errorf("%s", n.message)
-		}
-	}
+func ensure(targets []engine.Prediction, in runtimeconfig.Intent) (*engine.Request, error) {
+	e := newEditor(targets)
 	w := wish{editor: e, want: e.before.declared.Edit()}
 	for _, r := range in.Runtimes {
 		w.runtime(r)
@@ -88,25 +52,9 @@ func (e *editor) ensure(in runtimeconfig.Intent) error {
 		w.cdi(*in.CDI)
 	}
 	if w.err != nil {
-		return w.err
+		return nil, w.err
 	}
-	if err := e.declare(w.want.Done()); err != nil {
-		return err
-	}
-	if e.after.node != nil {
-		e.checkPrograms(in)
-	}
-	return nil
-}
-
-// checkPrograms warns of the missing programs that the intent relies on.
-func (e *editor) checkPrograms(in runtimeconfig.Intent) {
-	for _, n := range e.after.runtimes.Members() {
-		if n.Key == in.Default || slices.ContainsFunc(in.Runtimes, func(r runtimeconfig.Runtime) bool { return r.Name == n.Key }) {
-			missing, _ := e.after.missingProgram(n)
-			e.remarks.warn(missing.when, missing)
-		}
-	}
+	return e.request(w.want.Done())
 }
 
 // requires refuses a feature that no target has, and warns if only some have it.
@@ -132,10 +80,10 @@ func (w *wish) runtime(r runtimeconfig.Runtime) {
 	}
 	n := w.startOf(r)
 	switch {
-	case r.Type != "" && path.IsAbs(r.Binary) && strings.HasPrefix(path.Base(r.Binary), shimPrefix):
+	case r.Type != "" && path.IsAbs(r.Binary) && strings.HasPrefix(path.Base(r.Binary), engine.ShimPrefix):
 		// dockerd takes a shim's path in the place of its name.
 		r.Type, r.Binary, n = r.Binary, "", withoutField(n, "path")
-	case r.Type != "" && r.Binary == shimProgram(r.Type):
+	case r.Type != "" && r.Binary == engine.ShimProgram(r.Type):
 		r.Binary, n = "", withoutField(n, "path")
 	case r.Type == runcShim && len(r.Options) == 0 && cmp.Or(r.Binary, entryOf(n).path.Str()) != "":
 		// That is the shim of every runtime that has a path.
@@ -191,7 +139,7 @@ func (w *wish) startOf(r runtimeconfig.Runtime) *tree.Node {
 	case builtIn(r.Inherit) != 0:
 		return withField(nil, "path", tree.NewString(stockRuntime))
 	default:
-		w.unsupported("Name a runtime that exists.", "the runtime %q is to inherit from %q, which is not defined", r.Name, r.Inherit)
+		w.err = cmp.Or(w.err, w.before.NoParent(r))
 	}
 	return nil
 }

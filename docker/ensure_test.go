@@ -173,7 +173,8 @@ func TestFixOfCommentsUnblocksEnsure(t *testing.T) {
 		"# managed":        "{}\n",
 		"\ufeff/* a **/\n": "{}\n",
 		"# managed\r\n{\r\n  // why\r\n  \"labels\": [\"a=\\\"//#\"] /* b */\r\n}": "{\r\n  \"labels\": [\"a=\\\"//#\"]\r\n}",
-		"/* a */ {} /* b */\n": " {}\n",
+		"/* a */ {} /* b */\n":                    "{}\n",
+		"{\n\t/* a\n\n\t#*/ \"mtu\": 1, # b\n}\n": "{\n\n\t\"mtu\": 1\n}\n",
 	} {
 		for _, daemon := range []docker.Daemon{{}, {Release: oldest}, {Release: newest}} {
 			node := nodeWith(file, "").FS()

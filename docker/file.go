@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -21,10 +22,15 @@ func (p *prediction) checkSyntax() {
 		}
 		n := note{
 			code: codeSyntax, position: source.Position(quirk.Offset), message: "dockerd does not accept " + string(quirk.Kind),
-			remedy: "Make the file one JSON object in plain UTF-8, without comments.", fix: syntaxRepairs[quirk.Kind],
+			remedy: "Make the file one JSON object in plain UTF-8, without comments.",
 		}
-		if quirk.Kind == tree.Comment || quirk.Kind == tree.TrailingText {
-			n = p.offeringUncomment(n, p.doc.Bytes())
+		switch quirk.Kind {
+		case tree.NoValue:
+			n.fix = fillEmpty(p.MainFile)
+		case tree.ByteOrderMark, tree.UTF16:
+			n.fix = engine.Recode(p.MainFile)
+		case tree.Comment, tree.TrailingComma, tree.TrailingText:
+			n = p.offeringPlainJSON(n)
 		}
 		p.exit(when, n)
 	}
@@ -129,7 +135,7 @@ func (p *prediction) checkKey(parent, n *tree.Node, o *option, when releases) {
 	if o.key == "validate" && n.True() {
 		p.exit(when&o.flagged(), note{
 			code: codeBadValue, at: n, message: `with "validate", dockerd checks its settings and exits`,
-			remedy: "Remove the key.", fix: removal(keyPath(parent, n)...),
+			remedy: "Remove the key.", fix: p.Replace(n, nil),
 		})
 	}
 	// dockerd has read these three flags by then.
@@ -140,7 +146,7 @@ func (p *prediction) checkKey(parent, n *tree.Node, o *option, when releases) {
 		p.exit(when&o.flagged(), note{
 			code: codeFlagConflict, at: n, related: []*tree.Node{flag},
 			message: fmt.Sprintf("%q is set both here and by the %s, and dockerd refuses that whatever the values", n.Key, p.origin(flag)),
-			remedy:  "Remove the key or the flag.", fix: removal(keyPath(parent, n)...),
+			remedy:  "Remove the key or the flag.", fix: p.Replace(n, nil),
 		})
 	}
 }
@@ -157,7 +163,7 @@ func (p *prediction) refuseKey(parent, n *tree.Node, when releases) {
 	if when == 0 {
 		return
 	}
-	path, o, have := keyPath(parent, n), options.byKey[n.Key], accepting(n.Key)
+	o, have := options.byKey[n.Key], accepting(n.Key)
 	if o != nil && o.container && n.Is(tree.Table) {
 		have = o.decoded()
 	}
@@ -173,7 +179,7 @@ func (p *prediction) refuseKey(parent, n *tree.Node, when releases) {
 	case have.newest() > when.newest():
 		p.exit(when, note{code: codeFutureKey, at: n, message: fmt.Sprintf("only %s has the option %q", have, n.Key), remedy: "Remove the key, or upgrade Docker."})
 	default:
-		removed := note{code: codeRemovedKey, at: n, message: fmt.Sprintf("only %s has the option %q", have, n.Key), remedy: "Remove the key.", fix: removal(path...)}
+		removed := note{code: codeRemovedKey, at: n, message: fmt.Sprintf("only %s has the option %q", have, n.Key), remedy: "Remove the key.", fix: p.Replace(n, nil)}
 		if o != nil && o.successor != "" {
 			removed.remedy, removed.fix = fmt.Sprintf("Use %q.", o.successor), p.renaming(parent, n, o.successor)
 		}
@@ -207,33 +213,37 @@ var spellings = func() map[string]string {
 }()
 
 // checkType notes what Go's JSON decoder refuses, in every occurrence of a key.
-func (b *notebook) checkType(path []string, n *tree.Node, s *shape, when releases) {
+func (p *prediction) checkType(path []string, n *tree.Node, s *shape, when releases) {
 	for ; n != nil && when != 0 && s != anything; n = n.Shadowed {
 		switch {
 		case n.Kind == tree.Null && s != size:
 		case n.Kind != s.kind || overflows(n):
-			b.exit(when, note{
-				code: codeWrongType, at: n, message: fmt.Sprintf("%s is %s, and dockerd needs %s", tree.FormatPath(path), describe(n), s.kind),
-				remedy: fmt.Sprintf("Make it %s.", s.kind), fix: conversion(slices.Clone(path), n, s),
-			})
+			fault := note{
+				code: codeWrongType, at: n, remedy: fmt.Sprintf("Make it %s.", s.kind),
+				message: fmt.Sprintf("%s is %s, and dockerd needs %s", tree.FormatPath(path), describe(n), s.kind),
+			}
+			if meant := converted(n, s); meant != nil {
+				fault.fix = p.Replace(n, meant)
+			}
+			p.exit(when, fault)
 		case s.valid != nil && !s.valid(n.Text):
-			b.badValue(when, n, s.want, path...)
+			p.badValue(when, n, s.want, path...)
 		default:
-			b.checkChildren(path, n, s, when)
+			p.checkChildren(path, n, s, when)
 		}
 	}
 }
 
-func (b *notebook) checkChildren(path []string, n *tree.Node, s *shape, when releases) {
+func (p *prediction) checkChildren(path []string, n *tree.Node, s *shape, when releases) {
 	for i, child := range n.Children {
 		if n.Kind == tree.Array {
-			b.checkType(append(path, strconv.Itoa(i)), child, s.each, when)
+			p.checkType(append(path, strconv.Itoa(i)), child, s.each, when)
 		} else if s.each != nil {
-			b.checkType(append(path, child.Key), child, s.each, when)
+			p.checkType(append(path, child.Key), child, s.each, when)
 		} else if member := s.member(child.Key); member != nil {
-			b.checkType(append(path, child.Key), child, member.shape, when&member.decoded())
+			p.checkType(append(path, child.Key), child, member.shape, when&member.decoded())
 		} else if s.closed {
-			b.exit(when, note{
+			p.exit(when, note{
 				code: codeUnknownKey, at: child, remedy: "Correct or remove the key.",
 				message: fmt.Sprintf("%s has no member %q%s", tree.FormatPath(path), child.Key, s.hint(child.Key)),
 			})

@@ -28,7 +28,7 @@ type flagUse struct {
 
 // source returns the flag that a value comes from, if any does.
 func (c *commandLine) source(n *tree.Node) (flagUse, bool) {
-	if n.Source != nil || n.Entry == 0 {
+	if n == nil || n.Source != nil || n.Entry == 0 {
 		return flagUse{}, false
 	}
 	return c.uses[n.Entry-1], true

@@ -2,78 +2,77 @@ package docker
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// Inspect predicts what dockerd loads from the node at its next start. For an
-// unknown release it follows the newest one that starts on the files.
-func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
-	l, err := d.launch(node)
-	if err != nil {
-		return nil, err
-	}
-	p, exists, err := l.predictFile()
-	if fault := (*tree.Error)(nil); errors.As(err, &fault) {
-		if p, err = l.predictText(nil); err == nil {
-			p.exit(every, l.unparsable(fault))
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
+// Describe implements [engine.Prediction]. It also looks at the rest of the node, which
+// an edit's predictions leave out, and so concludes anew.
+func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 	p.checkFiles()
 	p.checkPlugins()
 	p.checkBinaries()
 	p.checkCgroupDefault()
 	era := cmp.Or(p.starting(), p.possible).newest()
-	p.advise(era)
-	p.noteRelease(era != p.possible.newest())
-
-	e := &runtimeconfig.Effective{
-		Daemon: runtimeconfig.Docker, Release: d.Release, Outcome: runtimeconfig.Runs,
-		Default: p.defaultRuntime(), Runtimes: p.loadedRuntimes(era), CDI: p.cdi(era), Socket: p.socket(),
-		Files: []string{}, Settings: p.settings(era), Findings: p.findings(p.notes, era),
-	}
+	p.Verdict = p.NewVerdict(p.Title, runtimesKey, defaultKey)
 	if p.starting() == 0 {
-		e.Outcome = runtimeconfig.Exits
+		p.Outcome = runtimeconfig.Exits
 	}
-	if exists {
-		e.Files = []string{p.path}
+	p.advise(era)
+	if era != p.possible.newest() {
+		p.Title = p.starting().String()
+		p.warn(every, note{
+			code: codeUnknownRelease, remedy: "Give the release.",
+			message: fmt.Sprintf("only %s starts on these settings, and the release is unknown", p.starting()),
+		})
 	}
-	return e, nil
+	loaded := &runtimeconfig.Effective{
+		Default: p.defaultRuntime(), Runtimes: p.loadedRuntimes(era), CDI: p.cdi(era), Socket: p.socket(),
+		Settings: p.explainSettings(era),
+	}
+	if p.file.Fault == nil {
+		loaded.Files = []string{p.MainFile}
+	}
+	return loaded, p.findings(p.notes, era)
 }
 
-// starting returns the possible releases that start.
-func (p *prediction) starting() releases { return p.possible &^ p.exiting }
+// Settings implements [engine.Prediction].
+func (p *prediction) Settings() *tree.Node {
+	settings := p.declared
+	for _, n := range slices.Concat(p.flags.values.Members(), p.smuggled.Members()) {
+		// The file beats a flag, unless it has an empty list.
+		if value := p.value(n.Key); !value.Is(tree.Array) || !value.IsZero() {
+			n = value
+		}
+		settings = tree.Put(settings, []string{n.Key}, n)
+	}
+	// This is the data folder under its old name.
+	if graph := settings.Get("graph"); graph != nil && settings.Get("data-root") == nil {
+		settings = tree.Put(settings.Without("graph"), []string{"data-root"}, graph)
+	}
+	return settings
+}
 
-// noteRelease says how far the rules for the release can be trusted.
-func (p *prediction) noteRelease(doubtful bool) {
-	n, starting := note{code: codeUnknownRelease, remedy: "State the release."}, p.starting()
-	switch untested := p.number < eras[0] || p.number.Series() > eras[len(eras)-1]; {
-	case p.number == 0 && starting == 0:
-		n.message = "the release of Docker is not known; none starts on these settings"
-	case p.number == 0:
-		n.message = fmt.Sprintf("the release of Docker is not known; %s starts on these settings", starting)
-	case untested:
-		n = note{code: codeUntestedRelease, message: fmt.Sprintf("the rules of Docker %s are not known, so those of the nearest known release are used", p.number)}
-		doubtful = starting == 0
-	default:
-		return
+// Setting implements [engine.Prediction].
+func (p *prediction) Setting(key []string) engine.Setting {
+	value := cmp.Or(p.declared.Get(key...), p.flags.values.Get(key...))
+	return engine.Setting{Name: tree.FormatPath(key), Value: value, Origin: p.origin(value)}
+}
+
+// IsInert implements [engine.Prediction]. A key that no target acts on makes no difference.
+func (p *prediction) IsInert(c tree.Change) bool {
+	if len(c.Path) == 0 {
+		return false
 	}
-	if doubtful {
-		p.warn(every, n)
-	} else {
-		p.add(every, runtimeconfig.SeverityInfo, n)
-	}
+	o := options.byKey[c.Path[0]]
+	return o == nil || !p.targets.meets(o.decoded())
 }
 
 func (p *prediction) loadedRuntimes(era releases) map[string]runtimeconfig.LoadedRuntime {
@@ -96,11 +95,11 @@ func (p *prediction) loadedRuntimes(era releases) map[string]runtimeconfig.Loade
 
 // defaultCgroupDriver returns "" unless the node shows its cgroups.
 func (p *prediction) defaultCgroupDriver() string {
-	unified := rootfs.Exists(p.node, "/sys/fs/cgroup/cgroup.controllers")
+	unified := rootfs.Exists(p.Node, "/sys/fs/cgroup/cgroup.controllers")
 	switch {
-	case unified && (strings.HasSuffix(p.command.File, ".service") || rootfs.Exists(p.node, "/run/systemd/system")):
+	case unified && (strings.HasSuffix(p.Command.File, ".service") || rootfs.Exists(p.Node, "/run/systemd/system")):
 		return "systemd"
-	case unified && p.command.File != "" || rootfs.Exists(p.node, "/sys/fs/cgroup/memory"):
+	case unified && p.Command.File != "" || rootfs.Exists(p.Node, "/sys/fs/cgroup/memory"):
 		return "cgroupfs"
 	}
 	return ""
@@ -131,7 +130,7 @@ func (p *prediction) cdi(era releases) runtimeconfig.CDI {
 	}
 	dirs := append([]string{}, p.specDirs()...)
 	for i, dir := range dirs {
-		dirs[i] = p.resolve(dir)
+		dirs[i] = p.Absolute(dir)
 	}
 	if home, rootless := p.rootlessHome(); rootless && era.meets(hasRootlessCDIDirs) && p.value("cdi-spec-dirs") == nil {
 		dirs = append(dirs, home+"/.config/cdi")
@@ -147,7 +146,7 @@ func (p *prediction) socket() string {
 	hosts := p.value("hosts").Strings()
 	for _, host := range hosts {
 		if scheme, address := splitHost(host); scheme == "unix" {
-			return p.resolve(cmp.Or(address, standard))
+			return p.Absolute(cmp.Or(address, standard))
 		} else if scheme == "fd" {
 			return "/run/docker.sock" // where every packaged docker.socket listens
 		}
@@ -167,13 +166,13 @@ func (p *prediction) socket() string {
 
 // rootlessHome tells a rootless daemon by the place of its file.
 func (p *prediction) rootlessHome() (home string, rootless bool) {
-	return strings.CutSuffix(path.Clean(p.daemon.ConfigPath), "/.config/docker/daemon.json")
+	return strings.CutSuffix(path.Clean(p.StatedPath), "/.config/docker/daemon.json")
 }
 
 // userRuntimeDir returns the XDG_RUNTIME_DIR that systemd gives the owner of a home folder, or "".
 func (p *prediction) userRuntimeDir(home string) string {
 	const uidField, homeField = 2, 5
-	users, _ := rootfs.ReadFile(p.node, "/etc/passwd")
+	users, _ := rootfs.ReadFile(p.Node, "/etc/passwd")
 	for line := range strings.Lines(string(users)) {
 		if user := strings.Split(line, ":"); len(user) > homeField && user[homeField] == home {
 			return "/run/user/" + user[uidField]

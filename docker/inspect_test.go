@@ -308,13 +308,6 @@ func TestWhichFileAndService(t *testing.T) {
 	assert.Equal(t, []string{"/etc/cdi", "/var/run/cdi", "/home/ana/.config/cdi", "/run/user/1000/cdi"}, got.CDI.SpecDirs)
 }
 
-func TestNoPrediction(t *testing.T) {
-	_, err := docker.Daemon{Release: "latest"}.Inspect(testnode.Files{}.FS())
-	assert.ErrorContains(t, err, "latest")
-	_, err = docker.Daemon{}.Inspect(testnode.Files{daemonJSON + " -> daemon.json": ""}.FS())
-	assert.ErrorContains(t, err, daemonJSON)
-}
-
 func TestBrokenService(t *testing.T) {
 	got := inspect(t, docker.Daemon{Release: newest}, nodeWith("{}", "\nEnvironmentFile=/etc/none").FS())
 	assert.Equal(t, runtimeconfig.Exits, got.Outcome)

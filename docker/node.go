@@ -7,17 +7,12 @@ import (
 	"path"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
-
-// lacks is false for a file that may not be looked at.
-func (p *prediction) lacks(name string) bool {
-	_, err := rootfs.Stat(p.node, p.resolve(name))
-	return rootfs.IsMissing(err)
-}
 
 // usesTLS follows dockerd, where "tlsverify" switches TLS on whatever its value.
 func (p *prediction) usesTLS() bool {
@@ -27,7 +22,7 @@ func (p *prediction) usesTLS() bool {
 // checkFiles looks for the other files that dockerd opens at its start.
 func (p *prediction) checkFiles() {
 	needs := func(when releases, key string) {
-		if n := p.value(key); n.Str() != "" && p.lacks(strings.Trim(n.Text, `"'`)) {
+		if n := p.value(key); n.Str() != "" && p.Lacks(strings.Trim(n.Text, `"'`)) {
 			p.exit(when, note{
 				code: codeMissingFile, at: n, message: fmt.Sprintf("%q names %s, which does not exist", key, show(n, key)),
 				remedy: "Provide the file, or correct the path.",
@@ -42,7 +37,7 @@ func (p *prediction) checkFiles() {
 	}
 	if address := p.value("log-opts").Get("syslog-address"); p.logDriver() == "syslog" && strings.HasPrefix(address.Str(), "unix") {
 		// The system makes /dev/log, and a node's root often comes without /dev.
-		if _, socket, _ := strings.Cut(address.Text, "://"); !strings.HasPrefix(socket, "/dev/") && p.lacks(socket) {
+		if _, socket, _ := strings.Cut(address.Text, "://"); !strings.HasPrefix(socket, "/dev/") && p.Lacks(socket) {
 			p.exit(every, note{code: codeMissingFile, at: address, message: fmt.Sprintf("the syslog socket %s does not exist", quote(socket)), remedy: "Correct the address."})
 		}
 	}
@@ -59,11 +54,11 @@ func (p *prediction) checkFiles() {
 
 // checkKeyPair knows that only TLS that a flag asks for falls back on the files in ~/.docker.
 func (p *prediction) checkKeyPair() {
-	env := p.command.Env
+	env := p.Command.Env
 	folder := cmp.Or(env["DOCKER_CERT_PATH"].Text, env["DOCKER_CONFIG"].Text, cmp.Or(env["HOME"].Text, "/root")+"/.docker")
 	byFlag := cmp.Or(p.flags.values.Get("tls"), p.flags.values.Get("tlsverify")) != nil
 	for _, part := range [...]string{"cert", "key"} {
-		if p.value("tls"+part) == nil && !p.blind && (!byFlag || p.lacks(folder+"/"+part+".pem")) {
+		if p.value("tls"+part) == nil && !p.hasUnknownFlags && (!byFlag || p.Lacks(folder+"/"+part+".pem")) {
 			p.clash(every, cmp.Or(p.value("tlsverify"), p.value("tls")), nil,
 				fmt.Sprintf(`TLS is on, and needs "tls%s"`, part), `Name the file. To do without TLS, remove "tls" and "tlsverify".`)
 		}
@@ -71,7 +66,7 @@ func (p *prediction) checkKeyPair() {
 }
 
 func (p *prediction) checkCgroupDefault() {
-	if driver, _ := p.cgroupDriver(every); driver == "" && !p.blind && p.defaultCgroupDriver() == "systemd" {
+	if driver, _ := p.cgroupDriver(every); driver == "" && !p.hasUnknownFlags && p.defaultCgroupDriver() == "systemd" {
 		p.checkSlice(every, nil)
 	}
 }
@@ -79,12 +74,12 @@ func (p *prediction) checkCgroupDefault() {
 // mayHavePlugins is false only where it is certain that no plugin is installed.
 func (p *prediction) mayHavePlugins() bool {
 	root := cmp.Or(p.value("data-root").Str(), p.value("graph").Str())
-	if root == "" && p.daemon.namesOwnFile() || p.blind {
+	if root == "" && p.namesOwnFile() || p.hasUnknownFlags {
 		return true
 	}
 	folders := []string{cmp.Or(root, "/var/lib/docker") + "/plugins", "/run/docker/plugins", "/etc/docker/plugins", "/usr/lib/docker/plugins"}
 	for _, folder := range folders {
-		entries, err := rootfs.ReadDir(p.node, p.resolve(folder))
+		entries, err := rootfs.ReadDir(p.Node, p.Absolute(folder))
 		if err != nil && !rootfs.IsMissing(err) {
 			return true
 		}
@@ -151,7 +146,7 @@ func (p *prediction) checkBinaries() {
 		}
 	}
 	if p.runtimes.Get(name) == nil && builtIn(name) == 0 && isShimName(name) {
-		missing := p.lookFor(takesShimAsDefault, p.value("default-runtime"), name, shimProgram(name))
+		missing := p.lookFor(takesShimAsDefault, p.value("default-runtime"), name, engine.ShimProgram(name))
 		p.warn(missing.when, missing)
 	}
 }
@@ -162,15 +157,15 @@ func (p *prediction) missingProgram(runtime *tree.Node) (missing note, certain b
 	used := ^(keepsOwnShimEntry & builtIn(runtime.Key))
 	switch e := entryOf(runtime); {
 	case e.path.Str() != "":
-		return p.lookFor(used, e.path, runtime.Key, e.path.Text), path.IsAbs(e.path.Text) || p.command.File != "" && !p.blind
+		return p.lookFor(used, e.path, runtime.Key, e.path.Text), path.IsAbs(e.path.Text) || p.Command.File != "" && !p.hasUnknownFlags
 	case e.shim.Str() != "" && e.shim.Text != runcShim:
-		return p.lookFor(used&hasRuntimeTypes, e.shim, runtime.Key, shimProgram(e.shim.Text)), path.IsAbs(e.shim.Text)
+		return p.lookFor(used&hasRuntimeTypes, e.shim, runtime.Key, engine.ShimProgram(e.shim.Text)), path.IsAbs(e.shim.Text)
 	}
 	return note{}, false
 }
 
 func (p *prediction) lookFor(when releases, at *tree.Node, runtime, program string) note {
-	if _, found := rootfs.LookPath(p.node, program, rootfs.DefaultPath+":"+p.command.Env["PATH"].Text); found {
+	if _, found := rootfs.LookPath(p.Node, program, rootfs.DefaultPath+":"+p.Command.Env["PATH"].Text); found {
 		return note{}
 	}
 	fault := "not an executable file on the node"
@@ -181,15 +176,4 @@ func (p *prediction) lookFor(when releases, at *tree.Node, runtime, program stri
 		when: when, code: codeMissingBinary, at: at, remedy: "Install the program, or correct the runtime.",
 		message: fmt.Sprintf("the runtime %q needs %s, which is %s", runtime, quote(program), fault),
 	}
-}
-
-const shimPrefix = "containerd-shim-"
-
-// shimProgram returns the program of a runtime type such as "io.containerd.kata.v2".
-func shimProgram(runtimeType string) string {
-	parts := strings.Split(runtimeType, ".")
-	if path.IsAbs(runtimeType) || len(parts) < 2 {
-		return runtimeType
-	}
-	return shimPrefix + strings.Join(parts[len(parts)-2:], "-")
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -76,11 +76,16 @@ func TestEveryFlagConflictsWithItsKey(t *testing.T) {
 				value = special
 			}
 		}
-		l := &launch{}
-		l.use(service.Given([]string{o.flag + "=" + value}))
-		p, err := l.predictText([]byte(`{"` + key + `": null}`))
-		require.NoError(t, err)
-		conflicts := slices.ContainsFunc(p.notes, func(n note) bool { return n.code == codeFlagConflict && n.when == o.flagged() })
-		assert.Equal(t, key != "runtimes", conflicts, key)
+		node := testnode.Files{defaultConfigPath: `{"` + key + `": null}`}.FS()
+		for _, era := range eras {
+			daemon := Daemon{Release: era.String(), Args: []string{o.flag + "=" + value}}
+			if key == "config-file" {
+				daemon.Args[0] = o.flag + "=" + defaultConfigPath
+			}
+			loaded, err := daemon.Inspect(node)
+			require.NoError(t, err)
+			conflicts := key != "runtimes" && eraOf(era).meets(o.flagged())
+			assert.Equal(t, conflicts, loaded.Findings.Has(codeFlagConflict), "%s on %s", key, era)
+		}
 	}
 }

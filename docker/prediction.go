@@ -7,7 +7,9 @@ import (
 	"strconv"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -15,7 +17,11 @@ import (
 // prediction is what every release makes of one file and one command line.
 type prediction struct {
 	*launch
-	doc *document.Document
+	engine.Verdict
+	file *engine.File
+	doc  *document.Document
+	// targets are the releases that the verdict is about: those that start, if any does.
+	targets releases
 	// declared is the file's value, with repeated keys merged as dockerd does.
 	declared *tree.Node
 	// runtimes are those of the flags and the file.
@@ -29,44 +35,73 @@ type prediction struct {
 }
 
 // predict does only what decides whether dockerd starts, since every edit needs it.
-func (l *launch) predict(doc *document.Document) *prediction {
-	p := l.predictRuntimes(doc)
-	p.checkSettings()
-	return p
-}
-
-// predictEdit is predict for p's file after an edit. Settings that passed are not checked twice.
-func (p *prediction) predictEdit(doc *document.Document, want *tree.Node) *prediction {
-	after := p.predictRuntimes(doc)
-	if !p.settingsPass || !sameSettings(p.declared, want) {
-		after.checkSettings()
+// After an edit, earlier is the prediction before it.
+func (l *launch) predict(earlier *prediction) (*prediction, error) {
+	file, err := l.openMain()
+	if err != nil {
+		return nil, err
 	}
-	return after
-}
-
-// sameSettings reports whether an edited tree shares all but its runtimes with the original.
-func sameSettings(original, edited *tree.Node) bool {
-	shared := 0
-	for i, n := range edited.Members() {
-		isRuntimes := n.Key == "runtimes" || n.Key == "default-runtime"
-		if i < len(original.Children) && (n == original.Children[i] || isRuntimes && n.Key == original.Children[i].Key) {
-			shared++
-		} else if !isRuntimes {
-			return false
-		}
-	}
-	return shared == len(original.Children)
-}
-
-// predictRuntimes checks the file's text, keys and runtimes.
-func (l *launch) predictRuntimes(doc *document.Document) *prediction {
-	p := &prediction{launch: l, doc: doc, declared: mergeRepeats(doc)}
+	p := &prediction{launch: l, file: file, doc: file.Doc, declared: mergeRepeats(file.Doc)}
+	p.Verdict = l.NewVerdict("", runtimesKey, defaultKey)
 	p.notebook = notebook{slices.Clip(l.faults.notes), l.faults.exiting}
 	p.runtimes = p.value("runtimes")
+	p.checkFile()
 	p.checkSyntax()
 	p.checkKeys()
 	p.checkRuntimes()
-	return p
+	if earlier == nil || !earlier.settingsPass || !sameSettings(earlier.declared, p.declared) {
+		p.checkSettings()
+	}
+	p.conclude(earlier)
+	return p, nil
+}
+
+var runtimesKey, defaultKey = []string{"runtimes"}, []string{"default-runtime"}
+
+// conclude sums up the notes as a verdict. After an edit, every release that started before must still.
+func (p *prediction) conclude(earlier *prediction) {
+	asked := cmp.Or(p.starting(), p.possible)
+	switch {
+	case earlier != nil:
+		asked = earlier.targets
+	case p.Release == 0 && p.doc.Source().Has(tree.TrailingText):
+		// A second object is far more likely a mistake than a sign of an old release.
+		asked = refusedSyntax[tree.TrailingText]
+	}
+	p.targets = cmp.Or(asked&^p.exiting, asked)
+	if asked&^p.exiting == 0 {
+		p.Outcome = runtimeconfig.Exits
+	}
+	if p.Title = "Docker " + p.StatedRelease; p.Release == 0 {
+		p.Title = p.targets.String()
+	}
+	for _, n := range p.notes {
+		if n.when.meets(asked) && (n.severity == runtimeconfig.SeverityError || n.unsure) {
+			if asked.meets(^n.when) {
+				n.remedy = fmt.Sprintf("This holds for %s; if the release is another, state it. %s", n.when, n.remedy)
+			}
+			p.Faults = append(p.Faults, p.finding(n))
+			// An edit might replace such a value, and so lose it.
+			p.Unreadable = p.Unreadable || n.code == codeWrongType
+		}
+	}
+}
+
+// starting returns the possible releases that start.
+func (p *prediction) starting() releases { return p.possible &^ p.exiting }
+
+// Again implements [engine.Prediction].
+func (p *prediction) Again(l *engine.Launch) (engine.Prediction, error) {
+	after := *p.launch
+	after.Launch = l
+	return after.predict(p)
+}
+
+// sameSettings reports whether two files differ in nothing but their runtimes.
+func sameSettings(a, b *tree.Node) bool {
+	return !slices.ContainsFunc(tree.Diff(a, b), func(c tree.Change) bool {
+		return !tree.HasPrefix(c.Path, runtimesKey) && !slices.Equal(c.Path, defaultKey)
+	})
 }
 
 // checkSettings checks the other options' values. It never looks at the runtimes.
@@ -110,9 +145,7 @@ type note struct {
 	related  []*tree.Node
 	message  string
 	remedy   string
-	fix      repair
-	// edit is a fix that needs more than the file's document.
-	edit runtimeconfig.Edit
+	fix      engine.Step
 	// unsure marks a warning that is fatal unless flags that are not known settle it.
 	unsure bool
 }
@@ -131,7 +164,7 @@ func (b *notebook) exit(when releases, n note) {
 
 // exitForLack is exit for a setting that needs another, which a flag could supply.
 func (p *prediction) exitForLack(when releases, n note) {
-	if !p.blind {
+	if !p.hasUnknownFlags {
 		p.exit(when, n)
 		return
 	}
@@ -148,42 +181,36 @@ func (b *notebook) add(when releases, severity runtimeconfig.Severity, n note) {
 }
 
 // findings returns the notes that hold for any of the releases.
-func (l *launch) findings(notes []note, asked releases) runtimeconfig.Findings {
-	findings := runtimeconfig.Findings{}
+func (l *launch) findings(notes []note, asked releases) (findings []engine.Finding) {
 	for _, n := range notes {
-		if !n.when.meets(asked) {
-			continue
+		if n.when.meets(asked) {
+			findings = append(findings, l.finding(n))
 		}
-		f := runtimeconfig.Finding{
-			Code: n.code, Severity: n.severity, Position: runtimeconfig.Position(n.position),
-			Message: n.message, Remedy: n.remedy, Fix: l.fix(n),
-		}
-		if n.at != nil {
-			f.Position = l.origin(n.at).Position
-		}
-		for _, other := range n.related {
-			if position := l.origin(other).Position; position.File != "" {
-				f.Related = append(f.Related, position)
-			}
-		}
-		findings = append(findings, f)
 	}
 	return findings
 }
 
+func (l *launch) finding(n note) engine.Finding {
+	if n.at != nil {
+		n.position = tree.Position(l.origin(n.at).Position)
+	}
+	f := engine.Problem(n.code, n.position, "%s", n.message).Do("%s", n.remedy).As(n.severity).Fixed(n.fix)
+	for _, other := range n.related {
+		f = f.SeeAt(tree.Position(l.origin(other).Position))
+	}
+	return f
+}
+
 // origin tells where a value of the file or of a flag stands.
 func (l *launch) origin(n *tree.Node) runtimeconfig.Origin {
-	if n == nil {
-		return runtimeconfig.Origin{}
-	}
 	if given, ok := l.flags.source(n); ok {
-		return runtimeconfig.Origin{Kind: runtimeconfig.FromFlag, Name: given.option.flag, Position: runtimeconfig.Position(given.position)}
+		return engine.OriginIn(runtimeconfig.FromFlag, given.option.flag, service.Word{Position: given.position})
 	}
-	return runtimeconfig.Origin{Kind: runtimeconfig.FromFile, Position: runtimeconfig.Position(n.Position())}
+	return engine.OriginOf(n)
 }
 
 // show returns a value for a message, without its secrets.
-func show(n *tree.Node, path ...string) string { return secret.Redact(path, n).JSON() }
+func show(n *tree.Node, path ...string) string { return engine.Show(path, n) }
 
 // quote returns other people's text for a message, without its secrets.
 func quote(s string) string { return strconv.Quote(secret.Text(s)) }

@@ -8,9 +8,9 @@ import (
 )
 
 // activation is Reload only where SIGHUP leaves dockerd as a restart would.
-func (e *editor) activation() runtimeconfig.Activation {
-	before, after := e.before, e.after
-	if before.blind || e.targets.meets(before.exiting) || after.reloadLosesFlags() || !after.reloadKeepsDefault(e.targets) {
+func (e *editor) activation(after *prediction) runtimeconfig.Activation {
+	before := e.before
+	if before.hasUnknownFlags || after.targets.meets(before.exiting) || after.reloadLosesFlags() || !after.reloadKeepsDefault(after.targets) {
 		return runtimeconfig.Restart
 	}
 	for _, change := range tree.Diff(before.declared, after.declared) {

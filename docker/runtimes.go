@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -95,7 +96,7 @@ func (p *prediction) checkDefault() {
 			message: fmt.Sprintf("the default runtime %q is not defined%s", name, suggest.Hint(name, slices.Values(names))),
 		}
 		// No flag helps a release that checks the file alone.
-		certain := checksFileAlone.only(p.blind && at == p.declared.Get("default-runtime"))
+		certain := checksFileAlone.only(p.hasUnknownFlags && at == p.declared.Get("default-runtime"))
 		p.exit(undefined&certain, n)
 		p.exitForLack(undefined&^certain, n)
 	case p.defaultNeedsFlag():
@@ -103,10 +104,8 @@ func (p *prediction) checkDefault() {
 			code: codeUndefinedDefault, at: at, related: []*tree.Node{defined},
 			message: fmt.Sprintf("only a flag defines the default runtime %q, and this release checks the file before it adds the flags", name),
 			remedy:  "Define the runtime in the file too.",
-			fix: replacing(nil, func(root *tree.Node) *tree.Node {
-				// A "runtimes" of the wrong type has its own finding, and stays as it is.
-				root, _ = root.With([]string{"runtimes", name}, defined)
-				return root
+			fix: engine.Reshape(p.MainFile, func(root *tree.Node) (*tree.Node, error) {
+				return root.With([]string{"runtimes", name}, defined)
 			}),
 		})
 	}

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -51,10 +51,10 @@ func (list settingList) set(path []string, n *tree.Node, origin runtimeconfig.Or
 	} else {
 		setting.Shadows = append(setting.Shadows, setting.Assignment)
 	}
-	setting.Value, setting.Origin = runtimeconfig.Value(tree.RefTo(secret.Redact(path, n))), origin
+	setting.Assignment = engine.Assign(path, n, origin)
 }
 
-func (p *prediction) settings(era releases) []runtimeconfig.Setting {
+func (p *prediction) explainSettings(era releases) []runtimeconfig.Setting {
 	list, builtIn := settingList{}, runtimeconfig.Origin{Kind: runtimeconfig.FromDefault}
 	for i, values := range defaultTrees() {
 		for path, n := range values.Leaves() {
@@ -98,9 +98,8 @@ func (p *prediction) settings(era releases) []runtimeconfig.Setting {
 
 func (p *prediction) setVariables(list settingList, overrides bool) {
 	for _, v := range variables {
-		if word := p.command.Env[v.name]; word.Text != "" && v.overrides == overrides {
-			origin := runtimeconfig.Origin{Kind: runtimeconfig.FromEnvironment, Name: v.name, Position: runtimeconfig.Position(word.Position)}
-			list.set(v.path, tree.NewString(word.Text), origin)
+		if word := p.Command.Env[v.name]; word.Text != "" && v.overrides == overrides {
+			list.set(v.path, tree.NewString(word.Text), engine.OriginIn(runtimeconfig.FromEnvironment, v.name, word))
 		}
 	}
 }

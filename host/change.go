@@ -58,7 +58,7 @@ func (d disk) changes(plan *runtimeconfig.Plan) ([]*change, error) {
 		case runtimeconfig.ActionCreate:
 			c.Old = nil
 			c.Folders = d.missingFolders(path.Dir(c.Path))
-			c.Attributes, err = d.inherited(c.Path, file.Mode)
+			c.Attributes, err = d.inherited(file)
 		case runtimeconfig.ActionRemove:
 			c.New = nil
 			c.Attributes, err = d.attributes(c.Path)
@@ -79,15 +79,16 @@ func (d disk) changes(plan *runtimeconfig.Plan) ([]*change, error) {
 // inherited returns the attributes of a new file, which is staged elsewhere and
 // so gets nothing from its folder by itself. They come from the nearest folder
 // that exists.
-func (d disk) inherited(name string, mode fs.FileMode) (attributes, error) {
+func (d disk) inherited(created runtimeconfig.FileChange) (attributes, error) {
 	const setGID, label = 0o2000, "security.selinux"
-	nearest := path.Dir(name)
+	nearest := path.Dir(created.Path)
 	for range d.missingFolders(nearest) {
 		nearest = path.Dir(nearest)
 	}
 	folder, err := d.attributes(nearest)
-	file := attributes{Mode: uint32(mode.Perm()), UID: -1, GID: -1}
-	if passesOnOwner(folder, mode) {
+	file := attributes{Mode: uint32(created.Mode.Perm()), UID: -1, GID: -1}
+	// A file that is private only for its secret is still the user's, whose daemon reads it.
+	if passesOnOwner(folder, created.Mode) || (created.Narrowed && passesOnOwner(folder, 0o644)) {
 		file.UID, file.GID = folder.UID, folder.GID
 	} else if folder.Mode&setGID != 0 {
 		file.GID = folder.GID

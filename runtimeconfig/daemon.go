@@ -1,8 +1,10 @@
 package runtimeconfig
 
 import (
+	"fmt"
 	"io/fs"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/seal"
 )
 
@@ -34,6 +36,10 @@ type Daemon interface {
 	// hand. It cannot see imports, drop-ins, units or binaries.
 	Rewrite(src []byte, in Intent) ([]byte, Findings, error)
 
+	// WithRelease returns the same daemon at another release, as after an upgrade.
+	// The release "" is an unknown one.
+	WithRelease(release string) Daemon
+
 	seal.Interface
 }
 
@@ -62,3 +68,17 @@ func (a Activation) String() string {
 
 // MarshalText returns the same text as String.
 func (a Activation) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+
+// UnmarshalText reads "none", "reload" or "restart".
+func (a *Activation) UnmarshalText(text []byte) error {
+	if err := argument.NotNil("activation", a); err != nil {
+		return err
+	}
+	for _, known := range []Activation{NoActivation, Reload, Restart} {
+		if string(text) == known.String() {
+			*a = known
+			return nil
+		}
+	}
+	return fmt.Errorf("the activation %q is not none, reload or restart", text)
+}

@@ -2,12 +2,14 @@ package runtimeconfig
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"reflect"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -43,9 +45,11 @@ type draftFile struct {
 	// withdrawal is set if the owner had changed the file before.
 	withdrawal *ledger.Withdrawal
 	written    bool
-	activation Activation
-	needs      [][]string
-	supports   []ledger.Support
+	// modeChosen is set if an edit gave the file a mode, and narrowed if the engine did.
+	modeChosen, narrowed bool
+	activation           Activation
+	needs                [][]string
+	supports             []ledger.Support
 	// folders were, or will be, made for the file.
 	folders []string
 }
@@ -55,12 +59,14 @@ type draftFile struct {
 // A file that is not TOML, JSON or YAML is taken back line by line, and a path
 // into it is the text of one line.
 type WriteOptions struct {
-	// Mode is for a file that the owner creates. The default is 0644.
+	// Mode is for a file that the owner creates. The default is 0644, or under
+	// [Draft.Guard] 0600 for a file with a secret.
 	Mode fs.FileMode
 	// Activation is what a change to the file needs.
 	Activation Activation
 	// Needs are the values that the owner relies on, whether or not it had to
 	// change them. They stay when an earlier owner, who wrote them, leaves.
+	// A path may end in the text of one item of a list.
 	Needs []Path
 	// Supports are the owner's changes that other people's may come to depend on.
 	Supports []Support
@@ -70,21 +76,47 @@ type WriteOptions struct {
 // others have additions under For.
 type Support struct{ Path, For Path }
 
+// required returns an error unless d came from NewPlan.
+func (d *Draft) required() error {
+	if d == nil || d.view == nil {
+		return errors.New("the draft is nil or zero: only NewPlan makes one")
+	}
+	return nil
+}
+
 // Owner returns the plan's owner.
-func (d *Draft) Owner() string { return d.owner }
+func (d *Draft) Owner() string { return cmp.Or(d, &Draft{}).owner }
 
 // Open implements [fs.FS].
-func (d *Draft) Open(name string) (fs.File, error) { return d.view.Open(name) }
+func (d *Draft) Open(name string) (fs.File, error) {
+	if err := d.required(); err != nil {
+		return nil, err
+	}
+	return d.view.Open(name)
+}
 
 // Lstat implements [fs.ReadLinkFS].
-func (d *Draft) Lstat(name string) (fs.FileInfo, error) { return d.view.Lstat(name) }
+func (d *Draft) Lstat(name string) (fs.FileInfo, error) {
+	if err := d.required(); err != nil {
+		return nil, err
+	}
+	return d.view.Lstat(name)
+}
 
 // ReadLink implements [fs.ReadLinkFS].
-func (d *Draft) ReadLink(name string) (string, error) { return d.view.ReadLink(name) }
+func (d *Draft) ReadLink(name string) (string, error) {
+	if err := d.required(); err != nil {
+		return "", err
+	}
+	return d.view.ReadLink(name)
+}
 
 // Document parses the file at the node's own path, such as "/etc/crictl.yaml". A
 // missing file is an empty document.
 func (d *Draft) Document(name string, format Format) (*Document, error) {
+	if err := d.required(); err != nil {
+		return nil, err
+	}
 	content, err := rootfs.ReadFile(d.view, name)
 	if err != nil && !rootfs.IsMissing(err) {
 		return nil, err
@@ -95,6 +127,9 @@ func (d *Draft) Document(name string, format Format) (*Document, error) {
 // Write sets the content of the file at the node's own path, following links.
 // Call it even if the content is unchanged, so that the needs are recorded.
 func (d *Draft) Write(name string, content []byte, opts WriteOptions) error {
+	if err := d.required(); err != nil {
+		return err
+	}
 	if len(content) > tree.MaxSize {
 		return fmt.Errorf("%s would be %w", name, rootfs.ErrTooLarge)
 	}
@@ -103,6 +138,9 @@ func (d *Draft) Write(name string, content []byte, opts WriteOptions) error {
 
 // Remove removes the regular file at the node's own path, if there is one.
 func (d *Draft) Remove(name string, opts WriteOptions) error {
+	if err := d.required(); err != nil {
+		return err
+	}
 	if info, err := rootfs.Lstat(d.view, name); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		return fmt.Errorf("%s is a symbolic link, which a plan cannot remove", name)
 	}
@@ -119,6 +157,7 @@ func (d *Draft) put(name string, content []byte, opts WriteOptions) error {
 	}
 	if file.content == nil && opts.Mode != 0 {
 		file.mode = opts.Mode.Perm() & cmp.Or(file.diskMode, fs.ModePerm)
+		file.modeChosen = true
 	}
 	file.written, file.activation = true, max(file.activation, opts.Activation)
 	for _, need := range opts.Needs {
@@ -170,6 +209,9 @@ func readDraftFile(disk fs.FS, name string) (*draftFile, error) {
 
 // Report adds findings to the plan, leaving out repeats.
 func (d *Draft) Report(findings ...Finding) {
+	if d.required() != nil {
+		return
+	}
 	for _, f := range findings {
 		if key := (findingKey{f.Code, f.Position, f.Message}); !d.reported[key] {
 			d.findings, d.reported[key] = append(d.findings, f), true
@@ -183,12 +225,14 @@ type findingKey struct {
 	message  string
 }
 
-// Guard refuses the plan if it would leave the daemon worse off than it is now,
-// orders the plan's files so that the daemon can start after each, and asks for a
-// restart if one of its files changes and no edit asked for anything. A daemon's
-// own edits call it.
+// Guard has the plan judged for a daemon, as the daemon's own edits do. The plan is then
+// refused if the daemon would start less well or have a new error, and warns of any other
+// new problem. A new file with a secret is private. The files are ordered so that the daemon
+// can start after each, and a change to one that it reads needs a restart unless an edit
+// asks for less.
 func (d *Draft) Guard(daemon Daemon) {
-	if daemon != nil && !slices.ContainsFunc(d.guarded, func(other Daemon) bool { return reflect.DeepEqual(other, daemon) }) {
+	isSame := func(other Daemon) bool { return reflect.DeepEqual(other, daemon) }
+	if d != nil && !argument.IsNil(daemon) && !slices.ContainsFunc(d.guarded, isSame) {
 		d.guarded = append(d.guarded, daemon)
 	}
 }

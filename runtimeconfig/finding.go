@@ -1,6 +1,7 @@
 package runtimeconfig
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -111,7 +112,7 @@ type SourceError struct {
 	Cause  string
 }
 
-func (e *SourceError) Error() string { return (*tree.Error)(e).Error() }
+func (e *SourceError) Error() string { return (*tree.Error)(cmp.Or(e, &SourceError{})).Error() }
 
 // RefusedError says why an edit was not made. Find it with [errors.As].
 type RefusedError struct {

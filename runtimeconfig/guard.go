@@ -1,89 +1,56 @@
 package runtimeconfig
 
 import (
-	"fmt"
-	"io/fs"
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/seal"
 )
 
-// guard puts the plan's changes in a safe order, or returns an error if together
-// they would leave a daemon worse off. It reports whether they mend one.
-func (p *Plan) guard(draft *Draft) (mends bool, err error) {
-	node, changes := draft.disk, p.config
-	// A file is made before anything refers to it, and removed after.
-	actions := []Action{ActionCreate, ActionUpdate, ActionRemove}
-	slices.SortStableFunc(changes, func(a, b FileChange) int {
-		return slices.Index(actions, a.Action) - slices.Index(actions, b.Action)
-	})
+// judge is the engine, which every [Daemon] carries.
+type judge interface {
+	Review(Daemon, *Draft, *review.Plan) error
+}
+
+// review has the engine judge the settled draft for each guarded daemon, and takes over
+// the order and the modes that it decides.
+func (d *Draft) review(changes []*draftFile) (*review.Plan, error) {
+	plan := &review.Plan{Owner: d.owner, Node: d.disk, Reverts: d.reverts, Reported: d.hasReported}
+	for _, file := range changes {
+		plan.Changes = append(plan.Changes, d.forReview(file))
+	}
 	if len(changes) == 0 {
-		return false, nil
+		return plan, nil
 	}
-	try := func(daemon Daemon, changes []FileChange) (*Effective, error) {
-		return daemon.Inspect(overlay.Trial{Layer: changed(node, changes)})
+	for _, daemon := range d.guarded {
+		if err := seal.Open[judge](daemon).Review(daemon, d, plan); err != nil {
+			return nil, err
+		}
 	}
-	for _, daemon := range draft.guarded {
-		before, err := try(daemon, nil)
-		if err != nil {
-			return false, err
-		}
-		after, err := try(daemon, changes)
-		if err != nil {
-			return false, err
-		}
-		if after.Outcome.worseThan(before.Outcome) {
-			reason := fmt.Sprintf("the plan would change the outcome for %s from %q to %q", daemon.Name(), before.Outcome, after.Outcome)
-			if !draft.restoresFault() {
-				return false, refusal(reason, daemon, changed(node, changes))
-			}
-			p.findings = append(p.findings, Finding{
-				Code: codeRestoresFault, Severity: SeverityWarning, Position: Position{File: changes[0].Path},
-				Message: reason + ", as it was before " + draft.owner + " came", Remedy: "Fix the files before the daemon next starts.",
-			})
-		}
-		mends = mends || before.Outcome.worseThan(after.Outcome)
-		if p.activation == NoActivation && touchesAny(node, changes, slices.Concat(before.Files, after.Files)) {
-			p.activation = Restart
-		}
-		orderSafely(changes, func(done []FileChange) bool {
-			midway, err := try(daemon, done)
-			return err == nil && !midway.Outcome.worseThan(before.Outcome)
-		})
+	for i, c := range plan.Changes {
+		file := d.files[c.Path]
+		file.narrowed = c.Mode != file.mode
+		file.mode = c.Mode
+		changes[i] = file
 	}
-	return mends, nil
+	return plan, nil
 }
 
-func refusal(reason string, daemon Daemon, node fs.FS) error {
-	effective, err := daemon.Inspect(node)
-	if err != nil {
-		return err
+func (d *Draft) forReview(file *draftFile) *review.Change {
+	w := file.withdrawal
+	restores := d.reverts && w != nil && ledger.Same(file.content, w.Record.Before)
+	isOwnersFile := file.onDisk == nil || (w != nil && w.Content == nil)
+	return &review.Change{
+		Path: file.path, Old: file.onDisk, New: file.content, Mode: file.mode,
+		MayNarrow:     isOwnersFile && file.written && !file.modeChosen,
+		Restores:      restores,
+		RestoresFault: restores && w.Record.Mends,
 	}
-	return &RefusedError{Reason: reason, Findings: effective.Findings.Errors()}
 }
 
-func touchesAny(node fs.FS, changes []FileChange, files []string) bool {
-	return slices.ContainsFunc(files, func(name string) bool {
-		resolved, _ := rootfs.Resolve(node, name)
-		return slices.ContainsFunc(changes, func(c FileChange) bool { return c.Path == resolved })
+func (d *Draft) hasReported(code, file string, line int) bool {
+	return slices.ContainsFunc(d.findings, func(f Finding) bool {
+		return f.Code == Code(code) && f.File == file && f.Line == line
 	})
-}
-
-func (o Outcome) worseThan(other Outcome) bool {
-	ranks := []Outcome{Runs, NoCRI, Exits}
-	return slices.Index(ranks, o) > slices.Index(ranks, other)
-}
-
-// orderSafely brings forward, at each step, the first change that is safe after
-// those before it. Where none is, the order stays.
-func orderSafely(changes []FileChange, safe func(done []FileChange) bool) {
-	for step := range len(changes) - 1 {
-		pick := slices.IndexFunc(changes[step:], func(next FileChange) bool {
-			return safe(append(slices.Clip(changes[:step]), next))
-		})
-		for i := step + pick; i > step; i-- {
-			changes[i], changes[i-1] = changes[i-1], changes[i]
-		}
-	}
 }

@@ -68,8 +68,9 @@ func (d *Draft) guardedNames() []string {
 	return slices.Compact(names)
 }
 
-// settle turns the draft into changes to the files on disk.
-func (d *Draft) settle(book *ledger.Book) (changes []FileChange, activation Activation) {
+// settle gives each file its final content, and returns those that differ from the disk.
+// A file is made before anything refers to it, and removed after.
+func (d *Draft) settle(book *ledger.Book) (changes []*draftFile) {
 	var made map[string]bool
 	if book != nil {
 		made = book.MadeFolders()
@@ -83,32 +84,28 @@ func (d *Draft) settle(book *ledger.Book) (changes []FileChange, activation Acti
 			}
 		}
 		file.folders = d.foldersMadeFor(file.path, made)
-		if change, ok := file.change(); ok {
-			changes, activation = append(changes, change), max(activation, file.activation)
+		if file.differs() {
+			changes = append(changes, file)
 		}
 	}
-	return changes, activation
-}
-
-// restoresFault reports whether the plan only gives back the very files on which
-// a daemon did not work before.
-func (d *Draft) restoresFault() bool {
-	return d.reverts && !slices.ContainsFunc(d.order, func(file *draftFile) bool {
-		w := file.withdrawal
-		restored := w != nil && w.Record.Mends && ledger.Same(file.content, w.Record.Before)
-		return !restored && !ledger.Same(file.content, file.onDisk)
+	actions := []Action{ActionCreate, ActionUpdate, ActionRemove}
+	slices.SortStableFunc(changes, func(a, b *draftFile) int {
+		return slices.Index(actions, a.change().Action) - slices.Index(actions, b.change().Action)
 	})
+	return changes
 }
 
-func (f *draftFile) change() (FileChange, bool) {
-	change := FileChange{Path: f.path, Action: ActionUpdate, Old: f.onDisk, New: f.content, Mode: f.mode}
+func (f *draftFile) differs() bool { return !ledger.Same(f.onDisk, f.content) }
+
+func (f *draftFile) change() FileChange {
+	change := FileChange{Path: f.path, Action: ActionUpdate, Old: f.onDisk, New: f.content, Mode: f.mode, Narrowed: f.narrowed}
 	switch {
 	case f.onDisk == nil:
 		change.Action = ActionCreate
 	case f.content == nil:
 		change.Action, change.Folders = ActionRemove, f.folders
 	}
-	return change, !ledger.Same(f.onDisk, f.content)
+	return change
 }
 
 // foldersMadeFor returns the folders above a file that some owner made, or that
@@ -162,8 +159,8 @@ func (d *Draft) ledgerChanges(book *ledger.Book, mends bool) ([]FileChange, erro
 		}
 		// A ledger holds whole files, secrets included.
 		file.content, file.mode = l.Content, 0o600
-		if change, ok := file.change(); ok {
-			changes = append(changes, change)
+		if file.differs() {
+			changes = append(changes, file.change())
 		}
 	}
 	return changes, nil

@@ -1,11 +1,14 @@
 package runtimeconfig
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"reflect"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
 )
@@ -43,6 +46,9 @@ type FileChange struct {
 	// Mode is the permissions that the file ends up with. An update keeps them,
 	// except that it may narrow those of a file that the owner created.
 	Mode fs.FileMode
+	// Narrowed is set if the file is private only because it holds a secret. In a user's
+	// folder it still belongs to that user, whose rootless daemon has to read it.
+	Narrowed bool
 	// Folders were made for a file that is now removed. They go too if they are
 	// empty, the deepest first.
 	Folders []string
@@ -56,6 +62,9 @@ type FileChange struct {
 // Give unrelated jobs owners of their own. With the owner "", the changes are
 // one-off, like a person's: they are not recorded and cannot be reverted.
 func NewPlan(node fs.FS, owner string, edits ...Edit) (*Plan, error) {
+	if err := argument.NotNil("node", node); err != nil {
+		return nil, err
+	}
 	disk := overlay.NewSnapshot(node)
 	draft := &Draft{owner: owner, disk: disk, view: overlay.New(disk), files: map[string]*draftFile{}, reported: map[findingKey]bool{}}
 	book, err := draft.withdraw()
@@ -73,13 +82,20 @@ func NewPlan(node fs.FS, owner string, edits ...Edit) (*Plan, error) {
 	if err := draft.spareOtherDaemons(); err != nil {
 		return nil, err
 	}
-	plan := &Plan{node: node, read: disk, findings: draft.findings}
-	plan.config, plan.activation = draft.settle(book)
-	mends, err := plan.guard(draft)
+	changes := draft.settle(book)
+	verdict, err := draft.review(changes)
 	if err != nil {
 		return nil, err
 	}
-	if plan.ledgers, err = draft.ledgerChanges(book, mends); err != nil {
+	plan := &Plan{node: node, read: disk, findings: draft.findings}
+	for _, file := range changes {
+		plan.config = append(plan.config, file.change())
+		plan.activation = max(plan.activation, file.activation)
+	}
+	if plan.activation == NoActivation && verdict.Activates {
+		plan.activation = Restart
+	}
+	if plan.ledgers, err = draft.ledgerChanges(book, verdict.Mends); err != nil {
 		return nil, err
 	}
 	return plan, nil
@@ -95,6 +111,9 @@ func NewPlan(node fs.FS, owner string, edits ...Edit) (*Plan, error) {
 // Pass nil for an owner that configured no daemon.
 func Revert(daemon Daemon) Edit {
 	return func(draft *Draft) error {
+		if err := draft.required(); err != nil {
+			return err
+		}
 		if draft.owner == "" {
 			return errors.New("a revert needs the owner whose changes it takes back")
 		}
@@ -115,25 +134,35 @@ func Revert(daemon Daemon) Edit {
 	}
 }
 
+// orEmpty lets a nil plan, like the zero one, stand for a plan that changes nothing.
+func (p *Plan) orEmpty() *Plan { return cmp.Or(p, &Plan{}) }
+
+// Equal reports whether two plans have the same files, findings and activation.
+func (p *Plan) Equal(other *Plan) bool {
+	sameFindings := slices.EqualFunc(p.Findings(), other.Findings(), func(a, b Finding) bool {
+		a.Fix, b.Fix = nil, nil
+		return reflect.DeepEqual(a, b)
+	})
+	return sameFindings && p.Activation() == other.Activation() && reflect.DeepEqual(p.Files(), other.Files())
+}
+
 // Empty reports whether applying the plan writes nothing at all.
-func (p *Plan) Empty() bool { return len(p.config)+len(p.ledgers) == 0 }
+func (p *Plan) Empty() bool { return len(p.Files()) == 0 }
 
 // Files returns the changes in an order that lets the daemon start after each.
 // The library's own ledgers come last. Do not modify the contents.
-func (p *Plan) Files() []FileChange { return slices.Concat(p.config, p.ledgers) }
+func (p *Plan) Files() []FileChange { return slices.Concat(p.orEmpty().config, p.orEmpty().ledgers) }
 
 // Findings returns what the edits reported.
-func (p *Plan) Findings() Findings { return slices.Clone(p.findings) }
+func (p *Plan) Findings() Findings { return slices.Clone(p.orEmpty().findings) }
 
 // Activation returns what the daemon needs before the changes take effect.
-func (p *Plan) Activation() Activation { return p.activation }
+func (p *Plan) Activation() Activation { return p.orEmpty().activation }
 
 // After returns the node as it would be with the plan applied.
-func (p *Plan) After() fs.FS { return changed(p.node, p.Files()) }
-
-func changed(node fs.FS, changes []FileChange) *overlay.Layer {
-	layer := overlay.New(node)
-	for _, c := range changes {
+func (p *Plan) After() fs.FS {
+	layer := overlay.New(argument.OrEmpty(p.orEmpty().node))
+	for _, c := range p.Files() {
 		layer.Set(c.Path, c.New, c.Mode)
 	}
 	return layer
@@ -142,6 +171,9 @@ func changed(node fs.FS, changes []FileChange) *overlay.Layer {
 // Verify returns an error that wraps [ErrStale] if any file, link or folder that
 // the plan read is different on the node now.
 func (p *Plan) Verify(node fs.FS) error {
+	if err := cmp.Or(argument.NotNil("plan", p), argument.NotNil("node", node)); err != nil || p.read == nil {
+		return err
+	}
 	if name := p.read.Changed(node, ledger.Folder); name != "" {
 		return fmt.Errorf("%w: %s has changed", ErrStale, name)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/linediff"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
@@ -18,7 +19,7 @@ import (
 // masked. It is "" if there are none.
 func (p *Plan) Diff() string {
 	var out strings.Builder
-	for _, change := range p.config {
+	for _, change := range p.orEmpty().config {
 		out.WriteString(change.diff())
 	}
 	return out.String()
@@ -60,6 +61,7 @@ func joinLines(lines []string, from, to int) string {
 // Describe formats the findings for a person: each with its source lines from the
 // node, a caret, and its remedy. Secrets in those lines are masked.
 func (list Findings) Describe(node fs.FS) string {
+	node = argument.OrEmpty(node)
 	var out strings.Builder
 	files := map[string][][]rune{}
 	excerpt := func(at Position) {

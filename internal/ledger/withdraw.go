@@ -131,6 +131,9 @@ func (r Record) keepNeeded(want, before, now *tree.Node, needs [][]string) *tree
 		}
 	}
 	for _, path := range needs {
+		if now.Get(path...) == nil && now.Has(path...) {
+			want = withItem(want, path)
+		}
 		keep(path)
 	}
 	isAddition := func(c tree.Change) bool { return c.New != nil }
@@ -164,4 +167,13 @@ func (w *Withdrawal) Settle(onDisk, wanted []byte) []byte {
 		return wanted
 	}
 	return settled.Bytes()
+}
+
+// withItem returns root with the last key of path as an item of the list that the others lead to.
+func withItem(root *tree.Node, path []string) *tree.Node {
+	if root.Has(path...) {
+		return root
+	}
+	list, item := path[:len(path)-1], tree.NewString(path[len(path)-1])
+	return tree.Put(root, list, tree.NewArray(append(slices.Clip(root.Get(list...).Items()), item)...))
 }

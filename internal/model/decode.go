@@ -208,3 +208,12 @@ func natural(n *tree.Node) any {
 		return n.Text
 	}
 }
+
+// DecodeNew is Decode into a new T.
+func DecodeNew[T any](n *tree.Node) (*T, error) {
+	value := new(T)
+	if err := Decode(n, value); err != nil {
+		return nil, err
+	}
+	return value, nil
+}

@@ -4,17 +4,21 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
 // Update decodes n as a T, calls change, and returns n with only what that
-// altered. Unknown keys, spellings and order survive.
+// altered. Unknown keys, spellings and order survive. No map that change gets is nil.
 func Update[T any](n *tree.Node, change func(*T) error) (*tree.Node, error) {
+	if err := argument.NotNil("change", change); err != nil {
+		return nil, err
+	}
 	value := new(T)
 	if err := Decode(n, value); err != nil {
 		return nil, err
 	}
-	before, err := encode(reflect.ValueOf(value), 0)
+	before, err := encode(reflect.ValueOf(MakeMaps(value)), 0)
 	if err != nil {
 		return nil, err
 	}
@@ -102,4 +106,39 @@ func rebaseList(actual, before, after *tree.Node) *tree.Node {
 		}
 	}
 	return actual.WithChildren(items)
+}
+
+// MakeMaps replaces each nil map in what value points at with an empty one, so that a
+// caller can assign into it. It returns value.
+func MakeMaps[T any](value *T) *T {
+	makeMaps(reflect.ValueOf(value))
+	return value
+}
+
+func makeMaps(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		makeMaps(v.Elem())
+	case reflect.Struct:
+		for _, field := range v.Fields() {
+			if field.CanSet() {
+				makeMaps(field)
+			}
+		}
+	case reflect.Slice:
+		for i := range v.Len() {
+			makeMaps(v.Index(i))
+		}
+	case reflect.Map:
+		if v.IsNil() {
+			v.Set(reflect.MakeMap(v.Type()))
+		}
+		for key, entry := range v.Seq2() {
+			// An entry of a map cannot be changed where it is.
+			changed := reflect.New(entry.Type()).Elem()
+			changed.Set(entry)
+			makeMaps(changed)
+			v.SetMapIndex(key, changed)
+		}
+	}
 }

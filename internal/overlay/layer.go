@@ -169,6 +169,3 @@ func (h *handle) ReadDir(n int) ([]fs.DirEntry, error) {
 	return batch, nil
 }
 
-// Trial is a layer of which a plan asks a daemon only for the outcome and the
-// files, so that Inspect may leave out the settings and findings.
-type Trial struct{ *Layer }

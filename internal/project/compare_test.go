@@ -29,7 +29,6 @@ func TestPublicTypesCompare(t *testing.T) {
 			continue
 		}
 		t.Run(typeName(named), func(t *testing.T) {
-			skipIfPending(t, typeName(named))
 			// A type that only a constructor makes is only ever held by its pointer.
 			compared := named
 			if constructors[reflect.PointerTo(named)] != nil {

@@ -24,6 +24,7 @@ var layers = [][]string{
 	{"nvidia/nvml"},
 	{"nvidia"},
 	{"containerd", "docker", "crio", "cdi"},
+	{"internal/engine"},
 	{"runtimeconfig"},
 	{"internal"},
 }
@@ -48,7 +49,7 @@ func relative(path string) string { return strings.TrimPrefix(strings.TrimPrefix
 
 func layerOf(t *testing.T, name string) int {
 	top, _, _ := strings.Cut(name, "/")
-	if top == "examples" || top == "internal" {
+	if top == "examples" || (top == "internal" && name != "internal/engine") {
 		name = top
 	}
 	row := slices.IndexFunc(layers, func(row []string) bool { return slices.Contains(row, name) })

@@ -31,7 +31,6 @@ func TestNilArguments(t *testing.T) {
 	node := testnode.Load(t, "stale-cdi-spec")
 	for _, c := range callables(t) {
 		t.Run(c.name, func(t *testing.T) {
-			skipIfPending(t, c.name)
 			_ = c.try(t, node, nil)
 			allNil, allZero := map[int]reflect.Value{}, map[int]reflect.Value{}
 			for i := range c.parameters {

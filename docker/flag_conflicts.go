@@ -8,8 +8,8 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// yieldToFlags takes out of want the changes that flags supply, and refuses those that they contradict.
-func (e *editor) yieldToFlags(want *tree.Node) *tree.Node {
+// reconcileWithFlags takes out of want the changes that flags supply, and refuses those that they contradict.
+func (e *editor) reconcileWithFlags(want *tree.Node) *tree.Node {
 	p := e.before
 	for _, use := range p.flags.uses {
 		path := use.option.path()
@@ -27,11 +27,11 @@ func (e *editor) yieldToFlags(want *tree.Node) *tree.Node {
 				use.option.key, show(wanted, path...), use.option.flag, show(flag, path...)),
 		})
 	}
-	return e.yieldToFlagRuntimes(want)
+	return e.reconcileWithFlagRuntimes(want)
 }
 
-// yieldToFlagRuntimes keeps the file from giving a flag's runtime another program.
-func (e *editor) yieldToFlagRuntimes(want *tree.Node) *tree.Node {
+// reconcileWithFlagRuntimes keeps the file from giving a flag's runtime another program.
+func (e *editor) reconcileWithFlagRuntimes(want *tree.Node) *tree.Node {
 	p := e.before
 	for _, flag := range p.flags.values.Get("runtimes").Members() {
 		path := []string{"runtimes", flag.Key}

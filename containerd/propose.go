@@ -1,21 +1,20 @@
 package containerd
 
 import (
-	"io/fs"
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
-	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // site is a way to write changes. Values that a file declares change where they
 // stand, so it is mostly about where new ones go.
 type site struct {
-	file   *file
+	file   *engine.File
 	layout configLayout
 	// declaresVersion gives the file the version of the layout.
 	declaresVersion bool
@@ -25,16 +24,45 @@ type site struct {
 
 var fileLayouts = []configLayout{1, 2, 3, 4}
 
-// sites yields the ways to write changes, the most natural first.
-func (p *prediction) sites(changes []tree.Change) iter.Seq[site] {
+// rewrites holds the new trees of files.
+type rewrites map[*engine.File]*tree.Node
+
+func (r rewrites) root(f *engine.File) *tree.Node { return cmp.Or(r[f], f.Doc.Root()) }
+
+func (r rewrites) proposal() (proposal engine.Proposal, err error) {
+	for f, root := range r {
+		edited, err := f.Become(root)
+		if err != nil {
+			return proposal, err
+		}
+		if edited.Doc != f.Doc {
+			proposal.Files = append(proposal.Files, edited)
+		}
+	}
+	return proposal, nil
+}
+
+// proposals yields the ways to make those of the asked changes that are not yet in
+// effect, the most natural first.
+func (p *prediction) proposals(asked []tree.Change) iter.Seq2[engine.Proposal, error] {
+	var changes []tree.Change
+	for _, c := range asked {
+		if c.Old = p.config.Get(c.Path...); !tree.Equal(c.Old, c.New) {
+			changes = append(changes, c)
+		}
+	}
+	if len(changes) == 0 {
+		return engine.Only(engine.Proposal{}, nil)(p)
+	}
 	deletes := slices.ContainsFunc(changes, func(c tree.Change) bool { return c.New == nil })
-	return func(yield func(site) bool) {
+	return func(yield func(engine.Proposal, error) bool) {
 		for _, l := range p.likelyLayers(changes) {
 			for _, s := range p.sitesIn(l) {
-				if !yield(s) {
+				if !yield(p.write(changes, s)) {
 					return
 				}
-				if s.keepsEmptyTables = true; deletes && !yield(s) {
+				s.keepsEmptyTables = true
+				if deletes && !yield(p.write(changes, s)) {
 					return
 				}
 			}
@@ -70,7 +98,7 @@ func (p *prediction) layerOf(n *tree.Node) (layer, bool) {
 	if n == nil || n.Source == nil {
 		return layer{}, false
 	}
-	i := slices.IndexFunc(p.layers, func(l layer) bool { return l.doc.Source() == n.Source })
+	i := slices.IndexFunc(p.layers, func(l layer) bool { return l.Doc.Source() == n.Source })
 	if i < 0 {
 		return layer{}, false
 	}
@@ -80,7 +108,7 @@ func (p *prediction) layerOf(n *tree.Node) (layer, bool) {
 // sitesIn puts first the layout whose CRI table the file has, then that of its version.
 func (p *prediction) sitesIn(l layer) (sites []site) {
 	add := func(s site) {
-		if s.file = l.file; s.layout >= 1 && s.layout <= p.layout && !slices.Contains(sites, s) {
+		if s.file = l.File; s.layout >= 1 && s.layout <= p.layout && !slices.Contains(sites, s) {
 			sites = append(sites, s)
 		}
 	}
@@ -96,7 +124,7 @@ func (p *prediction) sitesIn(l layer) (sites []site) {
 	if known {
 		add(site{layout: own})
 	}
-	if l.file == p.layers[0].file && p.version == nil && getAnyCase(l.root, "version") == nil {
+	if l.File == p.layers[0].File && p.version == nil && getAnyCase(l.root, "version") == nil {
 		// Another version than its tables show would switch them off for good.
 		if !known {
 			own = min(p.layout, 3)
@@ -112,10 +140,9 @@ func (p *prediction) sitesIn(l layer) (sites []site) {
 	return sites
 }
 
-// write returns edits with the changes added.
-func (p *prediction) write(changes []tree.Change, s site, edits rewrites) (rewrites, error) {
-	w := writer{p, s, rewrites{}, map[site][]tree.Change{}}
-	maps.Copy(w.edits, edits)
+// write proposes to make the changes at a site.
+func (p *prediction) write(changes []tree.Change, s site) (engine.Proposal, error) {
+	w := &writer{prediction: p, site: s, edits: rewrites{}, batches: map[site][]tree.Change{}}
 	if s.declaresVersion {
 		w.edits[s.file] = withVersion(w.edits.root(s.file), s.layout)
 	}
@@ -130,18 +157,20 @@ func (p *prediction) write(changes []tree.Change, s site, edits rewrites) (rewri
 		setting := p.layout.follow(c.Path, modelLayout)
 		if c.New == nil {
 			w.delete(setting)
-		} else if err := w.set(setting, c); err != nil {
-			return nil, err
+		} else {
+			w.set(setting, c)
 		}
 	}
 	for _, to := range slices.SortedFunc(maps.Keys(w.batches), func(a, b site) int { return int(a.layout - b.layout) }) {
 		root, err := to.layout.apply(w.edits.root(to.file), w.batches[to])
 		if err != nil {
-			return nil, err
+			return engine.Proposal{}, err
 		}
 		w.edits[to.file] = root
 	}
-	return w.edits, nil
+	proposal, err := w.edits.proposal()
+	proposal.Copies = w.copies
+	return proposal, err
 }
 
 type writer struct {
@@ -150,54 +179,55 @@ type writer struct {
 	edits rewrites
 	// batches are the values to set, in modelLayout.
 	batches map[site][]tree.Change
+	copies  []engine.Copy
 }
 
 // delete removes a setting from every file, so that no earlier value takes over.
-func (w writer) delete(setting []string) {
+func (w *writer) delete(setting []string) {
 	for f, path := range w.declaring(setting, w.edits) {
 		old := w.edits.root(f)
-		if w.edits[f] = w.withoutSpellings(with(old, path, nil), setting, path, nil); !w.site.keepsEmptyTables {
+		if w.edits[f] = w.withoutSpellings(tree.Put(old, path, nil), setting, path, nil); !w.site.keepsEmptyTables {
 			w.edits[f] = withoutEmptied(old, w.edits[f])
 		}
 	}
 }
 
-func (w writer) set(setting []string, c tree.Change) error {
+func (w *writer) set(setting []string, c tree.Change) {
 	f, layout := w.site.file, w.site.layout
 	if layout.path(setting...) == nil {
 		layout = w.layout
 	}
 	if containerd1.has(w.release) && c.Path[0] != "plugins" {
-		f = w.layers[0].file // A drop-in is the site only for the sake of a plugin.
+		f = w.layers[0].File // A drop-in is the site only for the sake of a plugin.
 	}
 	if home, declared := w.layerOf(c.Old); declared {
 		if i := slices.IndexFunc(fileLayouts, func(l configLayout) bool { return holds(home.root, l.path(setting...), c.Old) }); i >= 0 {
-			f, layout = home.file, fileLayouts[i]
+			f, layout = home.File, fileLayouts[i]
 		}
 	}
-	if err := w.checkDisclosure(c, f); err != nil {
-		return err
+	// A switch or a shim's name is no secret.
+	if c.New.Source != nil && !c.New.Is(tree.Bool) && c.New.Key != "runtime_type" {
+		w.copies = append(w.copies, engine.Copy{Key: shortKey(c.Path), From: c.New.Position(), To: f.Name})
 	}
-	value := detached(c.New)
+	value := c.New.Detached()
 	if slices.Equal(setting, binDirsSetting) {
-		value = stringAsList(value)
+		value = value.AsList()
 	}
 	w.edits[f] = w.withoutSpellings(w.edits.root(f), setting, layout.path(setting...), c.Old)
 	to := site{file: f, layout: layout}
 	w.batches[to] = append(w.batches[to], tree.Change{Path: setting, New: value})
-	return nil
 }
 
 // holds reports whether n is the value at path in some spelling.
 func holds(root *tree.Node, path []string, n *tree.Node) bool {
-	return path != nil && slices.ContainsFunc(getAnyCase(root, path[:len(path)-1]...).Members(), func(m *tree.Node) bool { return identify(m) == identify(n) })
+	return path != nil && slices.ContainsFunc(getAnyCase(root, path[:len(path)-1]...).Members(), func(m *tree.Node) bool { return m.Place() == n.Place() })
 }
 
 // withoutSpellings removes the spellings of the setting at path other than keep's.
 func (p *prediction) withoutSpellings(root *tree.Node, setting, path []string, keep *tree.Node) *tree.Node {
 	last := len(path) - 1
 	rival := func(m *tree.Node) bool {
-		return strings.EqualFold(m.Key, path[last]) && (keep == nil || identify(m) != identify(keep))
+		return strings.EqualFold(m.Key, path[last]) && (keep == nil || m.Place() != keep.Place())
 	}
 	table := getAnyCase(root, path[:last]...)
 	if !slices.ContainsFunc(table.Members(), rival) {
@@ -206,43 +236,11 @@ func (p *prediction) withoutSpellings(root *tree.Node, setting, path []string, k
 	if key := p.layout.path(setting...); p.schema.at(key, p.release) == nil || !p.schema.at(key[:len(key)-1], p.release).isGroup() {
 		return root
 	}
-	return with(root, asSpelt(root, path[:last]...), table.WithChildren(slices.DeleteFunc(slices.Clone(table.Children), rival)))
-}
-
-// detached returns a value without the comments that it would bring from its file.
-func detached(n *tree.Node) *tree.Node {
-	if n.Source == nil {
-		return n
-	}
-	plain := &tree.Node{Key: n.Key, Kind: n.Kind, Text: n.Text}
-	for _, child := range n.Children {
-		plain.Append(detached(child))
-	}
-	return plain
-}
-
-// checkDisclosure refuses to copy text into a file that more users can read.
-func (p *prediction) checkDisclosure(c tree.Change, to *file) error {
-	from, copied := p.layerOf(c.New)
-	if !copied || from.file == to || c.New.Is(tree.Bool) || c.New.Key == "runtime_type" || p.audience(to)&^p.audience(from.file) == 0 {
-		return nil
-	}
-	return refusal("the edit would disclose a setting",
-		problem(codeDisclosure, c.New.Position(), "%s would be copied to %s, which more users can read", shortKey(c.Path), to.name).
-			remedy("Give both files the same mode.").as(runtimeconfig.SeverityError))
-}
-
-// audience returns the permission bits by which others than its owner read a file.
-func (p *prediction) audience(f *file) fs.FileMode {
-	const groupAndOthers = 0o044
-	if info, err := rootfs.Stat(p.node, f.name); err == nil {
-		return info.Mode() & groupAndOthers
-	}
-	return groupAndOthers
+	return tree.Put(root, asSpelt(root, path[:last]...), table.WithChildren(slices.DeleteFunc(slices.Clone(table.Children), rival)))
 }
 
 // declaring yields each file and path at which a setting is declared, in any layout.
-func (p *prediction) declaring(setting []string, edits rewrites) iter.Seq2[*file, []string] {
+func (p *prediction) declaring(setting []string, edits rewrites) iter.Seq2[*engine.File, []string] {
 	var paths [][]string
 	for _, layout := range fileLayouts {
 		if path := layout.path(setting...); path != nil {
@@ -250,61 +248,14 @@ func (p *prediction) declaring(setting []string, edits rewrites) iter.Seq2[*file
 		}
 	}
 	paths = slices.CompactFunc(paths, slices.Equal)
-	return func(yield func(*file, []string) bool) {
+	return func(yield func(*engine.File, []string) bool) {
 		for _, l := range p.layers {
 			for _, path := range paths {
-				root := edits.root(l.file)
-				if path = asSpelt(root, path...); root.Get(path...) != nil && !yield(l.file, path) {
+				root := edits.root(l.File)
+				if path = asSpelt(root, path...); root.Has(path...) && !yield(l.File, path) {
 					return
 				}
 			}
 		}
 	}
-}
-
-// commit writes the edits, and records where the files hold the settings relied on.
-func (s *solution) commit(draft *runtimeconfig.Draft, reliedOn [][]string) error {
-	needs := map[*file][]runtimeconfig.Path{}
-	if len(reliedOn) > 0 {
-		reliedOn = append(reliedOn, []string{"version"})
-	}
-	for _, setting := range reliedOn {
-		for f, path := range s.after.declaring(setting, s.edits) {
-			needs[f] = append(needs[f], path)
-		}
-	}
-	for _, l := range s.after.layers {
-		if s.edits[l.file] == nil && needs[l.file] == nil {
-			continue
-		}
-		root := s.edits.root(l.file)
-		if err := l.save(draft, root, runtimeconfig.WriteOptions{Needs: needs[l.file], Supports: supports(l.doc.Root(), root)}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// supports returns the additions to a file on which other people's may come to rest.
-func supports(old, edited *tree.Node) (list []runtimeconfig.Support) {
-	add := func(path []string, under ...string) {
-		if getAnyCase(old, path...) == nil && getAnyCase(edited, path...) != nil {
-			list = append(list, runtimeconfig.Support{Path: asSpelt(edited, path...), For: asSpelt(edited, under...)})
-		}
-	}
-	add([]string{"version"}, "plugins")
-	for _, runtimes := range runtimesSetting[1:3] {
-		add(append(runtimes, runcName, "runtime_type"), runtimes...)
-	}
-	return list
-}
-
-func (f *file) save(draft *runtimeconfig.Draft, root *tree.Node, opts runtimeconfig.WriteOptions) error {
-	doc, err := f.doc.Become(root)
-	if err != nil {
-		return err
-	}
-	// containerd reloads nothing, and SIGHUP kills it.
-	opts.Activation = runtimeconfig.Restart
-	return draft.Write(f.name, doc.Bytes(), opts)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -56,10 +57,20 @@ func (n *distributed) refused(in runtimeconfig.Intent) runtimeconfig.Finding {
 func (n *distributed) loaded() *prediction {
 	n.Helper()
 	n.start(n)
-	p, err := n.daemon.predict(n.files.FS())
-	require.NoError(n, err)
-	require.Equal(n, runtimeconfig.Runs, p.outcome, "%v", p.faults)
+	var p *prediction
+	n.plan("", n.daemon.engine().Run(func(l *engine.Launch) (*engine.Result, error) {
+		likeliest, err := l.Likeliest()
+		p, _ = likeliest.(*prediction)
+		return nil, err
+	}))
+	require.Equal(n, runtimeconfig.Runs, p.Outcome, "%v", p.Faults)
 	return p
+}
+
+func parseTOML(t testing.TB, text string) *document.Document {
+	doc, err := document.Parse("", []byte(text), tree.TOML)
+	require.NoError(t, err)
+	return doc
 }
 
 // requireLasts checks an intent through plan, start, plan again and revert, and returns the applied node.
@@ -321,8 +332,8 @@ func TestLastingOnK0s(t *testing.T) {
 	)
 	// With containerd 1, k0s merges the drop-ins over the defaults itself.
 	merge := func(n *distributed) {
-		base := parseFile(merged, []byte("version = 2\n"+pause+"containerd.runtimes.runc.runtime_type = \""+runcShim+"\"\n")).doc
-		doc, err := base.Become(deepMerge([]*tree.Node{base.Root(), parseFile(ours, []byte(n.files[ours])).doc.Root()}))
+		base := parseTOML(n, "version = 2\n"+pause+"containerd.runtimes.runc.runtime_type = \""+runcShim+"\"\n")
+		doc, err := base.Become(tree.DeepMerge(base.Root(), parseTOML(n, n.files[ours]).Root()))
 		require.NoError(t, err)
 		n.files[merged] = string(doc.Bytes())
 	}
@@ -421,7 +432,7 @@ func TestNoLastingEdit(t *testing.T) {
 				require.NoError(t, err)
 				snippet = input.Root().Get(strings.Fields(path)...).Str()
 			}
-			runtimes := parseFile("", []byte(snippet)).doc.Root().Get(runtimesSetting[3]...)
+			runtimes := parseTOML(t, snippet).Root().Get(runtimesSetting[3]...)
 			assert.Equal(t, "/opt/a: #b", runtimes.Get("kata", "options", "BinaryName").Str())
 		})
 	}

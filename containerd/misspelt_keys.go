@@ -6,53 +6,53 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
-	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-func (p *prediction) adviseUnknownKey(d declaration) runtimeconfig.Finding {
+func (p *prediction) adviseUnknownKey(d declaration) engine.Finding {
 	n, name := d.node(), shortKey(d.path)
 	if elsewhen := cmp.Or(d.table.lastMember(n.Key), retiredAt(layoutAt(d.path).follow(d.path, 2))); elsewhen != nil && !elsewhen.releases.has(p.release) {
-		f := problem(codeRemovedKey, n.Position(), "%s no longer has %s", p.name(), name).remedy("Delete it.")
+		f := engine.Problem(codeRemovedKey, n.Position(), "%s no longer has %s", p.Title, name).Do("Delete it.")
 		switch {
 		case elsewhen.releases[0] > p.release:
-			f = problem(codeNewerKey, n.Position(), "%s does not have %s yet", p.name(), name).remedy("Upgrade containerd to use it.")
+			f = engine.Problem(codeNewerKey, n.Position(), "%s does not have %s yet", p.Title, name).Do("Upgrade containerd to use it.")
 		case elsewhen.instead != "":
-			f = f.remedy("Instead, %s.", elsewhen.instead)
+			f = f.Do("Instead, %s.", elsewhen.instead)
 		}
 		// A switch that does not exist yet is off, whatever its default will be.
 		inert := elsewhen.isDefault(n) && (f.Code == codeRemovedKey || !n.True())
-		if inert || isZero(n) && (f.Code == codeNewerKey || p.launch.release == 0) {
-			return f.as(runtimeconfig.SeverityInfo)
+		if inert || n.IsZero() && (f.Code == codeNewerKey || p.Release == 0) {
+			return f.Info()
 		}
-		return f.as(runtimeconfig.SeverityWarning)
+		return f.Warning()
 	}
-	f := problem(codeUnknownKey, n.Position(), "%s ignores the unknown key %s", p.name(), name).remedy("Correct or delete it.")
+	f := engine.Problem(codeUnknownKey, n.Position(), "%s ignores the unknown key %s", p.Title, name).Do("Correct or delete it.")
 	switch home := p.homeOf(d); {
 	case len(home) == 1:
 		f.Message += ", which is a key of the top level"
-		f = f.remedy("Move it above the file's first table.")
+		f = f.Do("Move it above the file's first table.")
 	case home != nil:
 		f.Message += "; did you mean " + tree.FormatPath(home) + "?"
-		f = f.remedy("Move it there.")
+		f = f.Do("Move it there.")
 	default:
 		f = p.suggestKey(f, n, d.nodes[len(d.nodes)-2], d.table)
 	}
-	return f.as(runtimeconfig.SeverityWarning)
+	return f.Warning()
 }
 
 // suggestKey adds to a finding the key that n is a misspelling of, if there is one.
-func (p *prediction) suggestKey(f finding, n, parent *tree.Node, table *field) finding {
+func (p *prediction) suggestKey(f engine.Finding, n, parent *tree.Node, table *field) engine.Finding {
 	meant := suggest.Closest(n.Key, table.names(p.release))
 	if meant == "" {
 		return f
 	}
 	f.Message += fmt.Sprintf("; did you mean %q?", meant)
 	if rival := parent.Get(meant); (rival == nil || rival.Source == nil) && table.member(meant, p.release).kind == n.Kind {
-		f = f.fix(p.fixSpelling(n, meant))
+		f = f.Fixed(p.Respell(n, meant))
 	}
-	return f.remedy("Rename it to %s.", meant)
+	return f.Do("Rename it to %s.", meant)
 }
 
 // homeOf returns where a key that stands in the wrong table belongs, or nil.
@@ -82,37 +82,37 @@ func (p *prediction) governingLayout() configLayout {
 
 // adviseUnknownPlugins finds the tables and list items whose plugin's name is misspelt.
 // A name that resembles none may belong to a custom build.
-func (p *prediction) adviseUnknownPlugins() (findings runtimeconfig.Findings) {
+func (p *prediction) adviseUnknownPlugins() (findings []engine.Finding) {
 	known := schemaOf(newestLayout).member("plugins", anyRelease)
-	check := func(n *tree.Node, id string, fix func(meant string) runtimeconfig.Edit) {
+	check := func(n *tree.Node, id string, fix func(meant string) engine.Step) {
 		if known.member(id, anyRelease) != nil || p.hasPlugin(id) {
 			return
 		}
-		f := problem(codeUnknownPlugin, n.Position(), "%s has no plugin %s", p.name(), id)
+		f := engine.Problem(codeUnknownPlugin, n.Position(), "%s has no plugin %s", p.Title, id)
 		switch meant := suggest.Closest(id, known.names(p.release)); {
 		case strings.HasPrefix(id, unnamed):
-			f = f.remedy("Files without a version name a plugin by its last word.")
+			f = f.Do("Files without a version name a plugin by its last word.")
 		case meant != "":
 			f.Message += fmt.Sprintf("; did you mean %q?", meant)
-			f = f.remedy("Correct the name.").fix(fix(meant))
+			f = f.Do("Correct the name.").Fixed(fix(meant))
 		default:
-			findings = append(findings, f.remedy("Delete it, unless this build of containerd has that plugin.").as(runtimeconfig.SeverityInfo))
+			findings = append(findings, f.Do("Delete it, unless this build of containerd has that plugin.").Info())
 			return
 		}
-		findings = append(findings, f.as(runtimeconfig.SeverityWarning))
+		findings = append(findings, f.Warning())
 	}
 	for _, table := range p.config.Get("plugins").Members() {
-		check(table, table.Key, func(meant string) runtimeconfig.Edit { return p.fixSpelling(table, meant) })
+		check(table, table.Key, func(meant string) engine.Step { return p.Respell(table, meant) })
 	}
 	for _, item := range p.config.Get("disabled_plugins").Items() {
 		if p.isFullName(item.Text) || strings.HasPrefix(item.Text, unnamed) {
-			check(item, item.Text, func(string) runtimeconfig.Edit { return nil })
+			check(item, item.Text, func(string) engine.Step { return nil })
 		}
 	}
 	for _, l := range p.layers {
 		if unquoted := getAnyCase(l.root, "plugins", "io", "containerd"); unquoted != nil {
-			findings = append(findings, problem(codeUnknownPlugin, unquoted.Position(), "without quotes, the dots in a plugin's name make nested tables, which no plugin reads").
-				remedy("Put the name in quotes, as in [plugins.%q].", pluginCRI).as(runtimeconfig.SeverityWarning))
+			findings = append(findings, engine.Problem(codeUnknownPlugin, unquoted.Position(), "without quotes, the dots in a plugin's name make nested tables, which no plugin reads").
+				Do("Put the name in quotes, as in [plugins.%q].", pluginCRI).Warning())
 		}
 	}
 	return findings

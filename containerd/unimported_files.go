@@ -5,39 +5,39 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
-	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // adviseUnread finds the files that look like drop-ins and that nothing imports.
-func (p *prediction) adviseUnread() (findings runtimeconfig.Findings) {
+func (p *prediction) adviseUnread() (findings []engine.Finding) {
 	// An import that cannot be seen may be the one.
-	if p.unreadable {
+	if p.Unreadable {
 		return nil
 	}
-	read := map[*file]bool{}
+	read := map[string]bool{}
 	var globs []*tree.Node
-	folders := []string{path.Dir(p.configPath) + "/*.d", path.Dir(defaultConfigPath) + "/*.d"}
+	folders := []string{path.Dir(p.MainFile) + "/*.d", path.Dir(defaultConfigPath) + "/*.d"}
 	for _, l := range p.layers {
-		read[l.file] = true
+		read[l.Resolved] = true
 		for _, entry := range l.settings.Get("imports").Items() {
 			if strings.Contains(entry.Text, "*") {
 				globs = append(globs, entry)
-				folders = append(folders, path.Dir(p.importPattern(l.name, entry)))
+				folders = append(folders, path.Dir(p.importPattern(l.Name, entry)))
 			}
 		}
 	}
 	slices.Sort(folders)
 	for _, folder := range slices.Compact(folders) {
-		names, _ := rootfs.Glob(p.node, folder+"/*")
+		names, _ := rootfs.Glob(p.Node, folder+"/*")
 		for _, name := range names {
 			if !p.resemblesDropIn(name) {
 				continue
 			}
 			// Only a file that holds containerd's settings was meant for it.
-			if f, err := p.open(name); err == nil && !read[f] && f.doc != nil && declaresSettings(f.doc.Root()) {
-				read[f], findings = true, append(findings, p.unreadDropIn(name, globs).as(runtimeconfig.SeverityWarning))
+			if f, err := p.Open(name); err == nil && !read[f.Resolved] && f.Fault == nil && declaresSettings(f.Doc.Root()) {
+				read[f.Resolved], findings = true, append(findings, p.unreadDropIn(name, globs).Warning())
 			}
 		}
 	}
@@ -56,16 +56,16 @@ func declaresSettings(root *tree.Node) bool {
 	})
 }
 
-func (p *prediction) unreadDropIn(name string, globs []*tree.Node) finding {
+func (p *prediction) unreadDropIn(name string, globs []*tree.Node) engine.Finding {
 	at := tree.Position{File: name, Line: 1}
 	if len(globs) == 0 {
-		return problem(codeNotImported, at, "no file imports %s, so containerd never reads it", name).see(p.layers[0].root).
-			remedy("Check what it would change, then add %q to imports in %s; or delete it.", path.Dir(name)+"/*"+path.Ext(name), p.configPath)
+		return engine.Problem(codeNotImported, at, "no file imports %s, so containerd never reads it", name).See(p.layers[0].root).
+			Do("Check what it would change, then add %q to imports in %s; or delete it.", path.Dir(name)+"/*"+path.Ext(name), p.MainFile)
 	}
 	entry := globs[0]
-	f := problem(codeWrongFolder, at, "containerd never reads %s: the import is %q", name, entry.Text).see(entry)
+	f := engine.Problem(codeWrongFolder, at, "containerd never reads %s: the import is %q", name, entry.Text).See(entry)
 	if !path.IsAbs(entry.Text) && globsFromWorkingDirectory.has(p.release) {
-		return f.remedy("Make the import absolute: %s starts a relative pattern at its working directory.", p.name())
+		return f.Do("Make the import absolute: %s starts a relative pattern at its working directory.", p.Title)
 	}
-	return f.remedy("Check what it would change, then move or rename it to match the import; or delete it.")
+	return f.Do("Check what it would change, then move or rename it to match the import; or delete it.")
 }

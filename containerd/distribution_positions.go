@@ -9,22 +9,17 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// relocate moves positions in the files that a distribution has yet to write to
-// where a person can see that text now.
-func (d Daemon) relocate(effective *runtimeconfig.Effective, node, upcoming fs.FS) {
-	l, err := d.launch(node)
-	if err != nil || !l.isDistributed() {
-		return
-	}
-	inputs, _ := rootfs.Glob(node, l.distribution.Input+"/*")
-	now, next := lineReader(node), lineReader(upcoming)
-	move := func(at *runtimeconfig.Position) {
+// Relocate implements [engine.Provisioner].
+func (p provisioner) Relocate(upcoming fs.FS) func(*runtimeconfig.Position) {
+	inputs, _ := rootfs.Glob(p.Node, p.distribution.Input+"/*")
+	now, next := lineReader(p.Node), lineReader(upcoming)
+	return func(at *runtimeconfig.Position) {
 		predicted := next(at.File)
 		if at.Line < 1 || at.Line > len(predicted.lines) {
 			return
 		}
 		line := predicted.lines[at.Line-1]
-		for _, file := range slices.Concat([]string{at.File, l.distribution.Input}, inputs) {
+		for _, file := range slices.Concat([]string{at.File, p.distribution.Input}, inputs) {
 			if lines := now(file).lines; at.Line <= len(lines) && lines[at.Line-1] == line {
 				at.File = file
 				return
@@ -35,22 +30,6 @@ func (d Daemon) relocate(effective *runtimeconfig.Effective, node, upcoming fs.F
 			}
 		}
 		*at = runtimeconfig.Position{File: at.File}
-	}
-	for name, runtime := range effective.Runtimes {
-		move(&runtime.Position)
-		effective.Runtimes[name] = runtime
-	}
-	for i, setting := range effective.Settings {
-		move(&effective.Settings[i].Origin.Position)
-		for j := range setting.Shadows {
-			move(&setting.Shadows[j].Origin.Position)
-		}
-	}
-	for i, f := range effective.Findings {
-		move(&effective.Findings[i].Position)
-		for j := range f.Related {
-			move(&f.Related[j])
-		}
 	}
 }
 

@@ -1,0 +1,98 @@
+// Package crio reads, predicts and edits the configuration of CRI-O 1.24 to 1.37.
+//
+// CRI-O starts from its built-in defaults. It then reads /etc/crio/crio.conf,
+// every file under /etc/crio/crio.conf.d whatever its name, its CONTAINER_*
+// environment variables, and its flags. A later value replaces an earlier one,
+// and a later table of a runtime handler replaces the whole handler.
+//
+// [Daemon] works on a node: [Daemon.Inspect] predicts what CRI-O loads,
+// [Daemon.Ensure] adds runtimes through a drop-in, and [Daemon.Configure] changes
+// any setting of a [Config]. [Parse], [Decode] and [Update] work on one file.
+package crio
+
+import (
+	"io/fs"
+	"reflect"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// Daemon is one release of CRI-O and the way that it is started. The zero value works.
+type Daemon struct {
+	// Release is a number such as "1.33.2". If it is empty, predictions use the
+	// newest rules under which CRI-O starts, and edits are checked against both
+	// built-in runtimes: crun, and runc before 1.31.
+	Release string
+	// ConfigPath replaces the main file that the flags name, or /etc/crio/crio.conf.
+	ConfigPath string
+	// Args are the arguments after the program's name. If they are nil, the
+	// arguments and the environment come from the node's crio service.
+	Args []string
+
+	sealed
+}
+
+type sealed = engine.Seal
+
+var _ runtimeconfig.Daemon = Daemon{}
+
+// Name returns [runtimeconfig.CRIO].
+func (Daemon) Name() runtimeconfig.DaemonName { return runtimeconfig.CRIO }
+
+// WithRelease returns the same daemon at another release.
+func (d Daemon) WithRelease(release string) runtimeconfig.Daemon {
+	d.Release = release
+	return d
+}
+
+// Equal reports whether two daemons have the same fields.
+func (d Daemon) Equal(other Daemon) bool { return reflect.DeepEqual(d, other) }
+
+// Inspect predicts what CRI-O loads from the node at its next start.
+//
+// A handler that CRI-O drops, as for a missing program, has a finding and is not
+// among the runtimes. The settings hold all that is set, and the main defaults.
+func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
+	return d.engine().Inspect(node)
+}
+
+// Ensure returns the edit that puts the intent into effect.
+//
+// It writes one drop-in for the plan's owner, named so that CRI-O reads it after
+// every file that it has to override. A handler is always written whole. A new
+// one starts from the default handler's settings, its monitor among them, but
+// not from its program or its runtime_root. Only a removal edits other files.
+//
+// A missing program is a warning, unless it is the default runtime's. CRI-O has no
+// arguments or annotation patterns for a runtime, and no switch for CDI, so an
+// intent with those, or with CDI off, is refused.
+func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit { return d.engine().Ensure(in) }
+
+// Rewrite is [Daemon.Ensure] for the text of one file, which it edits in place.
+// It takes every program to be installed.
+func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimeconfig.Findings, error) {
+	return d.engine().Rewrite(src, in)
+}
+
+func (d Daemon) engine() engine.Daemon {
+	return engine.Daemon{Driver: driver, Public: d, StatedRelease: d.Release, StatedPath: d.ConfigPath, Args: d.Args}
+}
+
+var driver = &engine.Driver{
+	Name: runtimeconfig.CRIO, Title: "CRI-O", Format: tree.TOML, Oldest: oldest, Newest: newest,
+	Codes: engine.Codes{
+		Syntax: codeSyntax, Unreadable: codeUnreadableFile, WrongType: codeWrongType, BrokenService: codeServiceRefused,
+		UndefinedDefault: codeUndefinedDefault, UnknownFlags: codeUnknownFlags, UnknownRelease: codeUnknownRelease,
+		UntestedRelease: codeUnknownRelease, Unsupported: codeUnsupported, NoEffect: codeIneffectiveEdit,
+		SideEffect: codeIneffectiveEdit, Disclosure: codeDisclosure, FixSkipped: codeFixSkipped,
+	},
+	Protected: `root runroot imagestore storage_* runtime_root *_stores log_dir version_file* clean_shutdown_file
+		internal_wipe internal_repair container_*_dir namespaces_dir image_volumes bind_mount_prefix
+		api metrics tracing enable_nri nri_listen nri_disable_connections disable_hostport_mapping
+		*auth* signature_policy* insecure_registries decryption_keys_path *_mappings minimum_mappable_*`,
+	Anchors: "default_runtime runtimes cgroup_manager",
+	Predict: predict,
+	Ensure:  ensure,
+}

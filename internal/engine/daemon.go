@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/seal"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// Daemon is a driver with what the caller has said of one daemon. The public Daemon
+// types forward to it.
+type Daemon struct {
+	*Driver
+	// Public is the value that the caller holds.
+	Public runtimeconfig.Daemon
+	// These are its fields Release, ConfigPath and Args.
+	StatedRelease, StatedPath string
+	Args                      []string
+}
+
+// Seal is embedded in each public Daemon type, and brings the engine's judgement to a plan.
+type Seal = seal.Mark[Judge]
+
+// Ensure returns the edit that puts an intent into effect.
+func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit {
+	return d.Run(Lasting(func(l *Launch) (*Result, error) { return l.Solve(runtimeconfig.Runs, l.ensure(in)) }))
+}
+
+// Rewrite is Ensure for the text of the main file.
+func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimeconfig.Findings, error) {
+	l, err := d.launch(nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	l.text = src
+	s, err := l.search(runtimeconfig.Runs, l.ensure(in))
+	if err != nil {
+		return nil, nil, l.publishError(err)
+	}
+	main, err := s.launch.Open(l.MainFile)
+	if err != nil {
+		return nil, nil, err
+	}
+	return main.Doc.Bytes(), Public(s.remarks()), nil
+}
+
+// ensure applies the rules for an intent that are the same for every daemon.
+func (l *Launch) ensure(in runtimeconfig.Intent) Requester {
+	if len(in.CDISpecDirs) == 0 {
+		in.CDISpecDirs = nil
+	}
+	return func(targets []Prediction) (*Request, error) {
+		if err := in.Validate(); err != nil {
+			return nil, err
+		}
+		if in.Default == "" && len(in.Remove) > 0 {
+			if err := l.checkDefaultStays(targets[0], in.Remove); err != nil {
+				return nil, err
+			}
+		}
+		return l.Driver.Ensure(targets, in)
+	}
+}
+
+func (l *Launch) checkDefaultStays(p Prediction, removed []string) error {
+	standard := p.Setting(p.verdict().DefaultKey)
+	if !slices.Contains(removed, standard.Value.Str()) {
+		return nil
+	}
+	at := cmp.Or(tree.Position(standard.Origin.Position), tree.Position{File: l.MainFile})
+	return Refuse("the default runtime cannot be removed unless another takes its place",
+		Problem(l.Codes.UndefinedDefault, at, "%q is the default runtime", standard.Value.Text).
+			Do("Name a new default in the same request."))
+}
+
+// Run returns the edit that writes a step's result to the draft.
+func (d Daemon) Run(step Step) runtimeconfig.Edit {
+	return func(draft *runtimeconfig.Draft) error {
+		if err := argument.NotNil("draft", draft); err != nil {
+			return err
+		}
+		draft.Guard(d.Public)
+		l, err := d.launch(draft)
+		if err != nil {
+			return err
+		}
+		l.Owner = draft.Owner()
+		result, err := step(l)
+		if err != nil {
+			return l.publishError(err)
+		}
+		return result.writeTo(draft)
+	}
+}
+
+// Lasting returns a step whose result survives the node's provisioner, if there is one.
+func Lasting(step Step) Step {
+	return func(l *Launch) (*Result, error) {
+		provisioner, err := l.provisioner()
+		switch {
+		case err != nil:
+			return nil, err
+		case provisioner == nil:
+			return step(l)
+		}
+		return provisioner.Carry(step)
+	}
+}
+
+func (l *Launch) provisioner() (Provisioner, error) {
+	if l.Provisioner == nil {
+		return nil, nil
+	}
+	return l.Provisioner(l)
+}
+
+// publishError gives a refusal its public form, with the fixes that are safe.
+func (l *Launch) publishError(err error) error {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r.public(l.withFixes(r.findings))
+	}
+	return err
+}

@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// Driver is what is true of one daemon.
+type Driver struct {
+	Name runtimeconfig.DaemonName
+	// Title names the daemon in a message.
+	Title  string
+	Format tree.Format
+	Codes  Codes
+	// Oldest and Newest are the series whose rules are known.
+	Oldest, Newest release.Number
+
+	// Protected matches the keys that say where data is kept, what is listened on, and
+	// who gets in as whom. No fix changes a setting that has such a key in its path.
+	Protected Keys
+	// Anchors matches the other keys on which running containers rest. A value that is
+	// ignored for its spelling is not brought to life if it has one of them.
+	Anchors Keys
+
+	// Predict returns what each release that the node may run loads, the newest first.
+	Predict func(*Launch) ([]Prediction, error)
+	// Ensure turns an intent into a request of the releases on which it must hold.
+	Ensure func(targets []Prediction, in runtimeconfig.Intent) (*Request, error)
+	// Provisioner, if set, returns what writes the daemon's files on this node, or nil.
+	Provisioner func(*Launch) (Provisioner, error)
+}
+
+// Codes are a daemon's names for the findings that the engine makes or looks for.
+type Codes struct {
+	Syntax, Unreadable, WrongType, BrokenService, UndefinedDefault runtimeconfig.Code
+	UnknownFlags, UnknownRelease, UntestedRelease                  runtimeconfig.Code
+	Unsupported, NoEffect, SideEffect, Disclosure, FixSkipped      runtimeconfig.Code
+}
+
+// Keys are patterns such as "tls*", with spaces between them. Case does not count.
+type Keys string
+
+// match reports whether any key of a path matches.
+func (k Keys) match(keys []string) bool {
+	for pattern := range strings.FieldsSeq(string(k)) {
+		for _, key := range keys {
+			if matches, _ := path.Match(pattern, strings.ToLower(key)); matches {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Provisioner is a system that writes the daemon's files from an input of its own, as k3s does.
+type Provisioner interface {
+	// Upcoming returns the node with the files that it will write next. If they are not
+	// known, that is the node as it is, and a finding.
+	Upcoming() (fs.FS, []Finding)
+	// Relocate moves a position in those files to where a person can see that text now.
+	Relocate(upcoming fs.FS) func(*runtimeconfig.Position)
+	// Carry runs a step so that its result lasts, or refuses.
+	Carry(Step) (*Result, error)
+}

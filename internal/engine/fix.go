@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"sync"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// maxFixes bounds the rehearsals for one report, each of which predicts the whole node.
+// The findings beyond it get their fixes once the others are fixed.
+const maxFixes = 64
+
+// withFixes makes findings public. A repair becomes a fix only if a rehearsal shows
+// that it changes something and is safe.
+func (l *Launch) withFixes(findings []Finding) runtimeconfig.Findings {
+	if l.Node == nil {
+		return Public(findings)
+	}
+	present := sync.OnceValues(l.On(l.Node).report)
+	offered, rehearsed := 0, 0
+	return publish(findings, func(repair Step) runtimeconfig.Edit {
+		// Unsafe repairs stay on the node, so they must not use up the offers.
+		if rehearsed++; offered == maxFixes || rehearsed > 4*maxFixes {
+			return nil
+		}
+		if result, err := l.rehearse(repair, present); err != nil || result == nil {
+			return nil
+		}
+		offered++
+		return l.Run(safely(repair))
+	})
+}
+
+// safely judges a repair again when it is planned, since other fixes may have changed the files.
+func safely(repair Step) Step {
+	return func(l *Launch) (*Result, error) {
+		result, err := l.rehearse(repair, l.report)
+		if !isRefusal(err) {
+			return result, err
+		}
+		skipped := Problem(l.Codes.FixSkipped, tree.Position{File: l.MainFile}, "a fix was left out: %v", err).
+			Do("Follow that finding's remedy by hand.").Warning()
+		return &Result{Findings: []Finding{skipped}}, nil
+	}
+}
+
+// rehearse returns the result of a repair, which is nil if it changes nothing, or a
+// refusal if it is not safe.
+func (l *Launch) rehearse(repair Step, present func() (*report, error)) (*Result, error) {
+	before, err := present()
+	if err != nil {
+		return nil, err
+	}
+	result, err := Lasting(repair)(l.On(l.Node))
+	changes := result.Changes(l.Node)
+	if err != nil || len(changes) == 0 {
+		return nil, err
+	}
+	after, err := l.On(result.After(l.Node)).report()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := weigh(&review.Plan{Node: l.Node}, before.Effective, after.Effective); err != nil {
+		return nil, Refuse(err.Error())
+	}
+	if key := l.protectedChange(before.prediction, after.prediction); key != "" && !l.mendsSyntax(changes) {
+		return nil, Refuse("it would change " + key + ", which only a person may decide")
+	}
+	return &Result{Writes: result.Writes}, nil
+}
+
+// protectedChange returns the name of a protected setting that differs, or "".
+func (l *Launch) protectedChange(before, after Prediction) string {
+	v := before.verdict()
+	for _, c := range Differences(before, after) {
+		// What a runtime's own folders hold matters only while its containers run.
+		isIdleRuntime := v.Outcome != runtimeconfig.Runs && tree.HasPrefix(c.Path, v.RuntimesKey)
+		if l.Protected.match(c.Path) && !isIdleRuntime {
+			return after.Setting(c.Path).Name
+		}
+	}
+	return ""
+}
+
+// mendsSyntax reports whether the changes are only to files that could not be parsed, or
+// to new ones. The daemon then loads what their author wrote, and nothing that we chose.
+func (l *Launch) mendsSyntax(changes []Write) (mends bool) {
+	for _, w := range changes {
+		f, err := l.Open(w.Name)
+		if err != nil || f.Fault == nil {
+			return false
+		}
+		mends = mends || f.Doc == nil
+	}
+	return mends
+}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
+)
+
+// Launch is how a daemon is started on one state of a node, whatever its release: a
+// command, and the files within its reach.
+type Launch struct {
+	Daemon
+	// Node is nil in a Rewrite, which has only the main file's text.
+	Node fs.FS
+	// Owner is the plan's, in an edit.
+	Owner string
+	// Release is 0 if it is unknown.
+	Release release.Number
+	// Command and MainFile are set by the driver when it predicts.
+	Command  *service.Command
+	MainFile string
+
+	// text is the main file's content in a Rewrite.
+	text []byte
+	// opened holds the files read so far, by their paths without links.
+	opened map[string]*File
+	// rewritten are the files that a proposal has changed.
+	rewritten []*File
+}
+
+func (d Daemon) launch(node fs.FS) (*Launch, error) {
+	number, err := release.Parse(d.StatedRelease)
+	return &Launch{Daemon: d, Node: node, Release: number, opened: map[string]*File{}}, err
+}
+
+// On returns the same launch on another state of the node.
+func (l *Launch) On(node fs.FS) *Launch {
+	other := *l
+	other.Node, other.opened, other.rewritten = node, map[string]*File{}, nil
+	return &other
+}
+
+// ReadService sets the command: the caller's arguments, or else those of the node's
+// service. A service that starts none of the programs is a wrapper, whose flags are in doubt.
+func (l *Launch) ReadService(name string, programs ...string) error {
+	l.Command = service.Given(l.Args)
+	if l.Args != nil || l.Node == nil {
+		return nil
+	}
+	command, err := service.Read(l.Node, name, programs...)
+	l.Command = cmp.Or(command, l.Command)
+	return err
+}
+
+// Absolute resolves a path as the daemon's process would. An empty one stays empty.
+func (l *Launch) Absolute(name string) string {
+	switch {
+	case name == "":
+		return ""
+	case path.IsAbs(name):
+		return path.Clean(name)
+	}
+	return path.Join("/", l.Command.WorkingDirectory, name)
+}
+
+// Lacks reports whether the node is known not to have a file.
+func (l *Launch) Lacks(name string) bool {
+	if l.Node == nil {
+		return false
+	}
+	_, err := rootfs.Stat(l.Node, l.Absolute(name))
+	return rootfs.IsMissing(err)
+}
+
+// SearchPath returns the PATH of the daemon's service.
+func (l *Launch) SearchPath() string { return cmp.Or(l.Command.Env["PATH"].Text, rootfs.DefaultPath) }

@@ -1,0 +1,149 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// Prediction is what one release loads from a launch. It embeds a [Verdict].
+type Prediction interface {
+	verdict() *Verdict
+	// Again predicts the same release on a launch that has some files rewritten.
+	Again(*Launch) (Prediction, error)
+	// Settings returns what is in effect, under the keys of this release.
+	Settings() *tree.Node
+	// Setting returns what is in effect at one key, which may be a default.
+	Setting(key []string) Setting
+	// IsInert reports whether the daemon takes both values of a change alike, as it does
+	// a default and no value.
+	IsInert(tree.Change) bool
+	// Describe returns what is loaded, and the findings that do not decide the outcome.
+	// The engine fills in what the verdict says.
+	Describe() (*runtimeconfig.Effective, []Finding)
+}
+
+// Setting is a value in effect, which is nil if there is none.
+type Setting struct {
+	// Name is the key as a message should spell it.
+	Name   string
+	Value  *tree.Node
+	Origin runtimeconfig.Origin
+}
+
+// Verdict says whether a release starts, and why not.
+type Verdict struct {
+	// Title names the release in a message, such as "containerd 1.7.35".
+	Title   string
+	Outcome runtimeconfig.Outcome
+	// Faults are the reasons for an outcome other than Runs.
+	Faults []Finding
+	// Unreadable is set if some file is beyond this release, so that no edit can be trusted.
+	Unreadable bool
+	// Unlikely is set if the files seem to be written for another release.
+	Unlikely bool
+	// RuntimesKey and DefaultKey are where the settings have the runtimes, and the default's name.
+	RuntimesKey, DefaultKey []string
+
+	daemon string
+}
+
+func (v *Verdict) verdict() *Verdict { return v }
+
+// NewVerdict starts a verdict with what the service manager has against the daemon's service.
+func (l *Launch) NewVerdict(title string, runtimesKey, defaultKey []string) Verdict {
+	v := Verdict{Title: title, Outcome: runtimeconfig.Runs, RuntimesKey: runtimesKey, DefaultKey: defaultKey}
+	v.daemon = l.Title
+	for _, doubt := range l.Command.Doubts {
+		if doubt.Fatal {
+			v.Exit(Problem(l.Codes.BrokenService, doubt.Position, "%s", doubt.Cause).Do("Correct the service's files."))
+		}
+	}
+	return v
+}
+
+// Fail records a fault, and the outcome that it leads to.
+func (v *Verdict) Fail(outcome runtimeconfig.Outcome, f Finding) {
+	if IsWorse(outcome, v.Outcome) {
+		v.Outcome = outcome
+	}
+	consequence := " exits"
+	if outcome == runtimeconfig.NoCRI {
+		consequence = " serves no CRI"
+	}
+	cause, _, _ := strings.Cut(f.Message, "; did you mean")
+	f.Message = cause + ", so " + v.daemon + consequence + f.Message[len(cause):]
+	v.Faults = append(v.Faults, f)
+}
+
+// Exit records a fault on which the daemon exits.
+func (v *Verdict) Exit(f Finding) { v.Fail(runtimeconfig.Exits, f) }
+
+// RefuseFile records why the daemon exits without having read a file.
+func (v *Verdict) RefuseFile(f Finding) {
+	v.Unreadable = true
+	v.Exit(f)
+}
+
+var outcomesWorstFirst = []runtimeconfig.Outcome{runtimeconfig.Exits, runtimeconfig.NoCRI, runtimeconfig.Runs}
+
+// IsWorse reports whether a daemon does less with the outcome a than with b.
+func IsWorse(a, b runtimeconfig.Outcome) bool { return rank(a) < rank(b) }
+
+func rank(o runtimeconfig.Outcome) int { return slices.Index(outcomesWorstFirst, o) }
+
+// unfit is the fitness of a release that the files cannot be meant for.
+const unfit = -1
+
+// fitness rates how likely it is that the files were written for a release.
+func fitness(p Prediction) int {
+	v := p.verdict()
+	if v.Unreadable || v.Unlikely {
+		return unfit
+	}
+	return rank(v.Outcome)
+}
+
+// likeliest returns the newest release that starts, or else the one that comes closest.
+func likeliest(all []Prediction) Prediction {
+	starts := func(p Prediction) bool { return fitness(p) > rank(runtimeconfig.Exits) }
+	if i := slices.IndexFunc(all, starts); i >= 0 {
+		return all[i]
+	}
+	return fittest(all)[0]
+}
+
+// fittest returns the releases that do best with the files.
+func fittest(all []Prediction) []Prediction {
+	best := fitness(slices.MaxFunc(all, func(a, b Prediction) int { return fitness(a) - fitness(b) }))
+	return slices.DeleteFunc(slices.Clone(all), func(p Prediction) bool { return fitness(p) < best })
+}
+
+// Targets returns the releases on which an edit must be right, the newest first.
+func (l *Launch) Targets() ([]Prediction, error) {
+	all, err := l.Predict(l)
+	if err != nil {
+		return nil, err
+	}
+	return fittest(all), nil
+}
+
+// Likeliest returns the prediction that a report shows.
+func (l *Launch) Likeliest() (Prediction, error) {
+	all, err := l.Predict(l)
+	if err != nil {
+		return nil, err
+	}
+	return likeliest(all), nil
+}
+
+// Candidates returns the releases whose rules may apply: the stated one, or else the guesses.
+func (l *Launch) Candidates(guesses []release.Number) []release.Number {
+	if l.Release == 0 {
+		return guesses
+	}
+	return []release.Number{max(l.Release, l.Oldest)}
+}

@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// Inspect predicts what the daemon loads from a node at its next start.
+func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
+	if err := argument.NotNil("node", node); err != nil {
+		return nil, err
+	}
+	l, err := d.launch(node)
+	if err != nil {
+		return nil, err
+	}
+	r, err := l.report()
+	if err != nil {
+		return nil, err
+	}
+	r.Findings = l.withFixes(r.findings)
+	if r.relocate != nil {
+		eachPosition(r.Effective, r.relocate)
+	}
+	return r.Effective, nil
+}
+
+// report is what a daemon loads, with fixes that have not been judged yet.
+type report struct {
+	*runtimeconfig.Effective
+	prediction Prediction
+	findings   []Finding
+	// relocate is set if the positions are in files that a provisioner has yet to write.
+	relocate func(*runtimeconfig.Position)
+}
+
+// Upcoming returns the launch on the files that the node's provisioner will write next.
+func (l *Launch) Upcoming() (*Launch, Provisioner, []Finding, error) {
+	provisioner, err := l.provisioner()
+	if provisioner == nil {
+		return l, nil, nil, err
+	}
+	node, doubts := provisioner.Upcoming()
+	return l.On(node), provisioner, doubts, nil
+}
+
+func (l *Launch) report() (*report, error) {
+	l, provisioner, doubts, err := l.Upcoming()
+	if err != nil {
+		return nil, err
+	}
+	all, err := l.Predict(l)
+	if err != nil {
+		return nil, err
+	}
+	p := likeliest(all)
+	loaded, advice := p.Describe()
+	loaded.Daemon, loaded.Release, loaded.Outcome = l.Name, l.StatedRelease, p.verdict().Outcome
+	loaded.Files, loaded.Settings, loaded.CDI.SpecDirs = orNone(loaded.Files), orNone(loaded.Settings), orNone(loaded.CDI.SpecDirs)
+
+	r := &report{Effective: loaded, prediction: p}
+	r.findings = slices.Concat(p.verdict().Faults, advice, l.caveats([]Prediction{p}), l.otherReleases(p, all), doubts)
+	loaded.Findings = Public(r.findings)
+	if provisioner != nil {
+		r.relocate = provisioner.Relocate(l.Node)
+	}
+	return r, nil
+}
+
+// orNone returns an empty list for nil, which JSON would show as null.
+func orNone[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+// caveats returns what limits the predictions of these releases.
+func (l *Launch) caveats(predictions []Prediction) (findings []Finding) {
+	at := tree.Position{File: l.MainFile}
+	untested := func(relation string, nearest release.Number, remedy string) {
+		f := Problem(l.Codes.UntestedRelease, at, "%s %s is %s than %s, whose rules are used",
+			l.Title, l.Release, relation, nearest).Do("%s", remedy).Info()
+		// The fault may be that of our rules.
+		if predictions[0].verdict().Outcome != runtimeconfig.Runs {
+			f = f.Warning()
+		}
+		findings = append(findings, f)
+	}
+	switch {
+	case l.Release == 0:
+		titles := make([]string, len(predictions))
+		for i, p := range predictions {
+			titles[i] = p.verdict().Title
+		}
+		findings = append(findings, Problem(l.Codes.UnknownRelease, at,
+			"the release is unknown, so this goes by the rules of %s", strings.Join(titles, ", ")).Do("Give the release.").Info())
+	case l.Release.Series() > l.Newest:
+		untested("newer", l.Newest, "Update this library.")
+	case l.Release < l.Oldest:
+		untested("older", l.Oldest, "Upgrade the daemon.")
+	}
+	for _, doubt := range l.Command.Doubts {
+		if !doubt.Fatal {
+			findings = append(findings, Problem(l.Codes.UnknownFlags, doubt.Position, "%s may get flags that are not known: %s",
+				l.Title, doubt.Cause).Do("State the flags in the service's files, or give them as Daemon.Args.").Warning())
+		}
+	}
+	return findings
+}
+
+// otherReleases says what would go wrong on the other releases that can read the files.
+func (l *Launch) otherReleases(shown Prediction, all []Prediction) (findings []Finding) {
+	for _, other := range all {
+		if fitness(other) == unfit || fitness(other) >= fitness(shown) {
+			continue
+		}
+		for _, f := range other.verdict().Faults {
+			if !slices.ContainsFunc(findings, func(earlier Finding) bool { return earlier.Position == f.Position }) {
+				findings = append(findings, Problem(l.Codes.UnknownRelease, f.At(), "if this is %s, %s",
+					other.verdict().Title, f.Message).Do("Give the release.").Info())
+			}
+		}
+	}
+	return findings
+}
+
+func eachPosition(loaded *runtimeconfig.Effective, visit func(*runtimeconfig.Position)) {
+	for name, runtime := range loaded.Runtimes {
+		visit(&runtime.Position)
+		loaded.Runtimes[name] = runtime
+	}
+	for i, setting := range loaded.Settings {
+		visit(&loaded.Settings[i].Origin.Position)
+		for j := range setting.Shadows {
+			visit(&setting.Shadows[j].Origin.Position)
+		}
+	}
+	for i, f := range loaded.Findings {
+		visit(&loaded.Findings[i].Position)
+		for j := range f.Related {
+			visit(&f.Related[j])
+		}
+	}
+}

@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"io/fs"
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// Step works out a change to a node. It writes nothing, so it can be rehearsed, or run
+// on the files that a provisioner has yet to write. A nil result changes nothing.
+type Step func(*Launch) (*Result, error)
+
+// Result is what a step wants done.
+type Result struct {
+	Writes   []Write
+	Findings []Finding
+	// Relies are the settings that the owner relies on, in the terms of the driver's provisioner.
+	Relies [][]string
+}
+
+// Write is the new content of a file. Nil content removes it.
+type Write struct {
+	Name    string
+	Content []byte
+	runtimeconfig.WriteOptions
+}
+
+// Restarting returns the write of a file that a daemon reads when it starts.
+func Restarting(name string, content []byte) Write {
+	return Write{name, append([]byte{}, content...), runtimeconfig.WriteOptions{Activation: runtimeconfig.Restart}}
+}
+
+// InTurn returns the step that runs each of the steps on the result of those before it.
+func InTurn(steps ...Step) Step {
+	return func(l *Launch) (*Result, error) {
+		all := &Result{}
+		for _, step := range steps {
+			if len(all.Writes) > 0 {
+				l = l.On(all.After(l.Node))
+			}
+			result, err := step(l)
+			if err != nil {
+				return nil, err
+			}
+			if result != nil {
+				all.Writes = append(all.Writes, result.Writes...)
+				all.Findings = append(all.Findings, result.Findings...)
+				all.Relies = append(all.Relies, result.Relies...)
+			}
+		}
+		return all, nil
+	}
+}
+
+// After returns a node with the writes made.
+func (r *Result) After(node fs.FS) fs.FS {
+	view := overlay.New(node)
+	r.ShowIn(view)
+	return view
+}
+
+// ShowIn makes the writes in a layer. A file that exists keeps its mode.
+func (r *Result) ShowIn(view *overlay.Layer) {
+	if r == nil {
+		return
+	}
+	for _, w := range r.Writes {
+		mode := cmp.Or(w.Mode, publicMode)
+		if info, err := rootfs.Stat(view, w.Name); err == nil {
+			mode = info.Mode()
+		}
+		if resolved, err := rootfs.Resolve(view, w.Name); err == nil {
+			view.Set(resolved, w.Content, mode)
+		}
+	}
+}
+
+// Changes returns the last write of each file whose content would differ from the node's.
+func (r *Result) Changes(node fs.FS) (changes []Write) {
+	if r == nil {
+		return nil
+	}
+	for i, w := range r.Writes {
+		isOverwritten := slices.ContainsFunc(r.Writes[i+1:], func(later Write) bool { return later.Name == w.Name })
+		old, err := rootfs.ReadFile(node, w.Name)
+		isSame := (err != nil) == (w.Content == nil) && bytes.Equal(old, w.Content)
+		if !isOverwritten && !isSame {
+			changes = append(changes, w)
+		}
+	}
+	return changes
+}
+
+func (r *Result) writeTo(draft *runtimeconfig.Draft) (err error) {
+	if r == nil {
+		return nil
+	}
+	for _, w := range r.Writes {
+		if w.Content == nil {
+			err = draft.Remove(w.Name, w.WriteOptions)
+		} else {
+			err = draft.Write(w.Name, w.Content, w.WriteOptions)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	draft.Report(Public(r.Findings)...)
+	return nil
+}
