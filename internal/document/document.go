@@ -1,5 +1,17 @@
 // Package document joins a file's bytes to its tree, and checks every edit by
 // parsing the result.
+//
+// There is one edit. The caller builds the tree that it wants, and the document
+// becomes it. Asked to become {"debug": true},
+//
+//	debug = false # for now
+//
+// has its format's splicer replace five bytes:
+//
+//	debug = true # for now
+//
+// That text is parsed and compared with the tree, so a fault in a splicer is an
+// error and never a damaged file.
 package document
 
 import (
@@ -33,6 +45,9 @@ type Document struct {
 	encoding encoding
 }
 
+// overlookedFaults are the quirks that no format allows, though some daemon does.
+var overlookedFaults = []tree.QuirkKind{tree.ReopenedTable, tree.RepeatedKey, tree.TrailingText}
+
 // Parse reads a file. Its errors are of the type *tree.Error.
 func Parse(name string, src []byte, format tree.Format) (*Document, error) {
 	d, err := ParseLenient(name, src, format)
@@ -40,7 +55,7 @@ func Parse(name string, src []byte, format tree.Format) (*Document, error) {
 		return nil, err
 	}
 	for _, quirk := range d.source.Quirks {
-		if quirk.Kind == tree.ReopenedTable || quirk.Kind == tree.RepeatedKey || quirk.Kind == tree.TrailingText {
+		if slices.Contains(overlookedFaults, quirk.Kind) {
 			return nil, d.source.Errorf(quirk.Offset, "%s is not allowed", quirk.Kind)
 		}
 	}
@@ -78,7 +93,7 @@ func parse(source *tree.Source, encoding encoding) (*Document, error) {
 	}
 	root, err := syntaxes[source.Format].parse(source)
 	if err != nil {
-		return nil, blamePasted(err, source.Text)
+		return nil, explainPasted(err, source.Text)
 	}
 	return &Document{root, source, encoding}, nil
 }
@@ -143,7 +158,7 @@ func (d *Document) Become(want *tree.Node) (*Document, error) {
 		return nil, tooLarge(d.source.Name)
 	}
 	edited, err := parse(&tree.Source{Name: d.source.Name, Format: d.source.Format, Text: text}, d.encoding)
-	if err != nil || !tree.Equal(edited.root, want) || slices.ContainsFunc(edited.source.Quirks, d.lacks) {
+	if err != nil || !tree.Equal(edited.root, want) || edited.hasQuirkBeyond(d) {
 		where := d.root
 		if len(changes) > 0 {
 			where = d.nearest(changes[0].Path)
@@ -153,7 +168,11 @@ func (d *Document) Become(want *tree.Node) (*Document, error) {
 	return edited, nil
 }
 
-func (d *Document) lacks(quirk tree.Quirk) bool { return !d.source.Has(quirk.Kind) }
+// hasQuirkBeyond reports whether d uses a construct that original does not, and
+// that a daemon which reads original may therefore refuse.
+func (d *Document) hasQuirkBeyond(original *Document) bool {
+	return slices.ContainsFunc(d.source.Quirks, func(quirk tree.Quirk) bool { return !original.source.Has(quirk.Kind) })
+}
 
 // reorders reports whether want, which equals old, asks for another order somewhere.
 func reorders(old, want *tree.Node) bool {
@@ -161,7 +180,8 @@ func reorders(old, want *tree.Node) bool {
 		return false
 	}
 	for i, member := range want.Members() {
-		if want.Ordered && old.Children[i].Key != member.Key || reorders(old.Get(member.Key), member) {
+		moves := want.Ordered && old.Children[i].Key != member.Key
+		if moves || reorders(old.Get(member.Key), member) {
 			return true
 		}
 	}
@@ -181,23 +201,7 @@ func (d *Document) checkWritable(path []string, n *tree.Node) error {
 	if n == nil {
 		return nil
 	}
-	var fault string
-	_, fits := n.Int()
-	switch format := d.source.Format; {
-	case len(path) > tree.MaxDepth:
-		fault = fmt.Sprintf("it nests deeper than the limit of %d", tree.MaxDepth)
-	case tree.CheckText(n.Key) != nil || tree.CheckText(n.Text) != nil:
-		fault = "the text is not valid UTF-8"
-	case format == tree.TOML && n.Kind == tree.Null:
-		fault = "TOML has no null"
-	case format == tree.TOML && n.Kind == tree.Int && !fits:
-		fault = "TOML's integers have 64 bits"
-	case format == tree.JSON && (n.Kind == tree.Time || !n.IsFinite()):
-		fault = "JSON has no dates, times, infinities or NaN"
-	case format == tree.YAML && n.Kind == tree.Time:
-		fault = "dates and times are strings in YAML"
-	}
-	if fault != "" {
+	if fault := d.whyUnwritable(n, len(path)); fault != "" {
 		return d.nearest(path).Position().Errorf("cannot set %s: %s", tree.FormatPath(path), fault)
 	}
 	for i, child := range n.Children {
@@ -210,4 +214,25 @@ func (d *Document) checkWritable(path []string, n *tree.Node) error {
 		}
 	}
 	return nil
+}
+
+// whyUnwritable returns what keeps n itself, at a depth, out of the document, or "".
+func (d *Document) whyUnwritable(n *tree.Node, depth int) string {
+	format := d.source.Format
+	_, fitsInt64 := n.Int()
+	switch {
+	case depth > tree.MaxDepth:
+		return fmt.Sprintf("it nests deeper than the limit of %d", tree.MaxDepth)
+	case tree.CheckText(n.Key) != nil || tree.CheckText(n.Text) != nil:
+		return "the text is not valid UTF-8"
+	case format == tree.TOML && n.Kind == tree.Null:
+		return "TOML has no null"
+	case format == tree.TOML && n.Kind == tree.Int && !fitsInt64:
+		return "TOML's integers have 64 bits"
+	case format == tree.JSON && (n.Kind == tree.Time || !n.IsFinite()):
+		return "JSON has no dates, times, infinities or NaN"
+	case format == tree.YAML && n.Kind == tree.Time:
+		return "dates and times are strings in YAML"
+	}
+	return ""
 }

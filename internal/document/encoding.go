@@ -32,7 +32,7 @@ func decode(src []byte) (string, encoding, error) {
 	}
 	body := src[len(found.mark):]
 	if found.wide == nil {
-		if len(body) >= 2 && (body[0] == 0) != (body[1] == 0) {
+		if looksWide(body) {
 			return "", found, errors.New("the file looks like UTF-16 without a byte-order mark; save it as UTF-8")
 		}
 		return string(body), found, nil
@@ -47,6 +47,9 @@ func decode(src []byte) (string, encoding, error) {
 	}
 	return text, found, nil
 }
+
+// looksWide reports whether text starts as ASCII does in UTF-16: one byte of two is zero.
+func looksWide(text []byte) bool { return len(text) >= 2 && (text[0] == 0) != (text[1] == 0) }
 
 func (e encoding) encode(text string) []byte {
 	out := append(make([]byte, 0, len(e.mark)+len(text)), e.mark...)

@@ -16,15 +16,16 @@ var pasted = []struct{ text, name string }{
 	{"```", "a Markdown fence"},
 }
 
-// blamePasted adds to a syntax error the likely cause that its line holds.
-func blamePasted(err error, text string) error {
+// explainPasted adds to a syntax error the likely cause that its line holds.
+func explainPasted(err error, text string) error {
 	var fault *tree.Error
 	if !errors.As(err, &fault) {
 		return err
 	}
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; number != fault.Line {
+		number++
+		if number != fault.Line {
 			continue
 		}
 		for _, p := range pasted {
