@@ -25,6 +25,11 @@ func (w *writer) blockCollection(old *tree.Node, steps []tree.Step) error {
 	}
 	kept := slices.ContainsFunc(steps, func(step tree.Step) bool { return step.Old != nil && step.New != nil })
 
+	// startsAtDash counts the comments above an entry that takes them along.
+	startsAtDash := func(n *tree.Node) bool {
+		return int(n.Entry) == afterDash || (moved[n.Entry] && w.AboveComments(int(n.Entry)) < afterDash)
+	}
+
 	var previous *tree.Node
 	var opening strings.Builder
 	for _, step := range steps {
@@ -37,10 +42,11 @@ func (w *writer) blockCollection(old *tree.Node, steps []tree.Step) error {
 			if err := w.value(old, step.Old, step.New); err != nil {
 				return err
 			}
-			if previous = step.Old; previous.Style&inherited != 0 {
+			previous = step.Old
+			if previous.Style&inherited != 0 {
 				previous = old
 			}
-		case int(step.Old.Entry) == afterDash, moved[step.Old.Entry] && w.AboveComments(int(step.Old.Entry)) < afterDash:
+		case startsAtDash(step.Old):
 			// What follows moves up to the dash.
 			start, end := afterDash, w.entryEnd(step.Old, indent)
 			if kept {
@@ -55,7 +61,8 @@ func (w *writer) blockCollection(old *tree.Node, steps []tree.Step) error {
 		}
 	}
 
-	switch text := opening.String(); {
+	text := opening.String()
+	switch {
 	case text == "":
 	case afterDash >= 0 && kept:
 		w.Insert(first, text[len(indent):]+indent)
@@ -94,34 +101,56 @@ func (w *writer) replace(parent, old, want *tree.Node) {
 	entry, start, end := int(old.Entry), int(old.Value.Start), int(old.Value.End)
 	head, body := w.blockValue(parent, want, old, w.indentOf(entry))
 	keyLine := w.Text[entry : w.NextLine(entry)-1]
-	switch _, beside := comments(old); {
-	case beside == "":
-	case old.Style&blockScalar != 0:
-		if keyLine = keyLine[:strings.LastIndex(keyLine, beside)]; start < entry+len(keyLine) {
+	_, beside := comments(old)
+	if beside != "" && old.Style&blockScalar != 0 {
+		// The comment after "|" lies within the old value, so it is written again.
+		keyLine = keyLine[:strings.LastIndex(keyLine, beside)]
+		if start < entry+len(keyLine) {
 			head += keyLine[len(strings.TrimRight(keyLine, " \t")):] + beside
 		}
-	case parent.Kind == tree.Array && w.isBlockValue(want, old):
-		// The comment stays with the dash, and does not pass to the first entry.
-		head, body = "", w.indentOf(entry)+" "+head+"\n"+body
 	}
-	switch ownText := isBlock(old) || old.Style&blockScalar != 0; {
-	case body == "" && !ownText && !w.isBlockValue(want, old):
+	// A comment or an anchor stays with its dash, and does not pass to the first entry.
+	commentFollowsDash := beside != "" && old.Style&blockScalar == 0
+	if parent.Kind == tree.Array && w.isBlockValue(want, old) {
+		if commentFollowsDash || startsWithProperty(keyLine[len("-"):]) {
+			head, body = "", w.indentOf(entry)+" "+head+"\n"+body
+		}
+	}
+	hasOwnLines := isBlock(old) || old.Style&blockScalar != 0
+	switch {
+	case body == "" && !hasOwnLines && !w.isBlockValue(want, old):
 		w.replaceInline(old, strings.TrimLeft(head, " "))
 	case start <= entry+len(keyLine):
-		if ownText {
+		if hasOwnLines {
 			end += strings.IndexAny(w.Text[end:], "\r\n")
 		}
 		w.Replace(len(strings.TrimRight(w.Text[:start], " \t")), end, head)
 	default:
-		if beside := w.source.CommentsIn(entry, w.NextLine(entry)); len(beside) > 0 {
-			keyLine = w.Text[entry:beside[0].Start]
-		}
-		w.Insert(entry+len(strings.TrimRight(keyLine, whitespace)), head)
-		if strings.HasPrefix(head, " |") {
-			// Comment lines would become part of the text.
-			w.Delete(w.NextLine(entry), start)
-		}
-		w.Delete(w.LineStart(start), w.NextLine(end))
+		w.replaceBelowKey(old, keyLine, head)
 	}
 	w.Insert(w.NextLine(end), body)
+}
+
+// replaceBelowKey removes a value that starts below its key's line, and puts the head
+// of the new one on that line.
+func (w *writer) replaceBelowKey(old *tree.Node, keyLine, head string) {
+	entry, start := int(old.Entry), int(old.Value.Start)
+	if beside := w.source.CommentsIn(entry, w.NextLine(entry)); len(beside) > 0 {
+		keyLine = w.Text[entry:beside[0].Start]
+	}
+	w.Insert(entry+len(strings.TrimRight(keyLine, whitespace)), head)
+	for line := w.NextLine(entry); line < w.LineStart(start); line = w.NextLine(line) {
+		// An anchor or tag cannot follow its value, and comments would become part of
+		// a block scalar's text.
+		if startsWithProperty(w.Text[line:]) || strings.HasPrefix(head, " |") {
+			w.Delete(line, w.NextLine(line))
+		}
+	}
+	w.Delete(w.LineStart(start), w.NextLine(int(old.Value.End)))
+}
+
+// startsWithProperty reports whether an anchor or a tag comes first in text, blanks aside.
+func startsWithProperty(text string) bool {
+	text = strings.TrimLeft(text, " \t")
+	return strings.HasPrefix(text, "&") || strings.HasPrefix(text, "!")
 }

@@ -32,14 +32,18 @@ func (c *cursor) take(token string) bool {
 
 // next passes over token if it comes next, and otherwise stays where it is.
 func (c *cursor) next(token string) bool {
-	before, comments := *c, len(c.src.Comments)
-	if c.skip(); c.take(token) {
+	before := *c
+	comments := len(c.src.Comments)
+	c.skip()
+	if c.take(token) {
 		return true
 	}
-	*c, c.src.Comments = before, c.src.Comments[:comments]
+	*c = before
+	c.src.Comments = c.src.Comments[:comments]
 	return false
 }
 
+// until moves to the first of the characters in stops, or to the end.
 func (c *cursor) until(stops string) {
 	if i := strings.IndexAny(c.rest(), stops); i >= 0 {
 		c.at += i
@@ -48,6 +52,7 @@ func (c *cursor) until(stops string) {
 	}
 }
 
+// over passes over any run of the characters in set.
 func (c *cursor) over(set string) { c.at = len(c.src.Text) - len(strings.TrimLeft(c.rest(), set)) }
 
 // skip moves to the next token, past space, comments, anchors and tags. It returns
@@ -62,11 +67,20 @@ func (c *cursor) skip() int {
 		for c.property() {
 			c.over(" \t")
 		}
-		if c.comment(); c.rest() == "" || !strings.ContainsAny(c.rest()[:1], whitespace) {
+		c.comment()
+		if c.rest() == "" || !strings.ContainsAny(c.rest()[:1], whitespace) {
 			c.skipped = tree.SpanOf(start, c.at)
 			return start
 		}
 	}
+}
+
+// skipSpace passes over white space and comments, and returns where they end.
+func (c *cursor) skipSpace() int {
+	for c.over(whitespace); strings.HasPrefix(c.rest(), "#"); c.over(whitespace) {
+		c.comment()
+	}
+	return c.at
 }
 
 // property passes over one anchor or tag.
@@ -94,7 +108,8 @@ func (c *cursor) skipPrologue() {
 	for c.next("%") {
 		c.until("\r\n")
 	}
-	if c.skip(); c.atMarker("---") {
+	c.skip()
+	if c.atMarker("---") {
 		c.take("---")
 	}
 }
@@ -122,11 +137,11 @@ func isBlockScalar(y *yaml.Node) bool { return y.Style&(yaml.LiteralStyle|yaml.F
 // scalar passes over y and returns its range, without anchor and tag.
 func (c *cursor) scalar(y *yaml.Node) tree.Span {
 	if isOmitted(y) {
+		// Its anchor and tag may stand on later lines, and are all the text that it has.
 		for _, present := range []bool{y.Anchor != "", y.Style&yaml.TaggedStyle != 0} {
-			if ahead := *c; present {
-				if ahead.over(" \t"); ahead.property() {
-					*c = ahead
-				}
+			if present {
+				c.skipSpace()
+				c.property()
 			}
 		}
 		return tree.SpanOf(c.at, c.at)

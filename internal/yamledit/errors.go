@@ -37,22 +37,27 @@ var libraryMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 func syntaxError(src *tree.Source, decoder *yaml.Decoder, err error) error {
 	parts := libraryMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
-	cause, mark := parts[2], "parser.parser.problem_mark"
+	cause := parts[2]
+	mark := "parser.parser.problem_mark"
 	switch {
 	case strings.HasPrefix(cause, "unknown anchor"):
 		// The name may be an unquoted password that starts with a star.
-		cause, mark = "an alias refers to no anchor; quote a value that starts with *", "parser.event.start_mark"
+		cause = "an alias refers to no anchor; quote a value that starts with *"
+		mark = "parser.event.start_mark"
 	case strings.Contains(cause, "expected ':'"), strings.Contains(cause, "end of stream"):
 		mark = "parser.parser.context_mark"
 	}
 	at := tree.Position{File: src.Name, Line: max(line, 1), Column: 1}
-	if line, column := privateField(decoder, mark+".line"), privateField(decoder, mark+".column"); line.CanInt() && column.CanInt() {
-		at.Line, at.Column = int(line.Int())+1, int(column.Int())+1
+	exactLine := privateField(decoder, mark+".line")
+	exactColumn := privateField(decoder, mark+".column")
+	if exactLine.CanInt() && exactColumn.CanInt() {
+		at.Line, at.Column = int(exactLine.Int())+1, int(exactColumn.Int())+1
 	}
 	if end := src.Position(len(src.Text)); at.Line > end.Line {
 		at = end
 	}
-	if text := strings.SplitN(src.Text, "\n", at.Line+1)[at.Line-1]; strings.HasPrefix(strings.TrimLeft(text, " "), "\t") {
+	text := strings.SplitN(src.Text, "\n", at.Line+1)[at.Line-1]
+	if strings.HasPrefix(strings.TrimLeft(text, " "), "\t") {
 		cause = "a tab indents this line, and YAML allows only spaces"
 	}
 	return at.Errorf("%s", cause)

@@ -16,7 +16,8 @@ type habits struct {
 	// neededQuote the others.
 	keyQuote, valueQuote, neededQuote byte
 	// flowLists is set where lists of scalars are written in brackets.
-	flowLists    bool
+	flowLists bool
+	// blockScalars is set where the text has a block scalar, old or new.
 	blockScalars bool
 }
 
@@ -30,7 +31,8 @@ func (p *poll[T]) vote(choice T) {
 	if p.votes == nil {
 		p.votes = map[T]int{}
 	}
-	if p.votes[choice]++; p.votes[choice] > p.votes[p.leader] {
+	p.votes[choice]++
+	if p.votes[choice] > p.votes[p.leader] {
 		p.leader = choice
 	}
 }
@@ -42,6 +44,7 @@ func (p *poll[T]) winner(fallback T) T {
 	return p.leader
 }
 
+// survey counts how a file is written, so that new text can follow the majority.
 type survey struct {
 	source                            *tree.Source
 	step, listStep                    poll[int]
@@ -57,9 +60,14 @@ func learn(root *tree.Node) habits {
 	step := s.step.winner(max(s.listStep.winner(0), 2))
 	spaces := func(n int) string { return strings.Repeat(" ", n) }
 	return habits{
-		step: spaces(step), listStep: spaces(s.listStep.winner(step)), dashGap: s.dashGap.winner(" "),
-		keyQuote: s.keyQuote.winner(unquoted), valueQuote: s.valueQuote.winner(unquoted), neededQuote: s.neededQuote.winner('"'),
-		flowLists: s.flowLists.winner(false), blockScalars: s.blockScalars,
+		step:         spaces(step),
+		listStep:     spaces(s.listStep.winner(step)),
+		dashGap:      s.dashGap.winner(" "),
+		keyQuote:     s.keyQuote.winner(unquoted),
+		valueQuote:   s.valueQuote.winner(unquoted),
+		neededQuote:  s.neededQuote.winner('"'),
+		flowLists:    s.flowLists.winner(false),
+		blockScalars: s.blockScalars,
 	}
 }
 
@@ -100,7 +108,8 @@ func (s *survey) quotes(optional *poll[byte], text string, span tree.Span) {
 
 func (s *survey) indentation(n *tree.Node) {
 	column := func(offset int32) int { return int(offset) - strings.LastIndexByte(s.source.Text[:offset], '\n') }
-	if width := column(n.Value.Start) - column(n.Entry); n.Kind == tree.Array {
+	width := column(n.Value.Start) - column(n.Entry)
+	if n.Kind == tree.Array {
 		s.listStep.vote(width)
 	} else {
 		s.step.vote(width)

@@ -2,6 +2,18 @@
 //
 // The YAML library decides what a text means. It reports only where values start,
 // so a cursor follows its result through the text to find ends and comments.
+//
+// A collection is written in one of two styles. A block collection is laid out by
+// indentation, and is edited by whole lines. A flow collection stands in brackets,
+// and is edited as a list with commas. Adding "c" to both of these
+//
+//	block:          block:
+//	  - b # note      - b # note
+//	flow: [b]         - c
+//	                flow: [b, c]
+//
+// gives the text on the right. Text that counts in two places, through an alias or a
+// merge key, is never edited.
 package yamledit
 
 import (
@@ -42,24 +54,32 @@ func Parse(src *tree.Source) (*tree.Node, error) {
 	}
 	p := parser{cursor: cursor{src: src}, anchors: map[*yaml.Node]anchor{}}
 	p.skipPrologue()
-	root := &tree.Node{Kind: tree.Table, Source: src}
-	if len(document.Content) == 0 || isOmitted(document.Content[0]) {
-		p.skip()
-		// The library also stops at the second anchor of a document with no value.
-		if len(document.Content) > 0 && document.Content[0].Anchor != "" && strings.Count(src.Text[:p.at], "&") > 1 {
-			src.Note(tree.TrailingText, strings.LastIndexByte(src.Text[:p.at], '&'))
-		}
-		root.Value = tree.SpanOf(p.at, p.at)
-	} else if root, err = p.value(document.Content[0], 0); err != nil {
+	root, err := p.root(&document)
+	if err != nil {
 		return nil, err
-	} else {
-		root.Entry = root.Value.Start
 	}
-	if p.skip(); p.rest() != "" && !p.atMarker("---") && !p.atMarker("...") {
+	p.skip()
+	if p.rest() != "" && !p.atMarker("---") && !p.atMarker("...") {
 		// The library stops here without a word, as after a first key that is indented.
 		src.Note(tree.TrailingText, p.at)
 	}
 	return root, nil
+}
+
+func (p *parser) root(document *yaml.Node) (*tree.Node, error) {
+	hasContent := len(document.Content) > 0
+	if hasContent && !isOmitted(document.Content[0]) {
+		root, err := p.value(document.Content[0], 0)
+		root.Entry = root.Value.Start
+		return root, err
+	}
+	p.skip()
+	// The library also stops at the second anchor of a document with no value.
+	passed := p.src.Text[:p.at]
+	if hasContent && document.Content[0].Anchor != "" && strings.Count(passed, "&") > 1 {
+		p.src.Note(tree.TrailingText, strings.LastIndexByte(passed, '&'))
+	}
+	return &tree.Node{Kind: tree.Table, Source: p.src, Value: tree.SpanOf(p.at, p.at)}, nil
 }
 
 type parser struct {
@@ -78,6 +98,7 @@ type anchor struct {
 	weight, height int
 }
 
+// nodeWeight is what a node counts for, in bytes, apart from its text.
 const nodeWeight = 32
 
 // value reads the text of y, which lies within depth containers.
@@ -87,11 +108,13 @@ func (p *parser) value(y *yaml.Node, depth int) (*tree.Node, error) {
 		n.Style = tagged
 	}
 	weight, deepest := p.weight, p.deepest
-	p.weight, p.deepest = weight+nodeWeight+len(y.Value), depth
+	p.weight += nodeWeight + len(y.Value)
+	p.deepest = depth
 	var err error
 	switch y.Kind {
 	case yaml.ScalarNode:
-		if n.Value = p.scalar(y); isBlockScalar(y) {
+		n.Value = p.scalar(y)
+		if isBlockScalar(y) {
 			n.Style |= blockScalar
 		}
 		err = resolve(n, y)
@@ -116,17 +139,23 @@ func (p *parser) alias(n *tree.Node, y *yaml.Node, depth int) error {
 		return p.src.Errorf(start, "an alias refers to a value that contains it")
 	}
 	p.weight += target.weight
-	if p.repeated += target.weight; p.repeated > tree.MaxSize {
+	p.repeated += target.weight
+	if p.repeated > tree.MaxSize {
 		return p.src.Errorf(start, "aliases expand to more than the limit of %d MiB", tree.MaxSize>>20)
 	}
 	*n = *target.node
-	n.Key, n.Name, n.Value, n.Style, n.Shadowed = "", tree.Span{}, tree.SpanOf(start, p.at), alias, nil
+	n.Key, n.Name = "", tree.Span{}
+	n.Value = tree.SpanOf(start, p.at)
+	n.Style = alias
+	n.Shadowed = nil
 	target.node.Style |= aliased
 	return p.reach(depth+target.height, start)
 }
 
+// reach records that values nest as deep as depth, and refuses too deep a one.
 func (p *parser) reach(depth, offset int) error {
-	if p.deepest = depth; depth > tree.MaxDepth {
+	p.deepest = depth
+	if depth > tree.MaxDepth {
 		return p.src.Errorf(offset, "nesting is deeper than the limit of %d", tree.MaxDepth)
 	}
 	return nil
@@ -137,14 +166,19 @@ func (p *parser) collection(n *tree.Node, y *yaml.Node, depth int) error {
 	if err := p.reach(depth, start); err != nil {
 		return err
 	}
-	read, opening, closing := p.items, "[", "]"
-	if n.Kind = tree.Array; y.Kind == yaml.MappingNode {
-		n.Kind, read, opening, closing = tree.Table, p.members, "{", "}"
+	n.Kind = tree.Array
+	read := p.items
+	opening, closing := "[", "]"
+	if y.Kind == yaml.MappingNode {
+		n.Kind = tree.Table
+		read = p.members
+		opening, closing = "{", "}"
 	}
 	bracketed := false
 	if y.Style&yaml.FlowStyle != 0 {
 		n.Style |= flow
-		if bracketed = p.take(opening); bracketed {
+		bracketed = p.take(opening)
+		if bracketed {
 			start = p.at - 1
 		} else {
 			n.Style |= irregular
@@ -168,8 +202,9 @@ func (p *parser) items(array *tree.Node, content []*yaml.Node, depth int) error 
 		if array.Style&flow != 0 && i > 0 {
 			p.next(",")
 		}
-		entry := p.skip()
+		entry := p.skipSpace()
 		if array.Style&flow == 0 {
+			p.skip()
 			entry = p.at
 			p.take("-")
 		}
@@ -177,7 +212,8 @@ func (p *parser) items(array *tree.Node, content []*yaml.Node, depth int) error 
 		if err != nil {
 			return err
 		}
-		if item.Entry = int32(entry); array.Style&flow != 0 {
+		item.Entry = int32(entry)
+		if array.Style&flow != 0 {
 			array.Style |= item.Style & irregular
 		}
 		array.Append(item)
@@ -203,7 +239,8 @@ func (p *parser) members(table *tree.Node, content []*yaml.Node, depth int) erro
 			table.Append(member)
 		}
 		if earlier != nil {
-			return member.Position().Errorf("the key %s is already defined on line %d", tree.Quote(member.Key), earlier.Position().Line)
+			line := earlier.Position().Line
+			return member.Position().Errorf("the key %s is already defined on line %d", tree.Quote(member.Key), line)
 		}
 	}
 	return inherit(table, merged)
@@ -223,11 +260,14 @@ func (p *parser) member(table *tree.Node, key, value *yaml.Node, depth int) (*tr
 	if err != nil {
 		return nil, err
 	}
-	if colon := p.next(":"); explicit || !colon || table.Style&flow != 0 && isOmitted(value) {
+	hasColon := p.next(":")
+	omitsFlowValue := table.Style&flow != 0 && isOmitted(value)
+	if explicit || !hasColon || omitsFlowValue {
 		table.Style |= irregular
 	}
 	member, err := p.value(value, depth)
-	member.Key, member.Entry, member.Name = text.Value, int32(entry), name.Value
+	member.Key, member.Name = text.Value, name.Value
+	member.Entry = int32(entry)
 	if key.Anchor != "" {
 		member.Style |= aliased
 	}

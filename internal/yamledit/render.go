@@ -19,7 +19,8 @@ func (w *writer) model(child, like *tree.Node) *tree.Node {
 		model = items[len(items)-1]
 	} else if members := like.Members(); model == nil && len(members) > 0 {
 		// A new string takes the quotes that its sibling has by choice.
-		if last := members[len(members)-1]; last.Is(tree.String) && child.Is(tree.String) && fitsPlain(last.Text, true) {
+		last := members[len(members)-1]
+		if last.Is(tree.String) && child.Is(tree.String) && fitsPlain(last.Text, true) {
 			model = last
 		}
 	}
@@ -75,7 +76,7 @@ func (w *writer) entry(parent, n, parentLike *tree.Node, indent string) string {
 }
 
 // blockValue returns what follows n's colon or dash on the same line, and the
-// lines after that.
+// lines after that. For a list under a key, these are "" and "- a\n- b\n".
 func (w *writer) blockValue(parent, n, like *tree.Node, indent string) (head, body string) {
 	gap := " "
 	if parent.Kind == tree.Array {
@@ -124,17 +125,22 @@ func (w *writer) flowEntry(parent, n, parentLike *tree.Node) string {
 // comment stands on the key's line.
 func comments(n *tree.Node) (above []string, beside string) {
 	above, beside = n.Comments()
-	if !fromYAML(n) || !isCollection(n) && n.Style&blockScalar == 0 || n.Style&(flow|alias) != 0 {
+	if !fromYAML(n) || !continuesBelowKey(n) {
 		return above, beside
 	}
 	end := n.Value.Start
 	if n.Style&blockScalar != 0 {
 		end = n.Value.End
 	}
-	if within := n.Source.CommentsIn(int(n.Entry), int(end)); len(within) > 0 && !strings.Contains(n.Source.Text[n.Entry:within[0].Start], "\n") {
+	within := n.Source.CommentsIn(int(n.Entry), int(end))
+	if len(within) > 0 && !strings.Contains(n.Source.Text[n.Entry:within[0].Start], "\n") {
 		return above, n.Source.Slice(within[0])
 	}
 	return above, ""
+}
+
+func continuesBelowKey(n *tree.Node) bool {
+	return n.Style&(flow|alias) == 0 && (isCollection(n) || n.Style&blockScalar != 0)
 }
 
 func fromYAML(n *tree.Node) bool { return n != nil && n.Source != nil && n.Source.Format == tree.YAML }

@@ -28,7 +28,8 @@ func resolve(n *tree.Node, y *yaml.Node) error {
 	case nil:
 		n.Kind, n.Text = tree.Null, ""
 	case string:
-		if n.Text = value; tree.CheckText(value) != nil {
+		n.Text = value
+		if tree.CheckText(value) != nil {
 			return n.Source.Errorf(int(n.Value.Start), "a binary value that is not UTF-8 text cannot be read")
 		}
 	case bool:
@@ -36,13 +37,18 @@ func resolve(n *tree.Node, y *yaml.Node) error {
 	case float64:
 		n.Kind, n.Text = tree.Float, floatText(value)
 		// The library rounds integers beyond 64 bits.
-		if digits := strings.TrimPrefix(y.Value, "-"); n.Style&tagged == 0 && digits[0] != '0' && strings.Trim(digits, "0123456789") == "" {
+		if n.Style&tagged == 0 && isDecimalInteger(y.Value) {
 			n.Kind, n.Text = tree.Int, y.Value
 		}
 	default:
 		n.Kind, n.Text = tree.Int, fmt.Sprint(value)
 	}
 	return nil
+}
+
+func isDecimalInteger(text string) bool {
+	digits := strings.TrimPrefix(text, "-")
+	return digits[0] != '0' && strings.Trim(digits, "0123456789") == ""
 }
 
 func floatText(f float64) string {

@@ -60,19 +60,21 @@ func newWriter(root *tree.Node) *writer {
 	return &writer{Buffer: splice.NewBuffer(root.Source), habits: learn(root), source: root.Source}
 }
 
+// marker matches the line that starts or ends a document.
 var marker = regexp.MustCompile(`(?m)^(---|\.\.\.)`)
 
 func (w *writer) document(root, want *tree.Node) error {
 	start, end := int(root.Value.Start), int(root.Value.End)
 	// With neither text nor a marker of its own, the document would give way to the next.
 	mayVanish := want.Kind == tree.Table && (marker.MatchString(w.Text[:start]) || !marker.MatchString(w.Text[end:]))
+	keepsLayout := !isBlock(root) || len(want.Children) > 0 || mayVanish
 	switch {
 	case len(root.Children) == 0 && tree.Equal(root, want):
 	case start == len(w.source.Text):
 		w.Insert(len(w.Text), w.lines(want, nil, ""))
 	case start == end:
 		w.Insert(w.LineStart(start), w.lines(want, nil, ""))
-	case isCollection(root) && root.Kind == want.Kind && (!isBlock(root) || len(want.Children) > 0 || mayVanish):
+	case isCollection(root) && root.Kind == want.Kind && keepsLayout:
 		return w.collection(root, want)
 	default:
 		if w.StartsLine(start) {
@@ -127,8 +129,9 @@ func (w *writer) changesLayout(parent, old, want *tree.Node) bool {
 	// An empty block collection can only be written in brackets, so these do not
 	// show that the author prefers them.
 	start, end := int(old.Value.Start), int(old.Value.End)
-	return isBlock(parent) && end-start == len("{}") && len(want.Children) > 0 && !isFlatList(want) &&
-		(strings.HasSuffix(w.Text[:start], ": ") || strings.HasSuffix(w.Text[:start], "- "))
+	followsKey := strings.HasSuffix(w.Text[:start], ": ") || strings.HasSuffix(w.Text[:start], "- ")
+	isPlaceholder := isBlock(parent) && end-start == len("{}") && followsKey
+	return isPlaceholder && len(want.Children) > 0 && !isFlatList(want)
 }
 
 func (w *writer) collection(old, want *tree.Node) error {
@@ -136,7 +139,8 @@ func (w *writer) collection(old, want *tree.Node) error {
 		if tree.Equal(old, want) {
 			return nil
 		}
-		return old.Position().Errorf(`cannot edit a table with a "?" key, or a flow table with a merge key, an omitted value or no braces`)
+		return old.Position().Errorf(
+			`cannot edit a table with a "?" key, or a flow table with a merge key, an omitted value or no braces`)
 	}
 	steps := tree.Align(old, want)
 	for _, step := range steps {
@@ -161,7 +165,8 @@ func (w *writer) collection(old, want *tree.Node) error {
 func checkUnshared(parent, n *tree.Node) error {
 	switch {
 	case n.Style&inherited != 0:
-		return parent.Position().Errorf("cannot edit %s here: a merge key takes it from the anchor on line %d", tree.Quote(n.Key), n.Position().Line)
+		return parent.Position().Errorf("cannot edit %s here: a merge key takes it from the anchor on line %d",
+			tree.Quote(n.Key), n.Position().Line)
 	case n.Style&aliased != 0:
 		return n.Position().Errorf("cannot edit this anchor: its aliases would change too")
 	case n.Style&alias != 0:

@@ -58,16 +58,20 @@ var notString = regexp.MustCompile(`(?i)^(~|null|y|n|yes|no|on|off|true|false|<<
 
 // fitsPlain reports whether every reader takes text without quotes for itself.
 func fitsPlain(text string, inFlow bool) bool {
-	if text == "" || strings.ContainsAny(text[:1], " ?:,[]{}#&*!|>'\"%@`") || strings.ContainsAny(text[len(text)-1:], " :") {
+	switch {
+	case text == "", startsWithSyntax(text), strings.ContainsAny(text[len(text)-1:], " :"):
+		return false
+	case strings.Contains(text, ": "), strings.Contains(text, " #"), strings.ContainsFunc(text, tree.NeedsEscape):
+		return false
+	case inFlow && strings.ContainsAny(text, "?:,[]{}"):
 		return false
 	}
-	for _, start := range []string{"- ", "---", "..."} {
-		if strings.HasPrefix(text, start) {
-			return false
-		}
-	}
-	return !strings.Contains(text, ": ") && !strings.Contains(text, " #") && !strings.ContainsFunc(text, tree.NeedsEscape) &&
-		(!inFlow || !strings.ContainsAny(text, "?:,[]{}")) && !notString.MatchString(strings.ReplaceAll(text, "_", ""))
+	return !notString.MatchString(strings.ReplaceAll(text, "_", ""))
+}
+
+func startsWithSyntax(text string) bool {
+	return strings.ContainsAny(text[:1], " ?:,[]{}#&*!|>'\"%@`") ||
+		strings.HasPrefix(text, "- ") || strings.HasPrefix(text, "---") || strings.HasPrefix(text, "...")
 }
 
 // fitsLiteral reports whether text has several lines and needs no more than "|" or "|-".
@@ -78,8 +82,10 @@ func fitsLiteral(text string) bool {
 }
 
 func literal(text, indent string) (head, body string) {
-	if head = " |"; !strings.HasSuffix(text, "\n") {
-		head, text = " |-", text+"\n"
+	head = " |"
+	if !strings.HasSuffix(text, "\n") {
+		head = " |-"
+		text += "\n"
 	}
 	var lines strings.Builder
 	for line := range strings.Lines(text) {
