@@ -42,8 +42,10 @@ func (c FileChange) diff() string {
 	offset, done := 0, 0
 	for _, hunk := range linediff.Hunks(splitLines(oldPlain), splitLines(newPlain)) {
 		start := offset + len(joinLines(oldLines, done, hunk.Start))
-		offset, done = start+len(joinLines(oldLines, hunk.Start, hunk.End)), hunk.End
-		edits = append(edits, udiff.Edit{Start: start, End: offset, New: joinLines(newLines, hunk.ReplStart, hunk.ReplEnd)})
+		offset = start + len(joinLines(oldLines, hunk.Start, hunk.End))
+		done = hunk.End
+		added := joinLines(newLines, hunk.ReplStart, hunk.ReplEnd)
+		edits = append(edits, udiff.Edit{Start: start, End: offset, New: added})
 	}
 	text, err := udiff.ToUnified(from, to, oldMasked, edits, udiff.DefaultContextLines)
 	if err != nil || text == "" {
@@ -66,12 +68,7 @@ func (list Findings) Describe(node fs.FS) string {
 	files := map[string][][]rune{}
 	excerpt := func(at Position) {
 		if _, ok := files[at.File]; !ok && at.Line > 0 {
-			content, _ := rootfs.ReadFile(node, at.File)
-			_, masked := secret.File(at.File, content)
-			files[at.File] = nil
-			for line := range strings.Lines(masked) {
-				files[at.File] = append(files[at.File], []rune(strings.Map(printable, strings.TrimRight(line, "\r\n"))))
-			}
+			files[at.File] = maskedLines(node, at.File)
 		}
 		if lines := files[at.File]; at.Line > 0 && at.Line <= len(lines) {
 			out.WriteString(pointAt(lines[at.Line-1], at))
@@ -95,6 +92,16 @@ func (list Findings) Describe(node fs.FS) string {
 		}
 	}
 	return out.String()
+}
+
+// maskedLines returns the lines of a file as they may be shown, or none if it cannot be read.
+func maskedLines(node fs.FS, name string) (lines [][]rune) {
+	content, _ := rootfs.ReadFile(node, name)
+	_, masked := secret.File(name, content)
+	for line := range strings.Lines(masked) {
+		lines = append(lines, []rune(strings.Map(printable, strings.TrimRight(line, "\r\n"))))
+	}
+	return lines
 }
 
 func printable(r rune) rune {

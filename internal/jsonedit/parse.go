@@ -1,7 +1,14 @@
 // Package jsonedit parses JSON into a tree and splices changes back into its text.
 //
 // It also reads what people put into JSON files and daemons may refuse, such as
-// comments and trailing commas, and records each as a quirk. It writes none of them.
+// comments and trailing commas, and records each as a quirk. It brings none of them
+// into a file that lacks it.
+//
+// Objects and arrays are edited entry by entry, and new text follows the author's
+// spacing. Setting b to 2 in the first line gives the second:
+//
+//	{"a":1 /* one */}
+//	{"a":1,"b":2 /* one */}
 package jsonedit
 
 import (
@@ -21,12 +28,14 @@ func Parse(source *tree.Source) (*tree.Node, error) {
 	if !utf8.ValidString(p.text) {
 		source.Note(tree.InvalidUTF8, invalidUTF8At(p.text))
 	}
-	if p.skipSpace(); p.at == len(p.text) {
+	p.skipSpace()
+	if p.at == len(p.text) {
 		source.Note(tree.NoValue, 0)
 		return p.arena.New(tree.Table), nil
 	}
 	root, err := p.value(1)
-	if p.skipSpace(); p.at < len(p.text) {
+	p.skipSpace()
+	if p.at < len(p.text) {
 		source.Note(tree.TrailingText, p.at)
 	}
 	return root, err
@@ -66,7 +75,8 @@ func (p *parser) skipSpace() byte {
 }
 
 func (p *parser) skipComment() bool {
-	start, rest := p.at, p.text[p.at:]
+	start := p.at
+	rest := p.text[start:]
 	if strings.HasPrefix(rest, "//") {
 		line, _, _ := strings.Cut(rest, "\n")
 		p.at += len(strings.TrimSuffix(line, "\r"))
@@ -117,13 +127,15 @@ func (p *parser) container(n *tree.Node, closer byte, depth int) (*tree.Node, er
 	if depth > tree.MaxDepth {
 		return nil, p.source.Errorf(p.at, "values nest deeper than the limit of %d", tree.MaxDepth)
 	}
-	for p.at++; p.skipSpace() != closer; {
+	p.at++
+	for p.skipSpace() != closer {
 		if err := p.entry(n, depth); err != nil {
 			return nil, err
 		}
 		if next := p.skipSpace(); next == ',' {
 			comma := p.at
-			if p.at++; p.skipSpace() == closer {
+			p.at++
+			if p.skipSpace() == closer {
 				p.source.Note(tree.TrailingComma, comma)
 			}
 		} else if next != closer {
@@ -132,12 +144,14 @@ func (p *parser) container(n *tree.Node, closer byte, depth int) (*tree.Node, er
 	}
 	p.at++
 	// A repeated key has taken the place of its first occurrence.
-	if byOffset := func(a, b *tree.Node) int { return int(a.Entry - b.Entry) }; !slices.IsSortedFunc(n.Children, byOffset) {
+	if !slices.IsSortedFunc(n.Children, byOffset) {
 		n = n.WithChildren(slices.SortedFunc(slices.Values(n.Children), byOffset))
 		n.Edited = false
 	}
 	return n, nil
 }
+
+func byOffset(a, b *tree.Node) int { return int(a.Entry - b.Entry) }
 
 // entry reads an item of an array or a member of an object.
 func (p *parser) entry(parent *tree.Node, depth int) error {
@@ -166,7 +180,8 @@ func (p *parser) entry(parent *tree.Node, depth int) error {
 	member.Key, member.Name, member.Entry = key, name, name.Start
 	if earlier := parent.Find(key); earlier >= 0 {
 		p.source.Note(tree.RepeatedKey, start)
-		member.Shadowed, parent.Children[earlier] = parent.Children[earlier], member
+		member.Shadowed = parent.Children[earlier]
+		parent.Children[earlier] = member
 	} else {
 		p.arena.Append(parent, member)
 	}
@@ -174,11 +189,14 @@ func (p *parser) entry(parent *tree.Node, depth int) error {
 }
 
 func (p *parser) quoted() (string, error) {
-	start, plain := p.at, true
+	start := p.at
+	// A plain string is ASCII without escapes, so its text is its value.
+	plain := true
 	end := start + 1
 	for ; end < len(p.text) && p.text[end] != '"' && p.text[end] != '\n'; end++ {
 		if c := p.text[end]; c == '\\' {
-			plain, end = false, end+1
+			plain = false
+			end++
 		} else if c < ' ' || c >= utf8.RuneSelf {
 			plain = false
 		}
@@ -186,7 +204,8 @@ func (p *parser) quoted() (string, error) {
 	if end >= len(p.text) || p.text[end] == '\n' {
 		return "", p.source.Errorf(start, "the string is not closed on its line")
 	}
-	if p.at = end + 1; plain {
+	p.at = end + 1
+	if plain {
 		return p.text[start+1 : end], nil
 	}
 	var text string
@@ -202,7 +221,8 @@ func (p *parser) literal() (*tree.Node, error) {
 		word = word[:end]
 	}
 	n := p.arena.New(tree.Int)
-	switch n.Text = word; {
+	n.Text = word
+	switch {
 	case word == "":
 		return nil, p.expected("a value")
 	case word == "true" || word == "false":
@@ -210,6 +230,7 @@ func (p *parser) literal() (*tree.Node, error) {
 	case word == "null":
 		n.Kind, n.Text = tree.Null, ""
 	case word[0] != '0' && strings.Trim(word, "0123456789") == "":
+		// Most numbers are plain digits, and need no further check.
 	case !json.Valid([]byte(word)):
 		return nil, p.source.Errorf(p.at, "not a number, true, false, null or a quoted string")
 	case strings.ContainsAny(word, ".eE"):

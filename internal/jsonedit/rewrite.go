@@ -29,6 +29,7 @@ type writer struct {
 	spreadLists bool
 }
 
+// learn takes the author's spacing from the first entry and the first list of scalars.
 func (w *writer) learn(root *tree.Node) {
 	if len(root.Children) == 0 {
 		return
@@ -38,8 +39,11 @@ func (w *writer) learn(root *tree.Node) {
 		w.step = strings.TrimPrefix(w.Indent(int(first.Entry)), w.Indent(int(root.Entry)))
 	}
 	if root.Kind == tree.Table {
-		if colon := w.Text[first.Name.End:first.Value.Start]; len(colon) <= len(" : ") && strings.Trim(colon, " ") == ":" {
-			w.colon, w.separator = colon, colon[strings.IndexByte(colon, ':')+1:]
+		colon := w.Text[first.Name.End:first.Value.Start]
+		if len(colon) <= len(" : ") && strings.Trim(colon, " ") == ":" {
+			w.colon = colon
+			// An author who puts no space after a colon puts none after a comma.
+			_, w.separator, _ = strings.Cut(colon, ":")
 		}
 	}
 	for _, leaf := range root.Leaves() {
@@ -50,17 +54,21 @@ func (w *writer) learn(root *tree.Node) {
 	}
 }
 
+func isContainer(n *tree.Node) bool { return n.Kind == tree.Array || n.Kind == tree.Table }
+
+// isFlatList judges a list by its first item.
 func isFlatList(n *tree.Node) bool {
-	return n.Kind == tree.Array && (len(n.Children) == 0 || n.Children[0].Kind < tree.Array)
+	return n.Kind == tree.Array && (len(n.Children) == 0 || !isContainer(n.Children[0]))
 }
 
 // spreads reports whether the container n takes several lines when it has the room.
 func (w *writer) spreads(n *tree.Node) bool { return w.spreadLists || !isFlatList(n) }
 
+// value turns old into want.
 func (w *writer) value(old, want *tree.Node) {
 	switch {
 	case tree.Equal(old, want):
-	case old.Kind == want.Kind && (old.Kind == tree.Array || old.Kind == tree.Table):
+	case old.Kind == want.Kind && isContainer(old):
 		w.container(old, want)
 	case w.StartsLine(int(old.Entry)):
 		w.Replace(int(old.Value.Start), int(old.Value.End), w.render(want, w.Indent(int(old.Entry)), true))
@@ -79,7 +87,8 @@ func (w *writer) container(old, want *tree.Node) {
 		}
 		// A key that goes must not uncover an earlier occurrence of itself.
 		for n := step.Old; n != nil; n = n.Shadowed {
-			items = append(items, splice.Item{Old: tree.Span{Start: n.Entry, End: n.Value.End}, Remove: step.New == nil})
+			entry := tree.Span{Start: n.Entry, End: n.Value.End}
+			items = append(items, splice.Item{Old: entry, Remove: step.New == nil})
 		}
 		if step.New != nil {
 			w.value(step.Old, step.New)
@@ -111,6 +120,7 @@ func (w *writer) newItem(parent, n *tree.Node) splice.Item {
 	return item
 }
 
+// render spells a new value, on one line unless spread is set.
 func (w *writer) render(n *tree.Node, indent string, spread bool) string {
 	var out strings.Builder
 	w.write(&out, n, indent, spread)
@@ -122,7 +132,8 @@ func (w *writer) write(out *strings.Builder, n *tree.Node, indent string, spread
 		out.WriteString(n.JSON())
 		return
 	}
-	brackets, inner := "[]", indent+w.step
+	inner := indent + w.step
+	brackets := "[]"
 	if n.Kind == tree.Table {
 		brackets = "{}"
 	}

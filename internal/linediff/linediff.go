@@ -1,4 +1,6 @@
 // Package linediff compares texts line by line.
+//
+// From the lines a, b, c to a, x, y, c there is one hunk: [1:2] becomes [1:3].
 package linediff
 
 import "github.com/aymanbagabas/go-udiff/lcs"
@@ -20,8 +22,10 @@ func Hunks(a, b []string) []Hunk {
 
 	var hunks []Hunk
 	next := Hunk{Start: head, ReplStart: head}
+	// matchAt ends the open hunk at a pair of equal lines, a[i] and b[j].
 	matchAt := func(i, j int) {
-		if next.End, next.ReplEnd = i, j; next.Start < i || next.ReplStart < j {
+		next.End, next.ReplEnd = i, j
+		if next.Start < i || next.ReplStart < j {
 			hunks = append(hunks, next)
 		}
 		next = Hunk{Start: i + 1, ReplStart: j + 1}
@@ -45,7 +49,8 @@ func shared(lines, other []string, head int) (found []string, places []int) {
 	}
 	for i := head; i < len(lines); i++ {
 		if present[lines[i]] {
-			found, places = append(found, lines[i]), append(places, i)
+			found = append(found, lines[i])
+			places = append(places, i)
 		}
 	}
 	return found, places

@@ -1,5 +1,9 @@
 // Package splice collects edits to a parsed text and applies them in one pass.
 // It knows about lines and bracketed lists, and about no format in particular.
+//
+// Every offset refers to the text as it was parsed, so one edit never moves another.
+// On "a = 1\n", Replace(4, 5, "22") and Insert(6, "b = 3\n") give "a = 22\nb = 3\n"
+// in either order.
 package splice
 
 import (
@@ -144,7 +148,8 @@ func (b *Buffer) skipComments(offset int) int {
 // lineAfter returns the start of the next line if only blanks and comments
 // stand between offset and there.
 func (b *Buffer) lineAfter(offset int) (int, bool) {
-	if offset = b.skipComments(offset); b.IsBlankLine(offset) {
+	offset = b.skipComments(offset)
+	if b.IsBlankLine(offset) {
 		return b.NextLine(offset), true
 	}
 	return offset, false

@@ -51,10 +51,12 @@ func (b *Buffer) EditList(list List, items []Item) {
 			e.old = append(e.old, item.Old)
 		}
 	}
-	if byOffset := func(x, y tree.Span) int { return cmp.Compare(x.Start, y.Start) }; !slices.IsSortedFunc(e.old, byOffset) {
+	byOffset := func(x, y tree.Span) int { return cmp.Compare(x.Start, y.Start) }
+	if !slices.IsSortedFunc(e.old, byOffset) {
 		slices.SortFunc(e.old, byOffset)
 		place := func(item Item) int32 { return cmp.Or(item.Old.End, list.Brackets.End) }
-		items = slices.SortedStableFunc(slices.Values(items), func(x, y Item) int { return cmp.Compare(place(x), place(y)) })
+		byPlace := func(x, y Item) int { return cmp.Compare(place(x), place(y)) }
+		items = slices.SortedStableFunc(slices.Values(items), byPlace)
 	}
 	e.learnStyle()
 
@@ -64,6 +66,7 @@ func (b *Buffer) EditList(list List, items []Item) {
 			lastKept = i
 		}
 	}
+	// New items wait in pending until the next entry that stays; previous is the last such.
 	var previous *Item
 	var pending []Item
 	for i, item := range items {
@@ -89,6 +92,7 @@ func (b *Buffer) EditList(list List, items []Item) {
 
 func (item Item) isNew() bool { return item.New != nil }
 
+// listEdit is one call of EditList. open and close are the offsets of the brackets.
 type listEdit struct {
 	*Buffer
 	List
@@ -117,11 +121,13 @@ func (e *listEdit) comma(entry tree.Span) (end int, ok bool) {
 	return int(entry.End), false
 }
 
+// remove deletes an entry with its comma, and with its line if it has that to itself.
 func (e *listEdit) remove(item Item, afterLastKept bool) {
 	start := int(item.Old.Start)
 	end, _ := e.comma(item.Old)
 	nextLine, endsLine := e.lineAfter(end)
-	switch startsLine := e.StartsLine(start); {
+	startsLine := e.StartsLine(start)
+	switch {
 	case startsLine && endsLine:
 		e.Delete(e.LineStart(start), nextLine)
 	case startsLine && afterLastKept && e.followsComma(start):
@@ -140,6 +146,7 @@ func (e *listEdit) followsComma(offset int) bool {
 	return e.Text[end-1] == ',' && len(e.source.CommentsIn(e.LineStart(end), end)) == 0
 }
 
+// insertBefore adds items before the first entry that stays.
 func (e *listEdit) insertBefore(first Item, items []Item) {
 	start := int(first.Old.Start)
 	if len(items) == 0 {
@@ -159,7 +166,8 @@ func (e *listEdit) insertAfter(kept Item, items []Item, more bool) {
 	afterComma, hasComma := e.comma(kept.Old)
 	if len(items) > 0 {
 		nextLine, endsLine := e.lineAfter(afterComma)
-		switch ownLine := e.StartsLine(start); {
+		ownLine := e.StartsLine(start)
+		switch {
 		case ownLine && endsLine:
 			e.Insert(nextLine, lines(items, e.Indent(start), more))
 			more = true

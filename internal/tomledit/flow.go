@@ -15,7 +15,8 @@ func (w *writer) flowValue(old, want *tree.Node) {
 		list := splice.List{Brackets: old.Value, Step: w.itemStep(), Separator: " "}
 		w.EditList(list, w.flowItems(nil, old, want, ""))
 	case old.Kind == tree.String && want.Kind == tree.String:
-		w.Replace(int(old.Value.Start), int(old.Value.End), quote(want.Text, w.Text[old.Value.Start] == '\''))
+		wasLiteral := w.Text[old.Value.Start] == '\''
+		w.Replace(int(old.Value.Start), int(old.Value.End), quote(want.Text, wasLiteral))
 	default:
 		w.Replace(int(old.Value.Start), int(old.Value.End), w.value(want))
 	}

@@ -1,6 +1,7 @@
 package tomledit
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/splice"
@@ -15,6 +16,7 @@ type habits struct {
 	tightEquals, tightSections, tightBraces, literalStrings, literalKeys vote
 }
 
+// vote counts the uses of a habit, less the uses of its opposite.
 type vote int
 
 func (v *vote) cast(yes bool) {
@@ -27,7 +29,7 @@ func (v *vote) cast(yes bool) {
 
 // learn watches the children of n, whose nearest header is section (nil at the top).
 func (h *habits) learn(text *splice.Buffer, n, section *tree.Node) {
-	var entry *tree.Node
+	hasKeyStep := false
 	for _, child := range n.Children {
 		name := child.Source.Slice(child.Name)
 		if name != "" && (name[0] == '\'' || name[0] == '"') {
@@ -43,8 +45,9 @@ func (h *habits) learn(text *splice.Buffer, n, section *tree.Node) {
 			}
 			h.learn(text, child, child)
 		case flow:
-			if entry == nil && n == section {
-				entry, h.keyStep = child, stepBetween(text, section, child)
+			if !hasKeyStep && n == section {
+				h.keyStep = stepBetween(text, section, child)
+				hasKeyStep = true
 			}
 			h.learnValue(child)
 			fallthrough
@@ -60,7 +63,8 @@ func (h *habits) learnValue(n *tree.Node) {
 	if n.Name != (tree.Span{}) {
 		h.tightEquals.cast(n.Value.Start == n.Name.End+1)
 	}
-	switch raw := n.Source.Slice(n.Value); {
+	raw := n.Source.Slice(n.Value)
+	switch {
 	case n.Kind == tree.String:
 		h.literalStrings.cast(raw[0] == '\'')
 	case n.Kind == tree.Table && len(n.Children) > 0:
@@ -68,6 +72,7 @@ func (h *habits) learnValue(n *tree.Node) {
 	}
 }
 
+// stepBetween returns how much further inner is indented than outer.
 func stepBetween(text *splice.Buffer, outer, inner *tree.Node) string {
 	step, _ := strings.CutPrefix(text.Indent(int(inner.Entry)), text.Indent(int(outer.Entry)))
 	return step
@@ -92,7 +97,8 @@ func (h *habits) key(name string) string {
 	if tree.IsBareKey(name) {
 		return name
 	}
-	return quote(name, h.literalKeys > 0 || h.literalKeys == 0 && h.literalStrings > 0)
+	// Where the keys show no preference, the strings decide.
+	return quote(name, cmp.Or(h.literalKeys, h.literalStrings) > 0)
 }
 
 func quote(s string, literal bool) string {
@@ -113,7 +119,8 @@ func (h *habits) value(n *tree.Node) string {
 	case tree.Array, tree.Table:
 		entries := make([]string, len(n.Children))
 		for i, child := range n.Children {
-			if entries[i] = h.value(child); n.Kind == tree.Table {
+			entries[i] = h.value(child)
+			if n.Kind == tree.Table {
 				entries[i] = h.key(child.Key) + h.equals() + entries[i]
 			}
 		}
@@ -138,7 +145,8 @@ func original(n *tree.Node) (string, bool) {
 	}
 	raw := n.Source.Slice(n.Value)
 	multilineString := strings.Contains(raw, `"""`) || strings.Contains(raw, "'''")
-	return raw, n.Kind == tree.Int || n.Kind == tree.Array && strings.Contains(raw, "\n") && !multilineString
+	multilineArray := n.Kind == tree.Array && strings.Contains(raw, "\n")
+	return raw, n.Kind == tree.Int || (multilineArray && !multilineString)
 }
 
 // styleOf returns how n was written, or 0 if it does not come from TOML.

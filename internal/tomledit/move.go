@@ -16,6 +16,7 @@ type moves struct {
 	carried map[int32]bool
 }
 
+// departure is a node that leaves its place.
 type departure struct {
 	node *tree.Node
 	// renamable is false where the section's place in the text has meaning.
@@ -26,7 +27,7 @@ func (m *moves) anyMoved() bool { return len(m.renamed)+len(m.carried) > 0 }
 
 // departure tells a node that moves from a copy of one that stays.
 func (w *writer) departure(n *tree.Node) (departure, bool) {
-	if n.Source != w.source || n.Style != flow && n.Style != header {
+	if n.Source != w.source || !hasOwnText(n.Style) {
 		return departure{}, false
 	}
 	if w.leaving == nil {
@@ -37,6 +38,7 @@ func (w *writer) departure(n *tree.Node) (departure, bool) {
 	return d, ok && d.node.Value == n.Value
 }
 
+// findLeaving records what old has and want lacks.
 func (w *writer) findLeaving(old, want *tree.Node, renamable bool) {
 	renamable = renamable && old.Kind == tree.Table
 	switch {
@@ -44,11 +46,12 @@ func (w *writer) findLeaving(old, want *tree.Node, renamable bool) {
 	case want.Is(old.Kind):
 		for _, step := range tree.Align(old, want) {
 			if step.Old != nil {
-				w.findLeaving(step.Old, step.New, renamable && (step.New != nil || want.Get(step.Old.Key) == nil))
+				isReordered := step.New == nil && want.Get(step.Old.Key) != nil
+				w.findLeaving(step.Old, step.New, renamable && !isReordered)
 			}
 		}
 	default:
-		if old.Style == flow || old.Style == header {
+		if hasOwnText(old.Style) {
 			w.leaving[old.Entry] = departure{old, renamable && old.Style == header}
 		}
 		for _, child := range old.Children {
@@ -70,7 +73,7 @@ func (w *writer) claim(n *tree.Node, s scope) *tree.Node {
 // comments returns the comments to write with n: those from another file, or
 // from the place that n is leaving.
 func (w *writer) comments(n *tree.Node) (above []string, beside string) {
-	if style := styleOf(n); style != 0 && style != flow && style != header {
+	if style := styleOf(n); style != 0 && !hasOwnText(style) {
 		return nil, ""
 	}
 	if n.Source == w.source {
@@ -81,8 +84,14 @@ func (w *writer) comments(n *tree.Node) (above []string, beside string) {
 	}
 	above, beside = n.Comments()
 	// Other formats allow characters in a comment that TOML does not.
-	if strings.ContainsFunc(strings.Join(above, "")+beside, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }) {
+	if strings.ContainsFunc(strings.Join(above, "")+beside, isControl) {
 		return nil, ""
 	}
 	return above, beside
 }
+
+// hasOwnText reports whether a node of this style is a line or a section, and not just
+// a part of its children's keys.
+func hasOwnText(style tree.Style) bool { return style == flow || style == header }
+
+func isControl(r rune) bool { return (r < ' ' && r != '\t') || r == 0x7f }

@@ -7,6 +7,9 @@
 //	a.b = 1      dotted: a's entries are lines in an outer section
 //	a = {b = 1}  flow: a is one value, like any array or scalar
 //	[[a]]        header list: each item of a has a section
+//
+// New text takes the style of its surroundings. Setting a.c to 2 adds the line
+// "a.c = 2" below "a.b = 1", and turns "a = {b = 1}" into "a = {b = 1, c = 2}".
 package tomledit
 
 import (
@@ -37,7 +40,8 @@ func Parse(source *tree.Source) (*tree.Node, error) {
 	p.tokens.Reset(append(p.tokens.Data()[:0], source.Text...))
 	root := p.arena.New(tree.Table)
 	root.Style = header
-	section, depth, end := root, 0, 0
+	section := root
+	var depth, end int
 	for p.tokens.NextExpression() {
 		var n *tree.Node
 		var err error
@@ -54,6 +58,7 @@ func Parse(source *tree.Source) (*tree.Node, error) {
 		end = int(n.Value.End)
 	}
 	if fault, ok := errors.AsType[*unstable.ParserError](p.tokens.Error()); ok {
+		// The highlight is a slice of the data, so their capacities give its offset.
 		return nil, source.Errorf(cap(p.tokens.Data())-cap(fault.Highlight), "%s", fault.Message)
 	}
 	p.skipSpace(end)
@@ -77,7 +82,8 @@ func (p *parser) skipSpace(offset int) int {
 			offset++
 		case '#':
 			comment, _, _ := strings.Cut(text[offset:], "\n")
-			p.source.Comments = append(p.source.Comments, tree.SpanOf(offset, offset+len(strings.TrimSuffix(comment, "\r"))))
+			end := offset + len(strings.TrimSuffix(comment, "\r"))
+			p.source.Comments = append(p.source.Comments, tree.SpanOf(offset, end))
 			offset += len(comment)
 		default:
 			return offset
@@ -101,7 +107,8 @@ func (p *parser) text(token *unstable.Node) string {
 	case raw[0] == '"':
 		for i := 0; i < len(raw); i++ {
 			if raw[i] == '\\' {
-				if i++; raw[i] == 'x' || raw[i] == 'e' {
+				i++
+				if raw[i] == 'x' || raw[i] == 'e' {
 					p.source.Note(tree.ShortEscape, int(token.Raw.Offset)+i-1)
 				}
 			}
@@ -115,7 +122,8 @@ func (p *parser) tooDeep(offset int) error {
 }
 
 func (p *parser) redefined(n *tree.Node, offset int) error {
-	return p.source.Errorf(offset, "%s is already defined, as %s on line %d", tree.FormatPath([]string{n.Key}), describe(n), n.Position().Line)
+	key := tree.FormatPath([]string{n.Key})
+	return p.source.Errorf(offset, "%s is already defined, as %s on line %d", key, describe(n), n.Position().Line)
 }
 
 func describe(n *tree.Node) string {
@@ -139,10 +147,13 @@ func (p *parser) newTable(parent *tree.Node, key *unstable.Node, entry int, styl
 }
 
 // header opens the table that a [header] or [[header]] at start names.
-func (p *parser) header(root *tree.Node, expression *unstable.Node, start int) (table *tree.Node, depth int, err error) {
-	parent, key := root, expression.Child()
-	for depth = 1; key.Next() != nil; key, depth = key.Next(), depth+1 {
-		switch child := parent.Get(p.text(key)); {
+func (p *parser) header(root *tree.Node, expression *unstable.Node, start int) (*tree.Node, int, error) {
+	parent := root
+	key := expression.Child()
+	depth := 1
+	for ; key.Next() != nil; key, depth = key.Next(), depth+1 {
+		child := parent.Get(p.text(key))
+		switch {
 		case depth >= tree.MaxDepth:
 			return nil, 0, p.tooDeep(start)
 		case child == nil:
@@ -157,34 +168,40 @@ func (p *parser) header(root *tree.Node, expression *unstable.Node, start int) (
 	}
 	end := int(spanOf(key).End)
 	end += strings.IndexByte(p.source.Text[end:], ']') + 1
-	switch table = parent.Get(p.text(key)); {
-	case expression.Kind == unstable.ArrayTable && (table == nil || table.Style == headerList):
+	table := parent.Get(p.text(key))
+	isItem := expression.Kind == unstable.ArrayTable
+	switch {
+	case isItem && (table == nil || table.Style == headerList):
 		list := table
 		if list == nil {
 			list = p.arena.New(tree.Array)
 			list.Style = headerList
 			p.adopt(parent, list, key, start)
 		}
-		table, end = p.newTable(list, key, start, header), end+1
+		table = p.newTable(list, key, start, header)
+		end += len("]")
 	case table == nil:
 		table = p.newTable(parent, key, start, header)
-	case expression.Kind != unstable.ArrayTable && table.Style == header && p.source.Slice(table.Value) != p.source.Text[start:end]:
+	case !isItem && table.Style == header && p.source.Slice(table.Value) != p.source.Text[start:end]:
 		// Some parsers know a header by its spelling.
 		p.source.Note(tree.ReopenedTable, start)
-	case expression.Kind == unstable.ArrayTable || table.Style != implicit && table.Style != dotted:
+	case isItem || (table.Style != implicit && table.Style != dotted):
 		return nil, 0, p.redefined(table, start)
 	case table.Style == dotted:
 		p.source.Note(tree.ReopenedTable, start)
 	}
-	table.Style, table.Entry, table.Name, table.Value = header, int32(start), spanOf(key), tree.SpanOf(start, end)
+	table.Style = header
+	table.Entry, table.Name, table.Value = int32(start), spanOf(key), tree.SpanOf(start, end)
 	return table, depth, nil
 }
 
 // keyValue adds an entry to a section or an inline table, and returns its value.
 func (p *parser) keyValue(parent *tree.Node, expression *unstable.Node, depth int) (*tree.Node, error) {
-	start, key := int(expression.Raw.Offset), expression.Value().Next()
+	start := int(expression.Raw.Offset)
+	key := expression.Value().Next()
 	for depth++; key.Next() != nil; key, depth = key.Next(), depth+1 {
-		switch child := parent.Get(p.text(key)); {
+		child := parent.Get(p.text(key))
+		switch {
 		case depth >= tree.MaxDepth:
 			return nil, p.tooDeep(start)
 		case child == nil:
@@ -192,7 +209,8 @@ func (p *parser) keyValue(parent *tree.Node, expression *unstable.Node, depth in
 		case child.Style == flow || child.Style == headerList:
 			return nil, p.redefined(child, start)
 		default:
-			if parent = child; child.Style != dotted {
+			parent = child
+			if child.Style != dotted {
 				p.source.Note(tree.ReopenedTable, start)
 			}
 		}
@@ -210,8 +228,14 @@ func (p *parser) keyValue(parent *tree.Node, expression *unstable.Node, depth in
 }
 
 var scalarKinds = [...]tree.Kind{
-	unstable.String: tree.String, unstable.Bool: tree.Bool, unstable.Integer: tree.Int, unstable.Float: tree.Float,
-	unstable.LocalDate: tree.Time, unstable.LocalTime: tree.Time, unstable.LocalDateTime: tree.Time, unstable.DateTime: tree.Time,
+	unstable.String:        tree.String,
+	unstable.Bool:          tree.Bool,
+	unstable.Integer:       tree.Int,
+	unstable.Float:         tree.Float,
+	unstable.LocalDate:     tree.Time,
+	unstable.LocalTime:     tree.Time,
+	unstable.LocalDateTime: tree.Time,
+	unstable.DateTime:      tree.Time,
 }
 
 func (p *parser) value(token *unstable.Node, start, depth int) (n *tree.Node, err error) {
@@ -229,7 +253,8 @@ func (p *parser) value(token *unstable.Node, start, depth int) (n *tree.Node, er
 		n.Value, n.Text = spanOf(token), p.text(token)
 		err = normalize(n)
 	}
-	n.Style, n.Entry = flow, int32(start)
+	n.Style = flow
+	n.Entry = int32(start)
 	return n, err
 }
 
@@ -254,7 +279,8 @@ func (p *parser) container(n *tree.Node, token *unstable.Node, start, depth int)
 		if err != nil {
 			return err
 		}
-		if next = skip(int(child.Value.End)); p.source.Text[next] == ',' {
+		next = skip(int(child.Value.End))
+		if p.source.Text[next] == ',' {
 			if n.Kind == tree.Table && token.Next() == nil {
 				p.source.Note(tree.InlineTrailingComma, next)
 			}

@@ -57,7 +57,10 @@ type scope struct {
 
 // under returns the scope of a section whose header has the given indentation.
 func (w *writer) under(s scope, indent string) scope {
-	return scope{path: s.path, headerIndent: indent + w.nestStep, indent: indent + w.keyStep, inList: s.inList, moved: s.moved}
+	s.prefix = ""
+	s.headerIndent = indent + w.nestStep
+	s.indent = indent + w.keyStep
+	return s
 }
 
 // table turns a header, implicit or dotted table into want.
@@ -70,7 +73,8 @@ func (w *writer) table(old, want *tree.Node, s scope) {
 	lines := linePlacer{writer: w, table: old, scope: s, after: -1}
 	keepsLines := false
 	var lastTable *tree.Node
-	var homeless strings.Builder
+	// An implicit table needs a header before it can have lines.
+	var needHeader strings.Builder
 	for _, step := range steps {
 		if n := step.Old; n != nil {
 			sections.passed++
@@ -86,7 +90,8 @@ func (w *writer) table(old, want *tree.Node, s scope) {
 			}
 			w.removed = append(w.removed, n)
 		}
-		switch style := w.styleFor(step.New, old, lastTable); {
+		style := w.styleFor(step.New, old, lastTable)
+		switch {
 		case step.New == nil:
 		case style == header:
 			inner := s
@@ -95,16 +100,17 @@ func (w *writer) table(old, want *tree.Node, s scope) {
 			}
 			sections.add(w.newSections(nil, step.New, inner))
 		case old.Style == implicit:
-			homeless.WriteString(w.newLines(step.New, style, w.under(s, s.headerIndent)))
+			needHeader.WriteString(w.newLines(step.New, style, w.under(s, s.headerIndent)))
 		default:
 			keepsLines = true
 			lines.add(step.New, style)
 		}
 	}
-	if homeless.Len() > 0 {
-		// A header after its children marks itself as one that its last key takes along.
+	if needHeader.Len() > 0 {
+		// The header goes after the sub-tables. By that place, tidyEmptied knows to
+		// remove it again with its last key.
 		sections.passed = len(old.Children)
-		sections.add([]string{s.headerIndent + "[" + strings.TrimSuffix(s.path, ".") + "]\n" + homeless.String()})
+		sections.add([]string{s.headerIndent + "[" + strings.TrimSuffix(s.path, ".") + "]\n" + needHeader.String()})
 	}
 	if lines.after >= 0 && !keepsLines && old.Style == header {
 		w.tidyEmptied(old, want, lines.after)
@@ -140,7 +146,8 @@ func (w *writer) update(old, want *tree.Node, s scope) bool {
 
 // list turns the items of a header list into want's.
 func (w *writer) list(old, want *tree.Node, s scope) {
-	s.inList, s.headerIndent = true, w.Indent(int(old.Entry))
+	s.inList = true
+	s.headerIndent = w.Indent(int(old.Entry))
 	sections := sectionPlacer{writer: w, parent: old, siblings: old.Children}
 	for _, step := range tree.Align(old, want) {
 		switch {
@@ -159,7 +166,7 @@ func (w *writer) list(old, want *tree.Node, s scope) {
 // styleFor chooses how to write n in parent, after the table sibling.
 func (w *writer) styleFor(n, parent, sibling *tree.Node) tree.Style {
 	switch {
-	case n == nil || styleOf(n) == flow || n.Kind != tree.Table && !n.IsTableList():
+	case n == nil, styleOf(n) == flow, n.Kind != tree.Table && !n.IsTableList():
 		return flow
 	case parent != nil && parent.Style == dotted:
 		return dotted
@@ -193,6 +200,7 @@ func (p *linePlacer) add(n *tree.Node, style tree.Style) {
 	p.Insert(at, p.newLines(n, style, p.scope))
 }
 
+// measure finds the table's indentation, and the place before its first line.
 func (p *linePlacer) measure() {
 	p.measured = true
 	children := p.table.Children
@@ -242,6 +250,7 @@ func (w *writer) newSections(sections []string, n *tree.Node, s scope) []string 
 	return sections
 }
 
+// newSection appends the section of a table or a list's item, and those of the tables under it.
 func (w *writer) newSection(sections []string, n *tree.Node, s scope, isItem bool) []string {
 	title := "[" + strings.TrimSuffix(s.path, ".") + "]"
 	if isItem {
@@ -264,7 +273,9 @@ func (w *writer) newSection(sections []string, n *tree.Node, s scope, isItem boo
 		}
 	}
 	above, beside := w.comments(n)
-	if isItem || lines.Len() > 0 || len(tables) == 0 || len(above) > 0 || beside != "" {
+	// A table of nothing but tables is implied by their headers.
+	isImplied := !isItem && lines.Len() == 0 && len(tables) > 0
+	if !isImplied || len(above) > 0 || beside != "" {
 		sections = append(sections, splice.Line(s.headerIndent, title, above, beside)+lines.String())
 	} else {
 		inner.headerIndent = s.headerIndent

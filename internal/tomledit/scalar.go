@@ -38,7 +38,11 @@ func normalize(n *tree.Node) error {
 	return nil
 }
 
-var timePattern = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)?(?:([Tt ]?)((?:[01]\d|2[0-3]):[0-5]\d)(:(?:[0-5]\d|60)(?:\.\d+)?)?([Zz]|[+-](?:[01]\d|2[0-3]):[0-5]\d)?)?$`)
+const hourAndMinute = `(?:[01]\d|2[0-3]):[0-5]\d`
+
+// timePattern captures the five parts of 1979-05-27 T 07:32 :00.5 +01:00.
+var timePattern = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)?` +
+	`(?:([Tt ]?)(` + hourAndMinute + `)(:(?:[0-5]\d|60)(?:\.\d+)?)?([Zz]|[+-]` + hourAndMinute + `)?)?$`)
 
 func normalizeTime(n *tree.Node) bool {
 	parts := timePattern.FindStringSubmatch(n.Text)
@@ -54,7 +58,8 @@ func normalizeTime(n *tree.Node) bool {
 		n.Text = clock + seconds
 		return separator == "" && zone == ""
 	}
-	if n.Text = date; clock != "" {
+	n.Text = date
+	if clock != "" {
 		n.Text += "T" + clock + seconds + strings.ToUpper(zone)
 	}
 	_, err := time.Parse(time.DateOnly, date)

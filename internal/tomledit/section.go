@@ -10,14 +10,13 @@ import (
 // linesEnd returns where the last line that n has in its parent's section ends,
 // or 0 if it has none there.
 func linesEnd(n *tree.Node) int {
-	end := 0
 	switch n.Style {
 	case flow:
-		end = int(n.Value.End)
+		return int(n.Value.End)
 	case dotted:
-		end = ownEnd(n)
+		return ownEnd(n)
 	}
-	return end
+	return 0
 }
 
 // ownEnd returns where a table's header or last line ends, whichever is later.
@@ -74,7 +73,8 @@ func (p *sectionPlacer) add(sections []string) {
 	}
 	for ; p.measured < p.passed; p.measured++ {
 		if end := int(sectionsSpan(p.siblings[p.measured]).End); end > p.end {
-			p.end, p.place = end, nil
+			p.end = end
+			p.place = nil
 		}
 	}
 	if p.place == nil {
@@ -105,6 +105,7 @@ func (p *sectionPlacer) findPlace() place {
 	return place{offset: len(p.Text)}
 }
 
+// commentedOut matches a line such as "# key = value".
 var commentedOut = regexp.MustCompile(`(?m)^[ \t]*#+[ \t]*[\w."'-]+[ \t]*=`)
 
 // afterSection returns the start of the line after end, or after the comments that
@@ -182,7 +183,8 @@ func (w *writer) tidyEmptied(old, want *tree.Node, end int) {
 		}
 		return
 	}
-	if len(want.Children) > 0 && !w.renamed[old] && old.Children[0].Entry < old.Entry && !w.hasComments(old) {
+	followsSubTables := len(old.Children) > 0 && old.Children[0].Entry < old.Entry
+	if followsSubTables && len(want.Children) > 0 && !w.renamed[old] && !w.hasComments(old) {
 		w.removeSection(old, int(old.Value.End))
 	}
 }

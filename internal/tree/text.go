@@ -16,7 +16,8 @@ func Quote(s string) string {
 	var b strings.Builder
 	b.WriteByte('"')
 	for _, r := range s {
-		switch short := strings.IndexRune("\"\\\n\r\t", r); {
+		short := strings.IndexRune("\"\\\n\r\t", r)
+		switch {
 		case short >= 0:
 			b.WriteByte('\\')
 			b.WriteByte(`"\nrt`[short])
@@ -33,7 +34,10 @@ func Quote(s string) string {
 // NeedsEscape reports whether some format refuses r in a quoted string, or reads
 // it as a line break.
 func NeedsEscape(r rune) bool {
-	return r < ' ' || r >= 0x7f && r <= 0x9f || r == 0x2028 || r == 0x2029 || r == 0xfeff || r == 0xfffe || r == 0xffff
+	const lineSeparator, paragraphSeparator, byteOrderMark = 0x2028, 0x2029, 0xfeff
+	isControl := r < ' ' || (r >= 0x7f && r <= 0x9f)
+	isNoCharacter := r == 0xfffe || r == 0xffff
+	return isControl || isNoCharacter || r == lineSeparator || r == paragraphSeparator || r == byteOrderMark
 }
 
 // IsBareKey reports whether TOML can spell key without quotes.
@@ -47,7 +51,8 @@ func IsBareKey(key string) bool {
 func FormatPath(path []string) string {
 	spelt := make([]string, len(path))
 	for i, key := range path {
-		if spelt[i] = key; !IsBareKey(key) {
+		spelt[i] = key
+		if !IsBareKey(key) {
 			spelt[i] = Quote(key)
 		}
 	}
@@ -83,23 +88,7 @@ func (n *Node) appendJSON(b []byte, sorted bool) []byte {
 	case Absent, Null:
 		return append(b, "null"...)
 	case Array, Table:
-		brackets, children := "[]", n.Children
-		if n.Kind == Table {
-			if brackets = "{}"; sorted {
-				children = slices.SortedFunc(slices.Values(children), func(x, y *Node) int { return strings.Compare(x.Key, y.Key) })
-			}
-		}
-		b = append(b, brackets[0])
-		for i, child := range children {
-			if i > 0 {
-				b = append(b, ',')
-			}
-			if n.Kind == Table {
-				b = append(append(b, Quote(child.Key)...), ':')
-			}
-			b = child.appendJSON(b, sorted)
-		}
-		return append(b, brackets[1])
+		return n.appendContainer(b, sorted)
 	case Bool, Int, Float:
 		if n.IsFinite() {
 			return append(b, n.Text...)
@@ -107,6 +96,29 @@ func (n *Node) appendJSON(b []byte, sorted bool) []byte {
 	case String, Time:
 	}
 	return append(b, Quote(n.Text)...)
+}
+
+func (n *Node) appendContainer(b []byte, sorted bool) []byte {
+	brackets := "[]"
+	if n.Kind == Table {
+		brackets = "{}"
+	}
+	children := n.Children
+	if sorted && n.Kind == Table {
+		byKey := func(x, y *Node) int { return strings.Compare(x.Key, y.Key) }
+		children = slices.SortedFunc(slices.Values(children), byKey)
+	}
+	b = append(b, brackets[0])
+	for i, child := range children {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		if n.Kind == Table {
+			b = append(append(b, Quote(child.Key)...), ':')
+		}
+		b = child.appendJSON(b, sorted)
+	}
+	return append(b, brackets[1])
 }
 
 // IsFinite reports whether n is anything but "inf", "-inf" or "nan".

@@ -51,27 +51,32 @@ func Userinfo(s string) []Span { return findUserinfo(s, nil, schemelessInValue) 
 func UserinfoInMessage(s string) []Span { return findUserinfo(s, quotedURL, schemelessInMessage) }
 
 const (
-	hostAndPort = `(?:[\w.-]+|\[[[:xdigit:]:.]+\])(?::\d{1,5})?`
+	ipv6        = `\[[[:xdigit:]:.]+\]`
+	address     = `(?:localhost|[\d.]{7,}|` + ipv6 + `)`
+	dottedName  = `(?:[\w-]+\.)+[\w-]+`
+	hostAndPort = `(?:[\w.-]+|` + ipv6 + `)(?::\d{1,5})?`
+	endOfHost   = `(?:$|[/\s]|\\?["',;)](?:$|\W))`
 	// variableName may precede a URL, as in HTTP_PROXY=http://proxy.
 	variableName = `(?:[\w.-]+=)*`
 	inQuotes     = `(?:[^"\\]|\\.)`
 )
 
 var (
+	// scheme takes in any opening quote, and JSON's way to write a slash.
 	scheme    = regexp.MustCompile(`"?` + variableName + `[\w+.-]*:\\?/\\?/`)
 	quotedURL = regexp.MustCompile(`^("` + inQuotes + `*)"(?:$|[\s,.:;=)\]}])`)
 
 	// plainHost starts a URL that has no userinfo. Most names with a port do not
 	// qualify: "ci:1234/" may be a user and the start of a password.
-	plainHost = regexp.MustCompile(`^(?:@|(?:(?:[\w-]+\.)+[\w-]+|(?:localhost|[\d.]{7,}|\[[[:xdigit:]:.]+\])(?::\d+)?)?` +
-		`(?:$|[/\s]|\\?["',;)](?:$|\W)))`)
+	plainHost = regexp.MustCompile(`^(?:@|(?:` + dottedName + `|` + address + `(?::\d+)?)?` + endOfHost + `)`)
 	// hostBeforeNext is a host, and then another URL or a flag.
 	hostBeforeNext = regexp.MustCompile(`(?:^|@)` + hostAndPort + `(?:/[^\s@"',]*)?[\s"',]+` +
 		`(?:--[a-z]{2}|` + variableName + `(?:https?|socks\w*|tcp|unix)://)`)
 	digest = regexp.MustCompile(`^@sha\d{3}:[[:xdigit:]]`)
 )
 
-// A proxy may be written without a scheme: me:password@proxy:3128.
+// A proxy may be written without a scheme: me:password@proxy:3128. Without
+// spaces it may be any word; with them it must start a value.
 var (
 	schemelessInValue = []*regexp.Regexp{
 		schemeless(`^|[\s"'=,]`, `\S`, `\s`), schemeless(`(?:^|\n)[\s#/-]*|["'=]|:\s+`, `.`, `\s`),
@@ -90,6 +95,7 @@ func schemeless(before, character, after string) *regexp.Regexp {
 	return regexp.MustCompile(`(?s)(?:` + before + `)([\w.%-]+:` + password + `)@` + hostAndPort + end)
 }
 
+// findUserinfo ends a URL with the group of quoted, if that is not nil and matches.
 func findUserinfo(s string, quoted *regexp.Regexp, withoutScheme []*regexp.Regexp) []Span {
 	last := lastAtSign(s)
 	if last < 0 {
@@ -98,7 +104,8 @@ func findUserinfo(s string, quoted *regexp.Regexp, withoutScheme []*regexp.Regex
 	var spans []Span
 	done := 0
 	for _, match := range scheme.FindAllStringIndex(s[:last], -1) {
-		start, end := match[1], len(s)
+		start := match[1]
+		end := len(s)
 		if start < done {
 			continue
 		}

@@ -148,7 +148,8 @@ func (w *writer) collection(old, want *tree.Node) error {
 			continue
 		}
 		if step.Old.Shadowed != nil {
-			return step.Old.Position().Errorf("cannot remove a key that an anchor would then supply through a merge key")
+			at := step.Old.Position()
+			return at.Errorf("cannot remove a key that an anchor would then supply through a merge key")
 		}
 		if err := checkUnshared(old, step.Old); err != nil {
 			return err
