@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -29,11 +30,13 @@ func mayNameSecret(s string) bool {
 	return slices.ContainsFunc(nameParts, func(part string) bool { return strings.Contains(s, part) })
 }
 
-// pattern finds secrets: they are what its groups capture.
-type pattern struct{ *regexp.Regexp }
+// pattern finds secrets: they are what its groups capture. It is compiled when first
+// used, since most programs never need it.
+type pattern struct{ compiled func() *regexp.Regexp }
 
 func anyOf(alternatives ...string) pattern {
-	return pattern{regexp.MustCompile(`(?im)` + strings.Join(alternatives, "|"))}
+	source := `(?im)` + strings.Join(alternatives, "|")
+	return pattern{sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })}
 }
 
 // find returns the secrets in s. It goes on from the end of each secret, not of
@@ -41,7 +44,7 @@ func anyOf(alternatives ...string) pattern {
 func (p pattern) find(s string) []tree.Span {
 	var spans []tree.Span
 	for from := 0; from < len(s); {
-		match := p.FindStringSubmatchIndex(s[from:])
+		match := p.compiled().FindStringSubmatchIndex(s[from:])
 		if match == nil {
 			break
 		}
@@ -51,12 +54,10 @@ func (p pattern) find(s string) []tree.Span {
 				continue
 			}
 			value := strings.TrimSuffix(s[from+group[0]:from+group[1]], "\r")
-			if harmless.MatchString(value) {
-				next = group[0]
-				continue
+			if !harmless.MatchString(value) {
+				spans = append(spans, tree.SpanOf(from+group[0], from+group[0]+len(value)))
 			}
 			next = group[1]
-			spans = append(spans, tree.SpanOf(from+group[0], from+group[0]+len(value)))
 		}
 		from += max(next, 1)
 	}
@@ -64,4 +65,4 @@ func (p pattern) find(s string) []tree.Span {
 }
 
 // harmless is a value that is a switch, empty or masked already.
-var harmless = regexp.MustCompile(`^\s*(?:` + Mask + `|(?:(?:true|false)["']?|""|''|)[\s,\]}]*$)`)
+var harmless = regexp.MustCompile(`^\s*(?:(?:true|false|` + Mask + `)["']?|""|'')?[\s,\]}]*$`)

@@ -23,7 +23,7 @@ var inMessage = anyOf(
 	`"(?:[\w.=/:?&-]*`+name+`=|`+flagName+` )`+inDoubleQuotes+`"`,
 	`'[\w.-]*`+name+`=`+inSingleQuotes+`'`,
 	// token=x
-	name+`["']?[ \t]*=[ \t]*(?:(true|false)\b|`+unquoted+`)`,
+	name+`["']?[ \t]*=[ \t]*(?:(true\b|false\b|`+Mask+`)|`+unquoted+`)`,
 	// "--token", "x" and --token x
 	flagName+`(?:\\?["'],[ \t]*|[ \t]+)`+quoted,
 	flagName+`[ \t]+([^\s-]\S*)`,
