@@ -218,6 +218,7 @@ var nodesWithPasswords = []struct {
 		`{"proxies": {"http-proxy": URL}, "log-driver": "splunk", "log-opts": {"splunk-token": PASSWORD}}`,
 		`{"registry-mirrors": [URL]}`, `{"insecure-registries": [URL]}`, `{"hosts": [URL]}`, `{"proxies": URL}`,
 		`{"exec-opts": [VARIABLE], "labels": [VARIABLE]}`, `{"dns": [VARIABLE]}`,
+		`{URL: 1}`, `{"log-opts": {URL: "a"}}`, `{"builder": {URL: 1}}`,
 		`{"runtimes": {"a": {"path": "/usr/bin/crun", "runtimeArgs": ["--token", PASSWORD, VARIABLE]}}}`,
 	}},
 	{docker.Daemon{Release: "28.5.2", Args: []string{"--http-proxy=RAW"}}, "/etc/docker/daemon.json", []string{
