@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 )
 
@@ -45,11 +46,11 @@ func (c *Config) SetCgroupDriver(driver string) error {
 	if driver != "systemd" && driver != "cgroupfs" {
 		return fmt.Errorf(`the cgroup driver %q is neither "systemd" nor "cgroupfs"`, driver)
 	}
-	if cmp.Or(c.CRI.DefaultRuntimeName, runcName) == runcName {
-		c.CRI.Runtime(runcName)
+	if cmp.Or(c.CRI.DefaultRuntimeName, schema.Runc) == schema.Runc {
+		c.CRI.Runtime(schema.Runc)
 	}
 	for _, runtime := range c.CRI.Runtimes {
-		if runtime != nil && isRuncShim(cmp.Or(runtime.Type, runcShim)) {
+		if runtime != nil && schema.IsRuncShim(cmp.Or(runtime.Type, schema.RuncShim)) {
 			runtime.Options.SystemdCgroup = new(driver == "systemd")
 		}
 	}
@@ -141,7 +142,7 @@ func (c *CRI) Runtime(name string) *Runtime {
 		c.Runtimes = map[string]*Runtime{}
 	}
 	if c.Runtimes[name] == nil {
-		c.Runtimes[name] = &Runtime{Type: runcShim}
+		c.Runtimes[name] = &Runtime{Type: schema.RuncShim}
 	}
 	return c.Runtimes[name]
 }

@@ -4,6 +4,10 @@ import (
 	"io/fs"
 	"reflect"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/distributions"
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/hosts"
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/loading"
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -54,6 +58,18 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 // default has another type. If neither has its type, it takes only SystemdCgroup.
 func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit { return d.engine().Ensure(in) }
 
+// Configure is [Update] on a node. change sees the declared settings that are in effect,
+// and the built-in runc. Each change goes to the file and table that decide it,
+// and is refused if it would not take effect or anything else would move. What a
+// change to Imports brings or takes away counts as asked for.
+//
+// change is called several times, each time with a fresh Config. For an owner, the first is that of
+// a node without files: what change sets there stays while this owner does, whoever wrote it.
+// The plan has a warning for each problem that the change brings about.
+func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
+	return loading.Configure(d.engine(), change)
+}
+
 // Rewrite is [Daemon.Ensure] for the text of the main file, with no node at hand.
 // It cannot see imports, the service or binaries.
 func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimeconfig.Findings, error) {
@@ -65,19 +81,14 @@ func (d Daemon) engine() engine.Daemon {
 }
 
 var driver = &engine.Driver{
-	Name: runtimeconfig.Containerd, Title: "containerd", Format: tree.TOML, Oldest: v1_6, Newest: newestKnown,
-	Codes: engine.Codes{
-		Syntax: codeSyntax, Unreadable: codeMissingConfig, WrongType: codeWrongType, BrokenService: codeServiceBroken,
-		UndefinedDefault: codeUndefinedDefault, UnknownFlags: codeUnknownFlags, UnknownRelease: codeUnknownRelease,
-		UntestedRelease: codeUntestedRelease, Unsupported: codeUnsupported, NoEffect: codeNoEffect,
-		SideEffect: codeSideEffect, Disclosure: codeDisclosure, FixSkipped: codeFixSkipped,
-	},
+	Name: runtimeconfig.Containerd, Title: "containerd", Format: tree.TOML, Oldest: schema.OldestRelease, Newest: schema.NewestRelease,
+	Codes: loading.Codes,
 	Protected: `root state snapshotter io.containerd.snapshotter.* proxy_plugins runtime_root discard_unpacked_layers
 		content_sharing_policy netns_mounts_under_state_dir
 		*address stream_server_port disable_tcp_service socket_path disable disable_connections
 		*tls* x509_* auth auths headers image_decryption uid gid iouid iogid`,
 	Anchors:     "version imports disabled_plugins required_plugins default_runtime_name runtimes systemd_cgroup systemdcgroup",
-	Predict:     predict,
-	Ensure:      ensure,
-	Provisioner: provisionerOf,
+	Predict:     func(l *engine.Launch) ([]engine.Prediction, error) { return loading.Predict(l, hosts.Advise) },
+	Ensure:      loading.Ensure,
+	Provisioner: distributions.Provisioner,
 }

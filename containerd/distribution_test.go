@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/loading"
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
@@ -54,13 +56,13 @@ func (n *distributed) refused(in runtimeconfig.Intent) runtimeconfig.Finding {
 }
 
 // loaded is what containerd makes of the files as they are, once the distribution has started.
-func (n *distributed) loaded() *prediction {
+func (n *distributed) loaded() *loading.Prediction {
 	n.Helper()
 	n.start(n)
-	var p *prediction
+	var p *loading.Prediction
 	n.plan("", n.daemon.engine().Run(func(l *engine.Launch) (*engine.Result, error) {
 		likeliest, err := l.Likeliest()
-		p, _ = likeliest.(*prediction)
+		p, _ = likeliest.(*loading.Prediction)
 		return nil, err
 	}))
 	require.Equal(n, runtimeconfig.Runs, p.Outcome, "%v", p.Faults)
@@ -87,10 +89,10 @@ func (n *distributed) requireLasts(in runtimeconfig.Intent) testnode.Files {
 
 	p := n.loaded()
 	for _, r := range in.Runtimes {
-		assert.Equal(n, r.Binary, p.runtimes().Get(r.Name, "options", "BinaryName").Str())
+		assert.Equal(n, r.Binary, p.Get(schema.RuntimesSetting).Get(r.Name, "options", "BinaryName").Str())
 		assert.Equal(n, r.Binary, predicted.Runtimes[r.Name].Binary)
 	}
-	assert.Equal(n, predicted.Default, p.get(defaultSetting).Str())
+	assert.Equal(n, predicted.Default, p.Get(schema.DefaultRuntimeSetting).Str())
 	if in.Default != "" {
 		assert.Equal(n, in.Default, predicted.Default)
 	}
@@ -100,7 +102,7 @@ func (n *distributed) requireLasts(in runtimeconfig.Intent) testnode.Files {
 	n.apply("owner", runtimeconfig.Revert(n.daemon))
 	reverted := n.loaded()
 	n.files = original
-	assert.Empty(n, tree.Moved(n.loaded().config, reverted.config))
+	assert.Empty(n, tree.Moved(n.loaded().Settings(), reverted.Settings()))
 	return applied
 }
 
@@ -153,16 +155,16 @@ func newK3s(t *testing.T, release, imports string, finds map[string]string) *dis
 			ExtraRuntimes map[string]runtime
 		}{SystemdCgroup: true, ExtraRuntimes: map[string]runtime{}}
 		for name, binary := range finds {
-			n.files[binary], data.ExtraRuntimes[name] = "#!/bin/sh\n", runtime{runcShim, binary}
+			n.files[binary], data.ExtraRuntimes[name] = "#!/bin/sh\n", runtime{schema.RuncShim, binary}
 		}
 		options, err := document.Parse("", []byte(n.files[k3sOption]), tree.YAML)
 		require.NoError(t, err)
 		if data.NodeConfig.DefaultRuntime = options.Root().Get("default-runtime").Str(); data.NodeConfig.DefaultRuntime != "" {
 			require.Contains(t, finds, data.NodeConfig.DefaultRuntime, "k3s does not start")
 		}
-		name, base := "config.toml.tmpl", strings.ReplaceAll(k3sBase2, "CRI", tree.Quote(pluginCRI))
+		name, base := "config.toml.tmpl", strings.ReplaceAll(k3sBase2, "CRI", tree.Quote(schema.PluginCRI))
 		if _, old := n.files[k3sFolder+name]; release >= "2" && !old {
-			name, base = "config-v3.toml.tmpl", strings.NewReplacer("CRI", tree.Quote(pluginCRIRuntime), "IMPORTS", imports).Replace(k3sBase3)
+			name, base = "config-v3.toml.tmpl", strings.NewReplacer("CRI", tree.Quote(schema.PluginCRIRuntime), "IMPORTS", imports).Replace(k3sBase3)
 		}
 		text, custom := n.files[k3sFolder+name]
 		if !custom {
@@ -244,11 +246,11 @@ func TestK3sPositionsAreOnDisk(t *testing.T) {
 }
 
 func TestK3sKeepsOtherPeoplesTemplate(t *testing.T) {
-	const theirs = "[plugins.\"" + pluginCRI + "\".containerd.runtimes.theirs]\nruntime_type = \"io.containerd.runsc.v1\""
+	const theirs = "[plugins.\"" + schema.PluginCRI + "\".containerd.runtimes.theirs]\nruntime_type = \"io.containerd.runsc.v1\""
 	for name, text := range map[string]string{
 		"extends the base": "{{- template \"base\" . -}}\r\n" + theirs,
-		"whole template":   strings.ReplaceAll(k3sBase2, "CRI", tree.Quote(pluginCRI)) + theirs + "\n",
-		"plain file":       "version = 2\n[plugins.\"" + pluginCRI + "\".containerd.runtimes.runc]\nruntime_type = \"" + runcShim + "\"\n" + theirs + "\n",
+		"whole template":   strings.ReplaceAll(k3sBase2, "CRI", tree.Quote(schema.PluginCRI)) + theirs + "\n",
+		"plain file":       "version = 2\n[plugins.\"" + schema.PluginCRI + "\".containerd.runtimes.runc]\nruntime_type = \"" + schema.RuncShim + "\"\n" + theirs + "\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := newK3s(t, "1.7.35", "", nil)
@@ -265,7 +267,7 @@ func TestK3sComesToDeclareTheRuntime(t *testing.T) {
 	n, in := newK3s(t, "1.7.35", "", finds), runtimeNamed("nvidia-cdi", gpuRuntime+".cdi")
 	n.apply("owner", n.daemon.Ensure(in))
 	finds["nvidia-cdi"] = gpuRuntime + ".cdi"
-	assert.True(t, n.loaded().runtimes().Get("nvidia-cdi", "options", "SystemdCgroup").True())
+	assert.True(t, n.loaded().Get(schema.RuntimesSetting).Get("nvidia-cdi", "options", "SystemdCgroup").True())
 	assert.True(t, n.plan("owner", n.daemon.Ensure(in)).Empty())
 }
 
@@ -275,7 +277,7 @@ func TestK3sDefaultChangesItsPlace(t *testing.T) {
 		in := runtimeNamed("kata", "/opt/kata")
 		in.Default = name
 		n.apply("owner", n.daemon.Ensure(in))
-		assert.Equal(t, name, n.loaded().get(defaultSetting).Str())
+		assert.Equal(t, name, n.loaded().Get(schema.DefaultRuntimeSetting).Str())
 	}
 }
 
@@ -292,9 +294,9 @@ func TestK3sOwnersLeaveInAnyOrder(t *testing.T) {
 			}
 			n.apply(order[0], runtimeconfig.Revert(n.daemon))
 			p := n.loaded()
-			assert.Len(t, p.runtimes().Members(), 4)
-			assert.Equal(t, "/opt/shared", p.runtimes().Get("shared", "options", "BinaryName").Str())
-			assert.Equal(t, order[1], p.get(defaultSetting).Str())
+			assert.Len(t, p.Get(schema.RuntimesSetting).Members(), 4)
+			assert.Equal(t, "/opt/shared", p.Get(schema.RuntimesSetting).Get("shared", "options", "BinaryName").Str())
+			assert.Equal(t, order[1], p.Get(schema.DefaultRuntimeSetting).Str())
 			n.apply(order[1], runtimeconfig.Revert(n.daemon))
 			n.start(n)
 			assert.Equal(t, original, n.files)
@@ -312,27 +314,27 @@ func TestK3sRefusesWhatWouldNotLast(t *testing.T) {
 		{Remove: []string{"nvidia"}},
 		{CDI: new(true)},
 	} {
-		assert.Equal(t, codeNotLasting, n.refused(in).Code)
+		assert.Equal(t, runtimeconfig.Code("containerd.not-lasting"), n.refused(in).Code)
 	}
 	in := runtimeNamed("kata", "/opt/kata")
 	in.CDI = new(true)
-	assert.True(t, n.plan("owner", n.daemon.Ensure(in)).Findings().Has(codeNotLasting))
+	assert.True(t, n.plan("owner", n.daemon.Ensure(in)).Findings().Has(runtimeconfig.Code("containerd.not-lasting")))
 
 	n.files["/etc/systemd/system/k3s.service"] = "[Service]\nExecStart=/usr/local/bin/k3s server --default-runtime nvidia\n"
-	assert.Equal(t, codeNotLasting, n.refused(runtimeconfig.Intent{Default: "runc"}).Code)
+	assert.Equal(t, runtimeconfig.Code("containerd.not-lasting"), n.refused(runtimeconfig.Intent{Default: "runc"}).Code)
 	delete(n.files, k3sFolder+"config.toml")
-	assert.Equal(t, codeUnknownRendering, n.refused(in).Code)
+	assert.Equal(t, runtimeconfig.Code("containerd.unknown-rendering"), n.refused(in).Code)
 }
 
 func TestLastingOnK0s(t *testing.T) {
 	const (
 		main, merged, ours = "/etc/k0s/containerd.toml", "/run/k0s/containerd-cri.toml", "/etc/k0s/containerd.d/zz-runtimeconfig.toml"
 		mark, glob         = "# k0s_managed=true\n", "imports = [\"/etc/k0s/containerd.d/*.toml\"]\n"
-		pause              = "[plugins.\"" + pluginCRI + "\"]\nsandbox_image = \"registry.example/pause\"\n"
+		pause              = "[plugins.\"" + schema.PluginCRI + "\"]\nsandbox_image = \"registry.example/pause\"\n"
 	)
 	// With containerd 1, k0s merges the drop-ins over the defaults itself.
 	merge := func(n *distributed) {
-		base := parseTOML(n, "version = 2\n"+pause+"containerd.runtimes.runc.runtime_type = \""+runcShim+"\"\n")
+		base := parseTOML(n, "version = 2\n"+pause+"containerd.runtimes.runc.runtime_type = \""+schema.RuncShim+"\"\n")
 		doc, err := base.Become(tree.DeepMerge(base.Root(), parseTOML(n, n.files[ours]).Root()))
 		require.NoError(t, err)
 		n.files[merged] = string(doc.Bytes())
@@ -363,9 +365,9 @@ func TestLastingOnMicroK8s(t *testing.T) {
   default_runtime_name = '${RUNTIME}'
 [plugins.CRI.containerd.runtimes.runc]
   runtime_type = '${RUNTIME_TYPE}'
-`, "CRI", tree.Quote(pluginCRI)),
+`, "CRI", tree.Quote(schema.PluginCRI)),
 	}, func(n *distributed) {
-		sed := strings.NewReplacer("${RUNTIME}", "runc", "${RUNTIME_TYPE}", runcShim, "${SNAP_DATA}", "/var/snap/microk8s/current")
+		sed := strings.NewReplacer("${RUNTIME}", "runc", "${RUNTIME_TYPE}", schema.RuncShim, "${SNAP_DATA}", "/var/snap/microk8s/current")
 		n.files[args+"containerd.toml"] = sed.Replace(n.files[args+"containerd-template.toml"])
 	}}
 	n.start(n)
@@ -384,13 +386,13 @@ func TestLastingOnEKS(t *testing.T) {
 			restarts := 0
 			n := &distributed{t, Daemon{Release: "1.7.35"}, testnode.Load(t, "eks-bootstrap-race"), func(n *distributed) {
 				n.files[eksSource] = strings.ReplaceAll(n.files[eksSource], "SANDBOX_IMAGE", "registry.example/eks/pause:3.5")
-				if n.files[eksSource] != n.files[defaultConfigPath] {
-					n.files[defaultConfigPath] = n.files[eksSource]
+				if n.files[eksSource] != n.files[schema.DefaultConfigPath] {
+					n.files[schema.DefaultConfigPath] = n.files[eksSource]
 					restarts++
 				}
 			}}
 			if n.files = testnode.Read(t, n.files.FS()); live != "" {
-				n.files[defaultConfigPath] = live
+				n.files[schema.DefaultConfigPath] = live
 			}
 			in := asDefault(runtimeNamed("kata", "/opt/SANDBOX_IMAGE"))
 			applied := n.requireLasts(in)
@@ -403,9 +405,9 @@ func TestLastingOnEKS(t *testing.T) {
 
 			// The script runs once, so nothing mends the copy that a revert leaves.
 			n.apply("owner", runtimeconfig.Revert(n.daemon))
-			assert.Equal(t, n.files[eksSource], n.files[defaultConfigPath])
+			assert.Equal(t, n.files[eksSource], n.files[schema.DefaultConfigPath])
 			n.apply("plain", runtimeconfig.Revert(n.daemon))
-			assert.Equal(t, testnode.Read(t, testnode.Load(t, "eks-bootstrap-race").FS())[defaultConfigPath], n.files[defaultConfigPath])
+			assert.Equal(t, testnode.Read(t, testnode.Load(t, "eks-bootstrap-race").FS())[schema.DefaultConfigPath], n.files[schema.DefaultConfigPath])
 		})
 	}
 }
@@ -419,12 +421,12 @@ func TestNoLastingEdit(t *testing.T) {
 		"AKS":          {"/opt/azure/containers/provision.sh": ""},
 	} {
 		t.Run(owner, func(t *testing.T) {
-			files[defaultConfigPath] = "version = 3\n"
+			files[schema.DefaultConfigPath] = "version = 3\n"
 			n := &distributed{T: t, daemon: Daemon{Release: "2.2.7"}, files: files}
 			assert.True(t, n.plan("owner", n.daemon.Ensure(runtimeconfig.Intent{Default: "runc"})).Empty())
 
 			f := n.refused(runtimeNamed("kata", "/opt/a: #b"))
-			assert.Equal(t, codeOwnedElsewhere, f.Code)
+			assert.Equal(t, runtimeconfig.Code("containerd.owned-elsewhere"), f.Code)
 			assert.Contains(t, f.Message, owner)
 			_, snippet, _ := strings.Cut(f.Remedy, "\n\n")
 			if path := map[string]string{"EKS AL2023": "spec containerd config", "Talos": "machine files 0 content"}[owner]; path != "" {
@@ -432,7 +434,7 @@ func TestNoLastingEdit(t *testing.T) {
 				require.NoError(t, err)
 				snippet = input.Root().Get(strings.Fields(path)...).Str()
 			}
-			runtimes := parseTOML(t, snippet).Root().Get(runtimesSetting[3]...)
+			runtimes := parseTOML(t, snippet).Root().Get(schema.RuntimesSetting[3]...)
 			assert.Equal(t, "/opt/a: #b", runtimes.Get("kata", "options", "BinaryName").Str())
 		})
 	}

@@ -31,8 +31,6 @@ func (h Hosts) Equal(other Hosts) bool {
 	return reflect.DeepEqual(h, other)
 }
 
-func (h *Hosts) all() []*Host { return append(slices.Clip(h.Mirrors), &h.Server) }
-
 // Host is a mirror or a server. A zero field is one that the file does not set.
 type Host struct {
 	URL string `json:"server,omitzero"`

@@ -15,6 +15,9 @@ import (
 
 const module = "github.com/goruntimeconfig/go-runtimeconfig"
 
+// containerdRooms holds the parts of package containerd.
+const containerdRooms = "containerd/internal/"
+
 // layers lists the packages from the top. Each imports only from rows below its own.
 var layers = [][]string{
 	{"examples"},
@@ -24,6 +27,9 @@ var layers = [][]string{
 	{"nvidia/nvml"},
 	{"nvidia"},
 	{"containerd", "docker", "crio", "cdi"},
+	{containerdRooms + "distributions", containerdRooms + "hosts"},
+	{containerdRooms + "loading", containerdRooms + "migration"},
+	{containerdRooms + "schema"},
 	{"internal/engine"},
 	{"runtimeconfig"},
 	{"internal"},
@@ -79,6 +85,28 @@ func TestImportLayers(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Go itself would let any package under containerd/ in, and the layers any that stands above.
+func TestOnlyContainerdImportsItsRooms(t *testing.T) {
+	const imports = `{{.ImportPath}} {{join .Imports " "}} {{join .TestImports " "}} {{join .XTestImports " "}}`
+	var rooms, entered []string
+	for _, line := range goList(t, "1", "-f", imports, "./...") {
+		paths := strings.Fields(line)
+		importer := relative(paths[0])
+		isRoom := strings.HasPrefix(importer, containerdRooms)
+		if isRoom {
+			rooms = append(rooms, importer)
+		}
+		for _, path := range paths[1:] {
+			if room := relative(path); strings.HasPrefix(room, containerdRooms) && !isRoom {
+				assert.Equal(t, "containerd", importer, "imports %s", room)
+				entered = append(entered, room)
+			}
+		}
+	}
+	require.NotEmpty(t, rooms)
+	assert.Equal(t, rooms, slices.Compact(slices.Sorted(slices.Values(entered))))
 }
 
 func TestSmallToImport(t *testing.T) {

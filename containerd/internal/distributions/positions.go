@@ -1,0 +1,56 @@
+package distributions
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// Relocate implements [engine.Provisioner].
+func (p provisioner) Relocate(upcoming fs.FS) func(*runtimeconfig.Position) {
+	inputs, _ := rootfs.Glob(p.Node, p.distribution.Input+"/*")
+	now, next := lineReader(p.Node), lineReader(upcoming)
+	return func(at *runtimeconfig.Position) {
+		predicted := next(at.File)
+		if at.Line < 1 || at.Line > len(predicted.lines) {
+			return
+		}
+		line := predicted.lines[at.Line-1]
+		for _, file := range slices.Concat([]string{at.File, p.distribution.Input}, inputs) {
+			if lines := now(file).lines; at.Line <= len(lines) && lines[at.Line-1] == line {
+				at.File = file
+				return
+			}
+			if numbers := now(file).numbers[line]; len(numbers) == 1 && len(predicted.numbers[line]) == 1 {
+				at.File, at.Line = file, numbers[0]
+				return
+			}
+		}
+		*at = runtimeconfig.Position{File: at.File}
+	}
+}
+
+// fileLines are a file's lines, and the numbers at which each text stands.
+type fileLines struct {
+	lines   []string
+	numbers map[string][]int
+}
+
+// lineReader reads each file once.
+func lineReader(node fs.FS) func(name string) fileLines {
+	files := map[string]fileLines{}
+	return func(name string) fileLines {
+		if _, ok := files[name]; !ok {
+			content, _ := rootfs.ReadFile(node, name)
+			file := fileLines{strings.Split(string(content), "\n"), map[string][]int{}}
+			for i, line := range file.lines {
+				file.numbers[line] = append(file.numbers[line], i+1)
+			}
+			files[name] = file
+		}
+		return files[name]
+	}
+}

@@ -1,0 +1,206 @@
+package distributions
+
+import (
+	"cmp"
+	"io/fs"
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/loading"
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// provisioner is a distribution that writes containerd's file itself.
+//
+// Where it does so at every start, a step runs on the files that the next start would
+// write. The difference is then carried into the distribution's input, and checked by
+// generating the files again.
+type provisioner struct {
+	*engine.Launch
+	distribution distro.Distribution
+}
+
+// Provisioner returns nil unless the main file is a distribution's.
+func Provisioner(l *engine.Launch) (engine.Provisioner, error) {
+	distribution, err := loading.Prepare(l)
+	if err != nil || distribution.Name == "" {
+		return nil, err
+	}
+	main, _ := rootfs.Resolve(l.Node, l.MainFile)
+	if theirs, _ := rootfs.Resolve(l.Node, distribution.ConfigPath); main != theirs {
+		return nil, nil
+	}
+	return provisioner{l, distribution}, nil
+}
+
+// Upcoming implements [engine.Provisioner].
+func (p provisioner) Upcoming() (fs.FS, []engine.Finding) {
+	g, err := p.distribution.Generator(p.Node, p.Release)
+	switch {
+	case err != nil:
+		return p.Node, []engine.Finding{p.unknownRendering(err).Warning()}
+	case g == nil:
+		return p.Node, nil
+	}
+	return p.showing(g.Render()), nil
+}
+
+// showing returns the node with other content in some files.
+func (p provisioner) showing(files map[string]*document.Document) fs.FS {
+	var shown engine.Result
+	for name, doc := range files {
+		shown.Writes = append(shown.Writes, engine.Restarting(name, doc.Bytes()))
+	}
+	return shown.After(p.Node)
+}
+
+func (p provisioner) unknownRendering(cause error) engine.Finding {
+	name := p.distribution.Name
+	return engine.Problem(codeUnknownRendering, tree.Position{File: p.MainFile},
+		"%s writes this file at every start, and what it will write is not known: %v", name, cause).
+		Do("Correct that, and let %s start once.", name)
+}
+
+// Carry implements [engine.Provisioner].
+func (p provisioner) Carry(step engine.Step) (*engine.Result, error) {
+	switch p.distribution.Method {
+	case distro.Elsewhere:
+		return p.refuseChanges(step)
+	case distro.Copy:
+		return p.carryToSource(step)
+	}
+	inputs := overlay.New(p.Node)
+	g, err := p.distribution.Generator(inputs, p.Release)
+	switch {
+	case err != nil:
+		return nil, engine.Refuse("no lasting edit can be worked out", p.unknownRendering(err))
+	case g == nil:
+		return step(p.Launch)
+	}
+	return p.carryToInput(g, inputs, step)
+}
+
+// carryToInput is for a generator that reads the node through inputs.
+func (p provisioner) carryToInput(g distro.Generator, inputs *overlay.Layer, step engine.Step) (*engine.Result, error) {
+	rendered := g.Render()
+	upcoming := p.showing(rendered)
+	result, err := step(p.On(upcoming))
+	if err != nil || result == nil {
+		return nil, err
+	}
+	edited := p.On(result.After(upcoming))
+	request := distro.Request{Want: map[string]*tree.Node{}}
+	for name := range rendered {
+		f, err := edited.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		if f.Doc == nil {
+			return nil, f.Fault
+		}
+		request.Want[name] = f.Doc.Root()
+		result.Writes = slices.DeleteFunc(result.Writes, func(w engine.Write) bool {
+			resolved, _ := rootfs.Resolve(upcoming, w.Name)
+			return resolved == f.Resolved
+		})
+	}
+	// The step may have edited a drop-in that the generator adds to as well.
+	result.ShowIn(inputs)
+	main := p.distribution.ConfigPath
+	request.Needs = pathsIn(request.Want[main], result.Relies)
+	writes, err := g.Carry(request)
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range writes {
+		result.Writes = append(result.Writes, p.inputWrite(w))
+	}
+	asked := tree.Moved(rendered[main].Root(), request.Want[main])
+	lost, err := p.notCarried(edited, result, asked)
+	if err != nil {
+		return nil, err
+	}
+	if lost == nil && writes == nil {
+		lost = asked
+	}
+	return result, p.reportLost(result, lost)
+}
+
+// pathsIn returns where a file keeps settings that are named as in schema.ModelLayout.
+func pathsIn(root *tree.Node, settings [][]string) (paths [][]string) {
+	layout, _, _ := schema.LayoutOf(root)
+	for _, setting := range settings {
+		if path := layout.Path(setting...); path != nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func (p provisioner) inputWrite(w distro.Write) engine.Write {
+	write := engine.Restarting(w.Path, w.Content)
+	write.Mode = p.ModeLike(p.MainFile, w.Path)
+	for _, need := range w.Needs {
+		write.Needs = append(write.Needs, need)
+	}
+	if w.Support != nil {
+		write.Supports = []runtimeconfig.Support{{Path: w.Support, For: w.Supported}}
+	}
+	return write
+}
+
+// notCarried returns what the next start would lack of the edited files, on some release.
+func (p provisioner) notCarried(edited *engine.Launch, result *engine.Result, asked []tree.Change) (lost []tree.Change, err error) {
+	wanted, err := edited.Targets()
+	if err != nil {
+		return nil, err
+	}
+	next, _, unknown, err := p.On(result.After(p.Node)).Upcoming()
+	if err != nil || unknown != nil {
+		return nil, cmp.Or(err, engine.Refuse("the edit would not last", unknown...))
+	}
+	isImports := func(c tree.Change) bool { return c.Path[0] == "imports" }
+	for _, want := range wanted {
+		differences, err := next.Departures(want)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range differences {
+			// k0s imports a new drop-in by its name.
+			if !isImports(c) || slices.ContainsFunc(asked, isImports) {
+				lost = append(lost, tree.Change{Path: want.(*loading.Prediction).Layout.Follow(c.Path, schema.ModelLayout), New: c.Old})
+			}
+		}
+	}
+	return lost, nil
+}
+
+// reportLost refuses the edit, unless only the CDI switch is lost beside runtimes.
+// k3s with containerd 1.7 has no place for it, and runtimes work without it.
+func (p provisioner) reportLost(result *engine.Result, lost []tree.Change) error {
+	d := p.distribution
+	var blocking []engine.Finding
+	for _, c := range lost {
+		f := engine.Problem(codeNotLasting, tree.Position{File: p.MainFile},
+			"%s cannot become %s: %s writes this file at every start, and no addition to its input sets that",
+			schema.ShortKey(c.Path), engine.Show(c.Path, c.New), d.Name).
+			Do("Set it by hand, in the flags or options of %[1]s or in its input, %[2]s, "+
+				"or use a release of %[1]s that imports drop-ins.", d.Name, d.Input)
+		enablesCDI := slices.Equal(c.Path, schema.EnableCDISetting[schema.ModelLayout]) && c.New.True()
+		if enablesCDI && slices.ContainsFunc(result.Relies, schema.IsInRuntimes) {
+			result.Findings = append(result.Findings, f.Warning())
+		} else {
+			blocking = append(blocking, f)
+		}
+	}
+	if blocking != nil {
+		return engine.Refuse("the edit would not last", blocking...)
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package hosts
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/loading"
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// defaultRoots are what an unset config_path stands for, in some releases.
+var defaultRoots = []string{"/etc/containerd/certs.d", "/etc/docker/certs.d"}
+
+// findRoots returns the folders that the daemon reads hosts.toml files from, once the
+// step that it also returns has run.
+func findRoots(l *engine.Launch) ([]string, engine.Step, error) {
+	likeliest, err := l.Likeliest()
+	if err != nil {
+		return nil, nil, err
+	}
+	p := likeliest.(*loading.Prediction)
+	if p.Unreadable {
+		return nil, nil, p.RefuseAsIs(p)
+	}
+	const reason = "a hosts.toml would have no effect"
+	configPath := declared(p, "registry", "config_path").Str()
+	roots := strings.Split(configPath, ":")
+	knowsRelease := p.Release != schema.AnyRelease
+	switch {
+	case hasEntries(p, "mirrors"):
+		return nil, nil, engine.Refuse(reason, engine.Problem(codeHostsUnread,
+			declared(p, "registry", "mirrors").Position(), "containerd reads no hosts.toml while registry.mirrors is set").
+			Do("Add the mirror to registry.mirrors, or move those to hosts.toml files and remove them."))
+	case configPath == "" && knowsRelease && readsDefaultRoots(p):
+		return defaultRoots, engine.InTurn(), nil
+	case configPath == "":
+		return defaultRoots[:1], setRoot(defaultRoots[0]), nil
+	case len(roots) == 1 || !usesTransferService(p):
+		return roots, setRoot(""), nil
+	case !knowsRelease:
+		return roots, setRoot("", listIsUnread(p).Warning()), nil
+	}
+	f := listIsUnread(p)
+	// Where the folders hold nothing yet, naming one changes no other pull.
+	if len(filesIn(l, roots, "*")) == 0 {
+		f = f.Fixed(setRoot(roots[0]))
+	}
+	return nil, nil, engine.Refuse(reason, f)
+}
+
+// setRoot returns the step that sets config_path. For "" the step only relies on the
+// setting, which then stays even if the owner that wrote it is reverted.
+func setRoot(root string, remarks ...engine.Finding) engine.Step {
+	want := func(p *loading.Prediction) (*tree.Node, error) {
+		if root == "" {
+			return p.Settings(), nil
+		}
+		return tree.Put(p.Settings(), schema.ConfigPathSetting[p.Layout], tree.NewString(root)), nil
+	}
+	return func(l *engine.Launch) (*engine.Result, error) {
+		return l.Solve(runtimeconfig.Exits, func(targets []engine.Prediction) (*engine.Request, error) {
+			r, err := loading.Request(targets, want)
+			if err == nil {
+				r.Relies = [][]string{schema.ConfigPathSetting[schema.ModelLayout]}
+				r.Remarks = func(engine.Prediction) []engine.Finding { return remarks }
+			}
+			return r, err
+		})
+	}
+}
+
+// Advise finds the hosts.toml files that CRI does not read.
+func Advise(p *loading.Prediction) []engine.Finding {
+	configPath := p.Get(schema.ConfigPathSetting).Str()
+	roots := strings.Split(cmp.Or(configPath, defaultRoots[0]), ":")
+	files := filesIn(p.Launch, roots, fileName)
+	if len(files) == 0 || p.Outcome != runtimeconfig.Runs {
+		return nil
+	}
+	var f engine.Finding
+	switch {
+	case len(roots) > 1 && usesTransferService(p):
+		f = listIsUnread(p).Warning()
+	case configPath == "" && !readsDefaultRoots(p):
+		// nerdctl and "ctr --hosts-dir" read that folder too, so the files may be theirs.
+		f = engine.Problem(codeHostsUnread, tree.Position{File: p.MainFile},
+			"config_path is unset, so the pulls of %s for pods read no hosts.toml", p.Title).
+			Do("If the files are meant for pods, set registry.config_path to %q, and have no registry.mirrors.", roots[0]).
+			Info()
+	default:
+		return nil
+	}
+	if p.Release == schema.AnyRelease {
+		f = f.Info()
+	}
+	for _, name := range files {
+		f.Related = append(f.Related, runtimeconfig.Position{File: name})
+	}
+	return []engine.Finding{f}
+}
+
+func listIsUnread(p *loading.Prediction) engine.Finding {
+	return engine.Problem(codeHostsUnread, tree.FirstPosition(declared(p, "registry", "config_path"), p.MainRoot()),
+		"the transfer service of %s takes the list in config_path for one folder, so pulls read no hosts.toml", p.Title).
+		Do("Name one folder, or set use_local_image_pull.")
+}
+
+// readsDefaultRoots reports whether pulls find hosts.toml files while config_path is unset.
+func readsDefaultRoots(p *loading.Prediction) bool {
+	return p.Follows(schema.HasDefaultHostsRoots) && !usesTransferService(p) && !hasEntries(p, "mirrors")
+}
+
+// transferServiceValues are the only values of these CRI settings that the transfer service can honour.
+var transferServiceValues = map[string]*tree.Node{
+	"use_local_image_pull":         tree.NewBool(false),
+	"discard_unpacked_layers":      tree.NewBool(false),
+	"image_pull_with_sync_fs":      tree.NewBool(false),
+	"disable_snapshot_annotations": tree.NewBool(true),
+	"max_concurrent_downloads":     tree.NewInt(3),
+}
+
+// usesTransferService reports whether CRI hands its pulls to that service. It pulls
+// by itself if it has a setting that the service lacks.
+func usesTransferService(p *loading.Prediction) bool {
+	for key, only := range transferServiceValues {
+		if value := declared(p, key); value != nil && !tree.Equal(value, only) {
+			return false
+		}
+	}
+	hasInlineRegistries := hasEntries(p, "mirrors") || hasEntries(p, "configs") || hasEntries(p, "auths")
+	return p.Follows(schema.PullsThroughTransfer) && !hasInlineRegistries
+}
+
+func hasEntries(p *loading.Prediction, table string) bool {
+	return len(declared(p, "registry", table).Members()) > 0
+}
+
+// declared returns a setting of CRI that the files give, or nil.
+func declared(p *loading.Prediction, setting ...string) *tree.Node {
+	key := p.Layout.Path(append([]string{"cri"}, setting...)...)
+	if key == nil {
+		return nil
+	}
+	return p.Settings().Get(key...)
+}

@@ -1,0 +1,160 @@
+package loading
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// decode returns what the daemon takes from n: the keys that it knows, in their
+// proper spelling. parent is the path of the table that n is in.
+func (p *Prediction) decode(n *tree.Node, f *schema.Field, parent []string) *tree.Node {
+	switch {
+	case f == nil || f.Kind == tree.Absent:
+		return n
+	case n.Kind != f.Kind:
+		p.failType(n, f.Kind, parent)
+		return nil
+	case len(n.Children) == 0 && f.Builtin == nil, n.Kind != tree.Table && n.Kind != tree.Array:
+		return n
+	case parent == nil:
+		parent = make([]string, 0, 10)
+	default:
+		parent = append(parent, n.Key)
+	}
+	if n.Kind == tree.Table && f.Builtin != nil && p.Follows(schema.Containerd2) {
+		n = tree.DeepMerge(f.Builtin, n).Named(n.Key)
+	}
+	if !f.IsGroup() {
+		return n.Map(func(child *tree.Node) *tree.Node { return p.decode(child, f.Each, parent) })
+	}
+	respelt := false
+	n = n.Map(func(member *tree.Node) *tree.Node {
+		known := f.Member(member.Key, p.release)
+		respelt = respelt || known != nil && known.Name != member.Key
+		switch {
+		case known == nil && !f.Open:
+			return nil
+		case known == nil || f.Unchecked:
+			return member
+		}
+		return p.decode(member, known, parent)
+	})
+
+	if respelt {
+		return p.respell(n, f)
+	}
+	return n
+}
+
+// respell gives the members of a table their proper spelling. Where several have
+// the same, containerd 1 takes its favourite. containerd 2 reads them in turn: in
+// the file's order at the top level, and sorted within a plugin's table.
+func (p *Prediction) respell(n *tree.Node, f *schema.Field) *tree.Node {
+	spellings := map[*schema.Field][]*tree.Node{}
+	for _, member := range n.Children {
+		known := f.Member(member.Key, p.release)
+		spellings[known] = append(spellings[known], member)
+	}
+	return n.Map(func(member *tree.Node) *tree.Node {
+		known := f.Member(member.Key, p.release)
+		rivals := slices.Clone(spellings[known])
+		switch {
+		case known == nil:
+			return member
+		case member != rivals[0]:
+			return nil
+		case p.Follows(schema.Containerd1):
+			slices.SortFunc(rivals, func(a, b *tree.Node) int { return known.SpellingRank(b.Key) - known.SpellingRank(a.Key) })
+		case f != schema.FileKeys && !slices.Contains(schema.FileKeys.Members, f):
+			slices.SortFunc(rivals, func(a, b *tree.Node) int { return strings.Compare(a.Key, b.Key) })
+		}
+		winner := rivals[len(rivals)-1]
+		if winner.Is(tree.Table) && p.Follows(schema.Containerd2) {
+			return tree.DeepMerge(rivals...).Named(known.Name)
+		}
+		for _, loser := range rivals[:len(rivals)-1] {
+			p.displaced = append(p.displaced, displacement{loser, winner, byOtherSpelling})
+		}
+		return winner.Named(known.Name)
+	})
+
+}
+
+func (p *Prediction) failType(n *tree.Node, want tree.Kind, parent []string) {
+	name := schema.ShortKey(append(slices.Clip(parent), n.Key))
+	if n.Key == "" {
+		name = "an item of " + schema.ShortKey(parent)
+	}
+	p.Exit(p.wrongType(codeWrongType, n, want, name))
+}
+
+func (p *Prediction) wrongType(code runtimeconfig.Code, n *tree.Node, want tree.Kind, name string) engine.Finding {
+	f := engine.Problem(code, n.Position(), "%s is %s, not %s", name, n.Kind, want).Do("Make it %s.", want)
+	if meant := retyped(n, want); meant != nil && n.Key != "" {
+		f = f.Fixed(p.Replace(n, meant))
+	}
+	return f
+}
+
+// retyped returns the one value of another kind that n can be meant as, or nil.
+func retyped(n *tree.Node, want tree.Kind) *tree.Node {
+	switch number, isNumber := (&tree.Node{Kind: tree.Int, Text: n.Str()}).Int(); {
+	case want == tree.Bool && (n.Str() == "true" || n.Str() == "false"):
+		return tree.NewBool(n.Text == "true")
+	case want == tree.Int && isNumber:
+		return tree.NewInt(number)
+	case want == tree.String && n.Is(tree.Int):
+		return tree.NewString(n.Text)
+	case want == tree.Array && n.Str() != "":
+		return tree.NewStrings([]string{n.Text})
+	}
+	return nil
+}
+
+// startPlugins gives each plugin its table, as the daemon does when it starts one.
+func (p *Prediction) startPlugins(config *tree.Node) *tree.Node {
+	known := p.schema.Member("plugins", p.release)
+	parent := append(make([]string, 0, 10), "plugins")
+	plugins := config.Get("plugins").Map(func(table *tree.Node) *tree.Node {
+		switch f := known.Member(table.Key, p.release); {
+		case f == nil && (known.Member(table.Key, schema.AnyRelease) != nil || schema.IsCRIPlugin(table.Key) || !strings.Contains(table.Key, ".")):
+			return nil
+		case p.disabler(table.Key) != nil:
+
+			return p.quietly().decode(table, f, parent)
+		default:
+			return p.decode(table, f, parent)
+		}
+	})
+
+	return p.adoptLegacyRuntimes(tree.Put(config, []string{"plugins"}, plugins))
+}
+
+// adoptLegacyRuntimes adds the built-in runtime where no table replaces it, and
+// those that containerd 1 makes of two deprecated tables.
+func (p *Prediction) adoptLegacyRuntimes(config *tree.Node) *tree.Node {
+	key := p.key(schema.RuntimesSetting)
+	if config.Get(key...) == nil {
+		config = tree.Put(config, key, p.schema.At(key, p.release).Builtin)
+	}
+	table := config.Get(key[:len(key)-1]...)
+	if legacy := table.Get("untrusted_workload_runtime"); legacy.Get("runtime_type").Str() != "" {
+		if rival := table.Get("runtimes", "untrusted"); rival != nil {
+			p.failCRI(engine.Problem(codeConflict, legacy.Position(), `untrusted_workload_runtime and the runtime "untrusted" are both declared`).
+				See(rival).Do("Remove untrusted_workload_runtime."))
+		}
+		config = tree.Put(config, p.key(schema.RuntimesSetting, "untrusted"), legacy)
+	}
+	if legacy := table.Get("default_runtime"); legacy.Get("runtime_type").Str() != "" {
+		name := *legacy.Get("runtime_type")
+		name.Text = "default"
+		p.displaced = append(p.displaced, displacement{table.Get("default_runtime_name"), legacy, byOtherLayout})
+		config = tree.Put(tree.Put(config, p.key(schema.RuntimesSetting, name.Text), legacy), p.key(schema.DefaultRuntimeSetting), &name)
+	}
+	return config
+}

@@ -1,0 +1,167 @@
+package loading
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// declaration is a value in a file, or a table that no key of this release matches.
+type declaration struct {
+	// order is the file's place among the layers.
+	order int
+	// nodes lead from the top of the file to the value, and path is their keys in their proper spelling.
+	nodes []*tree.Node
+	path  []string
+	// key is where the release keeps the setting, or nil.
+	key []string
+	// table describes what the value is in, and field the value itself.
+	table, field *schema.Field
+	inEffect     bool
+}
+
+func (d declaration) node() *tree.Node { return d.nodes[len(d.nodes)-1] }
+
+// unknown reports whether the release has no such key.
+func (d declaration) unknown() bool { return d.field == nil && d.table.IsGroup() && !d.table.Open }
+
+// declarations lists what the files declare, in order.
+func (p *Prediction) declarations() (all []declaration) {
+	inEffect := map[tree.Place]bool{}
+	for _, leaf := range p.config.Leaves() {
+		inEffect[leaf.Place()] = true
+	}
+	var visit func(d declaration)
+	visit = func(parent declaration) {
+		for _, member := range parent.node().Members() {
+			d := p.declare(parent, member)
+			if member.Is(tree.Table) && !d.unknown() {
+				visit(d)
+				continue
+			}
+			d.key, d.inEffect = schema.LayoutAt(d.path).Follow(d.path, p.Layout), inEffect[member.Place()]
+			if d.key != nil && member.Key == "bin_dir" && !p.Follows(schema.ConvertsBinDir) {
+				d.key[len(d.key)-1] = member.Key
+			}
+			all = append(all, d)
+		}
+	}
+	for i, l := range p.layers {
+		visit(declaration{order: i, nodes: []*tree.Node{l.root}, field: schema.FileKeys})
+	}
+	return all
+}
+
+func (p *Prediction) declare(parent declaration, member *tree.Node) declaration {
+	d := declaration{order: parent.order, nodes: append(slices.Clip(parent.nodes), member), table: parent.field}
+	number, name := p.release, member.Key
+	if schema.LayoutAt(parent.path) > p.Layout {
+		// The whole table is another release's, and so are its keys.
+		number = schema.NewestRelease
+	}
+	if d.field = d.table.Member(name, number); d.field != nil && d.table.IsGroup() {
+		name = d.field.Name
+	}
+	d.path = append(slices.Clip(parent.path), name)
+	if len(d.path) == 2 && d.path[0] == "plugins" {
+		d.field = schema.Keys(schema.LayoutAt(d.path)).Member("plugins", schema.AnyRelease).Member(schema.Version1PluginID(name), schema.AnyRelease)
+	}
+	return d
+}
+
+// Describe implements [engine.Prediction].
+func (p *Prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
+	declared := p.declarations()
+	loaded := &runtimeconfig.Effective{
+		Default: p.Get(schema.DefaultRuntimeSetting).Str(), Runtimes: map[string]runtimeconfig.LoadedRuntime{}, CDI: p.cdi(),
+		Socket: p.Absolute(cmp.Or(p.Get(schema.SocketSetting).Str(), schema.DefaultSocket)), Settings: p.explainSettings(declared),
+	}
+	for _, runtime := range p.runtimes().Members() {
+		loaded.Runtimes[runtime.Key] = runtimeconfig.LoadedRuntime{
+			Type:          runtime.Get("runtime_type").Str(),
+			Binary:        runtime.Get("options", "BinaryName").Str(),
+			SystemdCgroup: runtime.Get("options", "SystemdCgroup").True(),
+			Position:      runtimeconfig.Position(runtime.Position()),
+		}
+	}
+	for _, l := range p.layers {
+		if l.Fault == nil {
+			loaded.Files = append(loaded.Files, l.Name)
+		}
+	}
+	return loaded, p.advise(declared)
+}
+
+// explainSettings lists the values in effect, and the defaults that matter.
+func (p *Prediction) explainSettings(declared []declaration) (settings []runtimeconfig.Setting) {
+	lost := map[string][]runtimeconfig.Assignment{}
+	for _, d := range slices.Backward(declared) {
+		if !d.inEffect && !d.unknown() && d.key != nil {
+			name := tree.FormatPath(d.key)
+			lost[name] = append(lost[name], engine.Assign(d.key, d.node(), engine.OriginOf(d.node())))
+		}
+	}
+	defaults := p.defaults(p.schema, p.config)
+	if p.Follows(schema.CDIAlwaysOn) {
+		defaults = tree.Put(defaults, p.key(schema.EnableCDISetting), tree.NewBool(true))
+	}
+	for key, value := range tree.DeepMerge(defaults, p.config).Leaves() {
+		if value.IsZero() && p.schema.IsDeprecatedAt(key, p.release) {
+			continue
+		}
+		key = slices.Clone(key)
+		settings = append(settings, runtimeconfig.Setting{
+			Key:        key,
+			Aliases:    p.aliases(key, value),
+			Assignment: engine.Assign(key, value, p.originOf(key)),
+			Shadows:    lost[tree.FormatPath(key)],
+		})
+	}
+	slices.SortFunc(settings, func(a, b runtimeconfig.Setting) int { return slices.CompareFunc(a.Key, b.Key, strings.Compare) })
+	return settings
+}
+
+// defaults returns the built-in values of a table, and of the entries that config has in it.
+func (p *Prediction) defaults(f *schema.Field, config *tree.Node) *tree.Node {
+	table := tree.NewTable()
+	if !f.IsGroup() {
+		for _, entry := range config.Members() {
+			if f.Each.IsGroup() {
+				table.Append(p.defaults(f.Each, entry).Named(entry.Key))
+			}
+		}
+		return table
+	}
+	for _, m := range f.Members {
+		switch {
+		case f.Member(m.Name, p.release) != m, m.DeprecatedIn != nil && m.Kind == tree.Table:
+		case m.Kind == tree.Table:
+			table.Append(p.defaults(m, config.Get(m.Name)).Named(m.Name))
+		case m.Builtin != nil:
+			table.Append(m.Builtin)
+		}
+	}
+	return table
+}
+
+func (p *Prediction) aliases(key []string, value *tree.Node) (aliases []runtimeconfig.Path) {
+	// One folder and a list of it are the same default, though not the same value.
+	if value.Source == nil && strings.HasPrefix(value.Key, "bin_dir") {
+		return nil
+	}
+	for _, layout := range slices.Backward(schema.FileLayouts) {
+		if layout == p.Layout {
+			continue
+		}
+		alias := p.Layout.Counterpart(key, layout)
+		if alias != nil && !slices.Equal(alias, key) && (aliases == nil || !slices.Equal(alias, aliases[len(aliases)-1])) {
+			aliases = append(aliases, alias)
+		}
+	}
+	return aliases
+}

@@ -1,0 +1,212 @@
+package loading
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// Ensure turns an intent into a request of the releases on which it must hold.
+func Ensure(targets []engine.Prediction, in runtimeconfig.Intent) (*engine.Request, error) {
+	r, err := Request(targets, func(p *Prediction) (*tree.Node, error) { return p.fulfil(in) })
+	if err != nil {
+		return nil, err
+	}
+	r.Relies = reliedOn(in)
+	r.Remarks = func(after engine.Prediction) []engine.Finding { return after.(*Prediction).adviseOn(in) }
+	return r, nil
+}
+
+// fulfil returns the settings in effect once the intent is.
+func (p *Prediction) fulfil(in runtimeconfig.Intent) (*tree.Node, error) {
+	want := p.config
+	for _, r := range in.Runtimes {
+		runtime, err := p.wantedRuntime(r, want.Get(p.key(schema.RuntimesSetting)...))
+		if err != nil {
+			return nil, err
+		}
+		want = tree.Put(want, p.key(schema.RuntimesSetting, r.Name), runtime)
+	}
+	for _, name := range in.Remove {
+		if name == schema.Runc && p.Follows(schema.Containerd2) {
+			return nil, p.Unsupported("%s cannot do without its built-in runc", p.Title)
+		}
+		want = tree.Put(want, p.key(schema.RuntimesSetting, name), nil)
+	}
+	set := func(s schema.Setting, value *tree.Node) {
+		if !tree.Equal(p.Get(s), value) {
+			want = tree.Put(want, p.key(s), value)
+		}
+	}
+	if in.Default != "" {
+		set(schema.DefaultRuntimeSetting, tree.NewString(in.Default))
+	}
+	switch wantsCDI := in.CDI != nil && *in.CDI; {
+	case !p.Follows(schema.HasCDI):
+		// Where the release is unknown, newer ones stand beside this one.
+		if (wantsCDI || in.CDISpecDirs != nil) && p.Release != 0 {
+			return nil, p.Unsupported("%s has no CDI", p.Title)
+		}
+		return want, nil
+	case in.CDI == nil:
+	case !p.Follows(schema.CDIAlwaysOn):
+		set(schema.EnableCDISetting, tree.NewBool(wantsCDI))
+	case !wantsCDI:
+		return nil, p.Unsupported("%s cannot switch CDI off", p.Title)
+	}
+	if in.CDISpecDirs != nil {
+		set(schema.SpecDirsSetting, tree.NewStrings(in.CDISpecDirs))
+	}
+	return want, nil
+}
+
+// wantedRuntime returns the table of r, given the runtimes so far.
+func (p *Prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node) (*tree.Node, error) {
+	if len(r.Args) > 0 {
+		return nil, p.Unsupported("containerd passes no arguments to the runtime %q", r.Name)
+	}
+	table := runtimes.Get(r.Name)
+	// A runtime without a type runs no pod, so it is completed like a new one.
+	if schema.ShimOf(table) == "" {
+		inherited, err := p.inheritance(r, runtimes)
+		if err != nil {
+			return nil, err
+		}
+		table = tree.DeepMerge(inherited, cmp.Or(tree.Put(table, []string{"runtime_type"}, nil), inherited))
+	}
+	set := func(value *tree.Node, key ...string) {
+		if !tree.Equal(table.Get(key...), value) {
+			table = tree.Put(table, key, value)
+		}
+	}
+	if r.Type != "" {
+		set(tree.NewString(r.Type), "runtime_type")
+	}
+	if len(r.Annotations) > 0 {
+		patterns := table.Get("container_annotations").Strings()
+		for _, pattern := range r.Annotations {
+			if !slices.Contains(patterns, pattern) {
+				patterns = append(patterns, pattern)
+			}
+		}
+		set(tree.NewStrings(patterns), "container_annotations")
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Options)) {
+		value, err := model.Encode(r.Options[name])
+		if err != nil {
+			return nil, fmt.Errorf("runtime %q, option %q: %w", r.Name, name, err)
+		}
+		if known := schema.OptionKeys.Member(name, schema.NewestRelease); known != nil {
+			if name = known.Name; value.Type() != known.Kind && schema.IsRuncShim(schema.ShimOf(table)) {
+				return nil, fmt.Errorf("runtime %q: the option %s is %s, not %s", r.Name, name, value.Type(), known.Kind)
+			}
+		}
+		set(value, "options", name)
+	}
+	switch program := path.Base(r.Binary); {
+	case r.Binary == "":
+	case !strings.HasPrefix(program, engine.ShimPrefix):
+		set(tree.NewString(r.Binary), "options", "BinaryName")
+	case schema.IsRuncShim(schema.ShimOf(table)) && !strings.HasPrefix(program, engine.ShimPrefix+schema.Runc):
+		return nil, fmt.Errorf("runtime %q: %s is a shim, so give its type, such as io.containerd.spin.v2", r.Name, program)
+	case path.IsAbs(r.Binary):
+		set(tree.NewString(r.Binary), "runtime_path")
+	case r.Binary == engine.ShimProgram(schema.ShimOf(table)):
+		set(nil, "runtime_path")
+	default:
+		return nil, fmt.Errorf("runtime %q: the path of the shim %s is not absolute", r.Name, r.Binary)
+	}
+	return table, nil
+}
+
+// inheritance returns the settings that a new runtime starts from.
+func (p *Prediction) inheritance(r runtimeconfig.Runtime, runtimes *tree.Node) (*tree.Node, error) {
+	parents := []*tree.Node{p.defaultRuntime(), p.runtimes().Get(schema.Runc)}
+	if r.Inherit != "" {
+		if parents = []*tree.Node{runtimes.Get(r.Inherit)}; parents[0] == nil {
+			return nil, p.NoParent(r)
+		}
+	}
+	parents = slices.DeleteFunc(parents, func(parent *tree.Node) bool { return parent == nil || parent.Key == r.Name })
+	shim := r.Type
+	if shim == "" && len(parents) > 0 && (r.Inherit != "" || schema.IsRuncShim(schema.ShimOf(parents[0]))) {
+		shim = schema.ShimOf(parents[0])
+	}
+	shim = cmp.Or(shim, schema.RuncShim)
+
+	table := tree.NewTable(tree.NewString(shim).Named("runtime_type"))
+	kin := func(parent *tree.Node) bool { return cmp.Or(schema.ShimOf(parent), schema.RuncShim) == shim }
+	if i := slices.IndexFunc(parents, kin); i >= 0 {
+		table = tree.DeepMerge(p.heritable(parents[i], p.schema.At(p.key(schema.RuntimesSetting, r.Name), p.release), schema.IsRuncShim(shim)), table)
+	}
+	for _, parent := range parents {
+		if systemd, known := p.usesSystemd(parent); known {
+			var value *tree.Node
+			if systemd {
+				value = tree.NewBool(true)
+			}
+			return tree.Put(table, []string{"options", "SystemdCgroup"}, value), nil
+		}
+	}
+	return table, nil
+}
+
+// heritable returns n without defaults and, if knownOnly, without options that runc's shim lacks.
+func (p *Prediction) heritable(n *tree.Node, f *schema.Field, knownOnly bool) *tree.Node {
+	return n.Map(func(member *tree.Node) *tree.Node {
+		switch known := f.Member(member.Key, p.release); {
+		case known == nil && !knownOnly:
+			return member
+		case known == nil || known.IsDefault(member):
+			return nil
+		case known.IsGroup():
+			return p.heritable(member, known, knownOnly)
+		}
+		return member
+	})
+
+}
+
+// usesSystemd reports a runtime's cgroup driver, which is not known for another shim that does not state it.
+func (p *Prediction) usesSystemd(runtime *tree.Node) (systemd, known bool) {
+	option, shim := runtime.Get("options", "SystemdCgroup"), cmp.Or(schema.ShimOf(runtime), schema.RuncShim)
+	if shim == schema.LegacyShim && runtime.Get("options") == nil {
+		return p.config.Get("plugins", schema.PluginCRI, "systemd_cgroup").True(), true
+	}
+	return option.True(), runtime != nil && (option != nil || schema.IsRuncShim(shim))
+}
+
+// reliedOn returns the settings, in schema.ModelLayout, that an intent relies on whoever wrote them.
+func reliedOn(in runtimeconfig.Intent) (settings [][]string) {
+	runtime := func(below ...string) {
+		settings = append(settings, append(schema.RuntimesSetting[schema.ModelLayout], below...))
+	}
+	for _, r := range in.Runtimes {
+		runtime(r.Name)
+	}
+	if in.Default != "" {
+		settings = append(settings, schema.DefaultRuntimeSetting[schema.ModelLayout])
+		if in.Default != schema.Runc {
+			runtime(in.Default)
+		}
+	}
+	if len(settings) > 0 {
+		runtime(schema.Runc, "runtime_type")
+	}
+	if in.CDI != nil {
+		settings = append(settings, schema.EnableCDISetting[schema.ModelLayout])
+	}
+	if in.CDISpecDirs != nil {
+		settings = append(settings, schema.SpecDirsSetting[schema.ModelLayout])
+	}
+	return settings
+}

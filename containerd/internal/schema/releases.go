@@ -1,0 +1,101 @@
+package schema
+
+import (
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Releases is a set of releases: the numbers at which membership starts, stops,
+// starts again, and so on. Nil holds every release.
+type Releases []release.Number
+
+// AnyRelease is in every set.
+const AnyRelease release.Number = 0
+
+// Has reports whether n is in the set.
+func (r Releases) Has(n release.Number) bool {
+	passed := 0
+	for passed < len(r) && r[passed] <= n {
+		passed++
+	}
+	return r == nil || n == AnyRelease || passed%2 == 1
+}
+
+func since(first release.Number) Releases { return Releases{first} }
+func before(end release.Number) Releases  { return Releases{0, end} }
+
+var (
+	// OldestRelease is the first whose rules are known.
+	OldestRelease = release.Of(1, 6, 0)
+	v1_7          = release.Of(1, 7, 0)
+	v2_0          = release.Of(2, 0, 0)
+	v2_1          = release.Of(2, 1, 0)
+	v2_2          = release.Of(2, 2, 0)
+	v2_3          = release.Of(2, 3, 0)
+	v2_4          = release.Of(2, 4, 0)
+
+	// StandIns represent all releases when the node's is unknown, the newest first.
+	StandIns = []release.Number{
+		release.Of(2, 4, 2), release.Of(2, 3, 8), release.Of(2, 2, 7), release.Of(1, 7, 35), release.Of(1, 6, 20),
+	}
+	// NewestRelease is the last whose rules are known.
+	NewestRelease = StandIns[0]
+)
+
+// How files are read. The keys that each release has are in keys.go.
+var (
+	// Containerd1 matches four spellings of a key, and lets a later table replace
+	// a plugin's and a declared map the built-in one.
+	Containerd1 = before(v2_0)
+	Containerd2 = since(v2_0)
+
+	// The others convert old layouts after merging all files, if at all.
+	ConvertsEachFile = since(v2_3)
+	ConvertsBinDir   = since(v2_1)
+	// These discard the CRI runtime plugin's table when they convert the old one.
+	ConversionOverwrites = Releases{v2_0, release.Of(2, 0, 2)}
+
+	// The others read a newer version as version 2.
+	RefusesNewerVersion = Releases{release.Of(1, 6, 32), v1_7, release.Of(1, 7, 17)}
+	RefusesNewerDropIn  = Releases{v2_3, release.Of(2, 3, 5)}
+	// The others ask only for four parts.
+	DemandsPluginPrefix = Releases{v1_7, v2_0}
+
+	GlobsFromWorkingDirectory = Releases{0, release.Of(1, 6, 29), v1_7, release.Of(1, 7, 16)}
+
+	AcceptedQuirks = map[tree.QuirkKind]Releases{
+		tree.ByteOrderMark:       Containerd1,
+		tree.ReopenedTable:       Containerd1,
+		tree.InlineNewline:       {0, v2_0, v2_4},
+		tree.InlineTrailingComma: since(v2_4),
+		tree.ShortEscape:         since(v2_4),
+		tree.TimeWithoutSeconds:  since(v2_4),
+	}
+)
+
+// What the daemon does with the settings.
+var (
+	HasCDI      = since(v1_7)
+	CDIAlwaysOn = since(v2_4)
+
+	// HasDefaultHostsRoots read hosts.toml files for their own pulls while config_path is unset.
+	HasDefaultHostsRoots = since(v2_2)
+	// PullsThroughTransfer hand pulls to the transfer service, unless a setting needs a local pull.
+	PullsThroughTransfer = since(v2_1)
+
+	presetsConfigPath     = Releases{v2_2, release.Of(2, 2, 2)}
+	CrashesOnZeroPeriod   = before(v2_4)
+	RefusesStrayArguments = since(v2_4)
+)
+
+// NativeLayout returns the newest config version that a release reads, which is
+// also the layout that it converts the others to.
+func NativeLayout(n release.Number) Layout {
+	switch {
+	case n >= v2_3:
+		return 4
+	case n >= v2_0:
+		return 3
+	}
+	return 2
+}
