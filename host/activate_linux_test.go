@@ -71,6 +71,20 @@ func TestRollingBackKeepsAnEditMadeMeanwhile(t *testing.T) {
 	}
 }
 
+func TestRollingBackKeepsANewFileThatSomeoneHasAddedTo(t *testing.T) {
+	const theirs = "ours = true\nextra = 1\n"
+	root := openRoot(t, sampleNode().Dir(t))
+	reject := func(context.Context, runtimeconfig.Activation) error {
+		overwrite(t, root, dropIn, theirs)
+		return errRejected
+	}
+	result, err := root.Change(t.Context(), "me", &ApplyOptions{Activate: reject}, write(dropIn, "ours = true\n"))
+	assert.ErrorContains(t, err, `except ["`+dropIn+`"]`)
+	assert.NotErrorIs(t, err, ErrRolledBack)
+	assert.Equal(t, restart, result.Pending)
+	assert.Equal(t, theirs, read(t, root, dropIn))
+}
+
 func TestADaemonThatStaysDownIsReportedAndBlocksNoLaterRun(t *testing.T) {
 	root := openRoot(t, sampleNode().Dir(t))
 	before := snapshot(t, root)

@@ -60,12 +60,15 @@ func TestAMissingArgumentIsNamed(t *testing.T) {
 }
 
 func TestImportersCanDiffTheDataTypes(t *testing.T) {
+	plan, err := runtimeconfig.NewPlan(openRoot(t, t.TempDir()), "me")
+	require.NoError(t, err)
 	node := func(unit string) *Node {
-		return &Node{Unit: unit, Findings: runtimeconfig.Findings{{Code: codeDaemonUnused}}}
+		return &Node{Daemon: docker.Daemon{Release: "28.0.0"}, Unit: unit,
+			Findings: runtimeconfig.Findings{{Code: codeDaemonUnused}}}
 	}
 	for _, pair := range [][2]any{
 		{node("a"), node("b")},
-		{Result{Recovered: true}, Result{}},
+		{Result{Plan: plan}, Result{}},
 		{ApplyOptions{Node: node("a")}, ApplyOptions{Node: node("b")}},
 		{WatchOptions{ApplyOptions: ApplyOptions{Timeout: 1}}, WatchOptions{}},
 		{DiscoverOptions{Release: "2.0.0"}, DiscoverOptions{}},

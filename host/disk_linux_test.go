@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -151,6 +152,14 @@ func TestAFolderThatIsAMountPointIsTheLastPlaceToStage(t *testing.T) {
 		if err := probeUnnamedFiles(root); err != nil {
 			t.Skip("no unnamed files here:", err)
 		}
+		before := snapshot(t, root)
+		plan, err := runtimeconfig.NewPlan(root, "me", write(dropIn, "a = 1\n"))
+		require.NoError(t, err)
+		failSteps(root, map[string]error{"stage " + dropIn: errno, "write " + dropIn: syscall.ENOSPC})
+		_, err = root.Apply(t.Context(), plan, nil)
+		require.ErrorIs(t, err, syscall.ENOSPC)
+		require.Empty(t, cmp.Diff(before, snapshot(t, root)))
+
 		renamed := false
 		root.beforeStep = func(op, name string) error {
 			if op == "stage" {
@@ -159,7 +168,7 @@ func TestAFolderThatIsAMountPointIsTheLastPlaceToStage(t *testing.T) {
 			renamed = renamed || op+" "+name == "replace "+dropIn
 			return nil
 		}
-		_, err := root.Change(t.Context(), "me", nil, write(dropIn, "a = 1\n"))
+		_, err = root.Apply(t.Context(), plan, nil)
 		require.NoError(t, err)
 		assert.Equal(t, "-rw-r--r-- a = 1\n", snapshot(t, root)[dropIn])
 		assert.False(t, renamed, "a new file has no name until it is whole")
@@ -188,6 +197,32 @@ func TestWhereAFileMayBeStaged(t *testing.T) {
 	} {
 		assert.Equal(t, want, disk{state: stateFolder}.stagingFolders(name), name)
 	}
+}
+
+// No test can cut the power, so this one checks the order of steps that survives that.
+func TestEachChangeIsSyncedBeforeTheNext(t *testing.T) {
+	root := openRoot(t, sampleNode().Dir(t))
+	var steps []string
+	root.beforeStep = func(op, name string) error {
+		if op != "open" && path.Base(name) != stagingName {
+			steps = append(steps, op+" "+name)
+		}
+		return nil
+	}
+	_, err := root.Change(t.Context(), "me", nil, everyAction()...)
+	require.NoError(t, err)
+	next := func(step string, offset int) string {
+		require.Contains(t, steps, step)
+		return steps[slices.Index(steps, step)+offset]
+	}
+	for _, name := range []string{journalFile, dropIn, specFile, mainFile} {
+		assert.Equal(t, "sync "+name, next("replace "+name, -1))
+		assert.Equal(t, "sync "+path.Dir(name), next("replace "+name, +1))
+	}
+	for _, folder := range []string{stateFolder, path.Dir(dropIn), path.Dir(specFile)} {
+		assert.Equal(t, "sync "+path.Dir(folder), next("mkdir "+folder, +1))
+	}
+	assert.Equal(t, "sync "+path.Dir(oldFile), next("remove "+oldFile, +1))
 }
 
 func TestAFolderThatCannotBeSyncedIsNoFailure(t *testing.T) {

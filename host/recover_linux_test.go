@@ -164,6 +164,24 @@ func TestAPendingRestartWaitsForARunThatCanMakeIt(t *testing.T) {
 	assert.Len(t, daemon.activations, 1)
 }
 
+func TestAPendingRestartThatFailsHasNothingToRollBackOnceOthersHaveWritten(t *testing.T) {
+	node := &Node{Unit: "daemon.service"}
+	root := killedWhileActivating(t, node)
+	_, err := root.Change(t.Context(), "other", nil, write("/etc/other.toml", "a = 1\n"))
+	require.NoError(t, err)
+	want := outsideState(snapshot(t, root))
+
+	daemon := &fakeDaemon{root: root, rejects: "ours"}
+	opts := daemon.options()
+	opts.Node = node
+	_, err = root.Change(t.Context(), "", opts)
+	require.ErrorIs(t, err, errRejected)
+	assert.NotErrorIs(t, err, ErrRolledBack)
+	assert.Len(t, daemon.activations, 1)
+	assert.Empty(t, cmp.Diff(want, outsideState(snapshot(t, root))))
+	assert.False(t, recoverOnly(t, root, opts).Recovered, "the failure blocks no later run")
+}
+
 func TestARestartThatKilledItsCallerIsCheckedAndNotRepeated(t *testing.T) {
 	node := &Node{Unit: "daemon.service"}
 	for rejects, want := range map[string]string{"": newMain, "ours": oldMain} {
@@ -216,9 +234,11 @@ func TestAJournalThatCannotBeReadStopsEverything(t *testing.T) {
 		``:                                   "corrupt",
 		`{"version": 1, "pha`:                "corrupt",
 		`{"version": 1, "phase": "singing"}`: "corrupt",
-		`{"version": 1, "phase": "writing", "files": [null]}`:             "corrupt",
-		`{"version": 1, "phase": "writing", "files": [{"path": "../x"}]}`: "corrupt",
-		`{"version": 2, "files": 7}`:                                      "newer",
+		`{"version": 1, "phase": "writing", "files": [null]}`:                "corrupt",
+		`{"version": 1, "phase": "writing", "files": [{"path": "../x"}]}`:    "corrupt",
+		`{"version": 1, "phase": "writing", "files": [{"path": "/"}]}`:       "corrupt",
+		`{"version": 1, "phase": "writing", "files": [{"path": "/a/../x"}]}`: "corrupt",
+		`{"version": 2, "files": 7}`:                                         "newer",
 	} {
 		files := sampleNode()
 		files[journalFile] = text
