@@ -69,8 +69,9 @@ func (a activator) pendingFor(plan *runtimeconfig.Plan) ([]pendingActivation, er
 			return nil, err
 		}
 	}
+	hasDaemon := a.Node.checkDaemon() == nil
 	// A reload is a SIGHUP, of which containerd dies.
-	cannotReload := a.Node.hasDaemon() && a.Node.Daemon.Name() == runtimeconfig.Containerd
+	cannotReload := hasDaemon && a.Node.Daemon.Name() == runtimeconfig.Containerd
 	return []pendingActivation{{
 		unit:         a.unit,
 		Restart:      plan.Activation() == runtimeconfig.Restart || cannotReload,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -51,8 +52,8 @@ type Result struct {
 // [runtimeconfig.ErrStale] if that, or another writer, has changed something that
 // the plan read. An empty plan with nothing to recover touches nothing.
 func (r *Root) Apply(ctx context.Context, plan *runtimeconfig.Plan, opts *ApplyOptions) (Result, error) {
-	if plan == nil {
-		return Result{}, errNilPlan
+	if err := argument.NotNil("plan", plan); err != nil {
+		return Result{}, err
 	}
 	return r.transact(ctx, opts, func() (*runtimeconfig.Plan, error) { return plan, nil })
 }

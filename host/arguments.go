@@ -4,17 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"reflect"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 )
 
-// The errors for an argument that is missing.
-var (
-	errNoRoot     = fmt.Errorf("%w: the root is nil, or does not come from host.Open", fs.ErrInvalid)
-	errNilContext = fmt.Errorf("%w: the context is nil", fs.ErrInvalid)
-	errNilPlan    = fmt.Errorf("%w: the plan is nil", fs.ErrInvalid)
-	errNilNode    = fmt.Errorf("%w: the node is nil", fs.ErrInvalid)
-	errNilDaemon  = fmt.Errorf("%w: the node's Daemon is nil", fs.ErrInvalid)
-)
+var errNoRoot = fmt.Errorf("%w: the root is nil, or does not come from host.Open", fs.ErrInvalid)
 
 // isZero reports whether r is nil or was not made by Open.
 func (r *Root) isZero() bool { return r == nil || r.dir == nil }
@@ -24,13 +18,13 @@ func (r *Root) checkCall(ctx context.Context) error {
 	if r.isZero() {
 		return errNoRoot
 	}
-	if ctx == nil {
-		return errNilContext
-	}
-	return nil
+	return argument.NotNil("ctx", ctx)
 }
 
-// hasDaemon is also false for a nil pointer in the interface, such as a nil *docker.Daemon.
-func (n *Node) hasDaemon() bool {
-	return n != nil && reflect.Indirect(reflect.ValueOf(n.Daemon)).IsValid()
+// checkDaemon fails if the node or its daemon is nil.
+func (n *Node) checkDaemon() error {
+	if err := argument.NotNil("node", n); err != nil {
+		return err
+	}
+	return argument.NotNil("node.Daemon", n.Daemon)
 }

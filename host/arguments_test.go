@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"testing"
 
@@ -33,7 +34,7 @@ func TestAMissingArgumentIsNamed(t *testing.T) {
 	names := func(argument string, calls map[string]error) {
 		t.Helper()
 		for method, err := range calls {
-			assert.ErrorIs(t, err, fs.ErrInvalid, method)
+			assert.Equal(t, argument == "the root", errors.Is(err, fs.ErrInvalid), method)
 			assert.ErrorContains(t, err, argument+" is nil", method)
 		}
 	}
@@ -50,21 +51,23 @@ func TestAMissingArgumentIsNamed(t *testing.T) {
 		})
 	}
 	var noContext context.Context
-	names("the context", callsWithContext(noContext, root, plan))
-	names("the plan", map[string]error{"Apply": errorOf(root.Apply(t.Context(), nil, nil))})
-	names("the node", map[string]error{"Diagnose": errorOf(root.Diagnose(nil, nil))})
-	names("the node's Daemon", map[string]error{
+	names("argument ctx", callsWithContext(noContext, root, plan))
+	names("argument plan", map[string]error{"Apply": errorOf(root.Apply(t.Context(), nil, nil))})
+	names("argument node", map[string]error{"Diagnose": errorOf(root.Diagnose(nil, nil))})
+	names("argument node.Daemon", map[string]error{
 		"Diagnose":            errorOf(root.Diagnose(&Node{}, nil)),
 		"Diagnose of pointer": errorOf(root.Diagnose(&Node{Daemon: (*docker.Daemon)(nil)}, nil)),
 	})
 }
 
 func TestImportersCanDiffTheDataTypes(t *testing.T) {
-	plan, err := runtimeconfig.NewPlan(openRoot(t, t.TempDir()), "me")
+	plan, err := runtimeconfig.NewPlan(openRoot(t, t.TempDir()), "me", func(d *runtimeconfig.Draft) error {
+		return d.Write("/a.toml", []byte("a = 1\n"), runtimeconfig.WriteOptions{})
+	})
 	require.NoError(t, err)
 	node := func(unit string) *Node {
-		return &Node{Daemon: docker.Daemon{Release: "28.0.0"}, Unit: unit,
-			Findings: runtimeconfig.Findings{{Code: codeDaemonUnused}}}
+		findings := runtimeconfig.Findings{{Code: codeDaemonUnused}}
+		return &Node{Daemon: docker.Daemon{Release: "28.0.0"}, Unit: unit, Findings: findings}
 	}
 	for _, pair := range [][2]any{
 		{node("a"), node("b")},

@@ -26,13 +26,11 @@ type DiagnoseOptions struct {
 // adds the findings that take more than one daemon's files: those of discovery,
 // disagreements with the kubelet, CDI specs, and the GPU driver and toolkit.
 func (r *Root) Diagnose(node *Node, opts *DiagnoseOptions) (*runtimeconfig.Effective, error) {
-	switch {
-	case r.isZero():
+	if r.isZero() {
 		return nil, errNoRoot
-	case node == nil:
-		return nil, errNilNode
-	case !node.hasDaemon():
-		return nil, errNilDaemon
+	}
+	if err := node.checkDaemon(); err != nil {
+		return nil, err
 	}
 	loaded, err := node.Daemon.Inspect(r)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/docker"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -70,6 +71,24 @@ func TestWhoOwnsWhatIsNew(t *testing.T) {
 			assert.Equal(t, test.secret, ownershipOf(t, root, secretFile))
 			assert.Equal(t, fs.ModeDir|0o755|test.parentMode, stat(t, root, path.Dir(dropIn)).Mode())
 		})
+	}
+}
+
+// A rootless daemon must be able to read it.
+func TestAFileThatIsPrivateOnlyForItsSecretIsStillTheUsers(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give files away")
+	}
+	const config = "/etc/docker/daemon.json"
+	const text = `{"proxies": {"http-proxy": "http://me:hunter2@proxy.example"}}`
+	guard := func(d *runtimeconfig.Draft) error { d.Guard(docker.Daemon{}); return nil }
+	for _, folder := range []ownership{{1000, 2000}, {0, os.Getegid()}} {
+		root := openRoot(t, testnode.Files{"/etc/docker/other": ""}.Dir(t))
+		require.NoError(t, os.Chown(root.path+path.Dir(config), folder.UID, folder.GID))
+		_, err := root.Change(t.Context(), "me", nil, guard, write(config, text))
+		require.NoError(t, err)
+		assert.Equal(t, fs.FileMode(0o600), stat(t, root, config).Mode())
+		assert.Equal(t, folder, ownershipOf(t, root, config))
 	}
 }
 

@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"io/fs"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,16 +20,15 @@ func TestAMissingArgumentIsNamed(t *testing.T) {
 		_, askErr := Ask(ctx, root, node)
 		_, driftErr := Drift(ctx, root, node)
 		for call, err := range map[string]error{"Ask": askErr, "Drift": driftErr, "Check": Check(root, node)(ctx)} {
-			assert.ErrorIs(t, err, fs.ErrInvalid, call)
 			assert.ErrorContains(t, err, argument+" is nil", call)
 		}
 	}
 	var noContext context.Context
 	node := &host.Node{Daemon: docker.Daemon{}}
-	names(noContext, root, node, "the context")
+	names(noContext, root, node, "argument ctx")
 	names(t.Context(), nil, node, "the root")
 	names(t.Context(), &host.Root{}, node, "the root")
-	names(t.Context(), root, nil, "the node")
-	names(t.Context(), root, &host.Node{}, "the node's Daemon")
-	names(t.Context(), root, &host.Node{Daemon: (*docker.Daemon)(nil)}, "the node's Daemon")
+	names(t.Context(), root, nil, "argument node")
+	names(t.Context(), root, &host.Node{}, "argument node.Daemon")
+	names(t.Context(), root, &host.Node{Daemon: (*docker.Daemon)(nil)}, "argument node.Daemon")
 }

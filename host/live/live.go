@@ -21,15 +21,15 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
-	"reflect"
 	"time"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -76,13 +76,11 @@ func Ask(ctx context.Context, root *host.Root, node *host.Node) (*Status, error)
 
 // checkArguments returns an error that names the first argument that is missing.
 func checkArguments(ctx context.Context, root *host.Root, node *host.Node) error {
-	switch {
-	case ctx == nil:
-		return fmt.Errorf("%w: the context is nil", fs.ErrInvalid)
-	case node == nil:
-		return fmt.Errorf("%w: the node is nil", fs.ErrInvalid)
-	case !reflect.Indirect(reflect.ValueOf(node.Daemon)).IsValid(): // Also a nil *docker.Daemon.
-		return fmt.Errorf("%w: the node's Daemon is nil", fs.ErrInvalid)
+	if err := cmp.Or(argument.NotNil("ctx", ctx), argument.NotNil("node", node)); err != nil {
+		return err
+	}
+	if err := argument.NotNil("node.Daemon", node.Daemon); err != nil {
+		return err
 	}
 	// A nil or zero root says so itself.
 	_, err := root.Stat(".")
