@@ -83,7 +83,7 @@ func (d disk) write(c *change) error {
 		// The run that wrote it may have died before it synced.
 		return d.sync(path.Dir(c.Path))
 	case c.InPlace:
-		return d.overwrite(c.Path, c.New, len(current))
+		return d.updateInPlace(c, len(current))
 	default:
 		return d.createOrUpdate(c, current)
 	}
@@ -130,21 +130,50 @@ func mayBeMountPoint(err error) bool {
 	return errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS)
 }
 
-// overwrite covers all the old text in one write and only then shortens the
-// file, so that a reader never finds it empty or with a stale tail.
-func (d disk) overwrite(name string, data content, oldSize int) error {
-	return d.withFile(name, name, os.O_WRONLY, func(file *os.File) error {
-		if err := d.step("write", name, func() error {
-			if err := reserve(file, len(data)); err != nil {
-				return err
-			}
-			_, err := file.Write(padded(data, oldSize))
-			return err
-		}); err != nil {
+// updateInPlace changes a file that cannot be replaced. Its mode narrows before the
+// write and widens after it, so that a secret is never in a file that others can read.
+func (d disk) updateInPlace(c *change, oldSize int) error {
+	return d.withFile(c.Path, c.Path, os.O_WRONLY, func(file *os.File) error {
+		narrowest := c.OldMode & c.NewMode
+		if err := d.changeMode(file, c.Path, c.OldMode, narrowest); err != nil {
 			return err
 		}
-		return d.step("truncate", name, func() error { return file.Truncate(int64(len(data))) })
+		if err := d.overwrite(file, c.Path, c.New, oldSize); err != nil {
+			return err
+		}
+		return d.changeMode(file, c.Path, narrowest, c.NewMode)
 	})
+}
+
+// changeMode leaves alone a mode that someone has set since the plan was made.
+func (d disk) changeMode(file *os.File, name string, from, to uint32) error {
+	if from == to {
+		return nil
+	}
+	return d.step("set the mode of", name, func() error {
+		attrs, err := getAttributes(file)
+		if err != nil || attrs.Mode != from {
+			return err
+		}
+		attrs.Mode = to
+		return setAttributes(file, attrs)
+	})
+}
+
+// overwrite covers all the old text in one write and only then shortens the
+// file, so that a reader never finds it empty or with a stale tail.
+func (d disk) overwrite(file *os.File, name string, data content, oldSize int) error {
+	err := d.step("write", name, func() error {
+		if err := reserve(file, len(data)); err != nil {
+			return err
+		}
+		_, err := file.Write(padded(data, oldSize))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return d.step("truncate", name, func() error { return file.Truncate(int64(len(data))) })
 }
 
 // withFile opens a file, lets use change it, and syncs it. Errors name shown,

@@ -119,6 +119,28 @@ func TestAFileThatCannotBeReplacedIsWrittenInPlace(t *testing.T) {
 	}
 }
 
+func TestASecretThatIsWrittenInPlaceIsNeverPublic(t *testing.T) {
+	root := openRoot(t, sampleNode().Dir(t))
+	_, err := root.Change(t.Context(), "me", nil, write(dropIn, "a = 1\n"))
+	require.NoError(t, err)
+	addSecret := func(d *runtimeconfig.Draft) error {
+		return d.Write(dropIn, []byte("secret = 1\n"), runtimeconfig.WriteOptions{Mode: 0o600, Activation: restart})
+	}
+	root.beforeStep = func(op, name string) error {
+		assert.NotContains(t, snapshot(t, root)[dropIn], "r-- secret", "before %s %s", op, name)
+		if op == "replace" && name == dropIn {
+			return syscall.EBUSY
+		}
+		return nil
+	}
+	_, err = root.Change(t.Context(), "me", (&fakeDaemon{root: root, rejects: "version"}).options(), addSecret)
+	require.ErrorIs(t, err, ErrRolledBack)
+	assert.Equal(t, "-rw-r--r-- a = 1\n", snapshot(t, root)[dropIn])
+	_, err = root.Change(t.Context(), "me", nil, addSecret)
+	require.NoError(t, err)
+	assert.Equal(t, "-rw------- secret = 1\n", snapshot(t, root)[dropIn])
+}
+
 func TestAFailedWriteInPlace(t *testing.T) {
 	const short = "version = 2\n"
 	// mounted returns a node whose main file is a mount point, and which has the
