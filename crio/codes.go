@@ -3,7 +3,8 @@ package crio
 import "github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 
 const (
-	// Error. A file is not TOML that this release reads, so CRI-O exits. It reads every file in the drop-in folder, whatever its name.
+	// Error. A file is not TOML that this release reads, so CRI-O exits. It reads every file in the drop-in
+	// folder, whatever its name.
 	codeSyntax runtimeconfig.Code = "crio.syntax"
 	// Error. CRI-O cannot open a file, such as a dangling link or a link to a folder, so it exits.
 	codeUnreadableFile runtimeconfig.Code = "crio.unreadable-file"
@@ -17,7 +18,8 @@ const (
 	codeServiceRefused runtimeconfig.Code = "crio.service-refused"
 	// Error. The default runtime has no handler, so CRI-O exits.
 	codeUndefinedDefault runtimeconfig.Code = "crio.undefined-default"
-	// Error. A handler's program is not installed. CRI-O exits if that is the default handler, and otherwise drops the handler.
+	// Error. A handler's program is not installed. CRI-O exits if that is the default handler, and otherwise
+	// drops the handler.
 	codeMissingBinary runtimeconfig.Code = "crio.missing-binary"
 	// Error. CRI-O refuses a handler's settings. It exits if that is the default handler, and otherwise drops the handler.
 	codeInvalidHandler runtimeconfig.Code = "crio.invalid-handler"
@@ -52,6 +54,7 @@ const (
 
 	// Warning. A key still works, but CRI-O has deprecated it.
 	codeDeprecatedKey runtimeconfig.Code = "crio.deprecated-key"
-	// Info. The release is not given, or is outside those that the library knows, so the nearest rules were used. It is a warning where such a release is predicted to fail.
+	// Info. The release is not given, or is outside those that the library knows, so the nearest rules were
+	// used. It is a warning where such a release is predicted to fail.
 	codeUnknownRelease runtimeconfig.Code = "crio.unknown-release"
 )

@@ -20,7 +20,7 @@ import (
 // For an owner, change is first called with an empty Config: what it sets there stays
 // while this owner does, whoever wrote it.
 func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
-	return engine.Configure(d.engine(), tree.NewTable(), change, func(l *engine.Launch, stated []tree.Change) (*engine.Result, error) {
+	step := func(l *engine.Launch, stated []tree.Change) (*engine.Result, error) {
 		return l.Solve(runtimeconfig.Runs, func(targets []engine.Prediction) (*engine.Request, error) {
 			r := newRevision(targets)
 			declared := r.declared()
@@ -34,14 +34,15 @@ func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
 			}
 			return r.request(targets), nil
 		})
-	})
+	}
+	return engine.Configure(d.engine(), tree.NewTable(), change, step)
 }
 
 // declared returns the last entry that a file gives each path.
 func (p *prediction) declared() *tree.Node {
 	var entries []*entry
 	for _, e := range p.sorted() {
-		if e = e.lastInFile(); e != nil {
+		if e := e.lastInFile(); e != nil {
 			entries = append(entries, e)
 		}
 	}
@@ -64,11 +65,14 @@ func (r *revision) configure(k *key, path []string, old, want *tree.Node) error 
 		return r.configureEntry(path, old, want)
 	}
 	for _, member := range slices.Concat(want.Members(), old.Members()) {
-		if kept := want.Get(member.Key); kept == nil || kept == member && old.Get(member.Key) != member {
-			next, _ := k.member(member.Key)
-			if err := r.configure(next, append(slices.Clip(path), member.Key), old.Get(member.Key), kept); err != nil {
-				return err
-			}
+		// A member that both trees have is visited once, as want's.
+		kept := want.Get(member.Key)
+		if kept != nil && kept != member {
+			continue
+		}
+		next, _ := k.member(member.Key)
+		if err := r.configure(next, append(slices.Clip(path), member.Key), old.Get(member.Key), kept); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -85,7 +89,7 @@ func (r *revision) configureEntry(path []string, old, want *tree.Node) error {
 			r.ask(slices.Concat(path, keys), value)
 		}
 		// A table replaces the built-in handler, so it has to repeat it.
-		if e := r.entry(path...); e != nil && e.origin.Kind == runtimeconfig.FromDefault && want.Is(tree.Table) {
+		if e := r.entry(path...); e != nil && e.isBuiltIn() && want.Is(tree.Table) {
 			want = overlay(r.copyOf(e), want)
 		}
 		r.add(path, want)

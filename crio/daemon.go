@@ -3,7 +3,12 @@
 // CRI-O starts from its built-in defaults. It then reads /etc/crio/crio.conf,
 // every file under /etc/crio/crio.conf.d whatever its name, its CONTAINER_*
 // environment variables, and its flags. A later value replaces an earlier one,
-// and a later table of a runtime handler replaces the whole handler.
+// and a later table of a runtime handler replaces the whole handler. So a drop-in with
+//
+//	[crio.runtime.runtimes.crun]
+//	no_sync_log = true
+//
+// takes crun's program and monitor away, and an edit always writes a handler whole.
 //
 // [Daemon] works on a node: [Daemon.Inspect] predicts what CRI-O loads,
 // [Daemon.Ensure] adds runtimes through a drop-in, and [Daemon.Configure] changes
@@ -88,11 +93,15 @@ var driver = &engine.Driver{
 		UntestedRelease: codeUnknownRelease, Unsupported: codeUnsupported, NoEffect: codeIneffectiveEdit,
 		SideEffect: codeIneffectiveEdit, Disclosure: codeDisclosure, FixSkipped: codeFixSkipped,
 	},
-	Protected: `root runroot imagestore storage_* runtime_root *_stores log_dir version_file* clean_shutdown_file
-		internal_wipe internal_repair container_*_dir namespaces_dir image_volumes bind_mount_prefix
-		api metrics tracing enable_nri nri_listen nri_disable_connections disable_hostport_mapping
-		*auth* signature_policy* insecure_registries decryption_keys_path *_mappings minimum_mappable_*`,
-	Anchors: "default_runtime runtimes cgroup_manager",
+	// In turn: where data is kept, what listens, and who gets in as whom.
+	// testdata/fixes.golden shows the result for each key.
+	Protected: `root runroot imagestore storage_* runtime_root runtime_pull_image *_stores log_dir log_size_max
+		version_file* clean_shutdown_file internal_* container_*_dir namespaces_dir big_files_* image_volumes
+		bind_mount_prefix default_mounts_file
+		api metrics tracing nri stream_websockets disable_hostport_mapping
+		*auth* signature_policy* insecure_registries decryption_keys_path *_mappings minimum_mappable_* device_ownership_*
+		allowed_annotations *userns* *selinux *seccomp* apparmor_profile *_capabilities`,
+	Anchors: "*default_runtime runtime_type cgroup_manager network_dir cni_default_network",
 	Predict: predict,
 	Ensure:  ensure,
 }

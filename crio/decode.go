@@ -23,11 +23,16 @@ func (p *prediction) applyFile(f *engine.File) {
 	}
 	p.CheckQuirks(&p.Verdict, f, func(quirk tree.QuirkKind) bool { return syntaxSince[quirk].has(p.release) })
 	decoder{p, f}.table(f.Doc.Root(), schema, nil)
-
-	// This lookup, unlike decoding, minds the case of keys.
-	if named := f.Doc.Root().Get(inFile(defaultPath)...); !keepsRunc.has(p.release) && named != nil && named.Str() != "runc" {
+	if p.deletesRunc(f.Doc.Root()) {
 		delete(p.entries, tree.FormatPath(handlerPath("runc")))
 	}
+}
+
+// deletesRunc reports whether the release deletes the handler runc after it has read a
+// file, because that names another default. Unlike decoding, this minds the case of keys.
+func (p *prediction) deletesRunc(root *tree.Node) bool {
+	named := root.Get(inFile(defaultPath)...)
+	return !keepsRunc.has(p.release) && named != nil && named.Str() != "runc"
 }
 
 // decoder turns a file into entries. Without a file, it reads the defaults.
@@ -44,7 +49,7 @@ func (d decoder) table(table *tree.Node, k *key, path []string) *tree.Node {
 		member, name := k.member(written.Key)
 		memberPath := append(slices.Clip(path), name)
 		if member == nil || !member.existsIn(d.release) {
-			d.ignored(written, k, memberPath)
+			d.ignored(table, written, k, memberPath)
 			continue
 		}
 		value := d.value(written, member, memberPath)
@@ -54,10 +59,10 @@ func (d decoder) table(table *tree.Node, k *key, path []string) *tree.Node {
 		if twin := known.Find(name); twin < 0 {
 			known.Append(value.Named(name))
 		} else if member.valueType != nil && !tree.Equal(known.Children[twin], value) {
-			d.advise(engine.Problem(codeTwoSpellings, positionOf(written), "%s is also set in another spelling, and either may win",
-				tree.FormatPath(memberPath)).See(known.Children[twin]).Do("Keep one.").Warning())
+			d.warn(problem(codeTwoSpellings, written, memberPath, "is also set in another spelling, and either may win").
+				See(known.Children[twin]).Do("Keep one."))
 		}
-		if !strings.Contains(k.id, anyName) && (member.valueType != nil || k.isMap()) {
+		if !k.isNamed() && (member.valueType != nil || k.isMap()) {
 			d.assignWritten(memberPath[1:], value, written)
 		}
 	}
@@ -68,13 +73,12 @@ func (d decoder) table(table *tree.Node, k *key, path []string) *tree.Node {
 func (d decoder) value(written *tree.Node, k *key, path []string) *tree.Node {
 	switch {
 	case k.isMap() && !written.Is(tree.Table):
-		d.advise(engine.Problem(codeUnknownKey, positionOf(written), "%s is ignored, since it is %s", tree.FormatPath(path), written.Kind).
-			Do("Make it a table.").Warning())
+		d.warn(problem(codeUnknownKey, written, path, "is ignored, since it is "+written.Kind.String()).
+			Do("Make it a table."))
 	case k.valueType == nil && written.Is(tree.Table):
 		return d.table(written, k, path)
 	case !k.accepts(written):
-		d.Exit(engine.Problem(codeWrongType, positionOf(written), "%s must be %s", tree.FormatPath(path), describeType(k.valueType)).
-			Do("Correct the value."))
+		d.Exit(problem(codeWrongType, written, path, "must be "+describeType(k.valueType)).Do("Correct the value."))
 	default:
 		d.retired(written, k, path)
 		return written
@@ -100,17 +104,15 @@ func describeType(t reflect.Type) string {
 }
 
 func (d decoder) assignWritten(path []string, value, written *tree.Node) {
-	e := &entry{path: path, value: value, written: written, file: d.file, origin: runtimeconfig.Origin{Kind: runtimeconfig.FromDefault}}
-	if d.file != nil {
-		e.origin = runtimeconfig.Origin{Kind: runtimeconfig.FromFile, Position: runtimeconfig.Position(positionOf(written))}
-	}
-	switch id := tree.FormatPath(path); id {
+	e := &entry{path: path, value: value, written: written, file: d.file, origin: engine.OriginOf(locatable(written))}
+	// The storage settings keep their values if a file empties them, and the options add up.
+	switch tree.FormatPath(path) {
 	case "root", "runroot", "storage_driver":
 		if value.Str() == "" {
 			return
 		}
 	case "storage_option":
-		e.value = value.WithChildren(lastOfEach(slices.Concat(d.entries[id].get().Items(), value.Items())))
+		e.value = value.WithChildren(lastOfEach(slices.Concat(d.entry(path...).get().Items(), value.Items())))
 	}
 	d.assign(e)
 }
@@ -123,18 +125,19 @@ func lastOfEach(items []*tree.Node) []*tree.Node {
 	return slices.DeleteFunc(items, func(item *tree.Node) bool { return last[item.Text] != item })
 }
 
-// ignored explains a key of the table k that this release does not read.
-func (d decoder) ignored(written *tree.Node, k *key, path []string) {
+// ignored explains a member of a table, whose key is k, that this release does not read.
+func (d decoder) ignored(table, written *tree.Node, k *key, path []string) {
 	if d.file == nil {
 		return
 	}
 	member, _ := k.member(written.Key)
-	f := engine.Problem(codeUnknownKey, positionOf(written), "%s is ignored", tree.FormatPath(path)).Warning()
+	f := problem(codeUnknownKey, written, path, "is ignored")
 	elsewhere := slices.IndexFunc(allKeys, func(other *key) bool { return other.name() == written.Key })
 	meant := suggest.Closest(written.Key, maps.Keys(k.members))
 	switch {
 	case member != nil && member.since.has(d.release):
-		f.Code, f.Message = codeRemovedKey, f.Message+", since it has been removed from CRI-O"
+		f.Code = codeRemovedKey
+		f.Message += ", since it has been removed from CRI-O"
 		f = f.Do("%s", retirements[member.id].advice).Fixed(deletion(d.file.Name, path[1:]))
 	case member != nil:
 		f.Message += " before CRI-O " + member.since[len(member.since)-1].String()
@@ -145,7 +148,8 @@ func (d decoder) ignored(written *tree.Node, k *key, path []string) {
 	case meant != "":
 		f.Message += fmt.Sprintf("; did you mean %q?", meant)
 		f = f.Do("Rename it.")
-		if target := k.members[meant]; target.existsIn(d.release) && target.accepts(written) {
+		isTaken := len(namesOf(table, k, meant)) > 0
+		if target := k.members[meant]; target.existsIn(d.release) && target.accepts(written) && !isTaken {
 			f = f.Fixed(d.Respell(written, meant))
 		}
 	case d.Release.Series() > newest:
@@ -154,31 +158,33 @@ func (d decoder) ignored(written *tree.Node, k *key, path []string) {
 		f.Message += ", since it is not a setting of CRI-O"
 		f = f.Do("Remove it.")
 	}
-	d.advise(f)
+	d.warn(f)
 }
 
 // retired reports a key that the release still reads, but should not be used.
 func (d decoder) retired(written *tree.Node, k *key, path []string) {
-	switch r := retirements[k.id]; {
+	r := retirements[k.id]
+	switch {
 	case d.file == nil, isBlank(written), r.harmless != "" && written.Text == r.harmless:
 	case r.inert != nil && r.inert.has(d.release):
-		d.advise(engine.Problem(codeRemovedKey, positionOf(written), "%s has no effect from CRI-O %s", tree.FormatPath(path), r.inert[0]).
-			Do("%s", r.advice).Warning())
+		d.warn(problem(codeRemovedKey, written, path, "has no effect from CRI-O "+r.inert[0].String()).Do("%s", r.advice))
 	case r.deprecated != nil && r.deprecated.has(d.release):
-		d.advise(engine.Problem(codeDeprecatedKey, positionOf(written), "%s is deprecated", tree.FormatPath(path)).
-			Do("%s", r.advice).Warning())
+		d.warn(problem(codeDeprecatedKey, written, path, "is deprecated").Do("%s", r.advice))
 	}
 }
 
-// positionOf falls back on the first member, for a table that only longer headers imply.
-func positionOf(n *tree.Node) tree.Position {
+// problem starts a finding on a key of a file. The message is its path, then the predicate.
+func problem(code runtimeconfig.Code, written *tree.Node, path []string, predicate string) engine.Finding {
+	return engine.Problem(code, locatable(written).Position(), "%s %s", tree.FormatPath(path), predicate)
+}
+
+// locatable returns n, or its first member if n is a table that only longer headers imply.
+func locatable(n *tree.Node) *tree.Node {
 	if n.Position().File == "" && len(n.Members()) > 0 {
-		return positionOf(n.Children[0])
+		return locatable(n.Children[0])
 	}
-	return n.Position()
+	return n
 }
 
 // isBlank reports whether a value is Go's zero value, which a handler cannot tell from none.
-func isBlank(n *tree.Node) bool {
-	return n == nil || len(n.Children) == 0 && (n.Text == "" || n.Is(tree.Bool) && !n.True() || n.Is(tree.Int) && n.Text == "0")
-}
+func isBlank(n *tree.Node) bool { return n.IsZero() && len(n.Members()) == 0 }

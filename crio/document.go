@@ -24,7 +24,9 @@ func Parse(name string, src []byte) (*runtimeconfig.Document, error) {
 // Decode returns what a document declares. It ignores unknown keys, and returns a
 // [*runtimeconfig.SourceError] for a value of the wrong type.
 func Decode(doc *runtimeconfig.Document) (*Config, error) {
-	decoded, err := engine.Read(doc, func(d *document.Document) (*fileModel, error) { return model.DecodeNew[fileModel](d.Root()) })
+	decoded, err := engine.Read(doc, func(d *document.Document) (*fileModel, error) {
+		return model.DecodeNew[fileModel](d.Root())
+	})
 	if err != nil {
 		return nil, err
 	}

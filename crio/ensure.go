@@ -15,15 +15,8 @@ import (
 
 func ensure(targets []engine.Prediction, in runtimeconfig.Intent) (*engine.Request, error) {
 	r := newRevision(targets)
-	if err := r.ensure(in); err != nil {
-		return nil, err
-	}
-	return r.request(targets), nil
-}
-
-func (r *revision) ensure(in runtimeconfig.Intent) error {
 	if in.CDI != nil && !*in.CDI {
-		return r.Unsupported("CRI-O cannot switch CDI off")
+		return nil, r.Unsupported("CRI-O cannot switch CDI off")
 	}
 	for _, name := range in.Remove {
 		r.erase(handlerPath(name))
@@ -37,10 +30,10 @@ func (r *revision) ensure(in runtimeconfig.Intent) error {
 	}
 	for _, runtime := range in.Runtimes {
 		if err := r.ensureHandler(runtime); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return r.request(targets), nil
 }
 
 func (r *revision) ensureValue(path []string, value *tree.Node) {
@@ -48,7 +41,7 @@ func (r *revision) ensureValue(path []string, value *tree.Node) {
 	r.need(path)
 	e := r.entry(path...)
 	// Built-in defaults differ between releases.
-	if !tree.Equal(e.get(), value) || r.Release == 0 && e.origin.Kind == runtimeconfig.FromDefault {
+	if !tree.Equal(e.get(), value) || (r.Release == 0 && e.isBuiltIn()) {
 		r.add(path, value)
 	}
 }
@@ -60,12 +53,12 @@ func (r *revision) ensureHandler(runtime runtimeconfig.Runtime) error {
 	}
 	path, present := handlerPath(runtime.Name), r.handlers[runtime.Name]
 	r.need(path)
+	hasImpliedType := present != nil && present.text(keyType) == ""
+	if hasImpliedType && asked.Get(keyType).Str() == typeOCI {
+		asked = asked.Without(keyType)
+	}
 	for _, member := range asked.Members() {
-		if member.Key != keyType || member.Text != typeOCI || present == nil || present.text(keyType) != "" {
-			r.ask(handlerPath(runtime.Name, member.Key), member)
-		} else {
-			asked = asked.Without(keyType)
-		}
+		r.ask(handlerPath(runtime.Name, member.Key), member)
 	}
 	if present == nil {
 		inherited, err := r.inheritance(runtime, asked.Get(keyType).Str())
@@ -90,7 +83,8 @@ func (r *revision) ensureHandler(runtime runtimeconfig.Runtime) error {
 // askedOf returns the members of a handler that a runtime states.
 func (r *revision) askedOf(runtime runtimeconfig.Runtime) (*tree.Node, error) {
 	if len(runtime.Args) > 0 || len(runtime.Annotations) > 0 {
-		return nil, r.Unsupported("the runtime %q has arguments or annotation patterns, and CRI-O has no setting for them", runtime.Name)
+		return nil, r.Unsupported(
+			"the runtime %q has arguments or annotation patterns, and CRI-O has no setting for them", runtime.Name)
 	}
 	asked, err := model.Encode(Handler{RuntimePath: runtime.Binary, RuntimeType: runtime.Type})
 	if err != nil {
@@ -121,41 +115,46 @@ func (r *revision) inheritance(runtime runtimeconfig.Runtime, kind string) (*tre
 	case kind == "" && parent != nil && (runtime.Inherit != "" || parent.kind() == typePod):
 		kind = parent.kind()
 	}
-	if kind = cmp.Or(kind, typeOCI); parent == nil || parent.kind() != kind {
+	kind = cmp.Or(kind, typeOCI)
+	if parent == nil || parent.kind() != kind {
 		return r.monitorFor(kind), nil
 	}
-	inherited := slices.DeleteFunc(r.copyOf(parent.entry).Children, func(member *tree.Node) bool {
+	sameProgram := runtime.Inherit != "" && runtime.Binary == ""
+	inherited := r.copyOf(parent.entry).Map(func(member *tree.Node) *tree.Node {
 		key := strings.ToLower(member.Key)
-		sameProgram := runtime.Inherit != "" && runtime.Binary == ""
-		return key == keyRoot || isBlank(member) || slices.Contains(programKeys, key) && !sameProgram ||
-			// The rest of the built-in handler differs between releases.
-			parent.origin.Kind == runtimeconfig.FromDefault && key != keyMonitorEnv
+		isParentsOwn := key == keyRoot || (slices.Contains(programKeys, key) && !sameProgram)
+		differsByRelease := parent.isBuiltIn() && key != keyMonitorEnv
+		if isBlank(member) || isParentsOwn || differsByRelease {
+			return nil
+		}
+		return member
 	})
-	if runtime.Inherit != "" && runtime.Binary == "" && parent.binary != "" {
-		return overlay(tree.NewTable(tree.NewString(parent.binary).Named(keyPath)), tree.NewTable(inherited...)), nil
+	if sameProgram && parent.binary != "" {
+		return overlay(tree.NewTable(tree.NewString(parent.binary).Named(keyPath)), inherited), nil
 	}
 	if kind == typeOCI && !r.hasMonitor(parent, "conmon") {
-		return overlay(tree.NewTable(inherited...), r.monitorFor(kind)), nil
+		return overlay(inherited, r.monitorFor(kind)), nil
 	}
-	return tree.NewTable(inherited...), nil
+	return inherited, nil
 }
 
 // withMonitor adds to what is asked a monitor for a handler that would find none.
 func (r *revision) withMonitor(h *handler, asked *tree.Node) *tree.Node {
-	if cmp.Or(asked.Get(keyType).Str(), h.kind()) != typeOCI || h.text(keyMonitorPath) != "" || r.hasMonitor(h, "conmon") {
+	needsConmon := cmp.Or(asked.Get(keyType).Str(), h.kind()) == typeOCI
+	if !needsConmon || h.text(keyMonitorPath) != "" || r.hasMonitor(h, "conmon") {
 		return asked
 	}
-	lacking := slices.DeleteFunc(r.monitorFor(typeOCI).Children, func(member *tree.Node) bool { return !isBlank(h.get(member.Key)) })
-	return overlay(tree.NewTable(lacking...), asked)
+	isSet := func(member *tree.Node) bool { return !isBlank(h.get(member.Key)) }
+	return overlay(tree.NewTable(slices.DeleteFunc(r.monitorFor(typeOCI).Children, isSet)...), asked)
 }
 
 // monitorFor returns the monitor settings that handlers of a type use on this node.
 func (r *revision) monitorFor(kind string) *tree.Node {
 	settings := tree.NewTable()
-	if donor := r.monitorDonor(kind); donor != nil {
-		r.copied = append(r.copied, donor.entry)
+	if source := r.handlerWithMonitor(kind); source != nil {
+		r.copied = append(r.copied, source.entry)
 		for _, key := range monitorKeys {
-			if value := donor.get(key); !isBlank(value) {
+			if value := source.get(key); !isBlank(value) {
 				settings.Append(value.Detached())
 			}
 		}

@@ -34,11 +34,10 @@ func (e *entry) get(keys ...string) *tree.Node {
 
 func (e *entry) name() string { return e.path[len(e.path)-1] }
 
+func (e *entry) isBuiltIn() bool { return e.origin.Kind == runtimeconfig.FromDefault }
+
 // position is that of the member with the given key, else of the entry.
 func (e *entry) position(keys ...string) tree.Position {
-	if e == nil {
-		return tree.Position{}
-	}
 	return cmp.Or(e.get(keys...).Position(), tree.Position(e.origin.Position))
 }
 
@@ -47,14 +46,6 @@ func (e *entry) member(keys ...string) *entry {
 	member := &entry{path: slices.Concat(e.path, keys), value: e.get(keys...), origin: e.origin, file: e.file}
 	member.origin.Position = runtimeconfig.Position(e.position(keys...))
 	return member
-}
-
-// earlier returns the entries that e replaced, the latest first.
-func (e *entry) earlier() (entries []*entry) {
-	for e = e.replaced; e != nil; e = e.replaced {
-		entries = append(entries, e)
-	}
-	return entries
 }
 
 func inFile(path []string) []string { return append([]string{topTable}, path...) }
@@ -74,29 +65,28 @@ func spelling(root *tree.Node, path []string) []string {
 	return spell(root, schema, inFile(path), true)[0]
 }
 
+// spell returns the paths in a table, whose key is k, that mean path. With invent, a
+// path goes on in its proper spelling from where the table lacks it.
 func spell(table *tree.Node, k *key, path []string, invent bool) (paths [][]string) {
 	if len(path) == 0 {
 		return [][]string{nil}
 	}
 	next, _ := k.member(path[0])
-	names := []string{path[0]}
-	if k != nil && !k.isMap() {
-		names = nil
-		for _, member := range table.Members() {
-			if strings.EqualFold(member.Key, path[0]) {
-				names = append(names, member.Key)
-			}
-		}
-	}
-	for _, name := range names {
-		if member := table.Get(name); member != nil {
-			for _, rest := range spell(member, next, path[1:], invent) {
-				paths = append(paths, append([]string{name}, rest...))
-			}
+	for _, name := range namesOf(table, k, path[0]) {
+		for _, rest := range spell(table.Get(name), next, path[1:], invent) {
+			paths = append(paths, append([]string{name}, rest...))
 		}
 	}
 	if paths == nil && invent {
 		return [][]string{path}
 	}
 	return paths
+}
+
+// namesOf returns the members of a table that CRI-O takes for name. Case counts only in a map.
+func namesOf(table *tree.Node, k *key, name string) []string {
+	ignoresCase := k != nil && !k.isMap()
+	return slices.DeleteFunc(slices.Collect(table.Keys()), func(written string) bool {
+		return written != name && (!ignoresCase || !strings.EqualFold(written, name))
+	})
 }

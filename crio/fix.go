@@ -3,6 +3,7 @@ package crio
 import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // deletion is the repair that removes a setting from a file.
@@ -31,8 +32,9 @@ func move(name, to string) engine.Step {
 		if err != nil || f.Fault != nil {
 			return nil, err
 		}
-		moved, removed := engine.Write{Name: l.UnusedName(to), Content: f.Doc.Bytes()}, engine.Write{Name: name}
+		moved := engine.Write{Name: l.UnusedName(to), Content: f.Doc.Bytes()}
 		moved.Mode = l.ModeLike(name, moved.Name)
+		removed := engine.Write{Name: name, WriteOptions: runtimeconfig.WriteOptions{Activation: runtimeconfig.Restart}}
 		return &engine.Result{Writes: []engine.Write{moved, removed}}, nil
 	}
 }

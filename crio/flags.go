@@ -24,7 +24,7 @@ var options = func() map[string]*key {
 		if !irregular {
 			name = strings.ReplaceAll(k.name(), "_", "-")
 		}
-		if name != "" && k.valueType != nil && !strings.Contains(k.id, anyName) {
+		if name != "" && k.valueType != nil && !k.isNamed() {
 			all[name] = k
 		}
 	}
@@ -88,7 +88,8 @@ func (f flags) take(word service.Word, rest []service.Word) (_ []service.Word, f
 	if long, ok := shortFlags[name]; ok {
 		name, typed = long, "-"+name
 	}
-	switch option, earlier := options[name], f.given[name].origin.Name; {
+	option, earlier := options[name], f.given[name].origin.Name
+	switch {
 	case word.Text == "--" && len(rest) == 0:
 		return nil, ""
 	case name == "" || !strings.HasPrefix(spelling, "-"):
@@ -144,12 +145,14 @@ func (f flag) value(t reflect.Type) (_ *tree.Node, ok bool) {
 
 // applyFlags lays the environment and the flags over the files.
 func (p *prediction) applyFlags() {
-	switch fault, at := p.flags.fault, p.flags.faultAt; {
+	fault, at := p.flags.fault, p.flags.faultAt
+	switch {
 	case fault == "":
 	case p.Release.Series() > newest:
-		p.advise(engine.Problem(codeUnknownFlags, at, "%s, as far as is known, so the later flags are not read", fault).Warning())
+		p.warn(engine.Problem(codeUnknownFlags, at, "%s, as far as is known, so the later flags are not read", fault).
+			Do("Correct the command line, or update this library."))
 	default:
-		p.Exit(engine.Problem(codeInvalidFlag, at, "%s", fault).Do("Correct the command line."))
+		p.fail(codeInvalidFlag, at, "Correct the command line.", "%s", fault)
 	}
 	for _, layer := range []map[string]flag{p.flags.shadowed, p.flags.given} {
 		for _, name := range slices.Sorted(maps.Keys(layer)) {
@@ -161,13 +164,14 @@ func (p *prediction) applyFlags() {
 func (p *prediction) applyFlag(name string, f flag) {
 	k := options[name]
 	value, ok := f.value(k.valueType)
+	at := tree.Position(f.origin.Position)
 	switch {
 	case !k.existsIn(p.release):
 		if f.origin.Kind == runtimeconfig.FromFlag {
-			p.fail(codeInvalidFlag, tree.Position(f.origin.Position), "Remove the flag.", "this release has no flag %s", f.origin.Name)
+			p.fail(codeInvalidFlag, at, "Remove the flag.", "this release has no flag %s", f.origin.Name)
 		}
 	case !ok:
-		p.fail(codeInvalidFlag, tree.Position(f.origin.Position), "Correct the value.", "%s must be %s", f.origin.Name, describeType(k.valueType))
+		p.fail(codeInvalidFlag, at, "Correct the value.", "%s must be %s", f.origin.Name, describeType(k.valueType))
 	case name == "runtimes" && f.origin == p.flags.given[name].origin:
 		for _, spec := range value.Strings() {
 			p.applyHandlerFlag(spec, f.origin)
@@ -179,15 +183,16 @@ func (p *prediction) applyFlag(name string, f flag) {
 
 // applyHandlerFlag reads one item of --runtimes.
 func (p *prediction) applyHandlerFlag(spec string, origin runtimeconfig.Origin) {
-	keys := []string{keyPath, keyRoot, keyType, "privileged_without_host_devices", keyConfigPath, keyMinMemory}
+	keys := []string{keyPath, keyRoot, keyType, keyPrivileged, keyConfigPath, keyMinMemory}
 	fields := strings.Split(spec, ":")
 	if len(fields) < 3 || len(fields) > 1+len(keys) {
-		p.fail(codeInvalidFlag, tree.Position(origin.Position), "Correct the value.", "%s must have the form name:path:root[:type...]", origin.Name)
+		p.fail(codeInvalidFlag, tree.Position(origin.Position), "Correct the value.",
+			"%s must have the form name:path:root[:type...]", origin.Name)
 		return
 	}
 	handler := tree.NewTable()
 	for i, text := range fields[1:] {
-		if i == 3 {
+		if keys[i] == keyPrivileged {
 			handler.Append(tree.NewBool(text == "true").Named(keys[i]))
 		} else if text != "" {
 			handler.Append(tree.NewString(text).Named(keys[i]))

@@ -12,7 +12,6 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
-	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 const (
@@ -22,6 +21,7 @@ const (
 	keyConfigPath    = "runtime_config_path"
 	keyInherit       = "inherit_default_runtime"
 	keyMinMemory     = "container_min_memory"
+	keyPrivileged    = "privileged_without_host_devices"
 	keyMonitorPath   = "monitor_path"
 	keyMonitorCgroup = "monitor_cgroup"
 	keyMonitorEnv    = "monitor_env"
@@ -60,9 +60,9 @@ func (h *handler) explainFlaw(format string) engine.Finding {
 	return f
 }
 
-// awaits reports whether a handler's program is missing, and may be installed after the edit.
-func (p *prediction) awaits(h *handler) bool {
-	isOptional := slices.Contains(p.awaited, h.name()) && h.name() != p.defaultName()
+// isPending reports whether a handler's program is missing, and may be installed after the edit.
+func (p *prediction) isPending(h *handler) bool {
+	isOptional := slices.Contains(p.reliedOn, h.name()) && h.name() != p.defaultName()
 	return isOptional && path.IsAbs(h.binary) && p.Lacks(h.binary)
 }
 
@@ -77,13 +77,13 @@ func (p *prediction) loadHandlers() {
 	}
 	defaultName := p.defaultName()
 	if p.handlers[defaultName] == nil {
+		hint := suggest.Hint(defaultName, maps.Keys(p.handlers))
 		p.fail(codeUndefinedDefault, p.entry(defaultPath...).position(), "Declare the handler, or name another.",
-			"the default runtime %q has no table [%s]%s", defaultName, formatKey(handlerPath(defaultName)), suggest.Hint(defaultName, maps.Keys(p.handlers)))
+			"the default runtime %q has no table [%s]%s", defaultName, formatKey(handlerPath(defaultName)), hint)
 	}
 	for _, h := range p.handlers {
 		p.override(h, p.handlers[defaultName])
 	}
-	donor := p.monitorDonor(typeOCI)
 	for _, name := range p.handlerNames() {
 		h := p.handlers[name]
 		h.flaw = p.flawOf(h)
@@ -91,15 +91,16 @@ func (p *prediction) loadHandlers() {
 		case h.flaw == nil:
 		case name == defaultName:
 			p.Exit(h.explainFlaw("the default handler %q %s").SeeAt(p.entry(defaultPath...).position()))
-		case h.origin.Kind != runtimeconfig.FromDefault:
-			p.advise(h.explainFlaw("CRI-O drops the handler %q, which %s"))
+		case !h.isBuiltIn():
+			p.advice = append(p.advice, h.explainFlaw("CRI-O drops the handler %q, which %s"))
 		}
 		if h.kind() == typeOCI && (h.isLoaded() || !dropsBeforeMonitors.has(p.release)) {
-			p.checkMonitor(h, donor)
+			p.checkMonitor(h)
 		}
 	}
 }
 
+// override gives a handler what it takes from the default handler, from PATH and from the conmon keys.
 func (p *prediction) override(h, defaultHandler *handler) {
 	program := h.name()
 	if h.get(keyInherit).True() && defaultHandler != nil {
@@ -108,12 +109,11 @@ func (p *prediction) override(h, defaultHandler *handler) {
 		}
 		program = defaultHandler.name()
 	}
-	if h.binary = h.text(keyPath); h.binary == "" {
-		if found, ok := p.lookPath(program); ok {
-			h.binary = found
-		}
+	h.binary = h.text(keyPath)
+	if h.binary == "" {
+		h.binary = p.lookPath(program)
 	}
-	for key, global := range map[string]string{keyMonitorPath: "conmon", keyMonitorCgroup: "conmon_cgroup", keyMonitorEnv: "conmon_env"} {
+	for key, global := range conmonKeys {
 		if e := p.entry("runtime", global); h.kind() == typeOCI && !isBlank(e.get()) {
 			h.overrides[key] = e.member()
 		}
@@ -122,11 +122,12 @@ func (p *prediction) override(h, defaultHandler *handler) {
 
 // flawOf returns the first thing that CRI-O refuses in a handler, as the end of a sentence.
 func (p *prediction) flawOf(h *handler) *engine.Finding {
-	flaw := func(code runtimeconfig.Code, key, remedy, format string, args ...any) *engine.Finding {
-		return new(engine.Problem(code, h.setting(key).position(), format, args...).Do("%s", remedy))
-	}
 	invalid := func(key, format string, args ...any) *engine.Finding {
-		return flaw(codeInvalidHandler, key, "Correct or remove "+key+".", format, args...)
+		f := engine.Problem(codeInvalidHandler, h.setting(key).position(), format, args...)
+		return new(f.Do("Correct or remove %s.", key))
+	}
+	noProgram := func(remedy, format string, args ...any) *engine.Finding {
+		return new(engine.Problem(codeMissingBinary, h.setting(keyPath).position(), format, args...).Do("%s", remedy))
 	}
 	isMissing := func(key string) bool { return h.text(key) != "" && p.Lacks(h.text(key)) }
 	kind, unlisted := h.kind(), p.unlistedAnnotation(h.get("allowed_annotations"))
@@ -134,11 +135,12 @@ func (p *prediction) flawOf(h *handler) *engine.Finding {
 	case kind != typeOCI && kind != typeVM && kind != typePod:
 		return invalid(keyType, "has the type %q, not oci, vm or pod", kind)
 	case h.binary == "":
-		return flaw(codeMissingBinary, keyPath, "Install the program, or set "+keyPath+".", "has no %s, and no program of its name on PATH", keyPath)
+		return noProgram("Install the program, or set runtime_path.",
+			"has no runtime_path, and no program of its name on PATH")
 	case isMissing(keyPath) && !path.IsAbs(h.binary):
-		return flaw(codeMissingBinary, keyPath, "Give the absolute path.", "has the %s %q, but PATH is not searched for that", keyPath, h.binary)
-	case isMissing(keyPath) && !p.awaits(h):
-		return flaw(codeMissingBinary, keyPath, "Install the program, or correct "+keyPath+".", "needs the missing program %s", h.binary)
+		return noProgram("Give the absolute path.", "has the %s %q, but PATH is not searched for that", keyPath, h.binary)
+	case isMissing(keyPath) && !p.isPending(h):
+		return noProgram("Install the program, or correct "+keyPath+".", "needs the missing program %s", h.binary)
 	case kind == typeVM && !shimName(p.release).MatchString(path.Base(h.binary)):
 		return invalid(keyPath, "has the type vm, but a program that is not named like containerd-shim-NAME-v2")
 	case kind != typeVM && h.text(keyConfigPath) != "":
@@ -163,11 +165,7 @@ func (p *prediction) flawOf(h *handler) *engine.Finding {
 
 func (p *prediction) unlistedAnnotation(list *tree.Node) *tree.Node {
 	for _, item := range list.Items() {
-		listed := false
-		for _, group := range annotations {
-			listed = listed || group.since.has(p.release) && slices.Contains(group.names, item.Text)
-		}
-		if !listed {
+		if !knowsAnnotation(p.release, item.Text) {
 			return item
 		}
 	}
@@ -179,12 +177,11 @@ func (p *prediction) hasMonitor(h *handler, program string) bool {
 	if monitor := h.text(keyMonitorPath); monitor != "" {
 		return p.Node == nil || rootfs.IsExecutable(p.Node, p.Absolute(monitor))
 	}
-	_, found := p.lookPath(program)
-	return found
+	return p.lookPath(program) != ""
 }
 
-// checkMonitor offers the monitor of donor, if there is one, to a handler without any.
-func (p *prediction) checkMonitor(h, donor *handler) {
+// checkMonitor offers the monitor of another handler to one that has none.
+func (p *prediction) checkMonitor(h *handler) {
 	monitor, cgroup := h.setting(keyMonitorPath), h.setting(keyMonitorCgroup)
 	switch {
 	case p.hasMonitor(h, "conmon"):
@@ -194,15 +191,17 @@ func (p *prediction) checkMonitor(h, donor *handler) {
 	default:
 		f := engine.Problem(codeMissingMonitor, monitor.position(), "the handler %q has no %s, and conmon is not on PATH",
 			h.name(), keyMonitorPath).Do("Set %s in the handler's last table.", keyMonitorPath)
-		if donor != nil && h.file != nil {
-			f = f.Fixed(completion(h.entry, donor.entry, monitorKeys))
+		if source := p.handlerWithMonitor(typeOCI); source != nil && h.file != nil {
+			f = f.Fixed(completion(h.entry, source.entry, monitorKeys))
 		}
 		p.Exit(f)
 	}
-	switch name := cgroup.value.Str(); {
+	name := cgroup.value.Str()
+	switch {
 	case name == "" || name == "pod":
 	case p.usesSystemd() && !strings.HasSuffix(name, ".slice"):
-		p.fail(codeInvalidValue, cgroup.position(), `Use "pod" or a slice.`, "the monitor cgroup of the handler %q is not a systemd slice", h.name())
+		p.fail(codeInvalidValue, cgroup.position(), `Use "pod" or a slice.`,
+			"the monitor cgroup of the handler %q is not a systemd slice", h.name())
 	case !p.usesSystemd() && (name != defaultSlice || !forgivesDefaultSlice.has(p.release)):
 		p.Exit(engine.Problem(codeInvalidValue, cgroup.position(),
 			"the handler %q has the monitor cgroup %q, which cgroupfs does not allow", h.name(), name).
@@ -211,13 +210,19 @@ func (p *prediction) checkMonitor(h, donor *handler) {
 	}
 }
 
+// conmonKeys are the keys of [crio.runtime] that override a handler's monitor settings.
+var conmonKeys = map[string]string{
+	keyMonitorPath: "conmon", keyMonitorCgroup: "conmon_cgroup", keyMonitorEnv: "conmon_env",
+}
+
 var monitorKeys = []string{keyMonitorPath, keyMonitorCgroup, "monitor_exec_cgroup", keyMonitorEnv}
 
-// monitorDonor returns a handler of the given type that names a monitor which
+// handlerWithMonitor returns a handler of the given type that names a monitor which
 // exists. It prefers the default.
-func (p *prediction) monitorDonor(kind string) *handler {
+func (p *prediction) handlerWithMonitor(kind string) *handler {
 	for _, name := range append([]string{p.defaultName()}, p.handlerNames()...) {
-		if h := p.handlers[name]; h != nil && h.kind() == kind && h.get(keyMonitorPath).Str() != "" && p.hasMonitor(h, "") {
+		h := p.handlers[name]
+		if h != nil && h.kind() == kind && h.get(keyMonitorPath).Str() != "" && p.hasMonitor(h, "") {
 			return h
 		}
 	}

@@ -1,6 +1,7 @@
 package crio
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
@@ -24,7 +25,8 @@ func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 	for name, h := range p.handlers {
 		if p.shows(h) {
 			loaded.Runtimes[name] = runtimeconfig.LoadedRuntime{
-				Type: h.kind(), Binary: h.binary, SystemdCgroup: p.usesSystemd(), Position: runtimeconfig.Position(h.position()),
+				Type: h.kind(), Binary: h.binary, SystemdCgroup: p.usesSystemd(),
+				Position: runtimeconfig.Position(h.position()),
 			}
 		}
 	}
@@ -44,16 +46,16 @@ func treeOf(entries []*entry) *tree.Node {
 
 // Setting implements [engine.Prediction].
 func (p *prediction) Setting(key []string) engine.Setting {
-	found := &entry{origin: engine.OriginOf(nil)}
-	for i := range key {
-		if e := p.entry(key[:i+1]...); e != nil {
-			found = e.member(key[i+1:]...)
+	found := &entry{}
+	if e := p.entryAround(key); e != nil {
+		below := key[len(e.path):]
+		found = e.member(below...)
+		h := p.handlerOf(e)
+		if h != nil && len(below) == 1 {
+			found = h.setting(below[0])
+		} else if h != nil && h.file == nil && !h.isLoaded() {
+			found.value = nil
 		}
-	}
-	if h := p.handlerAt(key); h != nil && len(key) == len(h.path)+1 {
-		found = h.setting(key[len(h.path)])
-	} else if h != nil && h.file == nil && !h.isLoaded() {
-		found.value = nil
 	}
 	if found.value == nil {
 		found.origin.Kind = runtimeconfig.FromDefault
@@ -61,38 +63,28 @@ func (p *prediction) Setting(key []string) engine.Setting {
 	return engine.Setting{Name: formatKey(key), Value: found.value, Origin: found.origin}
 }
 
-// handlerAt returns the handler that path is, or lies in.
-func (p *prediction) handlerAt(path []string) *handler {
-	if len(path) <= len(handlersPath) || !tree.HasPrefix(path, handlersPath) {
-		return nil
-	}
-	return p.handlers[path[len(handlersPath)]]
-}
-
 // IsInert implements [engine.Prediction]. The settings hold the defaults, so every change counts.
 func (*prediction) IsInert(tree.Change) bool { return false }
 
 // shows reports whether a handler is loaded or, if the daemon exits, declared.
-func (p *prediction) shows(h *handler) bool { return h.isLoaded() || p.exits() && h.file != nil }
+func (p *prediction) shows(h *handler) bool {
+	return h.isLoaded() || (p.Outcome == runtimeconfig.Exits && h.file != nil)
+}
 
 func (p *prediction) explainSettings() (settings []runtimeconfig.Setting) {
 	for _, e := range p.sorted() {
-		var overrides map[string]*entry
-		if tree.HasPrefix(e.path, handlersPath) {
-			if !p.shows(p.handlers[e.name()]) {
-				continue
-			}
-			overrides = p.handlers[e.name()].overrides
+		// Any other entry is like a loaded handler without overrides.
+		h := cmp.Or(p.handlerOf(e), &handler{entry: e})
+		if !p.shows(h) {
+			continue
 		}
-		history := append([]*entry{e}, e.earlier()...)
-		for _, keys := range leafPaths(history, overrides) {
-			// The first stays even without a value: it is what took the others away.
-			assignments := []*entry{e.member(keys...)}
-			for _, old := range history[1:] {
-				assignments = append(assignments, old.member(keys...))
+		for _, keys := range leafPaths(e, h.overrides) {
+			var assignments []*entry
+			if len(keys) > 0 && h.overrides[keys[0]] != nil {
+				assignments = append(assignments, h.overrides[keys[0]])
 			}
-			if len(keys) > 0 && overrides[keys[0]] != nil {
-				assignments = slices.Insert(assignments, 0, overrides[keys[0]])
+			for layer := e; layer != nil; layer = layer.replaced {
+				assignments = append(assignments, layer.member(keys...))
 			}
 			settings = append(settings, newSetting(inFile(slices.Concat(e.path, keys)), assignments))
 		}
@@ -101,10 +93,10 @@ func (p *prediction) explainSettings() (settings []runtimeconfig.Setting) {
 }
 
 // leafPaths returns the paths inside an entry that it, or a file before it, gives a value.
-func leafPaths(history []*entry, overrides map[string]*entry) (paths [][]string) {
-	for i, e := range history {
+func leafPaths(last *entry, overrides map[string]*entry) (paths [][]string) {
+	for e := last; e != nil; e = e.replaced {
 		for keys := range e.value.Leaves() {
-			if i == 0 || e.origin.Kind != runtimeconfig.FromDefault {
+			if e == last || !e.isBuiltIn() {
 				paths = append(paths, slices.Clone(keys))
 			}
 		}
@@ -118,14 +110,13 @@ func leafPaths(history []*entry, overrides map[string]*entry) (paths [][]string)
 	return slices.CompactFunc(paths, slices.Equal)
 }
 
+// newSetting takes the assignments latest first. That one counts even without a value,
+// since it is what took the others away.
 func newSetting(key []string, assignments []*entry) runtimeconfig.Setting {
-	setting := runtimeconfig.Setting{Key: key}
-	for i, e := range assignments {
-		assignment := engine.Assign(key, e.value, e.origin)
-		if i == 0 {
-			setting.Assignment = assignment
-		} else if e.value != nil {
-			setting.Shadows = append(setting.Shadows, assignment)
+	setting := runtimeconfig.Setting{Key: key, Assignment: engine.Assign(key, assignments[0].value, assignments[0].origin)}
+	for _, e := range assignments[1:] {
+		if e.value != nil {
+			setting.Shadows = append(setting.Shadows, engine.Assign(key, e.value, e.origin))
 		}
 	}
 	return setting

@@ -137,6 +137,26 @@ func TestFindings(t *testing.T) {
 	testnode.Golden(t, "testdata/findings.golden", got.String())
 }
 
+func TestMovingABackupNeedsARestart(t *testing.T) {
+	node := packaged(testnode.Files{site: extra, site + ".bak": strings.Replace(extra, "/extra", "/other", 1)}).FS()
+	assert.Equal(t, runtimeconfig.Restart, plan(t, node, "", inspect(t, latest, node).Findings.Fix()).Activation())
+}
+
+func TestRespellingMakesNoSecondSpelling(t *testing.T) {
+	node := packaged(testnode.Files{site: "[crio.runtime]\nlog_levvel = 'debug'\nLog_Level = 'warn'\n"}).FS()
+	findings := inspect(t, latest, node).Findings
+	require.True(t, findings.Has("crio.unknown-key"))
+	assert.Empty(t, plan(t, node, "", findings.Fix()).Diff())
+}
+
+func TestUnknownFlagOfANewerReleaseHasARemedy(t *testing.T) {
+	findings := inspect(t, crio.Daemon{Release: "1.50", Args: []string{"--novelty"}}, packaged(nil).FS()).Findings
+	require.True(t, findings.Has("crio.unknown-flags"))
+	for _, f := range findings {
+		assert.NotEmpty(t, f.Remedy, f)
+	}
+}
+
 func TestOrigins(t *testing.T) {
 	effective := inspect(t, latest, packaged(testnode.Files{
 		mainFile:              "[crio]\nstorage_option = ['a', 'b']\n[crio.runtime]\nlog_level = 'warn'\n" + extra + "runtime_root = '/run/extra'\n",

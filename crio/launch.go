@@ -29,8 +29,8 @@ type launch struct {
 	dropInFolder string
 	// files are in the order that they are read.
 	files []*engine.File
-	// awaited names the handlers that an edit relies on. Their programs may be installed later.
-	awaited []string
+	// reliedOn names the handlers that an edit relies on. Their programs may be installed later.
+	reliedOn []string
 }
 
 func predict(l *engine.Launch) (predictions []engine.Prediction, err error) {
@@ -101,7 +101,8 @@ func (s *launch) file(name string) *engine.File {
 // Again implements [engine.Prediction].
 func (p *prediction) Again(l *engine.Launch) (engine.Prediction, error) {
 	after := *p.launch
-	after.Launch, after.files = l, nil
+	after.Launch = l
+	after.files = nil
 	all := slices.Concat(l.Rewritten(), p.files)
 	slices.SortFunc(all, func(a, b *engine.File) int { return p.compare(a.Name, b.Name) })
 	for _, f := range slices.CompactFunc(all, func(a, b *engine.File) bool { return a.Name == b.Name }) {
@@ -123,10 +124,13 @@ func (s *launch) compare(a, b string) int {
 	return slices.Compare(place(a), place(b))
 }
 
-// lookPath finds a program on the daemon's PATH.
-func (s *launch) lookPath(name string) (string, bool) {
+// lookPath returns where the daemon's PATH has a program, or "".
+func (s *launch) lookPath(name string) string {
 	if s.Node == nil {
-		return name, true
+		return name
 	}
-	return rootfs.LookPath(s.Node, name, s.SearchPath())
+	if program, found := rootfs.LookPath(s.Node, name, s.SearchPath()); found {
+		return program
+	}
+	return ""
 }

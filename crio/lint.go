@@ -30,14 +30,16 @@ func (p *prediction) lint() {
 }
 
 // backupSuffix matches what editors, package managers and people add to a name.
-var backupSuffix = regexp.MustCompile(`(?i)(?:~|[._-](?:bak|bkp|backup|old|orig|save|disabled|off|tmp|swp|rpm(?:new|orig|save)|(?:dpkg|ucf)-\w+|20\d{6})[\d._-]*)$`)
+var backupSuffix = regexp.MustCompile(`(?i)(?:~|[._-]` +
+	`(?:bak|bkp|backup|old|orig|save|disabled|off|tmp|swp|rpm(?:new|orig|save)|(?:dpkg|ucf)-\w+|20\d{6})[\d._-]*)$`)
 
 // checkBackup reports the file of an entry that is in effect, if it is a backup.
 func (p *prediction) checkBackup(e *entry) {
 	name := e.file.Name
 	original := backupSuffix.ReplaceAllString(name, "")
-	f := engine.Problem(codeBackupFile, e.position(), "CRI-O reads this file whatever its suffix, and its settings are in effect").
-		Do("Move the file out of the drop-in folder.").Warning()
+	f := engine.Problem(codeBackupFile, e.position(),
+		"CRI-O reads this file whatever its suffix, and its settings are in effect").
+		Do("Move the file out of the drop-in folder.")
 	switch {
 	case original == name:
 	case p.file(original) != nil:
@@ -45,9 +47,9 @@ func (p *prediction) checkBackup(e *entry) {
 		if info, err := rootfs.Lstat(p.Node, name); err == nil && info.Mode().IsRegular() {
 			f = f.Fixed(move(name, p.dropInFolder+".backup"+strings.TrimPrefix(name, p.dropInFolder)))
 		}
-		p.advise(f.SeeAt(tree.Position{File: original}))
+		p.warn(f.SeeAt(tree.Position{File: original}))
 	case isConfigName(original):
-		p.advise(f)
+		p.warn(f)
 	}
 }
 
@@ -61,7 +63,7 @@ func (p *prediction) checkReplaced(e *entry) {
 	}
 	var lost []string
 	for _, member := range old.value.Members() {
-		implied := member.Key == keyInherit || member.Key == keyType && member.Text == typeOCI
+		implied := member.Key == keyInherit || (member.Key == keyType && member.Text == typeOCI)
 		if e.get(member.Key) == nil && !isBlank(member) && !implied {
 			lost = append(lost, member.Key)
 		}
@@ -69,13 +71,14 @@ func (p *prediction) checkReplaced(e *entry) {
 	if len(lost) == 0 {
 		return
 	}
-	f := engine.Problem(codeReplacedHandler, e.position(), "this replaces the whole handler %q of %s, and does not repeat %s",
+	f := engine.Problem(codeReplacedHandler, e.position(),
+		"this replaces the whole handler %q of %s, and does not repeat %s",
 		e.name(), old.file.Name, strings.Join(lost, ", ")).Do("Repeat the settings here, or remove the earlier table.")
 	// A table without a program of its own was meant to amend the other.
 	if e.file != nil && e.get(keyPath) == nil {
 		f = f.Fixed(completion(e, old, lost))
 	}
-	p.advise(f.SeeAt(old.position()).Warning())
+	p.warn(f.SeeAt(old.position()))
 }
 
 // checkUnread looks where drop-ins are put by mistake.
@@ -87,9 +90,10 @@ func (p *prediction) checkUnread() {
 	for _, folder := range []string{"/etc/crio/conf.d", defaultDropInFolder, "/etc/crio/crio.d"} {
 		names, _ := rootfs.Glob(p.Node, folder+"/*")
 		for _, name := range names {
-			if resolved, _ := rootfs.Resolve(p.Node, name); isConfigName(name) && !read[resolved] && p.dropInFolder != "" {
-				p.advise(engine.Problem(codeUnreadFile, tree.Position{File: name, Line: 1}, "CRI-O does not read %s", folder).
-					Do("Move the file to %s, or remove it.", p.dropInFolder).Warning())
+			resolved, _ := rootfs.Resolve(p.Node, name)
+			if isConfigName(name) && !read[resolved] && p.dropInFolder != "" {
+				p.warn(engine.Problem(codeUnreadFile, tree.Position{File: name, Line: 1}, "CRI-O does not read %s", folder).
+					Do("Move the file to %s, or remove it.", p.dropInFolder))
 			}
 		}
 	}

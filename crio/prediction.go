@@ -49,18 +49,34 @@ func (s *launch) predict(n release.Number) *prediction {
 }
 
 func (p *prediction) applyDefaults() {
-	// Neither call can fail on these values.
-	defaults, _ := model.Encode(builtIn(p.release))
-	defaults, _ = defaults.With(inFile([]string{"api", "listen"}), tree.NewString(defaultSocket))
+	defaults, _ := model.Encode(builtIn(p.release)) // a Config can be encoded
+	defaults = tree.Put(defaults, inFile([]string{"api", "listen"}), tree.NewString(defaultSocket))
 	decoder{prediction: p}.table(defaults, schema, nil)
 }
 
 func (p *prediction) assign(e *entry) {
 	id := tree.FormatPath(e.path)
-	e.replaced, p.entries[id] = p.entries[id], e
+	e.replaced = p.entries[id]
+	p.entries[id] = e
 }
 
 func (p *prediction) entry(path ...string) *entry { return p.entries[tree.FormatPath(path)] }
+
+// entryAround returns the entry that path is, or lies in.
+func (p *prediction) entryAround(path []string) *entry {
+	if len(path) == 0 {
+		return nil
+	}
+	return cmp.Or(p.entry(path...), p.entryAround(path[:len(path)-1]))
+}
+
+// handlerOf returns nil for an entry that is no handler.
+func (p *prediction) handlerOf(e *entry) *handler {
+	if !tree.HasPrefix(e.path, handlersPath) {
+		return nil
+	}
+	return p.handlers[e.name()]
+}
 
 // sorted returns the entries in effect, by path.
 func (p *prediction) sorted() []*entry {
@@ -75,9 +91,7 @@ func (p *prediction) usesSystemd() bool {
 	return p.entry("runtime", "cgroup_manager").get().Str() == "systemd"
 }
 
-func (p *prediction) exits() bool { return p.Outcome == runtimeconfig.Exits }
-
-func (p *prediction) advise(f engine.Finding) { p.advice = append(p.advice, f) }
+func (p *prediction) warn(f engine.Finding) { p.advice = append(p.advice, f.Warning()) }
 
 // fail records a fault on which the daemon exits, and that has no fix.
 func (p *prediction) fail(code runtimeconfig.Code, at tree.Position, remedy, format string, args ...any) {

@@ -89,7 +89,8 @@ func builtIn(n release.Number) fileModel {
 		handler.AllowedAnnotations = append(handler.AllowedAnnotations, "io.kubernetes.cri-o.Devices")
 	}
 	if crunIsBuiltIn.has(n) {
-		c.Image.PauseImage, handler.ContainerMinMemory = "registry.k8s.io/pause:3.10", "500KiB"
+		c.Image.PauseImage = "registry.k8s.io/pause:3.10"
+		handler.ContainerMinMemory = "500KiB"
 	}
 	if from(34, 0).has(n) {
 		c.Image.PauseImage = "registry.k8s.io/pause:3.10.1"
@@ -115,16 +116,18 @@ var (
 
 // otherKeys are the keys that Config has no field for, by type.
 var otherKeys = map[reflect.Type]string{
-	reflect.TypeFor[string](): `root runroot imagestore storage_driver log_dir version_file version_file_persist clean_shutdown_file
-		api.listen api.stream_address api.stream_port api.stream_tls_cert api.stream_tls_key api.stream_tls_ca
-		api.stream_idle_timeout api.tls_min_version metrics.metrics_host metrics.metrics_socket metrics.metrics_cert
-		metrics.metrics_key tracing.tracing_endpoint checkpoint_restore.container_level_enabled network.plugin_dir nri.nri_config_file`,
-	reflect.TypeFor[bool](): `internal_wipe internal_repair api.stream_enable_tls metrics.enable_metrics tracing.enable_tracing
-		runtime.seccomp_use_default_when_empty runtime.manage_ns_lifecycle runtime.manage_network_ns_lifecycle`,
+	reflect.TypeFor[string](): `root runroot imagestore storage_driver log_dir version_file version_file_persist
+		clean_shutdown_file api.listen api.stream_address api.stream_port api.stream_tls_cert api.stream_tls_key
+		api.stream_tls_ca api.stream_idle_timeout api.tls_min_version metrics.metrics_host metrics.metrics_socket
+		metrics.metrics_cert metrics.metrics_key tracing.tracing_endpoint checkpoint_restore.container_level_enabled
+		network.plugin_dir nri.nri_config_file`,
+	reflect.TypeFor[bool](): `internal_wipe internal_repair api.stream_enable_tls metrics.enable_metrics
+		tracing.enable_tracing runtime.seccomp_use_default_when_empty runtime.manage_ns_lifecycle
+		runtime.manage_network_ns_lifecycle`,
 	reflect.TypeFor[int64](): `api.grpc_max_send_msg_size api.grpc_max_recv_msg_size metrics.metrics_port
 		tracing.tracing_sampling_rate_per_million stats.stats_collection_period stats.collection_period`,
-	reflect.TypeFor[[]string](): `storage_option api.tls_cipher_suites metrics.metrics_collectors stats.included_pod_metrics
-		image.registries runtime.default_mounts`,
+	reflect.TypeFor[[]string](): `storage_option api.tls_cipher_suites metrics.metrics_collectors
+		stats.included_pod_metrics image.registries runtime.default_mounts`,
 }
 
 // keysSince lists the keys and tables that came after 1.24.0. A * is any name.
@@ -182,29 +185,41 @@ type retirement struct {
 }
 
 var retirements = map[string]retirement{
-	"internal_wipe":                          {deprecated: from(24, 0), harmless: "true", advice: "Remove it."},
-	"image.insecure_registries":              {inert: from(35, 0), advice: "Set insecure in /etc/containers/registries.conf."},
-	"image.registries":                       {deprecated: from(24, 0), removed: from(31, 0), advice: "Set unqualified-search-registries in /etc/containers/registries.conf."},
-	"network.plugin_dir":                     {deprecated: from(24, 0), advice: "Use plugin_dirs."},
+	"internal_wipe":         {deprecated: from(24, 0), harmless: "true", advice: "Remove it."},
+	"network.plugin_dir":    {deprecated: from(24, 0), advice: "Use plugin_dirs."},
+	"runtime.conmon":        {deprecated: from(24, 0), advice: "Set monitor_path in each handler."},
+	"runtime.conmon_cgroup": {deprecated: from(24, 0), harmless: "pod", advice: "Set monitor_cgroup in each handler."},
+	"runtime.conmon_env":    {deprecated: from(24, 0), advice: "Set monitor_env in each handler."},
+	"runtime.log_size_max":  {deprecated: from(24, 0), harmless: "-1", advice: "Set the kubelet's containerLogMaxSize."},
+	"runtime.pids_limit":    {deprecated: from(24, 0), harmless: "-1", advice: "Set the kubelet's podPidsLimit."},
+	"runtime.enable_criu_support": {deprecated: from(37, 0),
+		advice: "Set container_level_enabled in [crio.checkpoint_restore]."},
+	"image.registries": {deprecated: from(24, 0), removed: from(31, 0),
+		advice: "Set unqualified-search-registries in /etc/containers/registries.conf."},
+	"stats.stats_collection_period": {deprecated: from(30, 0), advice: "Use collection_period."},
+	"image.insecure_registries":     {inert: from(35, 0), advice: "Set insecure in /etc/containers/registries.conf."},
+
 	"nri.nri_config_file":                    {removed: from(26, 2), advice: "Use the other keys of [crio.nri]."},
-	"runtime.conmon":                         {deprecated: from(24, 0), advice: "Set monitor_path in each handler."},
-	"runtime.conmon_cgroup":                  {deprecated: from(24, 0), harmless: "pod", advice: "Set monitor_cgroup in each handler."},
-	"runtime.conmon_env":                     {deprecated: from(24, 0), advice: "Set monitor_env in each handler."},
 	"runtime.default_mounts":                 {removed: from(24, 0), advice: "Use default_mounts_file."},
-	"runtime.enable_criu_support":            {deprecated: from(37, 0), advice: "Set container_level_enabled in [crio.checkpoint_restore]."},
-	"runtime.log_size_max":                   {deprecated: from(24, 0), harmless: "-1", advice: "Set the kubelet's containerLogMaxSize."},
 	"runtime.manage_network_ns_lifecycle":    {removed: from(24, 0), advice: "Remove it."},
 	"runtime.manage_ns_lifecycle":            {removed: from(24, 0), advice: "Remove it."},
-	"runtime.pids_limit":                     {deprecated: from(24, 0), harmless: "-1", advice: "Set the kubelet's podPidsLimit."},
 	"runtime.seccomp_use_default_when_empty": {removed: from(30, 0), advice: "Set the kubelet's seccompDefault."},
-	"stats.stats_collection_period":          {deprecated: from(30, 0), advice: "Use collection_period."},
+}
+
+// annotationGroup is annotations that came with the same releases.
+type annotationGroup struct {
+	since since
+	names []string
+}
+
+func knowsAnnotation(n release.Number, name string) bool {
+	return slices.ContainsFunc(annotations, func(g annotationGroup) bool {
+		return g.since.has(n) && slices.Contains(g.names, name)
+	})
 }
 
 // annotations are what allowed_annotations may hold.
-var annotations = []struct {
-	since since
-	names []string
-}{
+var annotations = []annotationGroup{
 	{nil, []string{
 		"cpu-load-balancing.crio.io", "cpu-quota.crio.io", "irq-load-balancing.crio.io", "io.containers.trace-syscall",
 		"io.kubernetes.cri.rdt-class", "io.kubernetes.cri-o.Devices", "io.kubernetes.cri-o.ShmSize",
@@ -218,7 +233,8 @@ var annotations = []struct {
 	{from(28, 0), []string{"io.kubernetes.cri-o.PodLinuxOverhead", "io.kubernetes.cri-o.PodLinuxResources"}},
 	{from(28, 3), []string{"cpu-shared.crio.io"}},
 	{from(27, 6, 28, 6, 29, 4), []string{
-		"bundle", "io.kubernetes.cri.container-type", "module.wasm.image/variant", "org.criu.config", "org.systemd.property.", "run.oci.",
+		"bundle", "io.kubernetes.cri.container-type", "module.wasm.image/variant", "org.criu.config",
+		"org.systemd.property.", "run.oci.",
 	}},
 	{from(30, 0), []string{"io.kubernetes.cri-o.DisableFIPS", "seccomp-profile.kubernetes.cri-o.io"}},
 	{from(35, 0), []string{
@@ -240,12 +256,15 @@ var flagNames = map[string]string{
 
 // otherFlags set no single key.
 var otherFlags = map[reflect.Type]string{
-	reflect.TypeFor[string]():   "config config-dir log log-format profile-cpu profile-mem profile-port registries-conf registries-conf-dir address",
+	reflect.TypeFor[string](): `config config-dir log log-format profile-cpu profile-mem profile-port
+		registries-conf registries-conf-dir address`,
 	reflect.TypeFor[bool]():     "profile enable-profile-unix-socket",
 	reflect.TypeFor[[]string](): "runtimes",
 }
 
-var shortFlags = map[string]string{"c": "config", "d": "config-dir", "l": "log-level", "r": "root", "s": "storage-driver", "tz": "timezone"}
+var shortFlags = map[string]string{
+	"c": "config", "d": "config-dir", "l": "log-level", "r": "root", "s": "storage-driver", "tz": "timezone",
+}
 
 // A flag's variable is CONTAINER_ and its name in capitals, except for these and
 // for NRI's flags, which have none.
@@ -253,12 +272,12 @@ var variableNames = map[string]string{
 	"auto-reload-registries": "AUTO_RELOAD_REGISTRIES", "cni-status-grace-period": "CNI_STATUS_GRACE_PERIOD",
 	"collection-period": "COLLECTION_PERIOD", "ctr-stop-timeout": "CONTAINER_STOP_TIMEOUT",
 	"disable-hostport-mapping": "DISABLE_HOSTPORT_MAPPING", "enable-pod-events": "ENABLE_POD_EVENTS",
-	"min-injected-gomaxprocs": "CONTAINER_INJECT_GOMAXPROCS", "oci-artifact-mount-support": "CONTAINER_OCI_ARTIFACT_SUPPORT",
-	"separate-pull-cgroup": "PULL_IN_A_CGROUP", "stream-idle-timeout": "STREAM_IDLE_TIMEOUT", "timezone": "CONTAINER_TIME_ZONE",
+	"min-injected-gomaxprocs": "CONTAINER_INJECT_GOMAXPROCS", "separate-pull-cgroup": "PULL_IN_A_CGROUP",
+	"oci-artifact-mount-support": "CONTAINER_OCI_ARTIFACT_SUPPORT", "timezone": "CONTAINER_TIME_ZONE",
 	"stream-enable-tls": "CONTAINER_ENABLE_TLS", "stream-tls-ca": "CONTAINER_TLS_CA",
 	"stream-tls-cert": "CONTAINER_TLS_CERT", "stream-tls-key": "CONTAINER_TLS_KEY",
 	"container-attach-socket-dir": "CONTAINER_ATTACH_SOCKET_DIR", "container-exits-dir": "CONTAINER_EXITS_DIR",
 	"additional-artifact-stores": "", "blockio-config-file": "", "blockio-reload": "", "decryption-keys-path": "",
 	"device-ownership-from-security-context": "", "included-pod-metrics": "", "irqbalance-config-file": "",
-	"irqbalance-config-restore-file": "", "rdt-config-file": "",
+	"irqbalance-config-restore-file": "", "rdt-config-file": "", "stream-idle-timeout": "STREAM_IDLE_TIMEOUT",
 }

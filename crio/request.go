@@ -12,16 +12,17 @@ import (
 // request hands a finished revision to the engine.
 func (r *revision) request(targets []engine.Prediction) *engine.Request {
 	request := &engine.Request{Options: r.options, Remarks: r.remarks}
+	// The proposal rests on the handlers as they are, so it comes before any is taken as installed.
 	propose := engine.Only(r.proposal())
 	for _, path := range r.open {
 		if len(path) == len(handlersPath)+1 && tree.HasPrefix(path, handlersPath) {
-			r.awaited = append(r.awaited, path[len(handlersPath)])
+			r.reliedOn = append(r.reliedOn, path[len(handlersPath)])
 		}
 	}
 	for _, target := range targets {
 		before := target.(*prediction)
-		if slices.ContainsFunc(slices.Collect(maps.Values(before.handlers)), before.awaits) {
-			// A program may be installed later, so the rest must be right for that day too.
+		if slices.ContainsFunc(slices.Collect(maps.Values(before.handlers)), before.isPending) {
+			// Predict as if the program were there, since the edit must be right on that day too.
 			*before = *before.predict(before.release)
 		}
 		goal := engine.Goal{Before: before, Asked: r.asked, Open: slices.Clip(r.open)}
@@ -40,7 +41,7 @@ func (r *revision) request(targets []engine.Prediction) *engine.Request {
 // droppedSince returns a finding for each dropped handler that was loaded, or that the edit relies on.
 func (p *prediction) droppedSince(before *prediction) (findings []engine.Finding) {
 	for _, name := range p.handlerNames() {
-		isWanted := slices.Contains(p.awaited, name) || before.handlers[name].isLoaded()
+		isWanted := slices.Contains(p.reliedOn, name) || before.handlers[name].isLoaded()
 		if h := p.handlers[name]; isWanted && !h.isLoaded() {
 			f := h.explainFlaw("CRI-O would drop the handler %q, which %s")
 			f.Code = codeIneffectiveEdit
@@ -52,14 +53,13 @@ func (p *prediction) droppedSince(before *prediction) (findings []engine.Finding
 
 // options records where the files hold what the owner relies on.
 func (r *revision) options(edited engine.Prediction) map[string]runtimeconfig.WriteOptions {
-	after, options := edited.(*prediction), map[string]runtimeconfig.WriteOptions{}
+	after := edited.(*prediction)
+	options := map[string]runtimeconfig.WriteOptions{}
 	for _, path := range r.needs {
-		for i := range path {
-			if e := after.entry(path[:i+1]...); e != nil && e.file != nil {
-				// A reload skips CRI-O's own completion of handlers, and forgets its flags.
-				needs := append(options[e.file.Name].Needs, spelling(e.file.Doc.Root(), path))
-				options[e.file.Name] = runtimeconfig.WriteOptions{Activation: runtimeconfig.Restart, Needs: needs}
-			}
+		if e := after.entryAround(path); e != nil && e.file != nil {
+			// A reload skips CRI-O's own completion of handlers, and forgets its flags.
+			needs := append(options[e.file.Name].Needs, spelling(e.file.Doc.Root(), path))
+			options[e.file.Name] = runtimeconfig.WriteOptions{Activation: runtimeconfig.Restart, Needs: needs}
 		}
 	}
 	return options
@@ -68,10 +68,11 @@ func (r *revision) options(edited engine.Prediction) map[string]runtimeconfig.Wr
 // remarks warns of the programs that the edit's handlers lack, or may lack.
 func (r *revision) remarks(edited engine.Prediction) (findings []engine.Finding) {
 	after := edited.(*prediction)
-	for _, name := range r.awaited {
-		switch h := after.handlers[name]; {
+	for _, name := range r.reliedOn {
+		h := after.handlers[name]
+		switch {
 		case h == nil:
-		case after.awaits(h):
+		case after.isPending(h):
 			findings = append(findings, engine.Problem(codeMissingBinary, h.setting(keyPath).position(),
 				"CRI-O will drop the handler %q, which needs the missing program %s", name, h.binary).
 				Do("Install the program, then restart CRI-O.").Warning())

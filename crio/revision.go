@@ -68,7 +68,11 @@ func (r *revision) ask(path []string, value *tree.Node) {
 	r.asked = append(r.asked, tree.Change{Path: path, New: value})
 }
 
-func (r *revision) need(path []string) { r.needs, r.open = append(r.needs, path), append(r.open, path) }
+// need records an entry that the owner relies on, and that may change in any way.
+func (r *revision) need(path []string) {
+	r.needs = append(r.needs, path)
+	r.open = append(r.open, path)
+}
 
 // copyOf returns an entry's value for writing elsewhere, unknown keys included.
 func (r *revision) copyOf(e *entry) *tree.Node {
@@ -109,19 +113,17 @@ func (r *revision) placeAdditions() error {
 	return err
 }
 
-// losesRunc reports whether the handler runc must be repeated in a second drop-in. Old
-// releases delete it after each file that names another default.
+// losesRunc reports whether the handler runc must be repeated in a second drop-in.
 func (r *revision) losesRunc(dropIn *engine.File) bool {
-	named := r.root(dropIn).Get(inFile(defaultPath)...)
-	isDeleted := !keepsRunc.has(r.release) && named != nil && named.Str() != "runc"
 	removesRunc := func(c tree.Change) bool { return slices.Equal(c.Path, handlerPath("runc")) && c.New == nil }
 	isWanted := r.handlers["runc"].isLoaded() && !slices.ContainsFunc(r.asked, removesRunc)
-	return isDeleted && isWanted && r.dropInFolder != ""
+	return r.deletesRunc(r.root(dropIn)) && isWanted && r.dropInFolder != ""
 }
 
 // addTo sets entries in the file of that name, which starts with a comment if it is new.
 func (r *revision) addTo(name string, additions ...tree.Change) (f *engine.File, err error) {
-	if f = r.file(name); f == nil {
+	f = r.file(name)
+	if f == nil {
 		header := "# Written by go-runtimeconfig"
 		if r.Owner != "" {
 			header += " for " + r.Owner
@@ -152,10 +154,12 @@ func (r *revision) winningName() (string, error) {
 		}
 	}
 	base := strings.TrimSuffix("-runtimeconfig-"+url.QueryEscape(r.Owner), "-") + ".conf"
-	for length, prefix := 2, "99"; length <= maxPrefix && r.dropInFolder != ""; length, prefix = length+1, strings.Repeat("z", length) {
+	prefix := "99"
+	for length := 2; length <= maxPrefix && r.dropInFolder != ""; length++ {
 		if name := path.Join(r.dropInFolder, prefix+base); r.compare(name, last.file.Name) >= 0 {
 			return name, nil
 		}
+		prefix = strings.Repeat("z", length)
 	}
 	return "", engine.Refuse("the change would not take effect",
 		engine.Problem(codeIneffectiveEdit, last.position(), "no drop-in would be read after this file").

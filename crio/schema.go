@@ -86,9 +86,12 @@ func (k *key) member(spelling string) (*key, string) {
 
 func (k *key) name() string { return k.id[strings.LastIndexByte(k.id, '.')+1:] }
 
+// isNamed reports whether the key is a handler or a workload, or lies in one.
+func (k *key) isNamed() bool { return strings.Contains(k.id, anyName) }
+
 // isMap reports whether CRI-O keeps the value in a Go map.
 func (k *key) isMap() bool {
-	return k.members[anyName] != nil || k.valueType != nil && k.valueType.Kind() == reflect.Map
+	return k.members[anyName] != nil || (k.valueType != nil && k.valueType.Kind() == reflect.Map)
 }
 
 // existsIn reports whether a release reads the key.

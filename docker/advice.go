@@ -1,28 +1,28 @@
 package docker
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// advise notes what a release starts on, but does not take as its author meant.
-func (p *prediction) advise(era releases) {
+// advise finds what a release starts on, but does not take as its author meant.
+func (p *prediction) advise(target releases) {
 	p.adviseOnText()
-	refused := map[*tree.Node]bool{}
-	for _, n := range p.notes {
-		refused[n.at] = refused[n.at] || n.when.meets(era) && n.severity == runtimeconfig.SeverityError
+	refused := map[tree.Position]bool{}
+	for _, f := range p.on(target) {
+		refused[f.At()] = refused[f.At()] || f.Severity == runtimeconfig.SeverityError
 	}
 	for _, n := range p.declared.Members() {
-		if !refused[n] {
-			p.adviseOnKey(era, n)
+		if !refused[p.at(n)] {
+			p.adviseOnKey(target, n)
 		}
 	}
 	for _, n := range p.flags.values.Members() {
-		p.adviseOnAge(options.byKey[n.Key], n)
+		p.adviseOnDeprecation(options.byKey[n.Key], n)
 	}
 	for _, n := range p.declared.Get("runtimes").Members() {
 		p.adviseOnRuntime(n)
@@ -30,123 +30,113 @@ func (p *prediction) advise(era releases) {
 }
 
 func (p *prediction) adviseOnText() {
-	source := p.doc.Source()
+	source := p.file.Doc.Source()
 	for _, quirk := range source.Quirks {
-		n := note{position: source.Position(quirk.Offset)}
+		at := source.Position(quirk.Offset)
 		switch quirk.Kind {
 		case tree.TrailingText:
-			n.code, n.message, n.remedy = codeIgnoredText, "dockerd ignores everything after the first JSON value", "Move these settings into the first object, or remove them."
-			p.warn(^refusedSyntax[quirk.Kind], n)
+			f := engine.Problem(codeIgnoredText, at, "dockerd ignores everything after the first JSON value")
+			p.warn(^refusedSyntax[quirk.Kind], f.Do("Move these settings into the first object, or remove them."))
 		case tree.RepeatedKey:
-			n.code, n.message, n.remedy = codeRepeatedKey, "this key is repeated: dockerd merges objects, and otherwise keeps the last value", "Keep one occurrence."
-			p.warn(every, n)
+			p.warn(every, engine.Problem(codeRepeatedKey, at,
+				"this key is repeated: dockerd merges objects, and otherwise keeps the last value").Do("Keep one occurrence."))
 		}
 	}
 }
 
-func (p *prediction) adviseOnKey(era releases, n *tree.Node) {
-	ignored := note{code: codeIgnoredKey, at: n, message: fmt.Sprintf("%q has no effect in the file", n.Key), remedy: "Remove the key."}
-	switch o := options.byKey[n.Key]; {
-	case o != nil && era.meets(o.decoded()):
-		p.adviseOnAge(o, n)
-		p.adviseOnMembers(era, []string{n.Key}, n, o.shape)
-	case o != nil && o.within != "":
-		ignored.remedy = fmt.Sprintf("Move it into the object %q.", o.within)
-		p.warn(every, ignored)
-	case o == nil && n.Is(tree.Table) && len(n.Children) > 0:
-		ignored.message, ignored.remedy = fmt.Sprintf("dockerd has no option %q, and lets it pass only because its members are named like options", n.Key), "Move the members to the top level."
-		p.warn(every, ignored)
-	default:
-		if meant, hint := meantKey(n.Key); o == nil && meant != "" {
-			ignored.message, ignored.remedy = ignored.message+hint, "Correct or remove the key."
-		} else {
-			ignored.fix = p.Replace(n, nil)
-		}
-		p.warn(every, ignored)
-	}
-}
-
-func (p *prediction) adviseOnAge(o *option, n *tree.Node) {
-	when := o.deprecated &^ o.absent
-	if when == 0 {
+func (p *prediction) adviseOnKey(target releases, n *tree.Node) {
+	o := options.byKey[n.Key]
+	if o != nil && target.meets(o.decoded()) {
+		p.adviseOnDeprecation(o, n)
+		p.adviseOnMembers(target, []string{n.Key}, n, o.shape)
 		return
 	}
-	deprecated := note{code: codeDeprecated, at: n, message: fmt.Sprintf("the option %q is deprecated", o.key), remedy: "Remove it before you upgrade Docker."}
-	if n.Source == nil {
-		// The flag of a renamed key may live on.
-		when = when.only(len(options.byFlag[o.flag]) == 1)
-	} else if o.successor != "" {
-		deprecated.fix = p.renaming(nil, n, o.successor)
+	f := p.problem(codeIgnoredKey, n, "%q has no effect in the file", n.Key)
+	_, hint := meantKey(n.Key)
+	switch {
+	case o != nil && o.within != "":
+		f = f.Do("Move it into the object %q.", o.within)
+	case o == nil && len(n.Members()) > 0:
+		f = p.problem(codeIgnoredKey, n,
+			"dockerd has no option %q, and lets it pass only because its members are named like options", n.Key).
+			Do("Move the members to the top level.")
+	case o == nil && hint != "":
+		f.Message += hint
+		f = f.Do("Correct or remove the key.")
+	default:
+		f = f.Do("Remove the key.").Fixed(p.Replace(n, nil))
 	}
+	p.warn(every, f)
+}
+
+func (p *prediction) adviseOnDeprecation(o *option, n *tree.Node) {
+	when := o.deprecated &^ o.absent
+	// The flag of a renamed key may live on, as --host-gateway-ip does.
+	flagLivesOn := n.Source == nil && len(options.byFlag[o.flag]) != 1
+	if when == 0 || flagLivesOn {
+		return
+	}
+	f := p.problem(codeDeprecated, n, "the option %q is deprecated", o.key).Do("Remove it before you upgrade Docker.")
 	if o.successor != "" {
-		deprecated.remedy = fmt.Sprintf("Use %q.", o.successor)
+		f = f.Do("Use %q.", o.successor).Fixed(p.renaming(nil, n, o.successor))
 	}
-	p.warn(when, deprecated)
+	p.warn(when, f)
 }
 
 // adviseOnMembers finds the members of objects that dockerd does not decode.
-func (p *prediction) adviseOnMembers(era releases, path []string, n *tree.Node, s *shape) {
+func (p *prediction) adviseOnMembers(target releases, path []string, n *tree.Node, s *shape) {
 	if n.Kind != s.kind || s.closed {
 		return
 	}
 	for i, child := range n.Children {
-		childPath, member := append(slices.Clip(path), child.Key), s.member(child.Key)
-		if n.Kind == tree.Array {
-			childPath[len(path)] = strconv.Itoa(i)
-		}
+		childPath := append(slices.Clip(path), keyOrIndex(n, i))
+		member := s.member(child.Key)
 		switch {
 		case s.each != nil:
-			p.adviseOnMembers(era, childPath, child, s.each)
-		case member != nil && era.meets(member.decoded()):
-			p.adviseOnMembers(era, childPath, child, member.shape)
+			p.adviseOnMembers(target, childPath, child, s.each)
+		case member != nil && target.meets(member.decoded()):
+			p.adviseOnMembers(target, childPath, child, member.shape)
 		case member != nil:
-			p.warn(every, note{
-				code: codeIgnoredKey, at: child, remedy: "Upgrade Docker, or remove the key.",
-				message: fmt.Sprintf("only %s reads %s", member.decoded(), tree.FormatPath(childPath)),
-			})
+			f := p.problem(codeIgnoredKey, child, "only %s reads %s", member.decoded(), tree.FormatPath(childPath))
+			p.warn(every, f.Do("Upgrade Docker, or remove the key."))
 		case s == runtimeEntry && child.Key == "args":
 			p.adviseOnArgs(entryOf(n), child)
-		case s != proxies || accepting(child.Key).meets(era):
-			p.warn(every, note{
-				code: codeIgnoredKey, at: child, remedy: "Correct or remove the key.",
-				message: fmt.Sprintf("dockerd ignores %s%s", tree.FormatPath(childPath), s.hint(child.Key)),
-			})
+		case s != proxies || accepting(child.Key).meets(target):
+			f := p.problem(codeIgnoredKey, child, "dockerd ignores %s%s", tree.FormatPath(childPath), s.hint(child.Key))
+			p.warn(every, f.Do("Correct or remove the key."))
 		}
 	}
 }
 
 func (p *prediction) adviseOnArgs(e entry, args *tree.Node) {
-	n := note{code: codeIgnoredArgs, at: args, message: `dockerd ignores "args"; a runtime's arguments go in "runtimeArgs"`}
+	f := p.problem(codeIgnoredArgs, args, `dockerd ignores "args"; a runtime's arguments go in "runtimeArgs"`)
 	// NVIDIA's toolkit writes an empty list on every node.
 	if len(args.Children) == 0 && args.Text == "" {
-		p.add(every, runtimeconfig.SeverityInfo, n)
+		p.add(every, f.Info())
 		return
 	}
-	n.remedy = `Rename the key to "runtimeArgs".`
-	words := args.Strings()
-	if e.args == nil && len(words) > 0 && len(words) == len(args.Children) && isShellCommand(e.path.Str()) && !slices.ContainsFunc(words, needsQuoting) {
-		n.fix = p.Rename(args, "runtimeArgs")
+	// A runtime's --root moves the state of its containers, and --rootless maps users.
+	isUnsafe := func(word *tree.Node) bool {
+		return needsQuoting(word.Str()) || strings.HasPrefix(strings.TrimLeft(word.Text, "-"), "root")
 	}
-	p.warn(every, n)
+	isSafe := args.Is(tree.Array) && !slices.ContainsFunc(args.Items(), isUnsafe) && isShellCommand(e.path.Str())
+	if isSafe && e.args == nil {
+		f = f.Fixed(p.Rename(args, "runtimeArgs"))
+	}
+	p.warn(every, f.Do(`Rename the key to "runtimeArgs".`))
 }
 
 func (p *prediction) adviseOnRuntime(n *tree.Node) {
-	e := entryOf(n)
-	if flag := p.flags.values.Get("runtimes", n.Key); flag != nil && entryOf(flag).path.Str() != e.path.Str() {
-		p.warn(every, note{
-			code: codeFlagRuntime, at: n, related: []*tree.Node{flag}, remedy: "Keep one of the two.",
-			message: fmt.Sprintf("this entry hides the runtime %q of the %s", n.Key, p.origin(flag)),
-		})
+	program := entryOf(n).path.Str()
+	if flag := p.flags.values.Get("runtimes", n.Key); flag != nil && entryOf(flag).path.Str() != program {
+		f := p.problem(codeFlagRuntime, n, "this entry hides the runtime %q of the %s", n.Key, p.flags.origin(flag))
+		p.warn(every, f.SeeAt(p.at(flag)).Do("Keep one of the two."))
 	}
 	if n.Key != stockRuntime && builtIn(n.Key) != 0 {
-		p.warn(keepsOwnShimEntry&builtIn(n.Key), note{
-			code: codeIgnoredKey, at: n, remedy: "Give the runtime another name.",
-			message: fmt.Sprintf("dockerd replaces the runtime %q with its own", n.Key),
-		})
-	} else if e.path.Str() == "" && (n.Is(tree.Table) || n.Is(tree.Null)) {
-		p.warn(^hasRuntimeTypes, note{
-			code: codeBadRuntime, at: n, remedy: `Give it a "path".`,
-			message: fmt.Sprintf(`the runtime %q has no "path", so its containers get plain runc`, n.Key),
-		})
+		f := p.problem(codeIgnoredKey, n, "dockerd replaces the runtime %q with its own", n.Key)
+		p.warn(keepsOwnShimEntry&builtIn(n.Key), f.Do("Give the runtime another name."))
+	} else if program == "" && (n.Is(tree.Table) || n.Is(tree.Null)) {
+		f := p.problem(codeBadRuntime, n, `the runtime %q has no "path", so its containers get plain runc`, n.Key)
+		p.warn(^hasRuntimeTypes, f.Do(`Give it a "path".`))
 	}
 }

@@ -31,11 +31,13 @@ const (
 	codeMissingFile runtimeconfig.Code = "docker.missing-file"
 	// Error. A log driver, storage driver or authorization plugin is neither built in nor installed.
 	codeMissingPlugin runtimeconfig.Code = "docker.missing-plugin"
-	// Error. A runtime's program is not on the node. Containers that use the runtime fail; if it is the default and has arguments, dockerd exits.
+	// Error. A runtime's program is not on the node. Containers that use the runtime fail; if it is the default
+	// and has arguments, dockerd exits.
 	codeMissingBinary runtimeconfig.Code = "docker.missing-binary"
 	// Error. The service manager refuses to start dockerd's service.
 	codeBrokenService runtimeconfig.Code = "docker.broken-service"
-	// Warning. Some of dockerd's flags cannot be known, as behind a wrapper script. Edits that one of them could conflict with are refused.
+	// Warning. Some of dockerd's flags cannot be known, as behind a wrapper script. Edits that one of them could
+	// conflict with are refused.
 	codeUnknownFlags runtimeconfig.Code = "docker.unknown-flags"
 	// Warning. dockerd accepts a key and does nothing with it.
 	codeIgnoredKey runtimeconfig.Code = "docker.ignored-key"
@@ -47,7 +49,8 @@ const (
 	codeRepeatedKey runtimeconfig.Code = "docker.repeated-key"
 	// Warning. An option is deprecated.
 	codeDeprecated runtimeconfig.Code = "docker.deprecated"
-	// Warning. A flag and daemon.json define one runtime differently, and the file wins. An edit that would bring this about is refused.
+	// Warning. A flag and daemon.json define one runtime differently, and the file wins. An edit that would
+	// bring this about is refused.
 	codeFlagRuntime runtimeconfig.Code = "docker.flag-runtime"
 	// Info. A flag already supplies a wanted value, so it is not written.
 	codeFlagSupplies runtimeconfig.Code = "docker.flag-supplies"
@@ -61,6 +64,7 @@ const (
 	codeShellText runtimeconfig.Code = "docker.shell-text"
 	// Info. The release is not known. It is a warning where the answer depends on the release.
 	codeUnknownRelease runtimeconfig.Code = "docker.unknown-release"
-	// Info. The release is newer or older than all that the library knows, so the nearest rules were used. It is a warning where the daemon is predicted to fail.
+	// Info. The release is newer or older than all that the library knows, so the nearest rules were used. It is
+	// a warning where the daemon is predicted to fail.
 	codeUntestedRelease runtimeconfig.Code = "docker.untested-release"
 )

@@ -10,29 +10,21 @@ import (
 )
 
 // cgroupDriver returns the item of "exec-opts" that decides the driver on a release.
-func (p *prediction) cgroupDriver(era releases) (driver string, item *tree.Node) {
+func (p *prediction) cgroupDriver(target releases) (driver string, item *tree.Node) {
 	for _, n := range p.value("exec-opts").Items() {
-		if name, found := cgroupDriverIn(n.Text); found && (item == nil || era.meets(takesLastExecOpt)) {
+		name, found := cgroupDriverIn(n.Text)
+		if found && (item == nil || target.meets(takesLastExecOpt)) {
 			driver, item = name, n
 		}
 	}
 	return driver, item
 }
 
-// clash notes two settings that some releases refuse together.
-func (b *notebook) clash(when releases, at, other *tree.Node, message, remedy string) {
-	b.exit(when, note{code: codeIncompatible, at: at, related: []*tree.Node{other}, message: message, remedy: remedy})
-}
-
-// lack notes a setting that some releases refuse unless the option needed is set too.
-func (p *prediction) lack(when releases, at *tree.Node, needed, remedy string) {
-	p.exitForLack(when, note{code: codeIncompatible, at: at, message: fmt.Sprintf("%q needs %q", at.Key, needed), remedy: remedy})
-}
-
 // checkCombinations applies the rules that concern several options.
 func (p *prediction) checkCombinations() {
 	for _, when := range [...]releases{takesLastExecOpt, every &^ takesLastExecOpt} {
-		switch driver, item := p.cgroupDriver(when); driver {
+		driver, item := p.cgroupDriver(when)
+		switch driver {
 		case "", "cgroupfs":
 		case "systemd":
 			p.checkSlice(when, item)
@@ -48,10 +40,13 @@ func (p *prediction) checkCombinations() {
 	}
 	containers, plugins := p.value("containerd-namespace"), p.flags.values.Get("containerd-plugins-namespace")
 	if cmp.Or(containers.Str(), "moby") == cmp.Or(plugins.Str(), "plugins.moby") {
-		p.clash(every, cmp.Or(containers, plugins), plugins, "containers and plugins have the same containerd namespace", "Give them different ones.")
+		p.clash(every, cmp.Or(containers, plugins), plugins,
+			"containers and plugins have the same containerd namespace", "Give them different ones.")
 	}
-	if embedded := p.value("features").Get("embedded-containerd"); embedded.True() && p.value("cri-containerd").True() {
-		p.clash(embedsContainerd, embedded, p.value("cri-containerd"), `the embedded containerd cannot serve "cri-containerd"`, "Switch one of them off.")
+	embedded, cri := p.value("features").Get("embedded-containerd"), p.value("cri-containerd")
+	if embedded.True() && cri.True() {
+		p.clash(embedsContainerd, embedded, cri,
+			`the embedded containerd cannot serve "cri-containerd"`, "Switch one of them off.")
 	}
 	if advertise := p.value("cluster-advertise"); advertise != nil && p.value("cluster-store") == nil {
 		p.lack(hasClusterStores, advertise, "cluster-store", "Remove it.")
@@ -64,8 +59,11 @@ func (p *prediction) checkCombinations() {
 
 // checkSlice is for the systemd cgroup driver, which item chooses or the machine does.
 func (p *prediction) checkSlice(when releases, item *tree.Node) {
-	if parent := p.value("cgroup-parent"); parent.Str() != "" && (!strings.HasSuffix(parent.Text, ".slice") || parent.Text == ".slice") {
-		p.clash(when, parent, item, `with the systemd cgroup driver, "cgroup-parent" must name a slice`, `Make it a name such as "docker.slice".`)
+	parent := p.value("cgroup-parent")
+	isSlice := strings.HasSuffix(parent.Str(), ".slice") && parent.Text != ".slice"
+	if parent.Str() != "" && !isSlice {
+		p.clash(when, parent, item,
+			`with the systemd cgroup driver, "cgroup-parent" must name a slice`, `Make it a name such as "docker.slice".`)
 	}
 }
 
@@ -97,19 +95,23 @@ func (p *prediction) checkStorageOptions() {
 	}
 	for _, opt := range p.value("storage-opts").Items() {
 		name, _, _ := strings.Cut(opt.Text, "=")
-		p.badValue(^known[strings.ToLower(strings.TrimSpace(name))]&^snapshotters, opt, "an option that "+driver.Text+" has in this release", "storage-opts")
+		refusing := ^known[strings.ToLower(strings.TrimSpace(name))] &^ snapshotters
+		p.badValue(refusing, opt, "an option that "+driver.Text+" has in this release", "storage-opts")
 	}
 }
 
 func (p *prediction) checkHostGateways() {
-	if one, many := p.declared.Get("host-gateway-ip"), p.declared.Get("host-gateway-ips"); one != nil && many != nil {
-		p.clash(hasHostGatewayList, one, many, `"host-gateway-ip" and "host-gateway-ips" are both set`, `Remove "host-gateway-ip".`)
+	one, many := p.declared.Get("host-gateway-ip"), p.declared.Get("host-gateway-ips")
+	if one != nil && many != nil {
+		p.clash(hasHostGatewayList, one, many,
+			`"host-gateway-ip" and "host-gateway-ips" are both set`, `Remove "host-gateway-ip".`)
 	}
 	families := map[bool]*tree.Node{}
 	for _, gateway := range p.value("host-gateway-ips").Items() {
 		isIPv6 := strings.Contains(gateway.Text, ":")
 		if earlier := families[isIPv6]; earlier != nil {
-			p.clash(hasHostGatewayList, gateway, earlier, "two host gateways have the same address family", "Keep one for IPv4 and one for IPv6.")
+			p.clash(hasHostGatewayList, gateway, earlier,
+				"two host gateways have the same address family", "Keep one for IPv4 and one for IPv6.")
 		}
 		families[isIPv6] = gateway
 	}
@@ -121,7 +123,8 @@ func (p *prediction) checkFirewall() {
 		p.clash(every, icc, p.value("iptables"), `switching "icc" off needs "iptables"`, "Switch one of them on.")
 	}
 	if isOff(icc) && isOff(ip6tables) && p.value("ipv6").True() {
-		p.clash(needsIP6TablesForICC, icc, ip6tables, `switching "icc" off with IPv6 needs "ip6tables"`, "Switch one of them on.")
+		p.clash(needsIP6TablesForICC, icc, ip6tables,
+			`switching "icc" off with IPv6 needs "ip6tables"`, "Switch one of them on.")
 	}
 	if ip6tables.True() && !p.value("experimental").True() {
 		p.lack(needsExperimentalIPv6, ip6tables, "experimental", `Switch "experimental" on, or "ip6tables" off.`)
@@ -132,7 +135,8 @@ func (p *prediction) checkBridge() {
 	bridge := p.value("bridge")
 	for _, key := range [...]string{"bip", "bip6"} {
 		if bridge.Str() != "" && p.value(key).Str() != "" {
-			p.clash(options.byKey[key].decoded(), p.value(key), bridge, fmt.Sprintf(`%q and "bridge" exclude each other`, key), "Remove one of them.")
+			p.clash(options.byKey[key].decoded(), p.value(key), bridge,
+				fmt.Sprintf(`%q and "bridge" exclude each other`, key), "Remove one of them.")
 		}
 	}
 	if bridge.Str() == "none" {
@@ -146,10 +150,12 @@ func (p *prediction) checkBridge() {
 	if given := p.value("bip"); given != nil && isCIDR(given.Text) {
 		bip := netip.MustParsePrefix(given.Text)
 		if bip == bip.Masked() && bip.Bits() < 31 {
-			p.badValue(every, given, "the bridge's own address, such as "+netip.PrefixFrom(bip.Addr().Next(), bip.Bits()).String(), "bip")
+			firstHost := netip.PrefixFrom(bip.Addr().Next(), bip.Bits())
+			p.badValue(every, given, "the bridge's own address, such as "+firstHost.String(), "bip")
 		}
-		if gateway, err := netip.ParseAddr(p.value("default-gateway").Str()); err == nil && !bip.Contains(gateway) {
-			p.clash(every, p.value("default-gateway"), given, `"default-gateway" is outside the network of "bip"`, "Choose an address inside it.")
+		gateway := p.value("default-gateway")
+		if ip, err := netip.ParseAddr(gateway.Str()); err == nil && !bip.Contains(ip) {
+			p.clash(every, gateway, given, `"default-gateway" is outside the network of "bip"`, "Choose an address inside it.")
 		}
 	}
 	if ipv6 := p.value("ipv6"); ipv6.True() && p.value("fixed-cidr-v6").Str() == "" {

@@ -11,16 +11,13 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
-// People also start comments with "#". These make it one that hujson knows, and put back
-// those that were in strings. After a star, slashes would end a block comment.
-var (
-	hideHashes    = strings.NewReplacer("*#", "*\ue001", "#", "//\ue000")
-	restoreHashes = strings.NewReplacer("*\ue001", "*#", "//\ue000", "#")
-)
+// People also start comments with "#". This makes each one that hujson knows, "//#", and
+// plainJSON undoes it in strings. After a star, the slashes would end a block comment.
+var slashHashes = strings.NewReplacer("*#", "*#", "#", "//#")
 
 // plainJSON returns the text without comments and trailing commas, and whether it had comments.
 func plainJSON(src []byte) (plain []byte, hadComments bool, err error) {
-	text := hideHashes.Replace(strings.TrimPrefix(string(src), "\ufeff"))
+	text := slashHashes.Replace(strings.TrimPrefix(string(src), "\ufeff"))
 	// As an array's only item, the value may be missing. A line comment needs its line end.
 	blanked, err := hujson.Standardize([]byte("[" + text + "\n]"))
 	if err != nil {
@@ -39,15 +36,17 @@ func plainJSON(src []byte) (plain []byte, hadComments bool, err error) {
 		}
 		hadComments = hadComments || strings.Trim(removed, ", \t\r\n") != ""
 		out.WriteString(text[done:start])
-		switch startsLine, lineEnd := start == 0 || text[start-1] == '\n', lineEndOf(removed); {
-		case !startsLine:
+		// A line that held nothing else goes. Any other keeps its indentation and its end.
+		startsLine := start == 0 || text[start-1] == '\n'
+		lineEnd := removed[len(strings.TrimRight(removed, "\r\n")):]
+		if !startsLine {
 			out.WriteString(lineEnd)
-		case lineEnd == "":
+		} else if lineEnd == "" {
 			out.WriteString(strings.TrimSuffix(removed, strings.TrimLeft(removed, " \t")))
 		}
 		done = end
 	}
-	text = restoreHashes.Replace(out.String() + text[done:])
+	text = strings.ReplaceAll(out.String()+text[done:], "//#", "#")
 	if strings.TrimSpace(text) == "" {
 		text = emptyObject
 	}
@@ -57,18 +56,16 @@ func plainJSON(src []byte) (plain []byte, hadComments bool, err error) {
 // spaces matches the spaces up to a token or the end of a line.
 var spaces = regexp.MustCompile(`[ \t]+(\r?\n)?`)
 
-func lineEndOf(text string) string { return text[len(strings.TrimRight(text, "\r\n")):] }
-
-// offeringPlainJSON gives a note on the file's syntax a fix, if only comments and trailing commas are at fault.
-func (p *prediction) offeringPlainJSON(n note) note {
+// offeringPlainJSON gives a finding on the file's syntax a fix, if only comments and trailing commas are at fault.
+func (p *prediction) offeringPlainJSON(f engine.Finding) engine.Finding {
 	if p.Node == nil {
-		return n
+		return f
 	}
-	if result, _ := standardize(p.MainFile)(p.Launch); result != nil {
-		n.remedy = "Remove the comments and trailing commas. If there are comments, the fix keeps a copy of the file beside it."
-		n.fix = standardize(p.MainFile)
+	if result, _ := standardize(p.MainFile)(p.Launch); result == nil {
+		return f
 	}
-	return n
+	return f.Fixed(standardize(p.MainFile)).
+		Do("Remove the comments and trailing commas. If there are comments, the fix keeps a copy of the file beside it.")
 }
 
 // standardize is the repair that makes a file plain JSON, after saving what somebody wrote in comments.

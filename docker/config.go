@@ -137,13 +137,14 @@ func (c *Config) Runtime(name string) *Runtime {
 // SetCgroupDriver puts "systemd" or "cgroupfs" into ExecOpts, in the place of any other driver.
 func (c *Config) SetCgroupDriver(driver string) {
 	c = cmp.Or(c, &Config{})
-	opt, found := cgroupDriverOpt+"="+driver, false
+	opt := cgroupDriverOpt + "=" + driver
+	found := false
 	for i, item := range c.ExecOpts {
-		if present, isDriver := cgroupDriverIn(item); isDriver {
-			if found = true; present != driver {
-				c.ExecOpts[i] = opt
-			}
+		present, isDriver := cgroupDriverIn(item)
+		if isDriver && present != driver {
+			c.ExecOpts[i] = opt
 		}
+		found = found || isDriver
 	}
 	if !found {
 		c.ExecOpts = append(c.ExecOpts, opt)

@@ -2,7 +2,12 @@
 //
 // dockerd takes its settings from flags and from one JSON file, and exits if both
 // name the same option, even with equal values. A [Daemon] therefore reads the
-// flags from the node's service, and never writes what would conflict with one.
+// flags from the node's service, and never writes what would conflict with one. Given
+//
+//	ExecStart=/usr/bin/dockerd --default-runtime=crun
+//
+// an edit that asks for the default "crun" writes no "default-runtime", and one that
+// asks for "runc" is refused. Any other setting goes to the file:
 //
 //	daemon := docker.Daemon{Release: "28.5.2"}
 //	plan, err := runtimeconfig.NewPlan(node, "node-agent", daemon.Configure(func(c *docker.Config) error {
@@ -79,18 +84,22 @@ func (d Daemon) engine() engine.Daemon {
 }
 
 var driver = &engine.Driver{
-	Name: runtimeconfig.Docker, Title: "Docker", Format: tree.JSON, Oldest: eras[0], Newest: eras[len(eras)-1],
+	Name: runtimeconfig.Docker, Title: "Docker", Format: tree.JSON,
+	Oldest: rangeStarts[0], Newest: rangeStarts[len(rangeStarts)-1],
 	Codes: engine.Codes{
 		Syntax: codeSyntax, Unreadable: codeUnreadableFile, WrongType: codeWrongType, BrokenService: codeBrokenService,
 		UndefinedDefault: codeUndefinedDefault, UnknownFlags: codeUnknownFlags, UnknownRelease: codeUnknownRelease,
 		UntestedRelease: codeUntestedRelease, Unsupported: codeUnsupported, NoEffect: codeIneffectiveEdit,
 		SideEffect: codeIneffectiveEdit, FixSkipped: codeFixSkipped,
 	},
-	Protected: `data-root graph exec-root storage-* containerd* embedded-containerd builder
-		hosts metrics-addr network-diagnostic-port cri-containerd nri-opts cluster-* swarm-* ip *tables
-		firewall-backend allow-direct-routing icc
-		*tls* group authorization-plugins insecure-registries userns-remap rootless
-		selinux-enabled seccomp-profile no-new-privileges`,
+	// In turn: where data is kept, what listens and who can reach it, who gets in as whom, and
+	// where and how log drivers log in. testdata/fixes.golden shows the result for each key.
+	Protected: `data-root graph exec-root storage-* containerd* embedded-containerd builder deprecated-key-path
+		hosts metrics-addr network-diagnostic-port cri-containerd nri-opts cluster-* swarm-* userland-proxy
+		ip ip-* ipv6 bip bip6 bridge bridge-* default-network-opts *tables firewall-backend allow-direct-routing icc
+		*tls* group authorization-plugins api-cors-header insecure-registries userns-remap rootless
+		selinux-enabled seccomp-profile no-new-privileges
+		*-token *-endpoint *-address splunk-ca* splunk-url splunk-insecureskipverify`,
 	Predict: predict,
 	Ensure:  ensure,
 }

@@ -27,7 +27,9 @@ func Parse(name string, src []byte) (*runtimeconfig.Document, error) {
 
 // Decode returns the settings in a document. It ignores keys that are no option.
 func Decode(doc *runtimeconfig.Document) (*Config, error) {
-	return engine.Read(doc, func(d *document.Document) (*Config, error) { return model.DecodeNew[Config](mergeRepeats(d)) })
+	return engine.Read(doc, func(d *document.Document) (*Config, error) {
+		return model.DecodeNew[Config](mergeRepeats(d))
+	})
 }
 
 // Update returns the document with what change alters, and every other byte as it
@@ -49,31 +51,31 @@ func Update(doc *runtimeconfig.Document, change func(*Config) error) (*runtimeco
 // For an owner, change is first called with an empty Config: what it sets there stays
 // while this owner does, whoever wrote it.
 func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
-	return engine.Configure(d.engine(), tree.NewTable(), change, func(l *engine.Launch, stated []tree.Change) (*engine.Result, error) {
+	step := func(l *engine.Launch, stated []tree.Change) (*engine.Result, error) {
 		return l.Solve(runtimeconfig.Runs, func(targets []engine.Prediction) (*engine.Request, error) {
-			e := newEditor(targets)
-			want, err := model.Update(e.before.declared, change)
+			e := &editor{prediction: targets[0].(*prediction)}
+			want, err := model.Update(e.declared, change)
 			if err != nil {
 				return nil, err
 			}
-			for _, path := range engine.Needs(slices.Concat(stated, tree.Diff(e.before.declared, want)), want) {
+			for _, path := range engine.Needs(slices.Concat(stated, tree.Diff(e.declared, want)), want) {
 				e.need(path...)
 			}
 			return e.request(want)
 		})
-	})
+	}
+	return engine.Configure(d.engine(), tree.NewTable(), change, step)
 }
 
 // redeclare changes a document that declares one thing to declare another. Where a
 // key is repeated, changes go to its last occurrence.
 func redeclare(doc *document.Document, declared, want *tree.Node) (*document.Document, error) {
-	if declared == doc.Root() {
+	if !doc.Source().Has(tree.RepeatedKey) {
 		return doc.Become(want)
 	}
 	root := doc.Root().Edit()
 	for _, change := range tree.Diff(declared, want) {
-		// dockerd merges an option's members, and replaces each one whole.
-		path := change.Path[:min(len(change.Path), 2)]
+		path := memberPath(change)
 		if err := root.Set(path, want.Get(path...)); err != nil {
 			return nil, err
 		}
@@ -82,9 +84,12 @@ func redeclare(doc *document.Document, declared, want *tree.Node) (*document.Doc
 	if err != nil {
 		return nil, err
 	}
-	for _, change := range tree.Diff(want, mergeRepeats(edited)) {
-		return nil, declared.Get(change.Path[0]).Position().Errorf(
-			"this key is repeated, and its earlier value would decide %s; merge the two by hand", tree.FormatPath(change.Path))
+	if unmet := tree.Diff(want, mergeRepeats(edited)); len(unmet) > 0 {
+		return nil, declared.Get(unmet[0].Path[0]).Position().Errorf(
+			"this key is repeated, and its earlier value would decide %s; merge the two by hand", tree.FormatPath(unmet[0].Path))
 	}
 	return edited, nil
 }
+
+// memberPath returns what a change replaces whole: an option, or one member of it.
+func memberPath(c tree.Change) []string { return c.Path[:min(len(c.Path), 2)] }

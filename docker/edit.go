@@ -9,27 +9,26 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// editor works out a change to the file.
+// editor works out a change to the file. Its prediction is that of the file as it is, and
+// the edit must be right on that prediction's targets.
 type editor struct {
-	before *prediction
-	// targets are the releases on which the edit must be right.
-	targets releases
+	*prediction
+	// want is the file that an intent asks for, and err the first value that could not be set in it.
+	want *tree.Builder
+	err  error
 	// refusals stand in the edit's way, and remarks go with it.
-	refusals, remarks notebook
-	needs             []runtimeconfig.Path
-}
-
-func newEditor(targets []engine.Prediction) *editor {
-	before := targets[0].(*prediction)
-	return &editor{before: before, targets: before.targets}
+	refusals, remarks []engine.Finding
+	// needs are the settings that the owner relies on, changed or not.
+	needs []runtimeconfig.Path
 }
 
 // supports keeps a new runtime valid through a revert that leaves someone's
 // additions in it, since dockerd exits on a runtime with neither path nor type.
 func supports(old, edited *tree.Node) (list []runtimeconfig.Support) {
 	for _, runtime := range edited.Get("runtimes").Members() {
+		entry := runtimeconfig.Path{"runtimes", runtime.Key}
 		for _, key := range []string{"path", "runtimeType"} {
-			if entry := (runtimeconfig.Path{"runtimes", runtime.Key}); old.Get(entry...) == nil && runtime.Get(key) != nil {
+			if old.Get(entry...) == nil && runtime.Get(key) != nil {
 				list = append(list, runtimeconfig.Support{Path: append(entry, key), For: entry})
 			}
 		}
@@ -37,33 +36,38 @@ func supports(old, edited *tree.Node) (list []runtimeconfig.Support) {
 	return list
 }
 
-func (e *editor) refuse(n note) { e.refusals.exit(every, n) }
+func (e *editor) need(path ...string) { e.needs = append(e.needs, path) }
+
+func (e *editor) refuse(f engine.Finding) { e.refusals = append(e.refusals, f) }
+
+func (e *editor) unsupported(remedy, format string, args ...any) {
+	e.refuse(e.problem(codeUnsupported, nil, format, args...).Do("%s", remedy))
+}
 
 // request asks the engine to have the file declare want, as far as flags do not already.
 func (e *editor) request(want *tree.Node) (*engine.Request, error) {
-	p := e.before
-	if p.MainFile == "" {
-		return nil, p.Unsupported("dockerd is started with an empty --config-file, so it reads no file")
+	if e.MainFile == "" {
+		return nil, e.Unsupported("dockerd is started with an empty --config-file, so it reads no file")
 	}
 	want = e.reconcileWithFlags(want)
 	e.checkReach(want)
 	e.checkScripts(want)
-	if len(e.refusals.notes) > 0 {
-		return nil, engine.Refuse("cannot edit "+p.MainFile, p.findings(e.refusals.notes, every)...)
+	if len(e.refusals) > 0 {
+		return nil, engine.Refuse("cannot edit "+e.MainFile, e.refusals...)
 	}
-	doc, err := redeclare(p.doc, p.declared, want)
+	doc, err := redeclare(e.file.Doc, e.declared, want)
 	var proposal engine.Proposal
-	// A missing file is made even with no settings, if dockerd exits without it.
-	if doc != p.doc || (p.file.IsMissing() && p.starting() == 0) {
-		proposal.Files = []*engine.File{p.file.With(doc)}
+	exitsWithoutFile := e.file.IsMissing() && e.starting() == 0
+	if doc != e.file.Doc || exitsWithoutFile {
+		proposal.Files = []*engine.File{e.file.With(doc)}
 	}
-	goal := engine.Goal{Before: p, Propose: engine.Only(proposal, err)}
-	for _, c := range tree.Diff(p.declared, want) {
+	goal := engine.Goal{Before: e.prediction, Propose: engine.Only(proposal, err)}
+	for _, c := range tree.Diff(e.declared, want) {
 		// What the file no longer says, a flag may.
 		if c.New != nil {
 			goal.Asked = append(goal.Asked, c)
 		}
-		goal.Open = append(goal.Open, c.Path[:min(len(c.Path), 2)])
+		goal.Open = append(goal.Open, memberPath(c))
 		if slices.Equal(c.Path, []string{"graph"}) {
 			goal.Open = append(goal.Open, []string{"data-root"})
 		}
@@ -74,54 +78,52 @@ func (e *editor) request(want *tree.Node) (*engine.Request, error) {
 func (e *editor) options(edited engine.Prediction) map[string]runtimeconfig.WriteOptions {
 	after := edited.(*prediction)
 	return map[string]runtimeconfig.WriteOptions{after.MainFile: {
-		Activation: e.activation(after), Needs: e.needs, Supports: supports(e.before.doc.Root(), after.doc.Root()),
+		Activation: e.activation(after), Needs: e.needs, Supports: supports(e.file.Doc.Root(), after.file.Doc.Root()),
 	}}
 }
 
 // explain returns the remarks, with a warning for each missing program that the owner relies on.
 func (e *editor) explain(edited engine.Prediction) []engine.Finding {
 	after := *edited.(*prediction)
-	after.notebook = e.remarks
-	for _, need := range e.needs {
-		if runtime := after.runtimes.Get(need[len(need)-1]); after.Node != nil && runtime != nil && need[0] == "runtimes" {
+	after.findings = nil
+	for _, runtime := range after.runtimes.Members() {
+		isNeeded := func(need runtimeconfig.Path) bool { return tree.HasPrefix(need, []string{"runtimes", runtime.Key}) }
+		if after.Node != nil && slices.ContainsFunc(e.needs, isNeeded) {
 			missing, _ := after.missingProgram(runtime)
-			after.warn(missing.when, missing)
+			after.warn(missing.when, missing.Finding)
 		}
 	}
-	if after.doc.Source().Has(tree.TrailingText) {
+	if after.file.Doc.Source().Has(tree.TrailingText) {
 		after.adviseOnText()
 	}
-	return after.findings(after.notes, after.targets)
+	return append(e.remarks, after.on(after.targets)...)
 }
 
 // checkReach refuses changes that do nothing on the release, or whose effect
 // depends on flags that are not known.
 func (e *editor) checkReach(want *tree.Node) {
-	p := e.before
 	unknowable := func(risk string) {
-		doubt := p.Command.Doubts[0]
-		e.refuse(note{
-			code: codeUnknownFlags, position: doubt.Position, message: risk + ": " + doubt.Cause,
-			remedy: "State the flags in the service's files or as Daemon.Args, or make the change by hand.",
-		})
+		doubt := e.Command.Doubts[0]
+		e.refuse(engine.Problem(codeUnknownFlags, doubt.Position, "%s: %s", risk, doubt.Cause).
+			Do("State the flags in the service's files or as Daemon.Args, or make the change by hand."))
 	}
 	for _, n := range want.Members() {
-		present := p.declared.Get(n.Key)
-		if tree.Equal(n, present) {
+		o, present := options.byKey[n.Key], e.declared.Get(n.Key)
+		if o == nil || tree.Equal(n, present) {
 			continue
 		}
-		switch o := options.byKey[n.Key]; {
-		case o == nil:
+		canConflict := n.Key != "runtimes" && (o.container || e.targets.meets(o.flagged()))
+		switch {
 		case !e.targets.meets(o.decoded()):
 			e.unsupported("Leave it unset.", "only %s reads %q from its file", o.decoded(), n.Key)
-		case p.hasUnknownFlags && present == nil && n.Key != "runtimes" && (o.container || e.targets.meets(o.flagged())):
+		case e.hasUnknownFlags && present == nil && canConflict:
 			unknowable(fmt.Sprintf("dockerd would exit on %q if it also gets the flag", n.Key))
 		default:
-			e.checkMembers(n, o)
+			e.checkNewMembers(n, o)
 		}
 	}
-	if p.hasUnknownFlags && want.Get("default-runtime") == nil {
-		for _, n := range p.declared.Get("runtimes").Members() {
+	if e.hasUnknownFlags && want.Get("default-runtime") == nil {
+		for _, n := range e.declared.Get("runtimes").Members() {
 			if want.Get("runtimes", n.Key) == nil {
 				unknowable(fmt.Sprintf("dockerd would exit without the runtime %q if a flag makes it the default", n.Key))
 			}
@@ -129,13 +131,14 @@ func (e *editor) checkReach(want *tree.Node) {
 	}
 }
 
-// checkMembers refuses new members of an option that no target reads.
-func (e *editor) checkMembers(n *tree.Node, o *option) {
-	unread := prediction{launch: e.before.launch}
+// checkNewMembers refuses new members of an option that no target reads.
+func (e *editor) checkNewMembers(n *tree.Node, o *option) {
+	unread := prediction{launch: e.launch}
 	unread.adviseOnMembers(e.targets, []string{n.Key}, n, o.shape)
-	for _, member := range unread.notes {
-		if member.at.Source == nil {
-			e.unsupported(member.remedy, "%s", member.message)
+	for _, f := range unread.findings {
+		// A member that the file already had is not this edit's doing. Only a new one has no position.
+		if f.File == "" {
+			e.unsupported(f.Remedy, "%s", f.Message)
 		}
 	}
 }

@@ -167,6 +167,16 @@ func TestConfigure(t *testing.T) {
 	testnode.Golden(t, "testdata/configure.golden", report.String())
 }
 
+func TestConfigureWarnsOfANeededRuntimesProgram(t *testing.T) {
+	node := nodeWith(`{"runtimes": {"a": {"path": "/none"}, "path": {"path": "/other"}}}`, "").FS()
+	findings := plan(t, node, "test", docker.Daemon{Release: newest}.Configure(func(c *docker.Config) error {
+		c.Runtime("a").Path = "/none"
+		return nil
+	})).Findings()
+	require.Equal(t, "missing-binary", codes(findings))
+	assert.Contains(t, findings[0].Message, "/none")
+}
+
 func TestFixOfCommentsUnblocksEnsure(t *testing.T) {
 	for file, want := range map[string]string{
 		"// none yet\n":    "{}\n",

@@ -14,43 +14,38 @@ import (
 )
 
 func (p *prediction) checkSyntax() {
-	source, root := p.doc.Source(), p.doc.Root()
+	source, root := p.file.Doc.Source(), p.file.Doc.Root()
 	for _, quirk := range source.Quirks {
 		when := refusedSyntax[quirk.Kind]
-		if quirk.Kind == tree.Comment && !source.Has(tree.NoValue) && quirk.Offset >= int(root.Value.End) {
+		followsValue := !source.Has(tree.NoValue) && quirk.Offset >= int(root.Value.End)
+		if quirk.Kind == tree.Comment && followsValue {
 			when = refusedSyntax[tree.TrailingText]
 		}
-		n := note{
-			code: codeSyntax, position: source.Position(quirk.Offset), message: "dockerd does not accept " + string(quirk.Kind),
-			remedy: "Make the file one JSON object in plain UTF-8, without comments.",
-		}
+		f := engine.Problem(codeSyntax, source.Position(quirk.Offset), "dockerd does not accept %s", quirk.Kind).
+			Do("Make the file one JSON object in plain UTF-8, without comments.")
 		switch quirk.Kind {
 		case tree.NoValue:
-			n.fix = fillEmpty(p.MainFile)
+			f = f.Fixed(fillEmpty(p.MainFile))
 		case tree.ByteOrderMark, tree.UTF16:
-			n.fix = engine.Recode(p.MainFile)
+			f = f.Fixed(engine.Recode(p.MainFile))
 		case tree.Comment, tree.TrailingComma, tree.TrailingText:
-			n = p.offeringPlainJSON(n)
+			f = p.offeringPlainJSON(f)
 		}
-		p.exit(when, n)
+		p.exit(when, f)
 	}
 	if !root.Is(tree.Table) && !root.Is(tree.Null) {
-		p.exit(every, note{code: codeWrongType, at: root, message: "the file holds " + root.Kind.String() + ", not an object", remedy: `Make it an object, such as "{}".`})
+		f := p.problem(codeWrongType, root, "the file holds %s, not an object", root.Kind)
+		p.exit(every, f.Do(`Make it an object, such as "{}".`))
 	}
 }
 
 // mergeRepeats returns the file's value as dockerd decodes it: each occurrence of
 // a key in turn, into the same variable.
 func mergeRepeats(doc *document.Document) *tree.Node {
-	root := doc.Root()
-	if !doc.Source().Has(tree.RepeatedKey) || !root.Is(tree.Table) {
-		return root
+	if !doc.Source().Has(tree.RepeatedKey) {
+		return doc.Root()
 	}
-	members := make([]*tree.Node, len(root.Children))
-	for i, member := range root.Children {
-		members[i] = mergeOccurrences(member)
-	}
-	return root.WithChildren(members)
+	return doc.Root().Map(mergeOccurrences)
 }
 
 func mergeOccurrences(n *tree.Node) *tree.Node {
@@ -66,7 +61,8 @@ func mergeOccurrences(n *tree.Node) *tree.Node {
 			if i := merged.Find(member.Key); i < 0 {
 				merged.Append(member)
 			} else if later := *merged.Children[i]; later.Shadowed == nil {
-				later.Shadowed, merged.Children[i] = member, &later
+				later.Shadowed = member
+				merged.Children[i] = &later
 			}
 		}
 	}
@@ -77,7 +73,7 @@ func mergeOccurrences(n *tree.Node) *tree.Node {
 // it compares the keys with its flags.
 func (p *prediction) checkKeys() {
 	path := make([]string, 1, 8)
-	for _, n := range p.doc.Root().Members() {
+	for _, n := range p.file.Doc.Root().Members() {
 		o := options.byKey[n.Key]
 		flattened := every.only(n.Is(tree.Table))
 		if o != nil && o.whole {
@@ -91,6 +87,7 @@ func (p *prediction) checkKeys() {
 		}
 		if o != nil {
 			path[0] = n.Key
+			// Even a key that no release accepts is decoded, if it is an empty object.
 			p.checkType(path, n, o.shape, o.decoded()|o.absent.only(o.absent == every))
 		}
 	}
@@ -133,29 +130,19 @@ func (p *prediction) checkKey(parent, n *tree.Node, o *option, when releases) {
 		return
 	}
 	if o.key == "validate" && n.True() {
-		p.exit(when&o.flagged(), note{
-			code: codeBadValue, at: n, message: `with "validate", dockerd checks its settings and exits`,
-			remedy: "Remove the key.", fix: p.Replace(n, nil),
-		})
+		f := p.problem(codeBadValue, n, `with "validate", dockerd checks its settings and exits`)
+		p.exit(when&o.flagged(), f.Do("Remove the key.").Fixed(p.Replace(n, nil)))
 	}
-	// dockerd has read these three flags by then.
-	if parent != nil && n.Is(tree.Bool) && o.shape == boolean && !slices.Contains([]string{"debug", "tls", "tlsverify"}, o.key) {
-		p.smuggled, _ = p.smuggled.With([]string{o.key}, n)
+	// dockerd has used these three flags before it reads the file.
+	isReadEarly := o.key == "debug" || o.key == "tls" || o.key == "tlsverify"
+	if parent != nil && n.Is(tree.Bool) && o.shape == boolean && !isReadEarly {
+		p.nestedSwitches, _ = p.nestedSwitches.With([]string{o.key}, n)
 	}
 	if flag := p.flags.value(o); flag != nil {
-		p.exit(when&o.flagged(), note{
-			code: codeFlagConflict, at: n, related: []*tree.Node{flag},
-			message: fmt.Sprintf("%q is set both here and by the %s, and dockerd refuses that whatever the values", n.Key, p.origin(flag)),
-			remedy:  "Remove the key or the flag.", fix: p.Replace(n, nil),
-		})
+		f := p.problem(codeFlagConflict, n,
+			"%q is set both here and by the %s, and dockerd refuses that whatever the values", n.Key, p.flags.origin(flag))
+		p.exit(when&o.flagged(), f.SeeAt(p.at(flag)).Do("Remove the key or the flag.").Fixed(p.Replace(n, nil)))
 	}
-}
-
-func keyPath(parent, n *tree.Node) []string {
-	if parent == nil {
-		return []string{n.Key}
-	}
-	return []string{parent.Key, n.Key}
 }
 
 // refuseKey says why some releases do not take a key.
@@ -167,29 +154,29 @@ func (p *prediction) refuseKey(parent, n *tree.Node, when releases) {
 	if o != nil && o.container && n.Is(tree.Table) {
 		have = o.decoded()
 	}
+	f := p.problem(codeRemovedKey, n, "only %s has the option %q", have, n.Key)
 	switch {
 	case o != nil && o.container && have == 0:
-		p.exit(when, note{code: codeWrongType, at: n, message: fmt.Sprintf("%q is %s, not an object", n.Key, n.Kind), remedy: "Make it an object, or remove it."})
+		f = p.problem(codeWrongType, n, "%q is %s, not an object", n.Key, n.Kind).Do("Make it an object, or remove it.")
 	case have == 0 || have.meets(when):
 		meant, hint := meantKey(n.Key)
-		p.exit(when, note{
-			code: codeUnknownKey, at: n, message: fmt.Sprintf("dockerd has no option %q%s", n.Key, hint),
-			remedy: "Correct or remove the key.", fix: p.respelling(parent, n, meant),
-		})
+		f = p.problem(codeUnknownKey, n, "dockerd has no option %q%s", n.Key, hint).
+			Do("Correct or remove the key.").Fixed(p.respelling(parent, n, meant))
 	case have.newest() > when.newest():
-		p.exit(when, note{code: codeFutureKey, at: n, message: fmt.Sprintf("only %s has the option %q", have, n.Key), remedy: "Remove the key, or upgrade Docker."})
+		f.Code = codeFutureKey
+		f = f.Do("Remove the key, or upgrade Docker.")
+	case o != nil && o.successor != "":
+		f = f.Do("Use %q.", o.successor).Fixed(p.renaming(parent, n, o.successor))
 	default:
-		removed := note{code: codeRemovedKey, at: n, message: fmt.Sprintf("only %s has the option %q", have, n.Key), remedy: "Remove the key.", fix: p.Replace(n, nil)}
-		if o != nil && o.successor != "" {
-			removed.remedy, removed.fix = fmt.Sprintf("Use %q.", o.successor), p.renaming(parent, n, o.successor)
-		}
-		p.exit(when, removed)
+		f = f.Do("Remove the key.").Fixed(p.Replace(n, nil))
 	}
+	p.exit(when, f)
 }
 
 // meantKey returns the option that a key may stand for, and the end of a message that asks so.
 func meantKey(key string) (meant, hint string) {
-	if meant = spellings[key]; meant == "" {
+	meant = spellings[key]
+	if meant == "" {
 		meant = spellings[suggest.Closest(key, maps.Keys(spellings))]
 	}
 	if meant == "" || meant == key {
@@ -212,20 +199,14 @@ var spellings = func() map[string]string {
 	return keys
 }()
 
-// checkType notes what Go's JSON decoder refuses, in every occurrence of a key.
+// checkType finds what Go's JSON decoder refuses, in every occurrence of a key.
 func (p *prediction) checkType(path []string, n *tree.Node, s *shape, when releases) {
 	for ; n != nil && when != 0 && s != anything; n = n.Shadowed {
 		switch {
 		case n.Kind == tree.Null && s != size:
 		case n.Kind != s.kind || overflows(n):
-			fault := note{
-				code: codeWrongType, at: n, remedy: fmt.Sprintf("Make it %s.", s.kind),
-				message: fmt.Sprintf("%s is %s, and dockerd needs %s", tree.FormatPath(path), describe(n), s.kind),
-			}
-			if meant := converted(n, s); meant != nil {
-				fault.fix = p.Replace(n, meant)
-			}
-			p.exit(when, fault)
+			f := p.problem(codeWrongType, n, "%s is %s, and dockerd needs %s", tree.FormatPath(path), describe(n), s.kind)
+			p.exit(when, f.Do("Make it %s.", s.kind).Fixed(p.requoting(n, s)))
 		case s.valid != nil && !s.valid(n.Text):
 			p.badValue(when, n, s.want, path...)
 		default:
@@ -236,19 +217,25 @@ func (p *prediction) checkType(path []string, n *tree.Node, s *shape, when relea
 
 func (p *prediction) checkChildren(path []string, n *tree.Node, s *shape, when releases) {
 	for i, child := range n.Children {
-		if n.Kind == tree.Array {
-			p.checkType(append(path, strconv.Itoa(i)), child, s.each, when)
-		} else if s.each != nil {
-			p.checkType(append(path, child.Key), child, s.each, when)
-		} else if member := s.member(child.Key); member != nil {
+		member := s.member(child.Key)
+		switch {
+		case s.each != nil:
+			p.checkType(append(path, keyOrIndex(n, i)), child, s.each, when)
+		case member != nil:
 			p.checkType(append(path, child.Key), child, member.shape, when&member.decoded())
-		} else if s.closed {
-			p.exit(when, note{
-				code: codeUnknownKey, at: child, remedy: "Correct or remove the key.",
-				message: fmt.Sprintf("%s has no member %q%s", tree.FormatPath(path), child.Key, s.hint(child.Key)),
-			})
+		case s.closed:
+			f := p.problem(codeUnknownKey, child, "%s has no member %q%s", tree.FormatPath(path), child.Key, s.hint(child.Key))
+			p.exit(when, f.Do("Correct or remove the key."))
 		}
 	}
+}
+
+// keyOrIndex names the ith child of an object or a list in a path.
+func keyOrIndex(n *tree.Node, i int) string {
+	if n.Kind == tree.Array {
+		return strconv.Itoa(i)
+	}
+	return n.Children[i].Key
 }
 
 func overflows(n *tree.Node) bool {

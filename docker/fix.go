@@ -1,7 +1,6 @@
 package docker
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -23,26 +22,28 @@ func fillEmpty(name string) engine.Step {
 	}
 }
 
-// converted returns what a scalar is meant as, if it has only too many or too few quotes.
-func converted(n *tree.Node, s *shape) *tree.Node {
+// requoting is the repair for a scalar that has only too many or too few quotes, or nil.
+func (p *prediction) requoting(n *tree.Node, s *shape) engine.Step {
 	if n.Kind >= tree.Array || s.kind >= tree.Array || n.Kind == tree.Null {
 		return nil
 	}
-	if value := shapedValue(s, n.Text); value != nil && value.Text == n.Text {
-		return value
+	if meant := shapedValue(s, n.Text); meant != nil && meant.Text == n.Text {
+		return p.Replace(n, meant)
 	}
 	return nil
 }
 
 // renaming is the repair that gives an option's key another name, or nil if dockerd would refuse the result.
 func (p *prediction) renaming(parent, n *tree.Node, key string) engine.Step {
-	o, path := options.byKey[key], keyPath(parent, n)
-	path[len(path)-1] = key
-	if o == nil || n.Shadowed != nil || !slices.Equal(path, o.path()) {
+	o, within := options.byKey[key], ""
+	if parent != nil {
+		within = parent.Key
+	}
+	if o == nil || o.within != within || n.Shadowed != nil {
 		return nil
 	}
 	trial := prediction{launch: p.launch}
-	trial.checkType(path, n, o.shape, every)
+	trial.checkType(o.path(), n, o.shape, every)
 	isKnown := p.possible.meets(accepting(key) | o.decoded())
 	hasFlag := key != "runtimes" && p.flags.value(o) != nil
 	if trial.exiting != 0 || !isKnown || hasFlag {
@@ -58,7 +59,7 @@ func (p *prediction) respelling(parent, n *tree.Node, meant string) engine.Step 
 		key = strings.NewReplacer("-", "", "_", "").Replace(strings.TrimSuffix(strings.ToLower(key), "s"))
 		return slices.Sorted(slices.Values([]byte(key)))
 	}
-	if meant == "" || !bytes.Equal(letters(n.Key), letters(meant)) {
+	if meant == "" || !slices.Equal(letters(n.Key), letters(meant)) {
 		return nil
 	}
 	return p.renaming(parent, n, meant)

@@ -2,15 +2,16 @@ package docker
 
 import (
 	"encoding/csv"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // commandLine is dockerd's flags, read into the form that the file gives the same settings.
@@ -22,44 +23,43 @@ type commandLine struct {
 
 // flagUse is one occurrence of a flag.
 type flagUse struct {
-	option   *option
-	position tree.Position
+	option *option
+	word   service.Word
 }
 
-// source returns the flag that a value comes from, if any does.
-func (c *commandLine) source(n *tree.Node) (flagUse, bool) {
+// origin tells where a value of the file or of a flag stands.
+func (c *commandLine) origin(n *tree.Node) runtimeconfig.Origin {
 	if n == nil || n.Source != nil || n.Entry == 0 {
-		return flagUse{}, false
+		return engine.OriginOf(n)
 	}
-	return c.uses[n.Entry-1], true
+	use := c.uses[n.Entry-1]
+	return engine.OriginIn(runtimeconfig.FromFlag, use.option.flag, use.word)
 }
 
 // value returns what flags give an option, or nil.
-func (c *commandLine) value(o *option) *tree.Node {
-	if o.within != "" {
-		return c.values.Get(o.within, o.key)
-	}
-	return c.values.Get(o.key)
-}
+func (c *commandLine) value(o *option) *tree.Node { return c.values.Get(o.path()...) }
 
 type flagParser struct {
 	commandLine
 	rest   []service.Word
 	word   service.Word
-	faults *notebook
+	faults *findingList
 }
 
 // parseCommandLine reads arguments as dockerd's flag library does.
-func parseCommandLine(args []service.Word, faults *notebook) commandLine {
+func parseCommandLine(args []service.Word, faults *findingList) commandLine {
 	if len(args) == 0 {
 		return commandLine{}
 	}
-	p := flagParser{commandLine: commandLine{make([]flagUse, 0, len(args)), tree.NewTable()}, rest: args, faults: faults}
+	p := flagParser{rest: args, faults: faults}
+	p.commandLine = commandLine{make([]flagUse, 0, len(args)), tree.NewTable()}
 	for flagsEnded := false; len(p.rest) > 0; {
 		p.word, p.rest = p.rest[0], p.rest[1:]
-		switch text := p.word.Text; {
+		text := p.word.Text
+		switch {
 		case flagsEnded || len(text) < 2 || text[0] != '-':
-			p.refuse(every, "Remove it. A boolean flag takes a value only as --flag=value.", "%s is neither a flag nor a flag's value", quote(text))
+			p.refuse(every, "Remove it. A boolean flag takes a value only as --flag=value.",
+				"%s is neither a flag nor a flag's value", quote(text))
 		case text == "--":
 			flagsEnded = true
 		case text[1] == '-':
@@ -70,14 +70,15 @@ func parseCommandLine(args []service.Word, faults *notebook) commandLine {
 	}
 	for _, key := range [...]string{"help", "validate", "version"} {
 		if n := p.values.Get(key); n.True() {
-			faults.exit(every, note{code: codeBadArgument, at: n, message: "with --" + key + ", dockerd prints its answer and exits", remedy: "Remove the flag."})
+			p.word = p.uses[n.Entry-1].word
+			p.refuse(every, "Remove the flag.", "with --%s, dockerd prints its answer and exits", key)
 		}
 	}
 	return p.commandLine
 }
 
 func (p *flagParser) refuse(when releases, remedy, format string, args ...any) {
-	p.faults.exit(when, note{code: codeBadArgument, position: p.word.Position, message: fmt.Sprintf(format, args...), remedy: remedy})
+	p.faults.exit(when, engine.Problem(codeBadArgument, p.word.Position, format, args...).Do("%s", remedy))
 }
 
 // shorthands reads a run of letters, such as the "Dlinfo" of "-Dlinfo".
@@ -99,7 +100,8 @@ func (p *flagParser) shorthands(letters string) {
 func (p *flagParser) flag(name, value string, attached bool) {
 	fed := options.byFlag[name]
 	if fed == nil {
-		p.refuse(every, "Correct or remove the flag.", "dockerd has no flag %s%s", quote(name), suggest.Hint(name, maps.Keys(options.byFlag)))
+		hint := suggest.Hint(name, maps.Keys(options.byFlag))
+		p.refuse(every, "Correct or remove the flag.", "dockerd has no flag %s%s", quote(name), hint)
 		if !attached && len(p.rest) > 0 && !strings.HasPrefix(p.rest[0].Text, "-") {
 			p.rest = p.rest[1:] // its value is no second fault
 		}
@@ -130,17 +132,19 @@ func (p *flagParser) flag(name, value string, attached bool) {
 
 // store adds to a list or a map, and replaces anything else.
 func (p *flagParser) store(o *option, n *tree.Node) {
-	p.uses = append(p.uses, flagUse{o, p.word.Position})
+	p.uses = append(p.uses, flagUse{o, p.word})
 	stamp(n, len(p.uses))
 	if o.key == "runtimes" && p.values.Get(o.key, n.Children[0].Key) != nil {
 		p.refuse(every, "Remove one of the two.", "--add-runtime defines %q twice", n.Children[0].Key)
 	}
-	if n.Key = o.key; o.within != "" {
+	n.Key = o.key
+	if o.within != "" {
 		n = &tree.Node{Key: o.within, Kind: tree.Table, Children: []*tree.Node{n}, Entry: n.Entry}
 	}
 	accumulate(p.values, n)
 }
 
+// stamp records in a value, and in all its parts, which use of a flag it comes from.
 func stamp(n *tree.Node, use int) {
 	n.Entry = int32(use)
 	for _, child := range n.Children {
@@ -149,7 +153,8 @@ func stamp(n *tree.Node, use int) {
 }
 
 func accumulate(table, n *tree.Node) {
-	switch earlier := table.Get(n.Key); {
+	earlier := table.Get(n.Key)
+	switch {
 	case earlier == nil:
 		table.Append(n)
 	case n.Kind == tree.Array:
@@ -159,7 +164,8 @@ func accumulate(table, n *tree.Node) {
 			accumulate(earlier, member)
 		}
 	default:
-		n.Shadowed, table.Children[table.Find(n.Key)] = earlier, n
+		n.Shadowed = earlier
+		table.Children[table.Find(n.Key)] = n
 	}
 }
 
@@ -168,7 +174,8 @@ func flagValue(o *option, value string) *tree.Node {
 	switch o.shape.each {
 	case runtimeEntry:
 		name, binary, _ := strings.Cut(value, "=")
-		if name, binary = strings.TrimSpace(name), strings.TrimSpace(binary); name == "" || binary == "" {
+		name, binary = strings.TrimSpace(name), strings.TrimSpace(binary)
+		if name == "" || binary == "" {
 			return nil
 		}
 		return tableOf(strings.ToLower(name), tableOf("path", tree.NewString(binary)))
@@ -195,7 +202,7 @@ func shapedValue(s *shape, value string) *tree.Node {
 			return tree.NewInt(i)
 		}
 	case s.kind == tree.String:
-		if s.valid == nil || value != "" && s.valid(value) {
+		if s.valid == nil || (value != "" && s.valid(value)) {
 			return tree.NewString(value)
 		}
 	case s.kind == tree.Array:
@@ -203,17 +210,20 @@ func shapedValue(s *shape, value string) *tree.Node {
 			return tree.NewArray(item)
 		}
 	case s.each != nil:
-		return pairValue(value, func(string) *shape { return s.each })
+		return pairValue(s, value)
 	default:
 		return objectValue(s, value)
 	}
 	return nil
 }
 
-// pairValue reads "key=value", where a boolean's value may be left out.
-func pairValue(pair string, shapeOf func(key string) *shape) *tree.Node {
+// pairValue reads "key=value" as a map or an object of one member. A boolean's value may be left out.
+func pairValue(table *shape, pair string) *tree.Node {
 	key, value, complete := strings.Cut(pair, "=")
-	s := shapeOf(key)
+	s := table.each
+	if member := table.member(key); member != nil {
+		s = member.shape
+	}
 	if s == nil {
 		return nil
 	}
@@ -231,12 +241,7 @@ func objectValue(s *shape, value string) *tree.Node {
 	}
 	object := tree.NewTable()
 	for _, pair := range pairs {
-		n := pairValue(pair, func(key string) *shape {
-			if member := s.member(key); member != nil {
-				return member.shape
-			}
-			return nil
-		})
+		n := pairValue(s, pair)
 		if n == nil {
 			return nil
 		}
@@ -245,7 +250,8 @@ func objectValue(s *shape, value string) *tree.Node {
 	return object
 }
 
-var ulimitNames = strings.Fields("core cpu data fsize locks memlock msgqueue nice nofile nproc rss rtprio rttime sigpending stack")
+var ulimitNames = strings.Fields(`core cpu data fsize locks memlock msgqueue nice nofile nproc rss rtprio rttime
+	sigpending stack`)
 
 // ulimitValue reads "name=soft:hard" or "name=both".
 func ulimitValue(value string) *tree.Node {
@@ -257,10 +263,12 @@ func ulimitValue(value string) *tree.Node {
 	soft, softErr := strconv.ParseInt(softText, 10, 64)
 	hard, hardErr := strconv.ParseInt(hardText, 10, 64)
 	const unlimited = -1
-	if softErr != nil || hardErr != nil || !slices.Contains(ulimitNames, name) || hard != unlimited && (soft == unlimited || soft > hard) {
+	softExceedsHard := hard != unlimited && (soft == unlimited || soft > hard)
+	if softErr != nil || hardErr != nil || softExceedsHard || !slices.Contains(ulimitNames, name) {
 		return nil
 	}
-	return tableOf(name, tree.NewTable(tree.NewString(name).Named("Name"), tree.NewInt(hard).Named("Hard"), tree.NewInt(soft).Named("Soft")))
+	return tableOf(name, tree.NewTable(
+		tree.NewString(name).Named("Name"), tree.NewInt(hard).Named("Hard"), tree.NewInt(soft).Named("Soft")))
 }
 
 // tableOf returns a table of one new value, or nil if there is none.

@@ -2,7 +2,6 @@ package docker
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -20,38 +19,40 @@ func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 	p.checkPlugins()
 	p.checkBinaries()
 	p.checkCgroupDefault()
-	era := cmp.Or(p.starting(), p.possible).newest()
+	target := cmp.Or(p.starting(), p.possible).newest()
 	p.Verdict = p.NewVerdict(p.Title, runtimesKey, defaultKey)
 	if p.starting() == 0 {
 		p.Outcome = runtimeconfig.Exits
 	}
-	p.advise(era)
-	if era != p.possible.newest() {
+	p.advise(target)
+	if target != p.possible.newest() {
 		p.Title = p.starting().String()
-		p.warn(every, note{
-			code: codeUnknownRelease, remedy: "Give the release.",
-			message: fmt.Sprintf("only %s starts on these settings, and the release is unknown", p.starting()),
-		})
+		f := p.problem(codeUnknownRelease, nil, "only %s starts on these settings, and the release is unknown", p.Title)
+		p.warn(every, f.Do("Give the release."))
 	}
 	loaded := &runtimeconfig.Effective{
-		Default: p.defaultRuntime(), Runtimes: p.loadedRuntimes(era), CDI: p.cdi(era), Socket: p.socket(),
-		Settings: p.explainSettings(era),
+		Default: p.defaultRuntime(), Runtimes: p.loadedRuntimes(target), CDI: p.cdi(target), Socket: p.socket(),
+		Settings: p.explainSettings(target),
 	}
 	if p.file.Fault == nil {
 		loaded.Files = []string{p.MainFile}
 	}
-	return loaded, p.findings(p.notes, era)
+	return loaded, p.on(target)
 }
 
 // Settings implements [engine.Prediction].
 func (p *prediction) Settings() *tree.Node {
-	settings := p.declared
-	for _, n := range slices.Concat(p.flags.values.Members(), p.smuggled.Members()) {
+	settings := tree.NewTable(p.declared.Members()...)
+	for _, n := range slices.Concat(p.flags.values.Members(), p.nestedSwitches.Members()) {
 		// The file beats a flag, unless it has an empty list.
 		if value := p.value(n.Key); !value.Is(tree.Array) || !value.IsZero() {
 			n = value
 		}
-		settings = tree.Put(settings, []string{n.Key}, n)
+		if i := settings.Find(n.Key); i >= 0 {
+			settings.Children[i] = n
+		} else {
+			settings.Append(n)
+		}
 	}
 	// This is the data folder under its old name.
 	if graph := settings.Get("graph"); graph != nil && settings.Get("data-root") == nil {
@@ -63,7 +64,7 @@ func (p *prediction) Settings() *tree.Node {
 // Setting implements [engine.Prediction].
 func (p *prediction) Setting(key []string) engine.Setting {
 	value := cmp.Or(p.declared.Get(key...), p.flags.values.Get(key...))
-	return engine.Setting{Name: tree.FormatPath(key), Value: value, Origin: p.origin(value)}
+	return engine.Setting{Name: tree.FormatPath(key), Value: value, Origin: p.flags.origin(value)}
 }
 
 // IsInert implements [engine.Prediction]. A key that no target acts on makes no difference.
@@ -75,8 +76,8 @@ func (p *prediction) IsInert(c tree.Change) bool {
 	return o == nil || !p.targets.meets(o.decoded())
 }
 
-func (p *prediction) loadedRuntimes(era releases) map[string]runtimeconfig.LoadedRuntime {
-	driver, _ := p.cgroupDriver(era)
+func (p *prediction) loadedRuntimes(target releases) map[string]runtimeconfig.LoadedRuntime {
+	driver, _ := p.cgroupDriver(target)
 	systemd := cmp.Or(driver, p.defaultCgroupDriver()) == "systemd"
 	loaded := map[string]runtimeconfig.LoadedRuntime{}
 	for _, n := range p.runtimes.Members() {
@@ -84,8 +85,8 @@ func (p *prediction) loadedRuntimes(era releases) map[string]runtimeconfig.Loade
 			continue
 		}
 		e := entryOf(n)
-		r := runtimeconfig.LoadedRuntime{Binary: e.path.Str(), SystemdCgroup: systemd, Position: p.origin(n).Position}
-		if era.meets(hasRuntimeTypes) {
+		r := runtimeconfig.LoadedRuntime{Binary: e.path.Str(), SystemdCgroup: systemd, Position: p.flags.origin(n).Position}
+		if target.meets(hasRuntimeTypes) {
 			r.Type = e.shim.Str()
 		}
 		loaded[n.Key] = r
@@ -96,22 +97,21 @@ func (p *prediction) loadedRuntimes(era releases) map[string]runtimeconfig.Loade
 // defaultCgroupDriver returns "" unless the node shows its cgroups.
 func (p *prediction) defaultCgroupDriver() string {
 	unified := rootfs.Exists(p.Node, "/sys/fs/cgroup/cgroup.controllers")
+	hasSystemd := strings.HasSuffix(p.Command.File, ".service") || rootfs.Exists(p.Node, "/run/systemd/system")
 	switch {
-	case unified && (strings.HasSuffix(p.Command.File, ".service") || rootfs.Exists(p.Node, "/run/systemd/system")):
+	case unified && hasSystemd:
 		return "systemd"
-	case unified && p.Command.File != "" || rootfs.Exists(p.Node, "/sys/fs/cgroup/memory"):
+	case unified && p.Command.File != "", rootfs.Exists(p.Node, "/sys/fs/cgroup/memory"):
 		return "cgroupfs"
 	}
 	return ""
 }
 
-var defaultSpecDirs = []string{"/etc/cdi", "/var/run/cdi"}
-
 // specDirs returns the folders of CDI specs. A list that names none switches CDI off.
 func (p *prediction) specDirs() []string {
 	given := p.value("cdi-spec-dirs")
 	if given == nil {
-		return slices.Clone(defaultSpecDirs)
+		return []string{"/etc/cdi", "/var/run/cdi"}
 	}
 	return slices.DeleteFunc(given.Strings(), func(dir string) bool { return dir == "" })
 }
@@ -124,30 +124,33 @@ func (p *prediction) cdiFeature() releases {
 	return enablesCDI
 }
 
-func (p *prediction) cdi(era releases) runtimeconfig.CDI {
-	if !era.meets(hasCDI) {
-		return runtimeconfig.CDI{SpecDirs: []string{}}
+func (p *prediction) cdi(target releases) runtimeconfig.CDI {
+	if !target.meets(hasCDI) {
+		return runtimeconfig.CDI{}
 	}
-	dirs := append([]string{}, p.specDirs()...)
+	dirs := p.specDirs()
 	for i, dir := range dirs {
 		dirs[i] = p.Absolute(dir)
 	}
-	if home, rootless := p.rootlessHome(); rootless && era.meets(hasRootlessCDIDirs) && p.value("cdi-spec-dirs") == nil {
+	home, rootless := p.rootlessHome()
+	if rootless && target.meets(hasRootlessCDIDirs) && p.value("cdi-spec-dirs") == nil {
 		dirs = append(dirs, home+"/.config/cdi")
 		if run := p.userRuntimeDir(home); run != "" {
 			dirs = append(dirs, run+"/cdi")
 		}
 	}
-	return runtimeconfig.CDI{Supported: true, Enabled: era.meets(p.cdiFeature()) && len(dirs) > 0, SpecDirs: dirs}
+	return runtimeconfig.CDI{Supported: true, Enabled: target.meets(p.cdiFeature()) && len(dirs) > 0, SpecDirs: dirs}
 }
 
 func (p *prediction) socket() string {
 	const standard = "/var/run/docker.sock"
 	hosts := p.value("hosts").Strings()
 	for _, host := range hosts {
-		if scheme, address := splitHost(host); scheme == "unix" {
+		scheme, address := splitHost(host)
+		switch scheme {
+		case "unix":
 			return p.Absolute(cmp.Or(address, standard))
-		} else if scheme == "fd" {
+		case "fd":
 			return "/run/docker.sock" // where every packaged docker.socket listens
 		}
 	}

@@ -159,6 +159,8 @@ func TestFindingsAndTheirFixes(t *testing.T) {
 		{oldest, `{"default-runtime": "a"}`, "--add-runtime a=oci", "undefined-default", `{"default-runtime": "a", "runtimes": {"a": {"path": "oci"}}}`},
 		{newest, `{"runtimes": {"a": {"path": "oci", "args": ["--debug"]}}}`, "", "ignored-args", `{"runtimes": {"a": {"path": "oci", "runtimeArgs": ["--debug"]}}}`},
 		{newest, `{"runtimes": {"a": {"path": "oci", "args": ["a;b"]}}}`, "", "ignored-args", unfixed},
+		{newest, `{"runtimes": {"a": {"path": "oci", "args": ["--root=/run/a"]}}}`, "", "ignored-args", unfixed},
+		{newest, `{"runtimes": {"a": {"path": "oci", "args": ["--rootless", "true"]}}}`, "", "ignored-args", unfixed},
 		{newest, `{"runtimes": {"a": {"path": "oci", "runtimeArg": []}}}`, "", "ignored-key", unfixed},
 		{oldest, `{"runtimes": {"a": {"runtimeType": "a.b"}}}`, "", "ignored-key bad-runtime", unfixed},
 		{oldest, `{"runtimes": {"io.containerd.runc.v2": {"path": "oci"}}}`, "", "ignored-key", unfixed},

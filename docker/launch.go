@@ -1,7 +1,6 @@
 package docker
 
 import (
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -19,11 +18,11 @@ const defaultConfigPath = "/etc/docker/daemon.json"
 // MainFile is "" if dockerd reads none.
 type launch struct {
 	*engine.Launch
-	// possible are the eras that the release may belong to.
+	// possible are the releases that the node may run.
 	possible releases
 	flags    commandLine
 	// faults are those of the command line.
-	faults notebook
+	faults findingList
 	// hasUnknownFlags is set where the command line may have flags that are not known.
 	hasUnknownFlags bool
 }
@@ -33,7 +32,7 @@ func predict(base *engine.Launch) ([]engine.Prediction, error) {
 	if err := base.ReadService("docker", "dockerd", "dockerd-current", "dockerd-ce"); err != nil {
 		return nil, err
 	}
-	l := &launch{Launch: base, possible: eraOf(base.Release)}
+	l := &launch{Launch: base, possible: rangeOf(base.Release)}
 	l.readFlags()
 	if l.namesOwnFile() {
 		// A rootless or snap daemon has nothing to do with the system's service.
@@ -49,7 +48,8 @@ func predict(base *engine.Launch) ([]engine.Prediction, error) {
 }
 
 func (l *launch) readFlags() {
-	l.faults, l.MainFile = notebook{}, defaultConfigPath
+	l.faults = findingList{}
+	l.MainFile = defaultConfigPath
 	l.flags = parseCommandLine(l.Command.Args, &l.faults)
 	if file := l.flags.values.Get("config-file"); file != nil {
 		l.MainFile = l.Absolute(file.Text)
@@ -69,35 +69,33 @@ func (l *launch) isSameFile(a, b string) bool {
 // openMain returns dockerd's file, with an empty document if it has none or cannot read it.
 func (l *launch) openMain() (*engine.File, error) {
 	if l.MainFile == "" {
-		return &engine.File{Doc: emptyDocument(), Fault: fs.ErrNotExist}, nil
+		return &engine.File{Doc: parseConstant(emptyObject), Fault: fs.ErrNotExist}, nil
 	}
 	f, err := l.Open(l.MainFile)
 	if err == nil && f.Doc == nil {
-		f = &engine.File{Name: f.Name, Resolved: f.Resolved, Doc: emptyDocument(), Fault: f.Fault}
+		f = &engine.File{Name: f.Name, Resolved: f.Resolved, Doc: parseConstant(emptyObject), Fault: f.Fault}
 	}
 	return f, err
 }
 
 const emptyObject = "{}\n"
 
-func emptyDocument() *document.Document {
-	doc, _ := document.Parse("", []byte(emptyObject), tree.JSON) // the text is valid
+// parseConstant parses JSON that this package states, and that is valid.
+func parseConstant(text string) *document.Document {
+	doc, _ := document.Parse("", []byte(text), tree.JSON)
 	return doc
 }
 
-// checkFile notes why dockerd cannot read its file. Only one that a flag names has to exist.
+// checkFile says why dockerd cannot read its file. Only one that a flag names has to exist.
 func (p *prediction) checkFile() {
 	flag := p.flags.values.Get("config-file")
 	switch {
 	case p.file.Fault == nil:
 	case !p.file.IsMissing():
-		fault := p.FaultOf(p.file)
-		p.exit(every, p.offeringPlainJSON(note{code: fault.Code, position: fault.At(), message: fault.Message, remedy: fault.Remedy}))
+		p.exit(every, p.offeringPlainJSON(p.FaultOf(p.file)))
 		p.Unreadable = true
 	case flag != nil && p.MainFile != "":
-		p.exit(every, note{
-			code: codeMissingFile, at: flag, message: fmt.Sprintf("--config-file names %s, which does not exist", p.MainFile),
-			remedy: `Create the file with the content "{}".`, fix: fillEmpty(p.MainFile),
-		})
+		f := p.problem(codeMissingFile, flag, "--config-file names %s, which does not exist", p.MainFile)
+		p.exit(every, f.Do(`Create the file with the content "{}".`).Fixed(fillEmpty(p.MainFile)))
 	}
 }

@@ -3,41 +3,40 @@ package docker
 import (
 	"cmp"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// releases is a set of eras, one bit each. Every rule says which releases it holds
-// for, so that one pass over a configuration answers for all of them.
+// releases is a set of release ranges, one bit for each range whose releases share
+// their rules. Every rule says which releases it holds for, so that one pass over a
+// configuration answers for all of them.
 type releases uint32
 
-// eraOf returns the era of a release, or every era for an unknown one.
-func eraOf(number release.Number) releases {
+// rangeOf returns the range of a release, or every range for an unknown one.
+func rangeOf(number release.Number) releases {
 	if number == 0 {
 		return every
 	}
-	i := len(eras) - 1
-	for i > 0 && number < eras[i] {
-		i--
-	}
-	return 1 << i
+	started, _ := slices.BinarySearch(rangeStarts[:], number+1)
+	return 1 << max(started-1, 0)
 }
 
 func (r releases) meets(other releases) bool { return r&other != 0 }
 
-// newest returns the last era of a set that is not empty.
+// newest returns the last range of a set that is not empty.
 func (r releases) newest() releases { return 1 << (bits.Len32(uint32(r&every)) - 1) }
 
 // String describes the span of r: "Docker 23.0 and later".
 func (r releases) String() string {
-	name := func(era int) string { return strings.TrimSuffix(eras[era].String(), ".0") }
+	name := func(i int) string { return strings.TrimSuffix(rangeStarts[i].String(), ".0") }
 	first, end := bits.TrailingZeros32(uint32(r)), bits.Len32(uint32(r&every))
 	switch {
 	case end == 0:
 		return "no release of Docker"
-	case end == len(eras):
+	case end == len(rangeStarts):
 		return "Docker " + name(first) + " and later"
 	case first == 0:
 		return "Docker before " + name(end)
@@ -152,14 +151,9 @@ var (
 	size     = &shape{kind: tree.String, valid: isSize, want: `a size such as "64M"`}
 )
 
-func listOf(item *shape) *shape       { return &shape{kind: tree.Array, each: item} }
-func mapOf(value *shape) *shape       { return &shape{kind: tree.Table, each: value} }
-func object(members ...option) *shape { return &shape{kind: tree.Table, members: members} }
-
-func closed(s *shape) *shape {
-	s.closed = true
-	return s
-}
+func listOf(item *shape) *shape      { return &shape{kind: tree.Array, each: item} }
+func mapOf(value *shape) *shape      { return &shape{kind: tree.Table, each: value} }
+func object(members []option) *shape { return &shape{kind: tree.Table, members: members} }
 
 // member finds an object's member as Go's JSON decoder does: in any case.
 func (s *shape) member(key string) *option {

@@ -14,16 +14,18 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-func TestErasMatchTheirConstants(t *testing.T) {
-	assert.True(t, slices.IsSorted(eras[:]))
-	assert.Equal(t, 1, bits.OnesCount32(uint32(since29_7)), "the last constant is the last era")
+func TestRangesMatchTheirConstants(t *testing.T) {
+	assert.True(t, slices.IsSorted(rangeStarts[:]))
+	assert.Equal(t, 1, bits.OnesCount32(uint32(since29_7)), "the last constant is the last range")
 	assert.Equal(t, "Docker 24.0.8 and later", since24_0_8.String())
 	assert.Equal(t, "Docker from 27.3 to before 29.2", (since27_3 &^ since29_2).String())
 	assert.Equal(t, "Docker before 23.0", (^since23).String())
 }
 
 func TestTablesAreWellFormed(t *testing.T) {
-	assert.NotContains(t, defaultTrees(), (*tree.Node)(nil))
+	for _, row := range defaults {
+		assert.NotNil(t, parseConstant(row.json), row.json)
+	}
 	assert.Subset(t, slices.Collect(maps.Keys(options.byKey)), slices.Collect(maps.Keys(valueRules)))
 }
 
@@ -77,15 +79,15 @@ func TestEveryFlagConflictsWithItsKey(t *testing.T) {
 			}
 		}
 		node := testnode.Files{defaultConfigPath: `{"` + key + `": null}`}.FS()
-		for _, era := range eras {
-			daemon := Daemon{Release: era.String(), Args: []string{o.flag + "=" + value}}
+		for _, start := range rangeStarts {
+			daemon := Daemon{Release: start.String(), Args: []string{o.flag + "=" + value}}
 			if key == "config-file" {
 				daemon.Args[0] = o.flag + "=" + defaultConfigPath
 			}
 			loaded, err := daemon.Inspect(node)
 			require.NoError(t, err)
-			conflicts := key != "runtimes" && eraOf(era).meets(o.flagged())
-			assert.Equal(t, conflicts, loaded.Findings.Has(codeFlagConflict), "%s on %s", key, era)
+			conflicts := key != "runtimes" && rangeOf(start).meets(o.flagged())
+			assert.Equal(t, conflicts, loaded.Findings.Has(codeFlagConflict), "%s on %s", key, start)
 		}
 	}
 }

@@ -1,14 +1,16 @@
 package docker
 
 import (
+	"strings"
+
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
 // This file holds all that differs between releases. "^since23" reads "before 23.0".
 
-// eras are the releases in which some rule changed, in the order of the constants below.
-var eras = [...]release.Number{
+// rangeStarts are the releases in which some rule changed, in the order of the constants below.
+var rangeStarts = [...]release.Number{
 	release.Of(20, 10, 0), release.Of(23, 0, 0), release.Of(24, 0, 0), release.Of(24, 0, 8),
 	release.Of(25, 0, 0), release.Of(26, 0, 0), release.Of(27, 0, 0), release.Of(27, 3, 0),
 	release.Of(28, 0, 0), release.Of(28, 1, 0), release.Of(28, 2, 0), release.Of(29, 0, 0),
@@ -16,7 +18,7 @@ var eras = [...]release.Number{
 }
 
 const (
-	every releases = 1<<len(eras) - 1<<iota
+	every releases = 1<<len(rangeStarts) - 1<<iota
 	since23
 	since24
 	since24_0_8
@@ -84,7 +86,8 @@ var options = indexOptions([]option{
 	{key: "cgroup-parent", shape: text},
 	{key: "cluster-advertise", shape: text, absent: since24, deprecated: every},
 	{key: "cluster-store", shape: text, absent: since24, deprecated: every},
-	{key: "cluster-store-opts", flag: "cluster-store-opt", shape: textMap, absent: since24, whole: true, deprecated: every},
+	{key: "cluster-store-opts", flag: "cluster-store-opt", shape: textMap, whole: true,
+		absent: since24, deprecated: every},
 	{key: "config-file", shape: text, ignored: every},
 	{key: "containerd", shape: text},
 	{key: "containerd-namespace", shape: text},
@@ -185,35 +188,35 @@ var options = indexOptions([]option{
 
 // The options that are objects with fixed members.
 var (
-	runtimeEntry = object(
-		option{key: "path", shape: text}, option{key: "runtimeArgs", shape: texts},
-		option{key: "runtimeType", shape: text, absent: ^hasRuntimeTypes},
-		option{key: "options", shape: mapOf(anything), absent: ^hasRuntimeTypes})
-	runcOptions = object(
-		option{key: "BinaryName", shape: text}, option{key: "Root", shape: text}, option{key: "ShimCgroup", shape: text},
-		option{key: "SystemdCgroup", shape: boolean}, option{key: "NoPivotRoot", shape: boolean}, option{key: "NoNewKeyring", shape: boolean})
-	shimOptions = object(option{key: "TypeUrl", shape: text}, option{key: "ConfigPath", shape: text})
-	proxies     = object(option{key: "http-proxy", shape: text}, option{key: "https-proxy", shape: text}, option{key: "no-proxy", shape: text})
-	ulimit      = object(option{key: "Name", shape: text}, option{key: "Hard", shape: integer}, option{key: "Soft", shape: integer})
-	addressPool = object(option{key: "base", shape: text}, option{key: "size", shape: integer})
-	nri         = closed(object(
-		option{key: "enable", shape: boolean}, option{key: "plugin-path", shape: text},
-		option{key: "plugin-config-path", shape: text}, option{key: "socket-path", shape: text}))
-	builder = object(
-		option{key: "gc", shape: object(
-			option{key: "enabled", shape: boolean}, option{key: "policy", shape: listOf(builderRule)},
-			option{key: "defaultKeepStorage", shape: text},
-			option{key: "defaultReservedSpace", shape: text, absent: ^since28},
-			option{key: "defaultMaxUsedSpace", shape: text, absent: ^since28},
-			option{key: "defaultMinFreeSpace", shape: text, absent: ^since28})},
-		option{key: "entitlements", shape: object(
-			option{key: "network-host", shape: boolean}, option{key: "security-insecure", shape: boolean},
-			option{key: "device", shape: boolean, absent: ^since29})},
-		option{key: "history", absent: ^since24, shape: object(option{key: "maxAge", shape: anything}, option{key: "maxEntries", shape: integer})})
-	builderRule = object(
-		option{key: "all", shape: boolean}, option{key: "filter", shape: anything}, option{key: "keepStorage", shape: text},
-		option{key: "reservedSpace", shape: text, absent: ^since28}, option{key: "maxUsedSpace", shape: text, absent: ^since28},
-		option{key: "minFreeSpace", shape: text, absent: ^since28})
+	runtimeEntry = object([]option{{key: "path", shape: text}, {key: "runtimeArgs", shape: texts},
+		{key: "runtimeType", shape: text, absent: ^hasRuntimeTypes},
+		{key: "options", shape: mapOf(anything), absent: ^hasRuntimeTypes}})
+	runcOptions = object([]option{
+		{key: "BinaryName", shape: text}, {key: "Root", shape: text}, {key: "ShimCgroup", shape: text},
+		{key: "SystemdCgroup", shape: boolean}, {key: "NoPivotRoot", shape: boolean}, {key: "NoNewKeyring", shape: boolean}})
+	shimOptions = object([]option{{key: "TypeUrl", shape: text}, {key: "ConfigPath", shape: text}})
+	proxies     = object([]option{
+		{key: "http-proxy", shape: text}, {key: "https-proxy", shape: text}, {key: "no-proxy", shape: text}})
+	ulimit = object([]option{
+		{key: "Name", shape: text}, {key: "Hard", shape: integer}, {key: "Soft", shape: integer}})
+	addressPool = object([]option{{key: "base", shape: text}, {key: "size", shape: integer}})
+	nri         = &shape{kind: tree.Table, closed: true, members: []option{
+		{key: "enable", shape: boolean}, {key: "plugin-path", shape: text},
+		{key: "plugin-config-path", shape: text}, {key: "socket-path", shape: text}}}
+	builder = object([]option{{key: "gc", shape: builderGC}, {key: "entitlements", shape: builderEntitlements},
+		{key: "history", shape: builderHistory, absent: ^since24}})
+	builderGC = object([]option{
+		{key: "enabled", shape: boolean}, {key: "policy", shape: listOf(builderRule)},
+		{key: "defaultKeepStorage", shape: text}, {key: "defaultReservedSpace", shape: text, absent: ^since28},
+		{key: "defaultMaxUsedSpace", shape: text, absent: ^since28},
+		{key: "defaultMinFreeSpace", shape: text, absent: ^since28}})
+	builderEntitlements = object([]option{{key: "network-host", shape: boolean},
+		{key: "security-insecure", shape: boolean}, {key: "device", shape: boolean, absent: ^since29}})
+	builderHistory = object([]option{{key: "maxAge", shape: anything}, {key: "maxEntries", shape: integer}})
+	builderRule    = object([]option{
+		{key: "all", shape: boolean}, {key: "filter", shape: anything}, {key: "keepStorage", shape: text},
+		{key: "reservedSpace", shape: text, absent: ^since28}, {key: "maxUsedSpace", shape: text, absent: ^since28},
+		{key: "minFreeSpace", shape: text, absent: ^since28}})
 )
 
 // valueRules are what dockerd demands of an option's value, or of each item of its list.
@@ -242,8 +245,8 @@ var valueRules = map[string][]rule{
 	"labels":              {{every, isLabel, "KEY=VALUE, outside com.docker, io.docker and org.dockerproject"}},
 	"log-format":          {oneOf("text", "json")},
 	"log-level": {
-		{^since25, anyCase("panic", "fatal", "error", "warn", "warning", "info", "debug", "trace"), "debug, info, warn, error or fatal"},
-		{since25, anyCase("panic", "fatal", "error", "warn", "info", "debug", "trace"), "debug, info, warn, error or fatal"},
+		{every, anyCase("panic", "fatal", "error", "warn", "warning", "info", "debug", "trace"), logLevels},
+		{since25, func(s string) bool { return !strings.EqualFold(s, "warning") }, logLevels},
 	},
 	"max-concurrent-downloads": {{every, notNegative, "0 or more"}},
 	"max-concurrent-uploads":   {{every, notNegative, "0 or more"}},
@@ -280,26 +283,32 @@ var logOptions = map[string][]logOptionGroup{
 		{since29_5, "cache-env cache-env-regex cache-labels cache-labels-regex cache-tag"},
 	},
 	"awslogs": {
-		{every, "tag awslogs-region awslogs-endpoint awslogs-group awslogs-stream awslogs-create-group awslogs-datetime-format " +
-			"awslogs-multiline-pattern awslogs-credentials-endpoint awslogs-force-flush-interval-seconds awslogs-max-buffered-events"},
+		{every, `tag awslogs-region awslogs-endpoint awslogs-group awslogs-stream awslogs-create-group
+			awslogs-datetime-format awslogs-multiline-pattern awslogs-credentials-endpoint
+			awslogs-force-flush-interval-seconds awslogs-max-buffered-events`},
 		{since23, "awslogs-create-stream awslogs-format"},
 	},
 	"fluentd": {
-		{every, logAttributes + " tag fluentd-address fluentd-async fluentd-buffer-limit fluentd-max-retries fluentd-request-ack " +
-			"fluentd-retry-wait fluentd-sub-second-precision"},
+		{every, logAttributes + ` tag fluentd-address fluentd-async fluentd-buffer-limit fluentd-max-retries
+			fluentd-request-ack fluentd-retry-wait fluentd-sub-second-precision`},
 		{^since28, "fluentd-async-connect"}, {since23, "fluentd-async-reconnect-interval"},
 		{since28_2, "fluentd-write-timeout"}, {since29, "fluentd-read-timeout"},
 	},
-	"gcplogs":    {{every, logAttributes + " gcp-project gcp-log-cmd gcp-meta-zone gcp-meta-name gcp-meta-id"}},
-	"gelf":       {{every, logAttributes + " tag gelf-address gelf-compression-level gelf-compression-type gelf-tcp-max-reconnect gelf-tcp-reconnect-delay"}},
+	"gcplogs": {{every, logAttributes + " gcp-project gcp-log-cmd gcp-meta-zone gcp-meta-name gcp-meta-id"}},
+	"gelf": {{every, logAttributes + ` tag gelf-address gelf-compression-level gelf-compression-type
+			gelf-tcp-max-reconnect gelf-tcp-reconnect-delay`}},
 	"journald":   {{every, logAttributes + " tag"}},
 	"json-file":  {{every, logAttributes + " tag max-file max-size compress"}},
 	"local":      {{every, "max-file max-size compress"}, {since29_5, logAttributes + " tag"}},
 	"logentries": {{^since25, logAttributes + " tag logentries-token line-only"}},
-	"splunk": {{every, logAttributes + " tag splunk-url splunk-token splunk-source splunk-sourcetype splunk-index splunk-capath splunk-caname " +
-		"splunk-insecureskipverify splunk-format splunk-verify-connection splunk-gzip splunk-gzip-level splunk-index-acknowledgment"}},
-	"syslog": {{every, logAttributes + " tag syslog-address syslog-facility syslog-format syslog-tls-ca-cert syslog-tls-cert syslog-tls-key syslog-tls-skip-verify"}},
+	"splunk": {{every, logAttributes + ` tag splunk-url splunk-token splunk-source splunk-sourcetype splunk-index
+			splunk-capath splunk-caname splunk-insecureskipverify splunk-format splunk-verify-connection splunk-gzip
+			splunk-gzip-level splunk-index-acknowledgment`}},
+	"syslog": {{every, logAttributes + ` tag syslog-address syslog-facility syslog-format syslog-tls-ca-cert
+			syslog-tls-cert syslog-tls-key syslog-tls-skip-verify`}},
 }
+
+const logLevels = "debug, info, warn, error or fatal"
 
 const logAttributes = "env env-regex labels labels-regex"
 
@@ -309,11 +318,11 @@ var defaults = []struct {
 	when releases
 	json string
 }{
-	{every, `{"containerd-namespace": "moby", "containerd-plugins-namespace": "plugins.moby", "default-ipc-mode": "private",
-		"default-runtime": "runc", "default-shm-size": "64M", "group": "docker", "icc": true, "ip": "0.0.0.0", "ip-forward": true,
-		"ip-masq": true, "iptables": true, "log-driver": "json-file", "log-level": "info", "max-concurrent-downloads": 3,
-		"max-concurrent-uploads": 5, "max-download-attempts": 5, "mtu": 1500, "network-control-plane-mtu": 1500,
-		"shutdown-timeout": 15, "userland-proxy": true}`},
+	{every, `{"containerd-namespace": "moby", "containerd-plugins-namespace": "plugins.moby",
+		"default-ipc-mode": "private", "default-runtime": "runc", "default-shm-size": "64M", "group": "docker",
+		"icc": true, "ip": "0.0.0.0", "ip-forward": true, "ip-masq": true, "iptables": true, "log-driver": "json-file",
+		"log-level": "info", "max-concurrent-downloads": 3, "max-concurrent-uploads": 5, "max-download-attempts": 5,
+		"mtu": 1500, "network-control-plane-mtu": 1500, "shutdown-timeout": 15, "userland-proxy": true}`},
 	{^since27, `{"ip6tables": false}`},
 	{since27, `{"ip6tables": true}`},
 	{hasCDI, `{"cdi-spec-dirs": ["/etc/cdi", "/var/run/cdi"]}`},

@@ -9,16 +9,13 @@ import (
 
 // activation is Reload only where SIGHUP leaves dockerd as a restart would.
 func (e *editor) activation(after *prediction) runtimeconfig.Activation {
-	before := e.before
-	if before.hasUnknownFlags || after.targets.meets(before.exiting) || after.reloadLosesFlags() || !after.reloadKeepsDefault(after.targets) {
-		return runtimeconfig.Restart
+	wasRunning := !after.targets.meets(e.exiting)
+	isSafe := wasRunning && !e.hasUnknownFlags && !after.reloadLosesFlags() && after.reloadKeepsDefault()
+	isSkipped := func(c tree.Change) bool { return len(c.Path) == 0 || !after.reloads(c.Path[0]) }
+	if isSafe && !slices.ContainsFunc(tree.Diff(e.declared, after.declared), isSkipped) {
+		return runtimeconfig.Reload
 	}
-	for _, change := range tree.Diff(before.declared, after.declared) {
-		if len(change.Path) == 0 || !after.reloads(change.Path[0]) {
-			return runtimeconfig.Restart
-		}
-	}
-	return runtimeconfig.Reload
+	return runtimeconfig.Restart
 }
 
 // reloads reports whether SIGHUP puts the key's value into effect. It keeps the old
@@ -31,16 +28,16 @@ func (p *prediction) reloads(key string) bool {
 // reloadLosesFlags reports whether SIGHUP drops something that a flag gave.
 func (p *prediction) reloadLosesFlags() bool {
 	return slices.ContainsFunc(p.flags.uses, func(use flagUse) bool {
-		return use.option.reload == resets || use.option.key == "runtimes" && p.declared.Get("runtimes") != nil
+		return use.option.reload == resets || (use.option.key == "runtimes" && p.declared.Get("runtimes") != nil)
 	})
 }
 
 // reloadKeepsDefault is false where SIGHUP rejects the file, or makes dockerd panic,
 // because the default runtime is not among the file's.
-func (p *prediction) reloadKeepsDefault(targets releases) bool {
+func (p *prediction) reloadKeepsDefault() bool {
 	name, runtimes := p.defaultRuntime(), p.declared.Get("runtimes")
 	if runtimes.Is(tree.Null) {
 		return false
 	}
-	return name == stockRuntime || runtimes.Get(name) != nil || !targets.meets(reloadChecksFileAlone)
+	return name == stockRuntime || runtimes.Get(name) != nil || !p.targets.meets(reloadChecksFileAlone)
 }

@@ -2,8 +2,6 @@ package docker
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
@@ -37,7 +35,8 @@ func entryOf(n *tree.Node) entry {
 
 // fault says what releases with runtime types find wrong with the entry, or "".
 func (e entry) fault() string {
-	switch hasPath, hasShim := e.path.Str() != "", e.shim.Str() != ""; {
+	hasPath, hasShim := e.path.Str() != "", e.shim.Str() != ""
+	switch {
 	case !hasPath && !hasShim:
 		return `has neither "path" nor "runtimeType"`
 	case hasPath && hasShim:
@@ -60,15 +59,16 @@ func (p *prediction) checkRuntimes() {
 	for _, n := range p.runtimes.Members() {
 		e := entryOf(n)
 		if n.Key == stockRuntime {
-			p.exit(every, note{code: codeBadRuntime, at: n, message: `the runtime name "runc" is reserved`, remedy: "Give the runtime another name."})
+			f := p.problem(codeBadRuntime, n, `the runtime name "runc" is reserved`)
+			p.exit(every, f.Do("Give the runtime another name."))
 		} else if fault := e.fault(); fault != "" {
-			p.exit(hasRuntimeTypes&^(keepsOwnShimEntry&builtIn(n.Key)), note{code: codeBadRuntime, at: n, message: fmt.Sprintf("the runtime %q %s", n.Key, fault), remedy: entryRemedy})
+			checking := hasRuntimeTypes &^ (keepsOwnShimEntry & builtIn(n.Key))
+			p.exit(checking, p.problem(codeBadRuntime, n, "the runtime %q %s", n.Key, fault).Do(entryRemedy))
 		}
-		if len(e.args.Items()) > 0 {
-			p.exit(every.only(strings.Contains(n.Key, "/"))|namesScriptsPlainly.only(n.Key == ""), note{
-				code: codeBadRuntime, at: n, remedy: "Give the runtime a name that a file can have.",
-				message: fmt.Sprintf("dockerd cannot name the script for the arguments of %q after it", n.Key),
-			})
+		refusingName := every.only(strings.Contains(n.Key, "/")) | namesScriptsPlainly.only(n.Key == "")
+		if len(e.args.Items()) > 0 && refusingName != 0 {
+			f := p.problem(codeBadRuntime, n, "dockerd cannot name the script for the arguments of %q after it", n.Key)
+			p.exit(refusingName, f.Do("Give the runtime a name that a file can have."))
 		}
 		if e.shim.Str() != "" && e.options.Is(tree.Table) {
 			s := shimOptions
@@ -82,37 +82,25 @@ func (p *prediction) checkRuntimes() {
 }
 
 func (p *prediction) checkDefault() {
-	at, name := p.value("default-runtime"), p.defaultRuntime()
-	undefined := every &^ builtIn(name) &^ takesShimAsDefault.only(isShimName(name))
-	switch defined := p.runtimes.Get(name); {
-	case undefined == 0:
+	n, name := p.value("default-runtime"), p.defaultRuntime()
+	needingEntry := every &^ builtIn(name) &^ takesShimAsDefault.only(isShimName(name))
+	defined, isInFile := p.runtimes.Get(name), n == p.declared.Get("default-runtime")
+	switch {
+	case needingEntry == 0:
 	case defined == nil:
-		var names []string
-		for _, n := range p.runtimes.Members() {
-			names = append(names, n.Key)
-		}
-		n := note{
-			code: codeUndefinedDefault, at: at, remedy: "Define the runtime, or choose another default.",
-			message: fmt.Sprintf("the default runtime %q is not defined%s", name, suggest.Hint(name, slices.Values(names))),
-		}
+		hint := suggest.Hint(name, p.runtimes.Keys())
+		f := p.problem(codeUndefinedDefault, n, "the default runtime %q is not defined%s", name, hint).
+			Do("Define the runtime, or choose another default.")
 		// No flag helps a release that checks the file alone.
-		certain := checksFileAlone.only(p.hasUnknownFlags && at == p.declared.Get("default-runtime"))
-		p.exit(undefined&certain, n)
-		p.exitForLack(undefined&^certain, n)
-	case p.defaultNeedsFlag():
-		p.exit(undefined&checksFileAlone, note{
-			code: codeUndefinedDefault, at: at, related: []*tree.Node{defined},
-			message: fmt.Sprintf("only a flag defines the default runtime %q, and this release checks the file before it adds the flags", name),
-			remedy:  "Define the runtime in the file too.",
-			fix: engine.Reshape(p.MainFile, func(root *tree.Node) (*tree.Node, error) {
-				return root.With([]string{"runtimes", name}, defined)
-			}),
+		certain := checksFileAlone.only(p.hasUnknownFlags && isInFile)
+		p.exit(needingEntry&certain, f)
+		p.exitUnlessFlagged(needingEntry&^certain, f)
+	case isInFile && p.declared.Get("runtimes", name) == nil:
+		define := engine.Reshape(p.MainFile, func(root *tree.Node) (*tree.Node, error) {
+			return root.With([]string{"runtimes", name}, defined)
 		})
+		f := p.problem(codeUndefinedDefault, n,
+			"only a flag defines the default runtime %q, and this release checks the file before it adds the flags", name)
+		p.exit(needingEntry&checksFileAlone, f.SeeAt(p.at(defined)).Do("Define the runtime in the file too.").Fixed(define))
 	}
-}
-
-// defaultNeedsFlag reports whether the file's default is a runtime that only a flag defines.
-func (p *prediction) defaultNeedsFlag() bool {
-	name := p.declared.Get("default-runtime").Str()
-	return p.flags.values.Get("runtimes", name) != nil && p.declared.Get("runtimes", name) == nil
 }

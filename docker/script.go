@@ -1,7 +1,6 @@
 package docker
 
 import (
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -12,17 +11,18 @@ import (
 // path and the arguments of a runtime that has any into a script, unquoted.
 func (e *editor) checkScripts(want *tree.Node) {
 	for _, n := range want.Get("runtimes").Members() {
-		old, changed := entryOf(e.before.declared.Get("runtimes", n.Key)), entryOf(n)
+		old, changed := entryOf(e.declared.Get("runtimes", n.Key)), entryOf(n)
 		if len(changed.args.Items()) == 0 {
 			continue
 		}
 		refuse := func(word string) {
-			e.refuse(note{
-				code: codeShellText, remedy: "Make the runtime a script of your own that passes it.",
-				message: fmt.Sprintf("dockerd would put %s of the runtime %q into a shell script without quotes", quote(word), n.Key),
-			})
+			const format = "dockerd would put %s of the runtime %q into a shell script without quotes"
+			e.refuse(e.problem(codeShellText, nil, format, quote(word), n.Key).
+				Do("Make the runtime a script of your own that passes it."))
 		}
-		if program := changed.path.Str(); program != "" && !isShellCommand(program) && (program != old.path.Str() || len(old.args.Items()) == 0) {
+		program := changed.path.Str()
+		wasInScript := program == old.path.Str() && len(old.args.Items()) > 0
+		if program != "" && !wasInScript && !isShellCommand(program) {
 			refuse(program)
 		}
 		for _, arg := range changed.args.Items() {

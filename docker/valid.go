@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 )
 
 // rule is what some releases demand of a value, and the same in words.
@@ -64,17 +63,16 @@ func isFirewallMark(s string) bool {
 func isIPv6Subnet(s string) bool {
 	subnet, err := netip.ParsePrefix(s)
 	linkLocal, first := netip.MustParsePrefix("fe80::/64"), subnet.Addr()
-	return err == nil && first.Is6() && !first.Is4In6() && !first.IsMulticast() && (subnet.Masked() == linkLocal || !linkLocal.Overlaps(subnet))
+	cutsLinkLocal := linkLocal.Overlaps(subnet) && subnet.Masked() != linkLocal
+	return err == nil && first.Is6() && !first.Is4In6() && !first.IsMulticast() && !cutsLinkLocal
 }
 
 var isSize = matches(`\+?(\d+\.?\d*|\.\d+)(?i:(e[-+]?\d+)? ?([kmgtp](i?b)?|b)?)`)
 
 func isDomain(s string) bool {
-	foreign := func(r rune) bool {
-		return r > unicode.MaxASCII || r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	}
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-"
 	for label := range strings.SplitSeq(s, ".") {
-		if label == "" || label[0] == '-' || label[len(label)-1] == '-' || strings.ContainsFunc(label, foreign) {
+		if label == "" || label[0] == '-' || label[len(label)-1] == '-' || strings.Trim(label, allowed) != "" {
 			return false
 		}
 	}
@@ -85,12 +83,13 @@ func isSearchDomain(s string) bool {
 	const maxLength = 254
 	name := strings.TrimSuffix(strings.TrimSpace(s), ".")
 	hasLetter := strings.Trim(name, "0123456789.-") != ""
-	return strings.Trim(s, " ") == "." || hasLetter && len(name) <= maxLength && isDomain(name)
+	return strings.Trim(s, " ") == "." || (hasLetter && len(name) <= maxLength && isDomain(name))
 }
 
 func isLabel(s string) bool {
 	reserved := func(prefix string) bool { return strings.HasPrefix(strings.ToLower(s), prefix) }
-	return strings.Contains(s, "=") && !reserved("com.docker.") && !reserved("io.docker.") && !reserved("org.dockerproject.")
+	isDockers := reserved("com.docker.") || reserved("io.docker.") || reserved("org.dockerproject.")
+	return strings.Contains(s, "=") && !isDockers
 }
 
 const cgroupDriverOpt = "native.cgroupdriver"
@@ -106,9 +105,11 @@ func isKnownExecOpt(s string) bool {
 	return found && driver != ""
 }
 
+var isWebScheme = anyCase("http", "https")
+
 func isMirror(s string) bool {
 	u, err := url.Parse(s)
-	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.User == nil && u.RawQuery == "" && u.Fragment == ""
+	return err == nil && isWebScheme(u.Scheme) && u.User == nil && u.RawQuery == "" && u.Fragment == ""
 }
 
 func lacksPath(url string) bool { return strings.Count(strings.TrimSuffix(url, "/"), "/") <= len("//") }
@@ -118,11 +119,11 @@ func isRegistry(s string) bool {
 	if err != nil {
 		return isDomain(s) || isIP(s) || isCIDR(s)
 	}
-	return isPort(port) && isDomain(host) || isIP(host) && (port == "" || isPort(port))
+	return (isDomain(host) && isPort(port)) || (isIP(host) && orEmpty(isPort)(port))
 }
 
 func isInsecureRegistry(s string) bool {
-	if scheme, host, found := strings.Cut(s, "://"); found && anyCase("http", "https")(scheme) {
+	if scheme, host, found := strings.Cut(s, "://"); found && isWebScheme(scheme) {
 		s = host
 	}
 	return isRegistry(s)
@@ -145,7 +146,7 @@ func isHost(s string) bool {
 		u, err := url.Parse("tcp://" + address)
 		return err == nil && !strings.Contains(address, "/") && orEmpty(isPort)(u.Port())
 	}
-	return scheme == "fd" || scheme == "unix" && !strings.Contains(address, "://")
+	return scheme == "fd" || (scheme == "unix" && !strings.Contains(address, "://"))
 }
 
 func isAPIVersion(s string) bool {

@@ -33,7 +33,8 @@ func (p *prediction) checkValue(n *tree.Node, when releases) {
 	for _, rule := range valueRules[n.Key] {
 		for _, value := range values {
 			// An item of another type has its own finding.
-			if rule.when.meets(when) && (value == n || value.Is(tree.String) || value.Is(tree.Null)) && !rule.valid(value.Text) {
+			hasRightType := value == n || value.Is(tree.String) || value.Is(tree.Null)
+			if rule.when.meets(when) && hasRightType && !rule.valid(value.Text) {
 				p.badValue(rule.when&when, value, rule.want, n.Key)
 			}
 		}
@@ -53,21 +54,19 @@ func (p *prediction) checkLabels() {
 
 // checkResources allows a generic resource one count, or any number of names.
 func (p *prediction) checkResources() {
-	type resource struct {
-		first   *tree.Node
-		counted bool
-	}
-	resources := map[string]resource{}
+	last, isCounted := map[string]*tree.Node{}, map[string]bool{}
 	for _, item := range p.value("node-generic-resources").Items() {
 		name, value, _ := strings.Cut(item.Text, "=")
 		name = strings.TrimSpace(name)
 		count, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64)
-		if earlier, seen := resources[name]; seen && (earlier.counted || err == nil) {
-			p.clash(every, item, earlier.first, fmt.Sprintf("the resource %s has a count and a further value", quote(name)), "Give one count, or only names.")
+		if last[name] != nil && (isCounted[name] || err == nil) {
+			p.clash(every, item, last[name],
+				fmt.Sprintf("the resource %s has a count and a further value", quote(name)), "Give one count, or only names.")
 		} else if count < 0 {
 			p.badValue(every, item, "a count of 0 or more", "node-generic-resources")
 		}
-		resources[name] = resource{item, err == nil}
+		last[name] = item
+		isCounted[name] = err == nil
 	}
 }
 
@@ -75,7 +74,8 @@ func (p *prediction) checkAddressPools() {
 	for _, pool := range p.value("default-address-pools").Items() {
 		base, err := netip.ParsePrefix(field(pool, "base").Str())
 		if size, _ := field(pool, "size").Int(); err != nil || size <= 0 || size < int64(base.Bits()) {
-			p.badValue(every, pool, "a CIDR block as base, and a size no less than its prefix length", "default-address-pools")
+			const want = "a CIDR block as base, and a size no less than its prefix length"
+			p.badValue(every, pool, want, "default-address-pools")
 		}
 	}
 }
@@ -85,7 +85,8 @@ func (p *prediction) checkBuilder() {
 	enabled := field(gc, "enabled")
 	when := collectsBuildCache.only(!enabled.Is(tree.Bool)) | every.only(enabled.True())
 	policy := field(gc, "policy")
-	p.checkCacheLimits(when&(checksUnusedCacheLimit|every.only(!policy.Is(tree.Array))), gc, builder.member("gc").shape)
+	checksDefaults := checksUnusedCacheLimit | every.only(!policy.Is(tree.Array))
+	p.checkCacheLimits(when&checksDefaults, gc, builderGC)
 	for _, rule := range policy.Items() {
 		p.checkCacheLimits(when, rule, builderRule)
 	}
