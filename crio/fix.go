@@ -3,7 +3,6 @@ package crio
 import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
-	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // deletion is the repair that removes a setting from a file.
@@ -34,8 +33,7 @@ func move(name, to string) engine.Step {
 		}
 		moved := engine.Write{Name: l.UnusedName(to), Content: f.Doc.Bytes()}
 		moved.Mode = l.ModeLike(name, moved.Name)
-		removed := engine.Write{Name: name, WriteOptions: runtimeconfig.WriteOptions{Activation: runtimeconfig.Restart}}
-		return &engine.Result{Writes: []engine.Write{moved, removed}}, nil
+		return &engine.Result{Writes: []engine.Write{moved, {Name: name}}}, nil
 	}
 }
 

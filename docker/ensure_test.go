@@ -177,6 +177,28 @@ func TestConfigureWarnsOfANeededRuntimesProgram(t *testing.T) {
 	assert.Contains(t, findings[0].Message, "/none")
 }
 
+// Settings that an edit leaves alone are not checked twice, but every changed one is.
+func TestAnEditOfRuntimesAndSettingsIsCheckedWhole(t *testing.T) {
+	daemon, node := docker.Daemon{Release: newest}, nodeWith(`{"icc": false, "mtu": 1400}`, "").FS()
+	for code, change := range map[string]func(*docker.Config){
+		"bad-value":            func(c *docker.Config) { c.MTU = new(-1) },
+		"incompatible-options": func(c *docker.Config) { c.IPTables = new(false) },
+		"undefined-default":    func(c *docker.Config) { c.DefaultRuntime = "b" },
+		"wrong-type": func(c *docker.Config) {
+			c.Runtimes["a"] = &docker.Runtime{Type: "a.b", Options: map[string]any{"ConfigPath": 1}}
+		},
+	} {
+		_, err := runtimeconfig.NewPlan(node, "", daemon.Configure(func(c *docker.Config) error {
+			c.Runtime("a").Path = "oci"
+			change(c)
+			return nil
+		}))
+		var refusal *runtimeconfig.RefusedError
+		require.ErrorAs(t, err, &refusal, code)
+		assert.Equal(t, code, codes(refusal.Findings))
+	}
+}
+
 func TestFixOfCommentsUnblocksEnsure(t *testing.T) {
 	for file, want := range map[string]string{
 		"// none yet\n":    "{}\n",

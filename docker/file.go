@@ -69,27 +69,24 @@ func mergeOccurrences(n *tree.Node) *tree.Node {
 	return merged
 }
 
-// checkKeys follows dockerd, which replaces most objects by their members before
-// it compares the keys with its flags.
-func (p *prediction) checkKeys() {
-	path := make([]string, 1, 8)
-	for _, n := range p.file.Doc.Root().Members() {
-		o := options.byKey[n.Key]
-		flattened := every.only(n.Is(tree.Table))
-		if o != nil && o.whole {
-			flattened &= o.absent
-		}
-		p.checkKey(nil, n, o, every&^flattened)
-		p.checkMembers(n, o, flattened)
-		// Go's decoder takes a key in any case; only an object gets that far.
-		if o == nil && flattened != 0 {
-			o = options.byKey[strings.ToLower(n.Key)]
-		}
-		if o != nil {
-			path[0] = n.Key
-			// Even a key that no release accepts is decoded, if it is an empty object.
-			p.checkType(path, n, o.shape, o.decoded()|o.absent.only(o.absent == every))
-		}
+// checkOption checks a member of the file as dockerd does, which replaces most objects
+// by their members before it compares the keys with its flags.
+func (p *prediction) checkOption(n *tree.Node) {
+	o := options.byKey[n.Key]
+	flattened := every.only(n.Is(tree.Table))
+	if o != nil && o.whole {
+		flattened &= o.absent
+	}
+	p.checkKey(nil, n, o, every&^flattened)
+	p.checkMembers(n, o, flattened)
+	// Go's decoder takes a key in any case; only an object gets that far.
+	if o == nil && flattened != 0 {
+		o = options.byKey[strings.ToLower(n.Key)]
+	}
+	if o != nil {
+		// Even a key that no release accepts is decoded, if it is an empty object.
+		decoding := o.decoded() | every.only(o.absent == every)
+		p.checkType(append(make([]string, 0, 8), n.Key), n, o.shape, decoding)
 	}
 }
 

@@ -44,14 +44,13 @@ func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 func (p *prediction) Settings() *tree.Node {
 	settings := tree.NewTable(p.declared.Members()...)
 	for _, n := range slices.Concat(p.flags.values.Members(), p.nestedSwitches.Members()) {
-		// The file beats a flag, unless it has an empty list.
-		if value := p.value(n.Key); !value.Is(tree.Array) || !value.IsZero() {
-			n = value
-		}
-		if i := settings.Find(n.Key); i >= 0 {
-			settings.Children[i] = n
-		} else {
+		i := settings.Find(n.Key)
+		if i < 0 {
 			settings.Append(n)
+		} else if value := p.value(n.Key); value.Is(tree.Array) && value.IsZero() {
+			settings.Children[i] = n // an empty list is the one value that loses to a flag
+		} else {
+			settings.Children[i] = value
 		}
 	}
 	// This is the data folder under its old name.

@@ -24,8 +24,6 @@ type prediction struct {
 	// nestedSwitches are booleans inside objects that are no options, as in {"x": {"icc": false}}.
 	// They take effect, since dockerd hands every boolean that it meets to the flag of that name.
 	nestedSwitches *tree.Node
-	// settingsPass is set if checkSettings found nothing.
-	settingsPass bool
 	findingList
 }
 
@@ -42,10 +40,19 @@ func (l *launch) predict(earlier *prediction) (*prediction, error) {
 	p.runtimes = p.value("runtimes")
 	p.checkFile()
 	p.checkSyntax()
-	p.checkKeys()
+	// Most edits change only runtimes, and settings that have passed are not checked twice.
+	hadPassed := earlier != nil && len(earlier.findings) == 0 && earlier.nestedSwitches == nil
+	settingsPass := hadPassed && sameSettings(earlier.declared, p.declared)
+	for _, n := range file.Doc.Root().Members() {
+		if !settingsPass || concernsRuntimes(n) {
+			p.checkOption(n)
+		}
+	}
 	p.checkRuntimes()
-	if earlier == nil || !earlier.settingsPass || !sameSettings(earlier.declared, p.declared) {
-		p.checkSettings()
+	if !settingsPass {
+		p.checkValues()
+		p.checkLogging()
+		p.checkCombinations()
 	}
 	p.conclude(earlier)
 	return p, nil
@@ -95,22 +102,17 @@ func (p *prediction) Again(l *engine.Launch) (engine.Prediction, error) {
 	return after.predict(p)
 }
 
-// sameSettings reports whether two files differ in nothing but their runtimes.
+// sameSettings reports whether two files have the same keys in the same order, and the
+// same values, their runtimes aside.
 func sameSettings(a, b *tree.Node) bool {
-	differs := func(n *tree.Node) bool {
-		return n.Key != "runtimes" && n.Key != "default-runtime" && !tree.Equal(a.Get(n.Key), b.Get(n.Key))
+	settings := func(file *tree.Node) []*tree.Node {
+		return slices.DeleteFunc(slices.Clone(file.Members()), concernsRuntimes)
 	}
-	return !slices.ContainsFunc(a.Members(), differs) && !slices.ContainsFunc(b.Members(), differs)
+	isSame := func(x, y *tree.Node) bool { return x.Key == y.Key && tree.Equal(x, y) }
+	return slices.EqualFunc(settings(a), settings(b), isSame)
 }
 
-// checkSettings checks the other options' values. It never looks at the runtimes.
-func (p *prediction) checkSettings() {
-	earlier := len(p.findings)
-	p.checkValues()
-	p.checkLogging()
-	p.checkCombinations()
-	p.settingsPass = len(p.findings) == earlier
-}
+func concernsRuntimes(n *tree.Node) bool { return n.Key == "runtimes" || n.Key == "default-runtime" }
 
 // value returns an option's value, or nil if neither a flag nor the file gives one.
 func (p *prediction) value(key string) *tree.Node {
