@@ -81,13 +81,14 @@ func (d Daemon) engine() engine.Daemon {
 }
 
 var driver = &engine.Driver{
-	Name: runtimeconfig.Containerd, Title: "containerd", Format: tree.TOML, Oldest: schema.OldestRelease, Newest: schema.NewestRelease,
-	Codes: loading.Codes,
+	Name: runtimeconfig.Containerd, Title: "containerd", Format: tree.TOML, Codes: loading.Codes,
+	Oldest: schema.OldestRelease, Newest: schema.NewestRelease,
 	Protected: `root state snapshotter io.containerd.snapshotter.* proxy_plugins runtime_root discard_unpacked_layers
 		content_sharing_policy netns_mounts_under_state_dir
 		*address stream_server_port disable_tcp_service socket_path disable disable_connections
 		*tls* x509_* auth auths headers image_decryption uid gid iouid iogid`,
-	Anchors:     "version imports disabled_plugins required_plugins default_runtime_name runtimes systemd_cgroup systemdcgroup",
+	Anchors: `version imports disabled_plugins required_plugins
+		default_runtime_name runtimes systemd_cgroup systemdcgroup`,
 	Predict:     func(l *engine.Launch) ([]engine.Prediction, error) { return loading.Predict(l, hosts.Advise) },
 	Ensure:      loading.Ensure,
 	Provisioner: distributions.Provisioner,

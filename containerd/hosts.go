@@ -58,7 +58,8 @@ func (h *Hosts) Mirror(url string) *Host {
 	h = cmp.Or(h, &Hosts{})
 	i := slices.IndexFunc(h.Mirrors, isHostAt(url))
 	if i < 0 {
-		i, h.Mirrors = len(h.Mirrors), append(h.Mirrors, model.MakeMaps(&Host{URL: url, Capabilities: []string{"pull", "resolve"}}))
+		i = len(h.Mirrors)
+		h.Mirrors = append(h.Mirrors, model.MakeMaps(&Host{URL: url, Capabilities: []string{"pull", "resolve"}}))
 	}
 	h.asked = append(h.asked, h.Mirrors[i].URL)
 	return h.Mirrors[i]
@@ -94,7 +95,8 @@ func fullHostURL(url string) string {
 
 // validate refuses what makes containerd pass over the whole file.
 func (h *Hosts) validate() error {
-	faults, seen := []error{h.Server.validate()}, map[string]bool{}
+	faults := []error{h.Server.validate()}
+	seen := map[string]bool{}
 	for _, mirror := range h.Mirrors {
 		switch {
 		case mirror == nil || mirror.URL == "":
@@ -110,12 +112,15 @@ func (h *Hosts) validate() error {
 
 func (h *Host) validate() error {
 	name := secret.Text(h.URL)
-	if u, err := url.Parse(fullHostURL(h.URL)); h.URL != "" && (err != nil || u.Host == "" || strings.HasSuffix(u.Host, ":")) {
+	u, err := url.Parse(fullHostURL(h.URL))
+	isURL := err == nil && u.Host != "" && !strings.HasSuffix(u.Host, ":")
+	if h.URL != "" && !isURL {
 		return fmt.Errorf("host %q is not an http or https URL", name)
 	}
+	known := []string{"pull", "resolve", "push", "referrers"}
 	for _, capability := range h.Capabilities {
-		if !slices.Contains([]string{"pull", "resolve", "push", "referrers"}, strings.ToLower(capability)) {
-			return fmt.Errorf("host %q: %q is none of the capabilities pull, resolve, push and referrers", name, capability)
+		if !slices.Contains(known, strings.ToLower(capability)) {
+			return fmt.Errorf("host %q: %q is none of the capabilities %s", name, capability, strings.Join(known, ", "))
 		}
 	}
 	if _, err := time.ParseDuration(h.DialTimeout); h.DialTimeout != "" && err != nil {

@@ -28,6 +28,10 @@ func TestConfigureHostsWritesTheFileThatIsRead(t *testing.T) {
 		config = "/etc/containerd/config.toml"
 		local  = "[plugins.'io.containerd.cri.v1.images']\nuse_local_image_pull = true\n"
 		roots  = twoHostsRoots + local
+		// Only this runtime's pods fail, so it is no reason to refuse a mirror.
+		badOption = "[plugins.'io.containerd.grpc.v1.cri'.containerd.runtimes.runc]\n" +
+			"runtime_type = 'io.containerd.runc.v2'\noptions.SystemdCgroup = 'true'\n"
+
 		mirror = "[host.\"https://m\"]\ncapabilities = [\"pull\", \"resolve\"]\n"
 	)
 	for name, test := range map[string]struct {
@@ -36,11 +40,12 @@ func TestConfigureHostsWritesTheFileThatIsRead(t *testing.T) {
 		path, want string
 		activation runtimeconfig.Activation
 	}{
-		"default path":     {"2.4.2", testnode.Files{config: "version = 3\n" + local}, "/etc/containerd/certs.d/r:1", mirror, runtimeconfig.NoActivation},
-		"transfer service": {"2.4.2", testnode.Files{}, "/etc/containerd/certs.d/r:1", mirror, runtimeconfig.Restart},
-		"no default path":  {"1.7.35", testnode.Files{}, "/etc/containerd/certs.d/r:1", mirror, runtimeconfig.Restart},
-		"first root":       {"1.7.35", testnode.Files{config: roots}, "/a/r:1", mirror, runtimeconfig.NoActivation},
-		"existing folder":  {"1.7.35", testnode.Files{config: roots, "/b/r_1_/hosts.toml": "server = \"s\"\n"}, "/b/r_1_", "server = \"s\"\n\n" + mirror, runtimeconfig.NoActivation},
+		"default path":           {"2.4.2", testnode.Files{config: "version = 3\n" + local}, "/etc/containerd/certs.d/r:1", mirror, runtimeconfig.NoActivation},
+		"transfer service":       {"2.4.2", testnode.Files{}, "/etc/containerd/certs.d/r:1", mirror, runtimeconfig.Restart},
+		"no default path":        {"1.7.35", testnode.Files{}, "/etc/containerd/certs.d/r:1", mirror, runtimeconfig.Restart},
+		"first root":             {"1.7.35", testnode.Files{config: roots}, "/a/r:1", mirror, runtimeconfig.NoActivation},
+		"a runtime's bad option": {"1.7.35", testnode.Files{config: roots + badOption}, "/a/r:1", mirror, runtimeconfig.NoActivation},
+		"existing folder":        {"1.7.35", testnode.Files{config: roots, "/b/r_1_/hosts.toml": "server = \"s\"\n"}, "/b/r_1_", "server = \"s\"\n\n" + mirror, runtimeconfig.NoActivation},
 		"Docker's certificates": {"2.4.2", testnode.Files{config: roots, "/b/r:1/ca.crt": "", "/b/r:1/me.cert": "", "/b/r:1/me.key": ""}, "/b/r:1",
 			"ca = [\"/b/r:1/ca.crt\"]\nclient = [[\"/b/r:1/me.cert\", \"/b/r:1/me.key\"]]\n\n" + mirror, runtimeconfig.NoActivation},
 		"fallback": {"2.4.2", testnode.Files{config: roots, "/a/_default/hosts.toml": "[host.all]\nca = 'x.crt'\n", "/b/r:1/hosts.toml": ""}, "/a/r:1",

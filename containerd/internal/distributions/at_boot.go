@@ -52,14 +52,19 @@ func (p provisioner) carryToSource(step engine.Step) (*engine.Result, error) {
 		return nil, engine.Explain(fmt.Sprintf("once %s is copied to %s", input.Name, p.MainFile), err)
 	}
 	placeholders := slices.Collect(maps.Keys(p.distribution.Placeholders))
-	if slices.ContainsFunc(placeholders, func(text string) bool { return strings.Contains(input.Doc.Source().Text, text) }) {
+	isInInput := func(placeholder string) bool { return strings.Contains(input.Doc.Source().Text, placeholder) }
+	if slices.ContainsFunc(placeholders, isInInput) {
 		p.keepDifferent(result)
 	}
-	source := distro.Write{Path: input.Name, Content: input.Doc.Bytes(), Needs: pathsIn(input.Doc.Root(), result.Relies)}
+	source := distro.Write{Path: input.Name, Content: input.Doc.Bytes()}
+	source.Needs = pathsIn(input.Doc.Root(), result.Relies)
 	for _, w := range onceCopied.Changes(copied) {
 		if w.Name != p.MainFile {
 			result.Writes = append(result.Writes, p.inputWrite(distro.Write{Path: w.Name, Content: w.Content}))
-		} else if source.Content, err = distro.Transfer(input.Doc, tree.Diff(treesOf(copied, w)), placeholders); err != nil {
+			continue
+		}
+		source.Content, err = distro.Transfer(input.Doc, tree.Diff(treesOf(copied, w)), placeholders)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -98,7 +103,7 @@ func (p provisioner) refuseChanges(step engine.Step) (*engine.Result, error) {
 		return nil, err
 	}
 	d := p.distribution
-	return nil, engine.Refuse("no edit on this node would last", engine.Problem(codeOwnedElsewhere, tree.Position{File: p.MainFile},
+	return nil, engine.Refuse("no edit on this node would last", p.problem(codeOwnedElsewhere,
 		"%s owns this file, and writes it from an input that is not on the node", d.Name).
 		Do("Put this in %s:\n\n%s", d.Input, snippet))
 }

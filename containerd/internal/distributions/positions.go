@@ -20,6 +20,7 @@ func (p provisioner) Relocate(upcoming fs.FS) func(*runtimeconfig.Position) {
 		}
 		line := predicted.lines[at.Line-1]
 		for _, file := range slices.Concat([]string{at.File, p.distribution.Input}, inputs) {
+			// The line stands at the same number there, or is the only one of its text in both files.
 			if lines := now(file).lines; at.Line <= len(lines) && lines[at.Line-1] == line {
 				at.File = file
 				return

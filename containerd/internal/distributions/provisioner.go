@@ -60,9 +60,14 @@ func (p provisioner) showing(files map[string]*document.Document) fs.FS {
 	return shown.After(p.Node)
 }
 
+// problem returns an error about the main file as a whole.
+func (p provisioner) problem(code runtimeconfig.Code, format string, args ...any) engine.Finding {
+	return engine.Problem(code, tree.Position{File: p.MainFile}, format, args...)
+}
+
 func (p provisioner) unknownRendering(cause error) engine.Finding {
 	name := p.distribution.Name
-	return engine.Problem(codeUnknownRendering, tree.Position{File: p.MainFile},
+	return p.problem(codeUnknownRendering,
 		"%s writes this file at every start, and what it will write is not known: %v", name, cause).
 		Do("Correct that, and let %s start once.", name)
 }
@@ -86,7 +91,8 @@ func (p provisioner) Carry(step engine.Step) (*engine.Result, error) {
 	return p.carryToInput(g, inputs, step)
 }
 
-// carryToInput is for a generator that reads the node through inputs.
+// carryToInput runs a step on the rendered files, and moves its changes into the generator's
+// input. The generator reads the node through inputs.
 func (p provisioner) carryToInput(g distro.Generator, inputs *overlay.Layer, step engine.Step) (*engine.Result, error) {
 	rendered := g.Render()
 	upcoming := p.showing(rendered)
@@ -122,7 +128,7 @@ func (p provisioner) carryToInput(g distro.Generator, inputs *overlay.Layer, ste
 		result.Writes = append(result.Writes, p.inputWrite(w))
 	}
 	asked := tree.Moved(rendered[main].Root(), request.Want[main])
-	lost, err := p.notCarried(edited, result, asked)
+	lost, err := p.notCarried(edited, p.On(result.After(p.Node)), asked)
 	if err != nil {
 		return nil, err
 	}
@@ -155,16 +161,18 @@ func (p provisioner) inputWrite(w distro.Write) engine.Write {
 	return write
 }
 
-// notCarried returns what the next start would lack of the edited files, on some release.
-func (p provisioner) notCarried(edited *engine.Launch, result *engine.Result, asked []tree.Change) (lost []tree.Change, err error) {
+// notCarried returns the settings of the edited files that some release would lack after a
+// start of the node whose input has been changed.
+func (p provisioner) notCarried(edited, carried *engine.Launch, asked []tree.Change) ([]tree.Change, error) {
 	wanted, err := edited.Targets()
 	if err != nil {
 		return nil, err
 	}
-	next, _, unknown, err := p.On(result.After(p.Node)).Upcoming()
+	next, _, unknown, err := carried.Upcoming()
 	if err != nil || unknown != nil {
 		return nil, cmp.Or(err, engine.Refuse("the edit would not last", unknown...))
 	}
+	var lost []tree.Change
 	isImports := func(c tree.Change) bool { return c.Path[0] == "imports" }
 	for _, want := range wanted {
 		differences, err := next.Departures(want)
@@ -174,7 +182,8 @@ func (p provisioner) notCarried(edited *engine.Launch, result *engine.Result, as
 		for _, c := range differences {
 			// k0s imports a new drop-in by its name.
 			if !isImports(c) || slices.ContainsFunc(asked, isImports) {
-				lost = append(lost, tree.Change{Path: want.(*loading.Prediction).Layout.Follow(c.Path, schema.ModelLayout), New: c.Old})
+				setting := want.(*loading.Prediction).Layout.Follow(c.Path, schema.ModelLayout)
+				lost = append(lost, tree.Change{Path: setting, New: c.Old})
 			}
 		}
 	}
@@ -187,7 +196,7 @@ func (p provisioner) reportLost(result *engine.Result, lost []tree.Change) error
 	d := p.distribution
 	var blocking []engine.Finding
 	for _, c := range lost {
-		f := engine.Problem(codeNotLasting, tree.Position{File: p.MainFile},
+		f := p.problem(codeNotLasting,
 			"%s cannot become %s: %s writes this file at every start, and no addition to its input sets that",
 			schema.ShortKey(c.Path), engine.Show(c.Path, c.New), d.Name).
 			Do("Set it by hand, in the flags or options of %[1]s or in its input, %[2]s, "+

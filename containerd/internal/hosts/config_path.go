@@ -31,8 +31,9 @@ func findRoots(l *engine.Launch) ([]string, engine.Step, error) {
 	knowsRelease := p.Release != schema.AnyRelease
 	switch {
 	case hasEntries(p, "mirrors"):
-		return nil, nil, engine.Refuse(reason, engine.Problem(codeHostsUnread,
-			declared(p, "registry", "mirrors").Position(), "containerd reads no hosts.toml while registry.mirrors is set").
+		at := declared(p, "registry", "mirrors").Position()
+		return nil, nil, engine.Refuse(reason, engine.Problem(codeUnread, at,
+			"containerd reads no hosts.toml while registry.mirrors is set").
 			Do("Add the mirror to registry.mirrors, or move those to hosts.toml files and remove them."))
 	case configPath == "" && knowsRelease && readsDefaultRoots(p):
 		return defaultRoots, engine.InTurn(), nil
@@ -54,22 +55,13 @@ func findRoots(l *engine.Launch) ([]string, engine.Step, error) {
 // setRoot returns the step that sets config_path. For "" the step only relies on the
 // setting, which then stays even if the owner that wrote it is reverted.
 func setRoot(root string, remarks ...engine.Finding) engine.Step {
-	want := func(p *loading.Prediction) (*tree.Node, error) {
+	want := func(p *loading.Prediction) *tree.Node {
 		if root == "" {
-			return p.Settings(), nil
+			return p.Settings()
 		}
-		return tree.Put(p.Settings(), schema.ConfigPathSetting[p.Layout], tree.NewString(root)), nil
+		return tree.Put(p.Settings(), schema.ConfigPathSetting[p.Layout], tree.NewString(root))
 	}
-	return func(l *engine.Launch) (*engine.Result, error) {
-		return l.Solve(runtimeconfig.Exits, func(targets []engine.Prediction) (*engine.Request, error) {
-			r, err := loading.Request(targets, want)
-			if err == nil {
-				r.Relies = [][]string{schema.ConfigPathSetting[schema.ModelLayout]}
-				r.Remarks = func(engine.Prediction) []engine.Finding { return remarks }
-			}
-			return r, err
-		})
-	}
+	return loading.Want(want, [][]string{schema.ConfigPathSetting[schema.ModelLayout]}, remarks)
 }
 
 // Advise finds the hosts.toml files that CRI does not read.
@@ -86,10 +78,10 @@ func Advise(p *loading.Prediction) []engine.Finding {
 		f = listIsUnread(p).Warning()
 	case configPath == "" && !readsDefaultRoots(p):
 		// nerdctl and "ctr --hosts-dir" read that folder too, so the files may be theirs.
-		f = engine.Problem(codeHostsUnread, tree.Position{File: p.MainFile},
+		f = engine.Problem(codeUnread, tree.Position{File: p.MainFile},
 			"config_path is unset, so the pulls of %s for pods read no hosts.toml", p.Title).
-			Do("If the files are meant for pods, set registry.config_path to %q, and have no registry.mirrors.", roots[0]).
-			Info()
+			Do("If the files are meant for pods, set registry.config_path to %q, and have no registry.mirrors.",
+				roots[0]).Info()
 	default:
 		return nil
 	}
@@ -103,9 +95,9 @@ func Advise(p *loading.Prediction) []engine.Finding {
 }
 
 func listIsUnread(p *loading.Prediction) engine.Finding {
-	return engine.Problem(codeHostsUnread, tree.FirstPosition(declared(p, "registry", "config_path"), p.MainRoot()),
-		"the transfer service of %s takes the list in config_path for one folder, so pulls read no hosts.toml", p.Title).
-		Do("Name one folder, or set use_local_image_pull.")
+	return engine.Problem(codeUnread, tree.FirstPosition(declared(p, "registry", "config_path"), p.MainRoot()),
+		"the transfer service of %s takes the list in config_path for one folder, so pulls read no hosts.toml",
+		p.Title).Do("Name one folder, or set use_local_image_pull.")
 }
 
 // readsDefaultRoots reports whether pulls find hosts.toml files while config_path is unset.

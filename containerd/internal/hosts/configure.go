@@ -12,11 +12,11 @@ import (
 )
 
 // Editor changes the text of a hosts.toml.
-type Editor interface {
-	// Start returns an empty file filled with the settings that it inherits.
-	Start(empty *document.Document, inherited *tree.Node) (*document.Document, error)
+type Editor struct {
+	// Fill returns an empty file with the settings that it inherits.
+	Fill func(empty *document.Document, inherited *tree.Node) (*document.Document, error)
 	// Change makes the caller's changes, and returns the URLs of the mirrors that those rely on.
-	Change(*document.Document) (updated *document.Document, mirrors []string, err error)
+	Change func(*document.Document) (updated *document.Document, mirrors []string, err error)
 }
 
 var registryNamePattern = regexp.MustCompile(`^(\w[\w.-]*|\[[0-9A-Fa-f:.]+\])(:\d+)?$`)
@@ -50,7 +50,7 @@ func writeFile(l *engine.Launch, roots []string, registry string, editor Editor)
 		if err != nil {
 			return nil, err
 		}
-		if start, err = editor.Start(start, inherited); err != nil {
+		if start, err = editor.Fill(start, inherited); err != nil {
 			return nil, err
 		}
 	}
@@ -66,7 +66,7 @@ func writeFile(l *engine.Launch, roots []string, registry string, editor Editor)
 	var findings []engine.Finding
 	if start != file.Doc {
 		write.Mode = l.ModeLike(path.Join(inForce, fileName), file.Name)
-		findings = append(findings, engine.Problem(codeHostsInherited, tree.Position{File: file.Name},
+		findings = append(findings, engine.Problem(codeInherited, tree.Position{File: file.Name},
 			"the new file starts with the settings in %s, which it would otherwise hide", inForce).Info())
 	}
 	return &engine.Result{Writes: []engine.Write{write}, Findings: findings}, nil

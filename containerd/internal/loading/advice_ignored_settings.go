@@ -3,7 +3,6 @@ package loading
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
@@ -12,123 +11,138 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// adviseUnused explains each declaration that does nothing. One that a later
-// file overrides is no fault, and neither is one that says what holds anyway.
-// None has a fix: only a person knows whether the node should have the setting.
-func (p *Prediction) adviseUnused(declared []declaration) (findings []engine.Finding) {
+// onIgnoredSettings explains each declaration that does nothing. None has a fix: only
+// a person knows whether the node should have the setting.
+func (a *advice) onIgnoredSettings(declared []declaration) {
 	displaced := map[tree.Place]displacement{}
-	for _, d := range p.displaced {
-		if d.lost != nil && d.lost.Source != nil {
+	for _, d := range a.displaced {
+		if isDeclared(d.lost) {
 			displaced[d.lost.Place()] = d
 		}
 	}
 	order := map[*tree.Source]int{}
-	for i, l := range p.layers {
+	for i, l := range a.layers {
 		order[l.Doc.Source()] = i
+	}
+	isOverridden := func(d declaration) bool {
+		winner := a.config.Get(d.key...)
+		if d.key == nil || winner == nil {
+			return false
+		}
+		return order[winner.Source] > d.order || a.originOf(d.key).Kind == runtimeconfig.FromFlag
 	}
 	// The settings of one table are reported together.
 	var tables []*tree.Node
-	dead := map[*tree.Node][]declaration{}
+	ignored := map[*tree.Node][]declaration{}
 	for _, d := range declared {
-		switch winner := p.config.Get(d.key...); {
-		case d.inEffect, tree.HasPrefix(d.path, []string{"plugins", "io"}):
-		case d.unknown():
-			findings = append(findings, p.adviseUnknownKey(d))
-		case d.path[0] == "version" || slices.Contains(structuralLists, d.path[0]) || d.field != nil && d.field.Kind != tree.Absent && d.field.Kind != d.node().Kind:
-		case d.path[0] != "plugins" && d.node().IsZero(), p.holdsAnyway(d):
-		case d.key != nil && winner != nil && (order[winner.Source] > d.order || p.originOf(d.key).Kind == runtimeconfig.FromFlag):
-		case displaced[d.node().Place()].cause == byOtherSpelling:
+		switch {
+		case d.inEffect, d.hasUnquotedPlugin():
+		case d.isUnknown():
+			a.onUnknownKey(d)
+		case d.isStructural(), d.hasWrongType(), displaced[d.node().Place()].cause == byOtherSpelling:
+			// Other checks report these.
+		case a.holdsAnyway(d), isOverridden(d):
+			// These are no fault.
 		default:
 			table := d.nodes[min(2, len(d.nodes)-2)]
-			if dead[table] == nil {
+			if ignored[table] == nil {
 				tables = append(tables, table)
 			}
-			dead[table] = append(dead[table], d)
+			ignored[table] = append(ignored[table], d)
 		}
 	}
 	for _, table := range tables {
-		findings = append(findings, p.adviseDead(table, dead[table], displaced)...)
+		a.onIgnoredIn(table, ignored[table], displaced)
 	}
-	return findings
 }
 
+// holdsAnyway reports whether the daemon would do the same if it heeded a declaration.
 func (p *Prediction) holdsAnyway(d declaration) bool {
+	if d.path[0] != "plugins" && d.node().IsZero() {
+		return true
+	}
 	if d.key == nil || p.value(d.key...) == nil {
 		return d.field.IsDefault(d.node())
 	}
 	return tree.Equal(p.value(d.key...).AsList(), d.node().AsList())
 }
 
-// adviseDead explains the settings of one table of one file that are not in effect.
-func (p *Prediction) adviseDead(table *tree.Node, dead []declaration, displaced map[tree.Place]displacement) (findings []engine.Finding) {
-	var ignored []declaration
-	for _, d := range dead {
+// onIgnoredIn explains the settings of one table of one file that are not in effect.
+func (a *advice) onIgnoredIn(table *tree.Node, ignored []declaration, displaced map[tree.Place]displacement) {
+	var unread []declaration
+	for _, d := range ignored {
 		name := fmt.Sprintf("%s = %s", schema.ShortKey(d.path), engine.Show(d.path, d.node()))
-		var hider displacement
+		var outermost displacement
 		for _, n := range d.nodes {
-			hider = cmp.Or(hider, displaced[n.Place()])
+			outermost = cmp.Or(outermost, displaced[n.Place()])
 		}
-		var f engine.Finding
+		by := outermost.by
 		switch {
-		case hider.cause == byChance:
-			continue
-		case hider.by != nil && hider.cause == byLaterTable:
-			f = engine.Problem(codeHidden, d.node().Position(), "%s does nothing: on %s the table in %s replaces this one whole", name, p.Title, hider.by.Source.Name).
-				See(hider.by).Do("Move it to %s, or delete it.", hider.by.Source.Name)
-		case hider.by != nil:
-			f = engine.Problem(codeHidden, d.node().Position(), "%s does nothing: %s prefers %s at %s", name, p.Title, hider.by.Key, hider.by.Position()).
-				See(hider.by).Do("Keep the CRI settings in the tables of one config version.")
-		case p.droppedInConversion(d):
-			f = engine.Problem(codeDropped, d.node().Position(), "%s does nothing: %s converts it only from a table that also declares runtimes", name, p.Title).
-				Do("Move it to [plugins.%q], where it takes effect, or delete it.", schema.PluginCRIImages)
+		case outermost.cause == byChance:
+			// randomChoices reports it.
+		case by != nil && outermost.cause == byLaterTable:
+			a.warn(problem(codeHidden, d.node(),
+				"%s does nothing: on %s the table in %s replaces this one whole", name, a.Title, by.Source.Name).
+				See(by).Do("Move it to %s, or delete it.", by.Source.Name))
+		case by != nil:
+			a.warn(problem(codeHidden, d.node(),
+				"%s does nothing: %s prefers %s at %s", name, a.Title, by.Key, by.Position()).
+				See(by).Do("Keep the CRI settings in the tables of one config version."))
+		case a.isDroppedInConversion(d):
+			a.warn(problem(codeDropped, d.node(),
+				"%s does nothing: %s converts it only from a table that also declares runtimes", name, a.Title).
+				Do("Move it to [plugins.%q], where it takes effect, or delete it.", schema.PluginCRIImages))
 		default:
-			ignored = append(ignored, d)
-			continue
+			unread = append(unread, d)
 		}
-		findings = append(findings, f.Warning())
 	}
-	if len(ignored) > 0 {
-		findings = append(findings, p.adviseIgnored(table, ignored).Warning())
+	if len(unread) > 0 {
+		a.warn(a.unreadTable(table, unread))
 	}
-	return findings
 }
 
-func (p *Prediction) droppedInConversion(d declaration) bool {
-	version, _ := p.layers[d.order].settings.Get("version").Int()
-	converted := p.Follows(schema.ConvertsEachFile) && version < int64(p.Layout) || p.convertsMerged()
-	return converted && len(d.key) == 3 && d.key[1] == schema.PluginCRIImages && d.path[2] == "containerd"
+func (p *Prediction) isDroppedInConversion(d declaration) bool {
+	isConverted := p.convertsFileOf(p.layers[d.order].version()) || p.convertsMerged()
+	isImageSetting := len(d.key) == 3 && d.key[1] == schema.PluginCRIImages
+	return isConverted && isImageSetting && d.path[2] == "containerd"
 }
 
-// adviseIgnored explains a table that the release does not read under the governing version.
-func (p *Prediction) adviseIgnored(table *tree.Node, ignored []declaration) engine.Finding {
-	const shown = 5
-	first, version := ignored[0], p.version
+// unreadTable explains a table that the release does not read under the version in force.
+func (p *Prediction) unreadTable(table *tree.Node, unread []declaration) engine.Finding {
+	const maxShown = 5
+	first := unread[0]
+	version := p.version
 	if p.Follows(schema.ConvertsEachFile) {
-		version = p.layers[first.order].settings.Get("version")
+		version = p.layers[first.order].version()
 	}
-	governing := "without a version"
+	inForce := "without a version"
 	if version != nil {
-		governing = "under version " + version.Text
+		inForce = "under version " + version.Text
 		if version.Source != table.Source {
-			governing += ", which " + version.Source.Name + " sets for all files"
+			inForce += ", which " + version.Source.Name + " sets for all files"
 		}
 	}
 	var names []string
 	var nodes []*tree.Node
-	for _, d := range ignored {
-		names, nodes = append(names, schema.ShortKey(d.path)), append(nodes, d.node())
+	for _, d := range unread {
+		names = append(names, schema.ShortKey(d.path))
+		nodes = append(nodes, d.node())
 	}
-	if len(names) > shown {
-		names = append(names[:shown], fmt.Sprintf("%d more", len(names)-shown))
+	if len(names) > maxShown {
+		names = append(names[:maxShown], fmt.Sprintf("%d more", len(names)-maxShown))
 	}
-	f := engine.Problem(codeWrongTable, tree.FirstPosition(table, first.node()), "%s ignores [%s] %s, and with it %s",
-		p.Title, tree.FormatPath(first.path[:min(2, len(first.path)-1)]), governing, strings.Join(names, ", ")).See(version).See(nodes...)
+	f := engine.Problem(codeWrongTable, tree.FirstPosition(table, first.node()),
+		"%s ignores [%s] %s, and with it %s", p.Title, topTable(first.path), inForce, strings.Join(names, ", ")).
+		See(version).See(nodes...)
 	home := first.key
-	if len(home) == 0 || p.schema.At(home[:min(2, len(home))], p.release) == nil {
+	if len(home) == 0 || p.fieldAt(home[:min(2, len(home))]) == nil {
 		return f.Do("Delete it: this release has no place for it.")
 	}
 	if p.usesShortNames() {
 		home = p.Layout.Follow(home, 1)
 	}
-	return f.Do("Move the settings to [%s], or give the files the version that they are written for.", tree.FormatPath(home[:min(2, len(home)-1)]))
+	return f.Do("Move the settings to [%s], or give the files the version that they are written for.", topTable(home))
 }
+
+// topTable spells the plugin's table, or the top-level one, that a value is in.
+func topTable(path []string) string { return tree.FormatPath(path[:min(2, len(path)-1)]) }

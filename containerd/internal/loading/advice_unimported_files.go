@@ -1,6 +1,7 @@
 package loading
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -11,38 +12,37 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// adviseUnread finds the files that look like drop-ins and that nothing imports.
-func (p *Prediction) adviseUnread() (findings []engine.Finding) {
-	// An import that cannot be seen may be the one.
-	if p.Unreadable {
-		return nil
+// onUnimportedFiles finds the files that look like drop-ins and that nothing imports.
+func (a *advice) onUnimportedFiles() {
+	// A file that cannot be read may be the one that imports them.
+	if a.Unreadable {
+		return
 	}
-	read := map[string]bool{}
-	var globs []*tree.Node
-	folders := []string{path.Dir(p.MainFile) + "/*.d", path.Dir(schema.DefaultConfigPath) + "/*.d"}
-	for _, l := range p.layers {
-		read[l.Resolved] = true
+	seen := map[string]bool{}
+	var firstGlob *tree.Node
+	folders := []string{path.Dir(a.MainFile) + "/*.d", path.Dir(schema.DefaultConfigPath) + "/*.d"}
+	for _, l := range a.layers {
+		seen[l.Resolved] = true
 		for _, entry := range l.settings.Get("imports").Items() {
-			if strings.Contains(entry.Text, "*") {
-				globs = append(globs, entry)
-				folders = append(folders, path.Dir(p.importPattern(l.Name, entry)))
+			if isGlob(entry.Text) {
+				firstGlob = cmp.Or(firstGlob, entry)
+				folders = append(folders, path.Dir(a.importPattern(l.Name, entry)))
 			}
 		}
 	}
 	slices.Sort(folders)
 	for _, folder := range slices.Compact(folders) {
-		names, _ := rootfs.Glob(p.Node, folder+"/*")
+		names, _ := rootfs.Glob(a.Node, folder+"/*")
 		for _, name := range names {
-			if !p.resemblesDropIn(name) {
+			if !a.resemblesDropIn(name) {
 				continue
 			}
-			// Only a file that holds containerd's settings was meant for it.
-			if f, err := p.Open(name); err == nil && !read[f.Resolved] && f.Fault == nil && declaresSettings(f.Doc.Root()) {
-				read[f.Resolved], findings = true, append(findings, p.unreadDropIn(name, globs).Warning())
+			if f, err := a.Open(name); err == nil && !seen[f.Resolved] && holdsSettings(f) {
+				seen[f.Resolved] = true
+				a.warn(a.unimportedFile(name, firstGlob))
 			}
 		}
 	}
-	return findings
 }
 
 func (p *Prediction) resemblesDropIn(name string) bool {
@@ -50,22 +50,25 @@ func (p *Prediction) resemblesDropIn(name string) bool {
 		path.Dir(name) != p.distribution.Input && name != schema.DefaultConfigPath
 }
 
-func declaresSettings(root *tree.Node) bool {
-	return slices.ContainsFunc(root.Members(), func(m *tree.Node) bool {
+// holdsSettings reports whether a file has a key of containerd's, and so was meant for it.
+func holdsSettings(f *engine.File) bool {
+	return f.Fault == nil && slices.ContainsFunc(f.Doc.Root().Members(), func(m *tree.Node) bool {
 		known := schema.FileKeys.Member(m.Key, schema.NewestRelease)
 		return known != nil && known.Name != "version"
 	})
 }
 
-func (p *Prediction) unreadDropIn(name string, globs []*tree.Node) engine.Finding {
+// unimportedFile explains a file that is not read. glob is the first pattern among the imports, or nil.
+func (p *Prediction) unimportedFile(name string, glob *tree.Node) engine.Finding {
 	at := tree.Position{File: name, Line: 1}
-	if len(globs) == 0 {
-		return engine.Problem(codeNotImported, at, "no file imports %s, so containerd never reads it", name).See(p.layers[0].root).
-			Do("Check what it would change, then add %q to imports in %s; or delete it.", path.Dir(name)+"/*"+path.Ext(name), p.MainFile)
+	if glob == nil {
+		pattern := path.Dir(name) + "/*" + path.Ext(name)
+		return engine.Problem(codeNotImported, at, "no file imports %s, so containerd never reads it", name).
+			See(p.MainRoot()).
+			Do("Check what it would change, then add %q to imports in %s; or delete it.", pattern, p.MainFile)
 	}
-	entry := globs[0]
-	f := engine.Problem(codeWrongFolder, at, "containerd never reads %s: the import is %q", name, entry.Text).See(entry)
-	if !path.IsAbs(entry.Text) && p.Follows(schema.GlobsFromWorkingDirectory) {
+	f := engine.Problem(codeWrongFolder, at, "containerd never reads %s: the import is %q", name, glob.Text).See(glob)
+	if !path.IsAbs(glob.Text) && p.Follows(schema.GlobsFromWorkingDirectory) {
 		return f.Do("Make the import absolute: %s starts a relative pattern at its working directory.", p.Title)
 	}
 	return f.Do("Check what it would change, then move or rename it to match the import; or delete it.")

@@ -23,7 +23,8 @@ const (
 	codeBadFlag runtimeconfig.Code = "containerd.bad-flag"
 	// Error. A plugin has its short name, such as "cri", where the config version demands the full one.
 	codePluginName runtimeconfig.Code = "containerd.plugin-name"
-	// Error. disabled_plugins holds CRI or a plugin that it needs, so no pod starts. Docker's package ships such a file.
+	// Error. disabled_plugins holds CRI or a plugin that it needs, so no pod starts. Docker's package ships
+	// such a file.
 	codeCRIDisabled runtimeconfig.Code = "containerd.cri-disabled"
 	// Error. A plugin in required_plugins is missing, disabled or fails, so containerd exits.
 	codeRequiredPlugin runtimeconfig.Code = "containerd.required-plugin"
@@ -35,9 +36,11 @@ const (
 	codeConflict runtimeconfig.Code = "containerd.conflict"
 	// Error. registry.mirrors, or a registry's tls table, is set together with config_path, so no CRI is served.
 	codeMirrorsWithConfigPath runtimeconfig.Code = "containerd.mirrors-with-config-path"
-	// Error. systemd_cgroup, no_pivot, runtime_engine or runtime_root is used with a current shim, so no CRI is served.
+	// Error. systemd_cgroup, no_pivot, runtime_engine or runtime_root is used with a current shim, so no CRI is
+	// served.
 	codeLegacyKey runtimeconfig.Code = "containerd.legacy-key"
-	// Error. The snapshotter does not exist, is disabled or is not set up, so no CRI is served. It is a warning for the snapshotter of one runtime.
+	// Error. The snapshotter does not exist, is disabled or is not set up, so no CRI is served. It is a warning
+	// for the snapshotter of one runtime.
 	codeSnapshotter runtimeconfig.Code = "containerd.unknown-snapshotter"
 	// Error. A file that CRI loads at its start, such as a base_runtime_spec, is missing or invalid.
 	codeBadFile runtimeconfig.Code = "containerd.bad-file"
@@ -49,11 +52,13 @@ const (
 const (
 	// Error. A runtime has no runtime_type, or one that names no shim.
 	codeNoRuntimeType runtimeconfig.Code = "containerd.no-runtime-type"
-	// Error. A runtime's binary or shim is not on the node. It is a warning for a shim that is searched for, and in a plan.
+	// Error. A runtime's binary or shim is not on the node. It is a warning for a shim that is searched for,
+	// and in a plan.
 	codeMissingBinary runtimeconfig.Code = "containerd.missing-binary"
 	// Error. An option of runc's shim has the wrong type.
 	codeBadOption runtimeconfig.Code = "containerd.bad-option"
-	// Warning. A runtime's cgroup driver differs from the default runtime's, so one of them differs from the kubelet's.
+	// Warning. A runtime's cgroup driver differs from the default runtime's, so one of them differs from the
+	// kubelet's.
 	codeCgroupMismatch runtimeconfig.Code = "containerd.cgroup-mismatch"
 	// Warning. One key is set in two spellings, such as BinaryName and binaryname. Releases differ in which they take.
 	codeTwoSpellings runtimeconfig.Code = "containerd.two-spellings"
@@ -69,7 +74,8 @@ const (
 	codeDropped runtimeconfig.Code = "containerd.dropped-setting"
 	// Warning. A key is misspelt or in the wrong table.
 	codeUnknownKey runtimeconfig.Code = "containerd.unknown-key"
-	// Warning. A plugin's name is misspelt or lacks its quotes. It is Info for a name that may belong to a custom build.
+	// Warning. A plugin's name is misspelt or lacks its quotes. It is Info for a name that may belong to a
+	// custom build.
 	codeUnknownPlugin runtimeconfig.Code = "containerd.unknown-plugin"
 	// Warning. This release no longer has the key. It is Info where the value was the default.
 	codeRemovedKey runtimeconfig.Code = "containerd.removed-key"
@@ -77,7 +83,8 @@ const (
 	codeNewerKey runtimeconfig.Code = "containerd.newer-key"
 	// Warning. A setting works, and a later release drops it.
 	codeDeprecated runtimeconfig.Code = "containerd.deprecated"
-	// Warning. No file imports a drop-in. containerd reads conf.d only if a file says so, whatever "config dump" shows.
+	// Warning. No file imports a drop-in. containerd reads conf.d only if a file says so, whatever "config
+	// dump" shows.
 	codeNotImported runtimeconfig.Code = "containerd.drop-in-not-imported"
 	// Warning. A drop-in's folder or name does not match the import.
 	codeWrongFolder runtimeconfig.Code = "containerd.drop-in-misplaced"
@@ -87,7 +94,8 @@ const (
 const (
 	// Info. The release is unknown. The message says whose rules were used, or what would go wrong on another release.
 	codeUnknownRelease runtimeconfig.Code = "containerd.unknown-release"
-	// Info. The release is newer or older than all that the library knows, so the nearest rules were used. It is a warning where the daemon is predicted to fail.
+	// Info. The release is newer or older than all that the library knows, so the nearest rules were used. It
+	// is a warning where the daemon is predicted to fail.
 	codeUntestedRelease runtimeconfig.Code = "containerd.untested-release"
 	// Warning. The node's files do not settle containerd's flags, as when a script starts it.
 	codeUnknownFlags runtimeconfig.Code = "containerd.unknown-flags"

@@ -47,7 +47,7 @@ func (c configurer) changesOn(p *Prediction) ([]tree.Change, *tree.Node, error) 
 			items = append(items, schema.GetAnyCase(l.root, key).Items()...)
 		}
 		if items != nil {
-			config = tree.Put(config, []string{key}, tree.NewArray(items...))
+			config = with(config, key, tree.NewArray(items...))
 		}
 	}
 	view, err := p.Layout.ModelView(config)
@@ -60,14 +60,19 @@ func (c configurer) changesOn(p *Prediction) ([]tree.Change, *tree.Node, error) 
 
 // version gives the main file another version, if that changes no setting.
 func (c configurer) version(l *engine.Launch) (*engine.Result, error) {
-	result, err := l.Solve(runtimeconfig.Exits, func(targets []engine.Prediction) (*engine.Request, error) {
-		p, edits := targets[0].(*Prediction), rewrites{}
+	result, err := l.Solve(exits, func(targets []engine.Prediction) (*engine.Request, error) {
+		p := targets[0].(*Prediction)
 		changes, _, err := c.changesOn(p)
-		if i := slices.IndexFunc(changes, schema.ChangesVersion); err == nil && i >= 0 {
-			edits[p.layers[0].File], err = withOtherVersion(p.layers[0].root, changes[i].New)
-		}
 		if err != nil {
 			return nil, err
+		}
+		edits := rewrites{}
+		if i := slices.IndexFunc(changes, schema.ChangesVersion); i >= 0 {
+			layout, err := schema.Relabel(p.MainRoot(), changes[i].New)
+			if err != nil {
+				return nil, err
+			}
+			edits[p.layers[0].File] = schema.WithVersion(p.MainRoot(), layout)
 		}
 		return &engine.Request{Goals: []engine.Goal{{Before: p, Propose: engine.Only(edits.proposal())}}}, nil
 	})
@@ -77,25 +82,19 @@ func (c configurer) version(l *engine.Launch) (*engine.Result, error) {
 	return &engine.Result{Writes: result.Writes}, nil
 }
 
-func withOtherVersion(root, version *tree.Node) (*tree.Node, error) {
-	own, known, err := schema.LayoutOf(root)
-	if err == nil {
-		own, err = schema.Relabel(root, own, known, version)
-	}
-	return schema.WithVersion(root, own), err
-}
-
-// lists is judged only with the whole plan, since what an import brings counts as asked for.
+// lists changes the structural lists. That is judged only with the whole plan, since
+// what an import brings counts as asked for.
 func (c configurer) lists(l *engine.Launch) (*engine.Result, error) {
 	likeliest, err := l.Likeliest()
 	if err != nil {
 		return nil, err
 	}
-	p, edits := likeliest.(*Prediction), rewrites{}
+	p := likeliest.(*Prediction)
 	changes, _, err := c.changesOn(p)
 	if err != nil {
 		return nil, err
 	}
+	edits := rewrites{}
 	for _, change := range changes {
 		if changesList(change) {
 			p.rewriteList(change, edits)
@@ -110,15 +109,16 @@ func (c configurer) lists(l *engine.Launch) (*engine.Result, error) {
 	return result, err
 }
 
+// settings makes all other changes.
 func (c configurer) settings(l *engine.Launch) (*engine.Result, error) {
-	return l.Solve(runtimeconfig.NoCRI, func(targets []engine.Prediction) (*engine.Request, error) {
+	return l.Solve(noCRI, func(targets []engine.Prediction) (*engine.Request, error) {
 		var relies [][]string
-		r, err := Request(targets, func(p *Prediction) (*tree.Node, error) {
+		r, err := request(targets, func(p *Prediction) (*tree.Node, error) {
 			changes, final, err := c.changesOn(p)
 			if err != nil {
 				return nil, err
 			}
-			changes = slices.DeleteFunc(changes, func(c tree.Change) bool { return schema.ChangesVersion(c) || changesList(c) })
+			changes = slices.DeleteFunc(slices.DeleteFunc(changes, schema.ChangesVersion), changesList)
 			relies = engine.Needs(slices.Concat(c.stated, changes), final)
 			return p.Layout.Apply(p.config, changes)
 		})
@@ -126,27 +126,30 @@ func (c configurer) settings(l *engine.Launch) (*engine.Result, error) {
 			return nil, err
 		}
 		// On containerd 1, any runtime needs runc declared beside it.
-		if r.Relies = relies; slices.ContainsFunc(relies, schema.IsInRuntimes) {
-			r.Relies = append(relies, runcTypeSetting)
+		if slices.ContainsFunc(relies, schema.IsInRuntimes) {
+			relies = append(relies, runcTypeSetting)
 		}
+		r.Relies = relies
 		return r, nil
 	})
 }
 
 // rewriteList takes items out of the files that have them, and adds new ones to the main file.
 func (p *Prediction) rewriteList(c tree.Change, edits rewrites) {
-	wanted, elsewhere := c.New.Strings(), []string(nil)
+	wanted := c.New.Strings()
+	var elsewhere []string
 	for i, l := range slices.Backward(p.layers) {
 		root := edits.root(l.File)
 		path := schema.AsSpelt(root, c.Path...)
 		own := root.Get(path...).Strings()
 		items := slices.DeleteFunc(slices.Clone(own), func(item string) bool { return !slices.Contains(wanted, item) })
-		if i == 0 {
+		if isMain := i == 0; isMain {
 			items = slices.DeleteFunc(slices.Clone(wanted), func(item string) bool {
 				return slices.Contains(elsewhere, item) && !slices.Contains(own, item)
 			})
 		}
-		switch elsewhere = append(elsewhere, items...); {
+		elsewhere = append(elsewhere, items...)
+		switch {
 		case slices.Equal(items, own):
 		case c.New == nil:
 			edits[l.File] = tree.Put(root, path, nil)

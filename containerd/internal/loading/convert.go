@@ -3,23 +3,22 @@ package loading
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// This file follows what the daemon does to an old layout at each start, slips
-// included. Migrate is the one that loses nothing.
+// This file follows what the daemon does to an old layout at each start, its mistakes
+// included. Package migration does the same job and loses nothing.
 
 // convertFile converts what is converted before the files are merged.
 func (p *Prediction) convertFile(settings *tree.Node) *tree.Node {
-	version, _ := settings.Get("version").Int()
-	if p.Follows(schema.Containerd2) && version < 2 {
+	version := settings.Get("version")
+	if p.Follows(schema.Containerd2) && integer(version) < 2 {
 		settings = p.renamePlugins(settings, schema.FullPluginID)
 	}
-	if p.Follows(schema.ConvertsEachFile) && version < int64(p.Layout) {
-		settings = p.convertServers(p.convertPlugins(settings))
+	if p.convertsFileOf(version) {
+		settings = convertServers(p.convertPlugins(settings))
 	}
 	return settings
 }
@@ -28,30 +27,28 @@ func (p *Prediction) convertFile(settings *tree.Node) *tree.Node {
 func (p *Prediction) convertMerged(config *tree.Node) *tree.Node {
 	switch {
 	case p.usesShortNames():
-		return p.renamePlugins(config, func(name string) string {
-			if strings.Contains(name, ".") {
-				return ""
-			}
-			return p.pluginWithShortName(name)
-		})
+		return p.renamePlugins(config, p.pluginWithShortName)
 	case p.convertsMerged():
 		return p.convertPlugins(config)
 	case p.Follows(schema.ConvertsEachFile):
-		// Nothing reads what is still in the sockets' old tables.
-		for _, table := range socketTables {
-			config = tree.Put(config, []string{table}, config.Get(table).Map(func(value *tree.Node) *tree.Node {
-				if table != "debug" || serverKey(table, value) != nil {
-					return nil
-				}
-				return value
-			}))
+		// Nothing reads what is still in the sockets' old tables, except debug's log settings.
+		for _, table := range schema.SocketTables {
+			isUnread := func(value *tree.Node) bool { return table != "debug" || serverKey(table, value) != nil }
+			config = with(config, table, without(config.Get(table), isUnread))
 		}
 	}
 	return config
 }
 
+// convertsFileOf reports whether the release converts a file of this version on its own.
+func (p *Prediction) convertsFileOf(version *tree.Node) bool {
+	return p.Follows(schema.ConvertsEachFile) && integer(version) < int64(p.Layout)
+}
+
+// convertsMerged reports whether the release converts the files once they are merged.
 func (p *Prediction) convertsMerged() bool {
-	return p.Follows(schema.Containerd2) && !p.Follows(schema.ConvertsEachFile) && p.version != nil && !p.isNewerThan(2)
+	declaresOldVersion := p.version != nil && !p.isNewerThan(2)
+	return declaresOldVersion && p.Follows(schema.Containerd2) && !p.Follows(schema.ConvertsEachFile)
 }
 
 // usesShortNames reports whether plugins go by their last word, and by nothing else.
@@ -59,8 +56,12 @@ func (p *Prediction) usesShortNames() bool {
 	return p.Follows(schema.Containerd1) && (p.version == nil || p.version.Text == "1")
 }
 
+// pluginWithShortName returns the plugin that containerd 1 takes a name for, or "" for a full name.
 func (p *Prediction) pluginWithShortName(name string) string {
-	for id := range p.schema.Member("plugins", p.release).Names(p.release) {
+	if !schema.IsShortPluginID(name) {
+		return ""
+	}
+	for id := range p.knownPlugins().Names(p.release) {
 		if schema.ShortPluginID(id) == name {
 			return id
 		}
@@ -68,73 +69,64 @@ func (p *Prediction) pluginWithShortName(name string) string {
 	return schema.Version1PluginID(name)
 }
 
-// unnamed surrounds a name that stands for no plugin, so that it matches none.
-const unnamed = `"`
+// noPluginMark surrounds a listed name that stands for no plugin, so that it matches none.
+const noPluginMark = `"`
 
 // renamePlugins renames plugins wherever they are named. The name "" stands for no plugin.
 func (p *Prediction) renamePlugins(config *tree.Node, rename func(string) string) *tree.Node {
 	for _, key := range schema.PluginLists {
-		config = tree.Put(config, []string{key}, config.Get(key).Map(func(item *tree.Node) *tree.Node {
+		config = with(config, key, config.Get(key).Map(func(item *tree.Node) *tree.Node {
 			renamed := *item
-			renamed.Text = cmp.Or(rename(item.Text), unnamed+item.Text+unnamed)
+			renamed.Text = cmp.Or(rename(item.Text), noPluginMark+item.Text+noPluginMark)
 			return &renamed
 		}))
 	}
 	plugins := config.Get("plugins")
-	return tree.Put(config, []string{"plugins"}, plugins.Map(func(table *tree.Node) *tree.Node {
+	return with(config, "plugins", plugins.Map(func(table *tree.Node) *tree.Node {
 		id := rename(table.Key)
 		if rival := plugins.Get(id); rival != nil && rival != table && p.Follows(schema.Containerd2) {
-			p.displaced = append(p.displaced, displacement{table, rival, byChance})
+			p.displace(table, rival, byChance)
 			return nil
-		} else if id == "" {
+		}
+		if id == "" {
 			return nil
 		}
 		return table.Named(id)
 	}))
 }
 
-// renamedPlugins lists those whose table moves whole in version 3.
-var renamedPlugins = slices.DeleteFunc(slices.Clone(schema.Placements), func(row schema.Placement) bool {
-	return len(row.V2) != 2 || len(row.V3) != 2 || row.V2[1] == row.V3[1] || row.V2[1] == schema.PluginCRI
-})
-
+// convertPlugins takes the plugins' tables from version 2 to version 3.
 func (p *Prediction) convertPlugins(config *tree.Node) *tree.Node {
 	plugins := config.Get("plugins")
-	return p.convertCRI(tree.Put(config, []string{"plugins"}, plugins.Map(func(table *tree.Node) *tree.Node {
-		for _, row := range renamedPlugins {
-			if row.V2[1] == table.Key && plugins.Get(row.V3[1]) == nil {
-				return table.Named(row.V3[1])
-			}
+	return with(config, "plugins", p.convertCRI(plugins.Map(func(table *tree.Node) *tree.Node {
+		if id, isRenamed := schema.RenamedPlugins[table.Key]; isRenamed && plugins.Get(id) == nil {
+			return table.Named(id)
 		}
 		return table
 	})))
 }
 
 // convertCRI shares the old CRI table out among three plugins.
-func (p *Prediction) convertCRI(config *tree.Node) *tree.Node {
-	plugins := config.Get("plugins")
+func (p *Prediction) convertCRI(plugins *tree.Node) *tree.Node {
 	old := plugins.Get(schema.PluginCRI)
-	if old == nil || !p.convertible(old) {
-		return config
+	if old == nil || !p.checkConvertible(old) {
+		return plugins
 	}
-	stream := p.schema.At([]string{"plugins", schema.PluginCRI}, p.release)
-	images := p.convertImages(old, plugins.Get(schema.PluginCRIImages))
-	runtime := p.convertRuntime(old, plugins.Get(schema.PluginCRIRuntime))
-	old = old.Map(func(member *tree.Node) *tree.Node {
-		if f := stream.Member(member.Key, p.release); f == nil || f.Name != member.Key {
-			return nil
-		}
-		return member
+	images := p.convertImages(old, plugins.Get(schema.PluginCRIImages)).Named(schema.PluginCRIImages)
+	runtime := p.convertRuntime(old, plugins.Get(schema.PluginCRIRuntime)).Named(schema.PluginCRIRuntime)
+	streamKeys := p.knownPlugins().Member(schema.PluginCRI, p.release)
+	stream := without(old, func(member *tree.Node) bool {
+		f := streamKeys.Member(member.Key, p.release)
+		return f == nil || f.Name != member.Key
 	})
-
-	others := slices.DeleteFunc(slices.Clone(plugins.Children), func(table *tree.Node) bool { return schema.IsCRIPlugin(table.Key) })
-	return tree.Put(config, []string{"plugins"}, plugins.WithChildren(append(others, old, images.Named(schema.PluginCRIImages), runtime.Named(schema.PluginCRIRuntime))))
+	others := without(plugins, func(table *tree.Node) bool { return schema.IsCRIPlugin(table.Key) })
+	return plugins.WithChildren(append(slices.Clip(others.Children), stream, images, runtime))
 }
 
-// convertible reports whether the values that the conversion takes on trust have their types.
-func (p *Prediction) convertible(old *tree.Node) bool {
-	tables := append([]*tree.Node{old, old.Get("containerd"), old.Get("containerd", "runtimes")}, old.Get("containerd", "runtimes").Members()...)
-	for _, n := range tables {
+// checkConvertible reports whether the values that the conversion takes on trust have their types.
+func (p *Prediction) checkConvertible(old *tree.Node) bool {
+	runtimes := old.Get("containerd", "runtimes")
+	for _, n := range append([]*tree.Node{old, old.Get("containerd"), runtimes}, runtimes.Members()...) {
 		if n != nil && !n.Is(tree.Table) {
 			p.failType(n, tree.Table, nil)
 			return false
@@ -147,24 +139,21 @@ func (p *Prediction) convertible(old *tree.Node) bool {
 	return true
 }
 
-// leavesRuntimePlugin lists the settings of the old table that do not go to the runtime plugin.
-var leavesRuntimePlugin = slices.DeleteFunc(slices.Clone(schema.Placements), func(row schema.Placement) bool {
-	return len(row.V2) < 3 || row.V2[1] != schema.PluginCRI || row.V3[1] == schema.PluginCRIRuntime
-})
-
 // convertImages lets the old table beat the new one.
 func (p *Prediction) convertImages(old, images *tree.Node) *tree.Node {
 	moved := old.WithChildren(nil)
-	for _, row := range leavesRuntimePlugin {
-		value, key := old.Get(row.V2[2:]...), row.V3[2:]
-		if value == nil || row.V3[1] != schema.PluginCRIImages || row.V2[2] == "containerd" && old.Get("containerd", "runtimes") == nil {
+	for _, move := range schema.MovesFromCRI {
+		value := old.Get(move.From...)
+		// The daemon looks into the containerd table only if that has runtimes.
+		isOverlooked := move.From[0] == "containerd" && old.Get("containerd", "runtimes") == nil
+		if value == nil || move.Plugin != schema.PluginCRIImages || isOverlooked {
 			continue
 		}
-		if rival := images.Get(key...); rival != nil {
-			p.displaced = append(p.displaced, displacement{rival, value, byOtherLayout})
-			images = tree.Put(images, key, nil)
+		if rival := images.Get(move.To...); rival != nil {
+			p.displace(rival, value, byOtherLayout)
+			images = tree.Put(images, move.To, nil)
 		}
-		moved.Append(tree.Put(nil, key[1:], value).Named(key[0]))
+		moved.Append(tree.Put(nil, move.To[1:], value).Named(move.To[0]))
 	}
 	if images == nil {
 		return moved
@@ -175,43 +164,39 @@ func (p *Prediction) convertImages(old, images *tree.Node) *tree.Node {
 // convertRuntime lets the new table beat the old one, key by key in the top two levels.
 func (p *Prediction) convertRuntime(old, runtime *tree.Node) *tree.Node {
 	if runtime != nil && p.Follows(schema.ConversionOverwrites) {
-		p.displaced, runtime = append(p.displaced, displacement{runtime, old, byOtherLayout}), nil
+		p.displace(runtime, old, byOtherLayout)
+		runtime = nil
 	}
 	cni := p.fillIn(runtime.Get("cni"), old.Get("cni"))
 	if dir := old.Get("cni", "bin_dir"); dir != nil && p.Follows(schema.ConvertsBinDir) {
-		dirs := dir.WithChildren([]*tree.Node{tree.NewString(dir.Text)})
-		dirs.Kind, dirs.Text = tree.Array, ""
-		p.displaced = append(p.displaced, displacement{cni.Get("bin_dirs"), dir, byOtherLayout})
-		cni = tree.Put(tree.Put(cni, []string{"bin_dir"}, runtime.Get("cni", "bin_dir")), []string{"bin_dirs"}, dirs)
+		p.displace(cni.Get("bin_dirs"), dir, byOtherLayout)
+		cni = with(cni, "bin_dir", runtime.Get("cni", "bin_dir"))
+		cni = with(cni, "bin_dirs", dir.AsList())
 	}
-	containerd := p.fillIn(runtime.Get("containerd"), withoutLeavers(old.Get("containerd")))
+	containerd := p.fillIn(runtime.Get("containerd"), withoutMoved(old.Get("containerd"), "containerd"))
 	if old.Get("containerd") != nil {
-		containerd = tree.Put(containerd, []string{"runtimes"}, containerd.Get("runtimes").Map(func(r *tree.Node) *tree.Node {
-			if mode := r.Get("sandbox_mode"); mode != nil && r.Get("sandboxer") == nil {
-				return r.Map(func(member *tree.Node) *tree.Node {
-					if member == mode {
-						return mode.Named("sandboxer")
-					}
-					return member
-				})
-
-			}
-			return r
-		}))
+		containerd = with(containerd, "runtimes", containerd.Get("runtimes").Map(withSandboxer))
 	}
-	return tree.Put(tree.Put(p.fillIn(runtime, withoutLeavers(old)), []string{"cni"}, cni), []string{"containerd"}, containerd)
+	return with(with(p.fillIn(runtime, withoutMoved(old)), "cni", cni), "containerd", containerd)
 }
 
-func withoutLeavers(table *tree.Node) *tree.Node {
-	return table.Map(func(member *tree.Node) *tree.Node {
-		if slices.ContainsFunc(leavesRuntimePlugin, func(row schema.Placement) bool {
-			return row.V2[len(row.V2)-1] == member.Key && row.V2[len(row.V2)-2] == table.Key
-		}) {
-			return nil
+// withoutMoved returns the table at a path in the old CRI table, less what goes to other plugins.
+func withoutMoved(table *tree.Node, path ...string) *tree.Node {
+	return without(table, func(member *tree.Node) bool {
+		return slices.ContainsFunc(schema.MovesFromCRI, func(move schema.Move) bool {
+			return tree.HasPrefix(move.From, path) && slices.Equal(move.From[len(path):], []string{member.Key})
+		})
+	})
+}
+
+// withSandboxer gives a runtime's sandbox_mode its new name, unless that is taken.
+func withSandboxer(runtime *tree.Node) *tree.Node {
+	return runtime.Map(func(member *tree.Node) *tree.Node {
+		if member.Key == "sandbox_mode" && runtime.Get("sandboxer") == nil {
+			return member.Named("sandboxer")
 		}
 		return member
 	})
-
 }
 
 // fillIn adds to a table the members of old that it lacks.
@@ -223,30 +208,29 @@ func (p *Prediction) fillIn(table, old *tree.Node) *tree.Node {
 		return old
 	}
 	return tree.MergeMembers([]*tree.Node{table, old}, func(values []*tree.Node) *tree.Node {
-		if key := values[0].Key; len(values) > 1 && key != "cni" && key != "containerd" {
-			p.displaced = append(p.displaced, displacement{values[1], values[0], byOtherLayout})
+		isFilledApart := values[0].Key == "cni" || values[0].Key == "containerd"
+		if len(values) > 1 && !isFilledApart {
+			p.displace(values[1], values[0], byOtherLayout)
 		}
 		return values[0]
 	})
 }
 
 // convertServers moves the top-level sockets to the plugins of version 4 that have no table yet.
-func (p *Prediction) convertServers(settings *tree.Node) *tree.Node {
-	converted := settings.Edit()
-	for _, table := range socketTables {
+func convertServers(settings *tree.Node) *tree.Node {
+	converted := settings
+	for _, table := range schema.SocketTables {
 		for _, value := range settings.Get(table).Members() {
 			if value.IsZero() {
 				continue
 			}
 			if key := serverKey(table, value); key != nil && settings.Get(key[:2]...) == nil {
-				_ = converted.Set(key, value) // Nothing is in the way.
+				converted = tree.Put(converted, key, value)
 			}
 		}
 	}
-	return converted.Done()
+	return converted
 }
-
-var socketTables = []string{"grpc", "ttrpc", "debug", "metrics"}
 
 // serverKey returns where version 4 keeps a value of a top-level table, or nil if it stays.
 func serverKey(table string, value *tree.Node) []string {

@@ -10,6 +10,9 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
+// usualDepth is room for a path, so that a walk can append to one without allocating.
+const usualDepth = 10
+
 // decode returns what the daemon takes from n: the keys that it knows, in their
 // proper spelling. parent is the path of the table that n is in.
 func (p *Prediction) decode(n *tree.Node, f *schema.Field, parent []string) *tree.Node {
@@ -19,10 +22,10 @@ func (p *Prediction) decode(n *tree.Node, f *schema.Field, parent []string) *tre
 	case n.Kind != f.Kind:
 		p.failType(n, f.Kind, parent)
 		return nil
-	case len(n.Children) == 0 && f.Builtin == nil, n.Kind != tree.Table && n.Kind != tree.Array:
+	case n.Kind != tree.Table && n.Kind != tree.Array, len(n.Children) == 0 && f.Builtin == nil:
 		return n
 	case parent == nil:
-		parent = make([]string, 0, 10)
+		parent = make([]string, 0, usualDepth)
 	default:
 		parent = append(parent, n.Key)
 	}
@@ -35,7 +38,7 @@ func (p *Prediction) decode(n *tree.Node, f *schema.Field, parent []string) *tre
 	respelt := false
 	n = n.Map(func(member *tree.Node) *tree.Node {
 		known := f.Member(member.Key, p.release)
-		respelt = respelt || known != nil && known.Name != member.Key
+		respelt = respelt || (known != nil && known.Name != member.Key)
 		switch {
 		case known == nil && !f.Open:
 			return nil
@@ -44,7 +47,6 @@ func (p *Prediction) decode(n *tree.Node, f *schema.Field, parent []string) *tre
 		}
 		return p.decode(member, known, parent)
 	})
-
 	if respelt {
 		return p.respell(n, f)
 	}
@@ -55,6 +57,7 @@ func (p *Prediction) decode(n *tree.Node, f *schema.Field, parent []string) *tre
 // the same, containerd 1 takes its favourite. containerd 2 reads them in turn: in
 // the file's order at the top level, and sorted within a plugin's table.
 func (p *Prediction) respell(n *tree.Node, f *schema.Field) *tree.Node {
+	isInPlugin := f != schema.FileKeys && !slices.Contains(schema.FileKeys.Members, f)
 	spellings := map[*schema.Field][]*tree.Node{}
 	for _, member := range n.Children {
 		known := f.Member(member.Key, p.release)
@@ -69,8 +72,9 @@ func (p *Prediction) respell(n *tree.Node, f *schema.Field) *tree.Node {
 		case member != rivals[0]:
 			return nil
 		case p.Follows(schema.Containerd1):
-			slices.SortFunc(rivals, func(a, b *tree.Node) int { return known.SpellingRank(b.Key) - known.SpellingRank(a.Key) })
-		case f != schema.FileKeys && !slices.Contains(schema.FileKeys.Members, f):
+			rank := known.SpellingRank
+			slices.SortFunc(rivals, func(a, b *tree.Node) int { return rank(b.Key) - rank(a.Key) })
+		case isInPlugin:
 			slices.SortFunc(rivals, func(a, b *tree.Node) int { return strings.Compare(a.Key, b.Key) })
 		}
 		winner := rivals[len(rivals)-1]
@@ -78,11 +82,10 @@ func (p *Prediction) respell(n *tree.Node, f *schema.Field) *tree.Node {
 			return tree.DeepMerge(rivals...).Named(known.Name)
 		}
 		for _, loser := range rivals[:len(rivals)-1] {
-			p.displaced = append(p.displaced, displacement{loser, winner, byOtherSpelling})
+			p.displace(loser, winner, byOtherSpelling)
 		}
 		return winner.Named(known.Name)
 	})
-
 }
 
 func (p *Prediction) failType(n *tree.Node, want tree.Kind, parent []string) {
@@ -94,7 +97,7 @@ func (p *Prediction) failType(n *tree.Node, want tree.Kind, parent []string) {
 }
 
 func (p *Prediction) wrongType(code runtimeconfig.Code, n *tree.Node, want tree.Kind, name string) engine.Finding {
-	f := engine.Problem(code, n.Position(), "%s is %s, not %s", name, n.Kind, want).Do("Make it %s.", want)
+	f := problem(code, n, "%s is %s, not %s", name, n.Kind, want).Do("Make it %s.", want)
 	if meant := retyped(n, want); meant != nil && n.Key != "" {
 		f = f.Fixed(p.Replace(n, meant))
 	}
@@ -103,7 +106,8 @@ func (p *Prediction) wrongType(code runtimeconfig.Code, n *tree.Node, want tree.
 
 // retyped returns the one value of another kind that n can be meant as, or nil.
 func retyped(n *tree.Node, want tree.Kind) *tree.Node {
-	switch number, isNumber := (&tree.Node{Kind: tree.Int, Text: n.Str()}).Int(); {
+	number, isNumber := (&tree.Node{Kind: tree.Int, Text: n.Str()}).Int()
+	switch {
 	case want == tree.Bool && (n.Str() == "true" || n.Str() == "false"):
 		return tree.NewBool(n.Text == "true")
 	case want == tree.Int && isNumber:
@@ -118,21 +122,25 @@ func retyped(n *tree.Node, want tree.Kind) *tree.Node {
 
 // startPlugins gives each plugin its table, as the daemon does when it starts one.
 func (p *Prediction) startPlugins(config *tree.Node) *tree.Node {
-	known := p.schema.Member("plugins", p.release)
-	parent := append(make([]string, 0, 10), "plugins")
+	known := p.knownPlugins()
+	parent := append(make([]string, 0, usualDepth), "plugins")
 	plugins := config.Get("plugins").Map(func(table *tree.Node) *tree.Node {
-		switch f := known.Member(table.Key, p.release); {
-		case f == nil && (known.Member(table.Key, schema.AnyRelease) != nil || schema.IsCRIPlugin(table.Key) || !strings.Contains(table.Key, ".")):
+		f := known.Member(table.Key, p.release)
+		switch {
+		case f == nil && !mayBeCustomPlugin(table.Key, known):
 			return nil
-		case p.disabler(table.Key) != nil:
-
-			return p.quietly().decode(table, f, parent)
-		default:
-			return p.decode(table, f, parent)
+		case p.disabledBy(table.Key) != nil:
+			// The daemon never reads this table, so a fault in it does no harm.
+			return p.scratch().decode(table, f, parent)
 		}
+		return p.decode(table, f, parent)
 	})
+	return p.adoptLegacyRuntimes(with(config, "plugins", plugins))
+}
 
-	return p.adoptLegacyRuntimes(tree.Put(config, []string{"plugins"}, plugins))
+// mayBeCustomPlugin reports whether id is a full one, and that of no release's built-in plugin.
+func mayBeCustomPlugin(id string, known *schema.Field) bool {
+	return known.Member(id, schema.AnyRelease) == nil && !schema.IsCRIPlugin(id) && !schema.IsShortPluginID(id)
 }
 
 // adoptLegacyRuntimes adds the built-in runtime where no table replaces it, and
@@ -140,21 +148,23 @@ func (p *Prediction) startPlugins(config *tree.Node) *tree.Node {
 func (p *Prediction) adoptLegacyRuntimes(config *tree.Node) *tree.Node {
 	key := p.key(schema.RuntimesSetting)
 	if config.Get(key...) == nil {
-		config = tree.Put(config, key, p.schema.At(key, p.release).Builtin)
+		config = tree.Put(config, key, p.fieldAt(key).Builtin)
 	}
 	table := config.Get(key[:len(key)-1]...)
-	if legacy := table.Get("untrusted_workload_runtime"); legacy.Get("runtime_type").Str() != "" {
+	if legacy := table.Get("untrusted_workload_runtime"); schema.ShimOf(legacy) != "" {
 		if rival := table.Get("runtimes", "untrusted"); rival != nil {
-			p.failCRI(engine.Problem(codeConflict, legacy.Position(), `untrusted_workload_runtime and the runtime "untrusted" are both declared`).
+			p.failCRI(problem(codeConflict, legacy,
+				`untrusted_workload_runtime and the runtime "untrusted" are both declared`).
 				See(rival).Do("Remove untrusted_workload_runtime."))
 		}
 		config = tree.Put(config, p.key(schema.RuntimesSetting, "untrusted"), legacy)
 	}
-	if legacy := table.Get("default_runtime"); legacy.Get("runtime_type").Str() != "" {
+	if legacy := table.Get("default_runtime"); schema.ShimOf(legacy) != "" {
 		name := *legacy.Get("runtime_type")
 		name.Text = "default"
-		p.displaced = append(p.displaced, displacement{table.Get("default_runtime_name"), legacy, byOtherLayout})
-		config = tree.Put(tree.Put(config, p.key(schema.RuntimesSetting, name.Text), legacy), p.key(schema.DefaultRuntimeSetting), &name)
+		p.displace(table.Get("default_runtime_name"), legacy, byOtherLayout)
+		config = tree.Put(config, p.key(schema.RuntimesSetting, name.Text), legacy)
+		config = tree.Put(config, p.key(schema.DefaultRuntimeSetting), &name)
 	}
 	return config
 }

@@ -15,6 +15,6 @@
 // The advice (advice*.go) turns that into a warning on the line of sandbox_image.
 //
 // An edit says which settings it wants in effect (intent.go, configure.go, fix.go).
-// [Request] turns those into changes, and propose.go offers the engine one place after
+// request.go turns those into changes, and propose.go offers the engine one place after
 // another for them. Above, a new image would go to the imported file.
 package loading

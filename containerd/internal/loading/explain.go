@@ -27,8 +27,22 @@ type declaration struct {
 
 func (d declaration) node() *tree.Node { return d.nodes[len(d.nodes)-1] }
 
-// unknown reports whether the release has no such key.
-func (d declaration) unknown() bool { return d.field == nil && d.table.IsGroup() && !d.table.Open }
+// isUnknown reports whether the release has no such key.
+func (d declaration) isUnknown() bool { return d.field == nil && d.table.IsGroup() && !d.table.Open }
+
+// isStructural reports whether the value says which files and plugins are read, and how.
+func (d declaration) isStructural() bool {
+	return d.path[0] == "version" || slices.Contains(structuralLists, d.path[0])
+}
+
+func (d declaration) hasWrongType() bool {
+	return d.field != nil && d.field.Kind != tree.Absent && d.field.Kind != d.node().Kind
+}
+
+// hasUnquotedPlugin reports whether the value is under a header such as [plugins.io.containerd.grpc.v1.cri].
+func (d declaration) hasUnquotedPlugin() bool {
+	return tree.HasPrefix(d.path, []string{"plugins", "io"})
+}
 
 // declarations lists what the files declare, in order.
 func (p *Prediction) declarations() (all []declaration) {
@@ -40,11 +54,12 @@ func (p *Prediction) declarations() (all []declaration) {
 	visit = func(parent declaration) {
 		for _, member := range parent.node().Members() {
 			d := p.declare(parent, member)
-			if member.Is(tree.Table) && !d.unknown() {
+			if member.Is(tree.Table) && !d.isUnknown() {
 				visit(d)
 				continue
 			}
-			d.key, d.inEffect = schema.LayoutAt(d.path).Follow(d.path, p.Layout), inEffect[member.Place()]
+			d.key = schema.LayoutAt(d.path).Follow(d.path, p.Layout)
+			d.inEffect = inEffect[member.Place()]
 			if d.key != nil && member.Key == "bin_dir" && !p.Follows(schema.ConvertsBinDir) {
 				d.key[len(d.key)-1] = member.Key
 			}
@@ -59,17 +74,19 @@ func (p *Prediction) declarations() (all []declaration) {
 
 func (p *Prediction) declare(parent declaration, member *tree.Node) declaration {
 	d := declaration{order: parent.order, nodes: append(slices.Clip(parent.nodes), member), table: parent.field}
-	number, name := p.release, member.Key
+	number := p.release
 	if schema.LayoutAt(parent.path) > p.Layout {
 		// The whole table is another release's, and so are its keys.
 		number = schema.NewestRelease
 	}
-	if d.field = d.table.Member(name, number); d.field != nil && d.table.IsGroup() {
+	name := member.Key
+	d.field = d.table.Member(name, number)
+	if d.field != nil && d.table.IsGroup() {
 		name = d.field.Name
 	}
 	d.path = append(slices.Clip(parent.path), name)
 	if len(d.path) == 2 && d.path[0] == "plugins" {
-		d.field = schema.Keys(schema.LayoutAt(d.path)).Member("plugins", schema.AnyRelease).Member(schema.Version1PluginID(name), schema.AnyRelease)
+		d.field = schema.PluginKeys(schema.LayoutAt(d.path)).Member(schema.Version1PluginID(name), schema.AnyRelease)
 	}
 	return d
 }
@@ -78,12 +95,19 @@ func (p *Prediction) declare(parent declaration, member *tree.Node) declaration 
 func (p *Prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 	declared := p.declarations()
 	loaded := &runtimeconfig.Effective{
-		Default: p.Get(schema.DefaultRuntimeSetting).Str(), Runtimes: map[string]runtimeconfig.LoadedRuntime{}, CDI: p.cdi(),
-		Socket: p.Absolute(cmp.Or(p.Get(schema.SocketSetting).Str(), schema.DefaultSocket)), Settings: p.explainSettings(declared),
+		Default:  p.Get(schema.DefaultRuntimeSetting).Str(),
+		Runtimes: map[string]runtimeconfig.LoadedRuntime{},
+		Socket:   p.Absolute(cmp.Or(p.Get(schema.SocketSetting).Str(), schema.DefaultSocket)),
+		Settings: p.explainSettings(declared),
+		CDI: runtimeconfig.CDI{
+			Supported: p.Follows(schema.HasCDI),
+			Enabled:   p.Follows(schema.CDIAlwaysOn) || p.Get(schema.EnableCDISetting).True(),
+			SpecDirs:  p.Get(schema.SpecDirsSetting).Strings(),
+		},
 	}
 	for _, runtime := range p.runtimes().Members() {
 		loaded.Runtimes[runtime.Key] = runtimeconfig.LoadedRuntime{
-			Type:          runtime.Get("runtime_type").Str(),
+			Type:          schema.ShimOf(runtime),
 			Binary:        runtime.Get("options", "BinaryName").Str(),
 			SystemdCgroup: runtime.Get("options", "SystemdCgroup").True(),
 			Position:      runtimeconfig.Position(runtime.Position()),
@@ -101,7 +125,7 @@ func (p *Prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 func (p *Prediction) explainSettings(declared []declaration) (settings []runtimeconfig.Setting) {
 	lost := map[string][]runtimeconfig.Assignment{}
 	for _, d := range slices.Backward(declared) {
-		if !d.inEffect && !d.unknown() && d.key != nil {
+		if !d.inEffect && !d.isUnknown() && d.key != nil {
 			name := tree.FormatPath(d.key)
 			lost[name] = append(lost[name], engine.Assign(d.key, d.node(), engine.OriginOf(d.node())))
 		}
@@ -122,7 +146,7 @@ func (p *Prediction) explainSettings(declared []declaration) (settings []runtime
 			Shadows:    lost[tree.FormatPath(key)],
 		})
 	}
-	slices.SortFunc(settings, func(a, b runtimeconfig.Setting) int { return slices.CompareFunc(a.Key, b.Key, strings.Compare) })
+	slices.SortFunc(settings, func(a, b runtimeconfig.Setting) int { return slices.Compare(a.Key, b.Key) })
 	return settings
 }
 
@@ -138,8 +162,9 @@ func (p *Prediction) defaults(f *schema.Field, config *tree.Node) *tree.Node {
 		return table
 	}
 	for _, m := range f.Members {
+		isOtherReleases := f.Member(m.Name, p.release) != m
 		switch {
-		case f.Member(m.Name, p.release) != m, m.DeprecatedIn != nil && m.Kind == tree.Table:
+		case isOtherReleases, m.Kind == tree.Table && m.DeprecatedIn != nil:
 		case m.Kind == tree.Table:
 			table.Append(p.defaults(m, config.Get(m.Name)).Named(m.Name))
 		case m.Builtin != nil:
@@ -149,19 +174,19 @@ func (p *Prediction) defaults(f *schema.Field, config *tree.Node) *tree.Node {
 	return table
 }
 
+// aliases returns where the other config versions keep a key, the newest first.
 func (p *Prediction) aliases(key []string, value *tree.Node) (aliases []runtimeconfig.Path) {
 	// One folder and a list of it are the same default, though not the same value.
-	if value.Source == nil && strings.HasPrefix(value.Key, "bin_dir") {
+	if !isDeclared(value) && strings.HasPrefix(value.Key, "bin_dir") {
 		return nil
 	}
 	for _, layout := range slices.Backward(schema.FileLayouts) {
 		if layout == p.Layout {
 			continue
 		}
-		alias := p.Layout.Counterpart(key, layout)
-		if alias != nil && !slices.Equal(alias, key) && (aliases == nil || !slices.Equal(alias, aliases[len(aliases)-1])) {
+		if alias := p.Layout.Counterpart(key, layout); alias != nil && !slices.Equal(alias, key) {
 			aliases = append(aliases, alias)
 		}
 	}
-	return aliases
+	return slices.CompactFunc(aliases, slices.Equal)
 }

@@ -6,16 +6,13 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
-	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // fixSettings returns a repair that puts other settings into effect, on the release that found the fault.
 func (p *Prediction) fixSettings(want func(*Prediction) *tree.Node) engine.Step {
 	return func(l *engine.Launch) (*engine.Result, error) {
 		l.Release = p.release
-		return l.Solve(runtimeconfig.Exits, func(targets []engine.Prediction) (*engine.Request, error) {
-			return Request(targets, func(now *Prediction) (*tree.Node, error) { return want(now), nil })
-		})
+		return Want(want, nil, nil)(l)
 	}
 }
 
@@ -26,9 +23,10 @@ func (p *Prediction) restoreRunc() *tree.Node {
 	}
 	key := p.key(schema.RuntimesSetting, schema.Runc)
 	runc := tree.NewTable(schema.BuiltinRunc.Get("runtime_type"))
-	if lost := p.displacedRuntimes(schema.Runc); len(lost) > 0 && lost[len(lost)-2].Is(tree.Table) {
-		f := p.schema.At(key, p.release)
-		runc = tree.DeepMerge(runc, p.heritable(p.quietly().decode(lost[len(lost)-2], f, nil), f, false))
+	if pairs := p.displacedRuntimes(schema.Runc); len(pairs) > 0 && pairs[len(pairs)-2].Is(tree.Table) {
+		f := p.fieldAt(key)
+		lastLost := p.scratch().decode(pairs[len(pairs)-2], f, nil)
+		runc = tree.DeepMerge(runc, p.heritable(lastLost, f, false))
 	} else if p.allUseSystemd() {
 		runc = tree.Put(runc, []string{"options", "SystemdCgroup"}, tree.NewBool(true))
 	}
@@ -47,10 +45,12 @@ func (p *Prediction) allUseSystemd() (all bool) {
 	return all
 }
 
-// modernize wants a key of the first shim replaced with an option of a runtime.
+// modernize wants a key of the legacy shim, such as systemd_cgroup, replaced with an option of a runtime.
 func (p *Prediction) modernize(legacy, runtime, option string) *tree.Node {
-	for _, table := range [][]string{{"plugins", schema.PluginCRI}, {"plugins", schema.PluginCRI, "containerd"}, p.key(schema.RuntimesSetting, runtime)} {
-		key, successor := slices.Concat(table, []string{legacy}), p.key(schema.RuntimesSetting, runtime, "options", option)
+	cri, own := []string{"plugins", schema.PluginCRI}, p.key(schema.RuntimesSetting, runtime)
+	successor := slices.Concat(own, []string{"options", option})
+	for _, table := range [][]string{cri, append(cri, "containerd"), own} {
+		key := slices.Concat(table, []string{legacy})
 		if value := p.config.Get(key...); !value.IsZero() {
 			want := tree.Put(p.config, key, nil)
 			if want.Get(successor...).IsZero() {
@@ -60,4 +60,14 @@ func (p *Prediction) modernize(legacy, runtime, option string) *tree.Node {
 		}
 	}
 	return p.config
+}
+
+// fixRuntime returns a fix that sets a value in a runtime that still exists.
+func (p *Prediction) fixRuntime(name string, value *tree.Node, path ...string) engine.Step {
+	return p.fixSettings(func(now *Prediction) *tree.Node {
+		if now.runtimes().Get(name) == nil {
+			return now.config
+		}
+		return tree.Put(now.config, append(now.key(schema.RuntimesSetting, name), path...), value)
+	})
 }

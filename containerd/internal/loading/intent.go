@@ -17,7 +17,7 @@ import (
 
 // Ensure turns an intent into a request of the releases on which it must hold.
 func Ensure(targets []engine.Prediction, in runtimeconfig.Intent) (*engine.Request, error) {
-	r, err := Request(targets, func(p *Prediction) (*tree.Node, error) { return p.fulfil(in) })
+	r, err := request(targets, func(p *Prediction) (*tree.Node, error) { return p.fulfil(in) })
 	if err != nil {
 		return nil, err
 	}
@@ -50,10 +50,11 @@ func (p *Prediction) fulfil(in runtimeconfig.Intent) (*tree.Node, error) {
 	if in.Default != "" {
 		set(schema.DefaultRuntimeSetting, tree.NewString(in.Default))
 	}
-	switch wantsCDI := in.CDI != nil && *in.CDI; {
+	wantsCDI := in.CDI != nil && *in.CDI
+	switch {
 	case !p.Follows(schema.HasCDI):
-		// Where the release is unknown, newer ones stand beside this one.
-		if (wantsCDI || in.CDISpecDirs != nil) && p.Release != 0 {
+		// Where the release is unknown, the edit is still right for the newer targets.
+		if (wantsCDI || in.CDISpecDirs != nil) && p.knowsRelease() {
 			return nil, p.Unsupported("%s has no CDI", p.Title)
 		}
 		return want, nil
@@ -81,7 +82,7 @@ func (p *Prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node)
 		if err != nil {
 			return nil, err
 		}
-		table = tree.DeepMerge(inherited, cmp.Or(tree.Put(table, []string{"runtime_type"}, nil), inherited))
+		table = tree.DeepMerge(inherited, cmp.Or(with(table, "runtime_type", nil), inherited))
 	}
 	set := func(value *tree.Node, key ...string) {
 		if !tree.Equal(table.Get(key...), value) {
@@ -106,18 +107,21 @@ func (p *Prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node)
 			return nil, fmt.Errorf("runtime %q, option %q: %w", r.Name, name, err)
 		}
 		if known := schema.OptionKeys.Member(name, schema.NewestRelease); known != nil {
-			if name = known.Name; value.Type() != known.Kind && schema.IsRuncShim(schema.ShimOf(table)) {
-				return nil, fmt.Errorf("runtime %q: the option %s is %s, not %s", r.Name, name, value.Type(), known.Kind)
+			name = known.Name
+			if kind := value.Type(); kind != known.Kind && schema.IsRuncShim(schema.ShimOf(table)) {
+				return nil, fmt.Errorf("runtime %q: the option %s is %s, not %s", r.Name, name, kind, known.Kind)
 			}
 		}
 		set(value, "options", name)
 	}
-	switch program := path.Base(r.Binary); {
+	program := path.Base(r.Binary)
+	switch {
 	case r.Binary == "":
 	case !strings.HasPrefix(program, engine.ShimPrefix):
 		set(tree.NewString(r.Binary), "options", "BinaryName")
 	case schema.IsRuncShim(schema.ShimOf(table)) && !strings.HasPrefix(program, engine.ShimPrefix+schema.Runc):
-		return nil, fmt.Errorf("runtime %q: %s is a shim, so give its type, such as io.containerd.spin.v2", r.Name, program)
+		return nil, fmt.Errorf("runtime %q: %s is a shim, so give its type, such as io.containerd.spin.v2",
+			r.Name, program)
 	case path.IsAbs(r.Binary):
 		set(tree.NewString(r.Binary), "runtime_path")
 	case r.Binary == engine.ShimProgram(schema.ShimOf(table)):
@@ -132,22 +136,24 @@ func (p *Prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node)
 func (p *Prediction) inheritance(r runtimeconfig.Runtime, runtimes *tree.Node) (*tree.Node, error) {
 	parents := []*tree.Node{p.defaultRuntime(), p.runtimes().Get(schema.Runc)}
 	if r.Inherit != "" {
-		if parents = []*tree.Node{runtimes.Get(r.Inherit)}; parents[0] == nil {
+		parents = []*tree.Node{runtimes.Get(r.Inherit)}
+		if parents[0] == nil {
 			return nil, p.NoParent(r)
 		}
 	}
 	parents = slices.DeleteFunc(parents, func(parent *tree.Node) bool { return parent == nil || parent.Key == r.Name })
-	shim := r.Type
-	if shim == "" && len(parents) > 0 && (r.Inherit != "" || schema.IsRuncShim(schema.ShimOf(parents[0]))) {
-		shim = schema.ShimOf(parents[0])
+	// Another shim than runc's is taken only from a parent that was asked for.
+	shim := cmp.Or(r.Type, schema.RuncShim)
+	if r.Type == "" && len(parents) > 0 && (r.Inherit != "" || takesRuncOptions(parents[0])) {
+		shim = shimOrRunc(parents[0])
 	}
-	shim = cmp.Or(shim, schema.RuncShim)
 
-	table := tree.NewTable(tree.NewString(shim).Named("runtime_type"))
-	kin := func(parent *tree.Node) bool { return cmp.Or(schema.ShimOf(parent), schema.RuncShim) == shim }
-	if i := slices.IndexFunc(parents, kin); i >= 0 {
-		table = tree.DeepMerge(p.heritable(parents[i], p.schema.At(p.key(schema.RuntimesSetting, r.Name), p.release), schema.IsRuncShim(shim)), table)
+	table := with(nil, "runtime_type", tree.NewString(shim))
+	if i := slices.IndexFunc(parents, func(parent *tree.Node) bool { return shimOrRunc(parent) == shim }); i >= 0 {
+		f := p.fieldAt(p.key(schema.RuntimesSetting, r.Name))
+		table = tree.DeepMerge(p.heritable(parents[i], f, schema.IsRuncShim(shim)), table)
 	}
+	// The cgroup driver must be the kubelet's, so it is inherited even from a parent of another type.
 	for _, parent := range parents {
 		if systemd, known := p.usesSystemd(parent); known {
 			var value *tree.Node
@@ -163,7 +169,8 @@ func (p *Prediction) inheritance(r runtimeconfig.Runtime, runtimes *tree.Node) (
 // heritable returns n without defaults and, if knownOnly, without options that runc's shim lacks.
 func (p *Prediction) heritable(n *tree.Node, f *schema.Field, knownOnly bool) *tree.Node {
 	return n.Map(func(member *tree.Node) *tree.Node {
-		switch known := f.Member(member.Key, p.release); {
+		known := f.Member(member.Key, p.release)
+		switch {
 		case known == nil && !knownOnly:
 			return member
 		case known == nil || known.IsDefault(member):
@@ -173,40 +180,44 @@ func (p *Prediction) heritable(n *tree.Node, f *schema.Field, knownOnly bool) *t
 		}
 		return member
 	})
-
 }
 
 // usesSystemd reports a runtime's cgroup driver, which is not known for another shim that does not state it.
 func (p *Prediction) usesSystemd(runtime *tree.Node) (systemd, known bool) {
-	option, shim := runtime.Get("options", "SystemdCgroup"), cmp.Or(schema.ShimOf(runtime), schema.RuncShim)
-	if shim == schema.LegacyShim && runtime.Get("options") == nil {
+	if schema.ShimOf(runtime) == schema.LegacyShim && runtime.Get("options") == nil {
 		return p.config.Get("plugins", schema.PluginCRI, "systemd_cgroup").True(), true
 	}
-	return option.True(), runtime != nil && (option != nil || schema.IsRuncShim(shim))
+	option := runtime.Get("options", "SystemdCgroup")
+	return option.True(), runtime != nil && (option != nil || takesRuncOptions(runtime))
 }
+
+// shimOrRunc returns a runtime's type. One that has none is taken to be meant for runc's shim.
+func shimOrRunc(runtime *tree.Node) string { return cmp.Or(schema.ShimOf(runtime), schema.RuncShim) }
+
+func takesRuncOptions(runtime *tree.Node) bool { return schema.IsRuncShim(shimOrRunc(runtime)) }
 
 // reliedOn returns the settings, in schema.ModelLayout, that an intent relies on whoever wrote them.
 func reliedOn(in runtimeconfig.Intent) (settings [][]string) {
-	runtime := func(below ...string) {
-		settings = append(settings, append(schema.RuntimesSetting[schema.ModelLayout], below...))
+	rely := func(s schema.Setting, below ...string) {
+		settings = append(settings, append(s[schema.ModelLayout], below...))
 	}
 	for _, r := range in.Runtimes {
-		runtime(r.Name)
+		rely(schema.RuntimesSetting, r.Name)
 	}
 	if in.Default != "" {
-		settings = append(settings, schema.DefaultRuntimeSetting[schema.ModelLayout])
+		rely(schema.DefaultRuntimeSetting)
 		if in.Default != schema.Runc {
-			runtime(in.Default)
+			rely(schema.RuntimesSetting, in.Default)
 		}
 	}
 	if len(settings) > 0 {
-		runtime(schema.Runc, "runtime_type")
+		rely(schema.RuntimesSetting, schema.Runc, "runtime_type")
 	}
 	if in.CDI != nil {
-		settings = append(settings, schema.EnableCDISetting[schema.ModelLayout])
+		rely(schema.EnableCDISetting)
 	}
 	if in.CDISpecDirs != nil {
-		settings = append(settings, schema.SpecDirsSetting[schema.ModelLayout])
+		rely(schema.SpecDirsSetting)
 	}
 	return settings
 }

@@ -33,6 +33,9 @@ var settingFlags = []struct{ names, setting []string }{
 
 var configFlag = []string{"config", "c"}
 
+// daemonFlags are all that containerd takes without a subcommand. Each has a value.
+var daemonFlags = []string{"config", "c", "root", "state", "address", "a", "log-level", "l"}
+
 // Prepare finds the daemon's command line and main file, and records them in l. It
 // returns the node's distribution, which is zero on a plain node.
 func Prepare(l *engine.Launch) (distribution distro.Distribution, err error) {
@@ -53,34 +56,33 @@ func Prepare(l *engine.Launch) (distribution distro.Distribution, err error) {
 
 // searchPath returns the folders in which the daemon and its shims look for programs.
 func (p *Prediction) searchPath() string {
-	folders := slices.Concat([]string{p.value("plugins", schema.PluginOpt, "path").Str() + "/bin"}, p.distribution.BinDirs,
-		[]string{p.SearchPath()})
+	optional := p.value("plugins", schema.PluginOpt, "path").Str() + "/bin"
+	folders := slices.Concat([]string{optional}, p.distribution.BinDirs, []string{p.SearchPath()})
 	if program := p.Command.Program.Text; path.IsAbs(program) {
 		folders = append(folders, path.Dir(program))
 	}
 	return strings.Join(folders, ":")
 }
 
-// checkCommand finds what keeps the command from starting a daemon.
+// checkCommand finds the first argument that keeps the command from starting a daemon.
 func (p *Prediction) checkCommand() {
-	known := slices.Clone(configFlag)
-	for _, flag := range settingFlags {
-		known = append(known, flag.names...)
-	}
 	for args := p.Command.Args; len(args) > 0; args = args[1:] {
 		name, _, hasValue := strings.Cut(args[0].Text, "=")
+		isFlag := strings.HasPrefix(name, "-")
 		var cause string
-		switch isFlag := strings.HasPrefix(name, "-") && name != "--"; {
-		case !isFlag && (name == "--" || name == "" || !p.Follows(schema.RefusesStrayArguments)):
+		switch {
+		case name == "--" || name == "":
+			return
+		case !isFlag && !p.Follows(schema.RefusesStrayArguments):
 			return
 		case !isFlag:
 			cause = "containerd takes no argument that is not a flag"
-		case !slices.Contains(known, strings.TrimLeft(name, "-")):
+		case !slices.Contains(daemonFlags, strings.TrimLeft(name, "-")):
 			cause = fmt.Sprintf("containerd has no flag %s for running as a daemon", name)
 		case hasValue:
 			continue
 		case len(args) > 1:
-			args = args[1:]
+			args = args[1:] // The next argument is the value.
 			continue
 		default:
 			cause = fmt.Sprintf("the flag %s has no value", name)
@@ -97,12 +99,13 @@ func (p *Prediction) applyFlags() {
 		if word.Text == "" {
 			continue
 		}
-		value, key := word.Text, p.Layout.Path(flag.setting...)
-		if len(key) == 1 {
-			value = p.Absolute(value)
+		key := p.Layout.Path(flag.setting...)
+		origin := engine.OriginIn(runtimeconfig.FromFlag, "--"+flag.names[0], word)
+		if isFolder := key[0] == "root" || key[0] == "state"; isFolder {
+			word.Text = p.Absolute(word.Text)
 		}
-		p.config = tree.Put(p.config, key, tree.NewString(value))
-		p.flags = append(p.flags, flagSetting{key, engine.OriginIn(runtimeconfig.FromFlag, "--"+flag.names[0], word)})
+		p.config = tree.Put(p.config, key, tree.NewString(word.Text))
+		p.flags = append(p.flags, flagSetting{key, origin})
 	}
 }
 

@@ -27,7 +27,8 @@ type importRequest struct {
 func (p *Prediction) load() error {
 	queue := []importRequest{{name: p.MainFile}}
 	seen := map[string]bool{p.MainFile: true}
-	expanded, byPath := map[string]bool{}, map[string]*engine.File{}
+	expanded := map[string]bool{}
+	byPath := map[string]*engine.File{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		f, err := p.Open(queue[0].name)
 		if err != nil {
@@ -53,7 +54,8 @@ func (p *Prediction) load() error {
 			expanded[pattern] = true
 			for _, name := range p.expand(pattern, entry) {
 				if !seen[name] {
-					seen[name], queue = true, append(queue, importRequest{name, entry})
+					seen[name] = true
+					queue = append(queue, importRequest{name, entry})
 				}
 			}
 			if len(seen) > maxImports+1 {
@@ -65,20 +67,24 @@ func (p *Prediction) load() error {
 	return nil
 }
 
+// importPattern returns an entry of imports as an absolute name or pattern.
 func (p *Prediction) importPattern(importer string, entry *tree.Node) string {
-	if path.IsAbs(entry.Text) || strings.Contains(entry.Text, "*") && p.Follows(schema.GlobsFromWorkingDirectory) {
+	if path.IsAbs(entry.Text) || (isGlob(entry.Text) && p.Follows(schema.GlobsFromWorkingDirectory)) {
 		return p.Absolute(entry.Text)
 	}
 	return path.Join(path.Dir(importer), entry.Text)
 }
 
+// isGlob reports whether containerd takes an import for a pattern. "?" and "[" alone do not make one.
+func isGlob(entry string) bool { return strings.Contains(entry, "*") }
+
 func (p *Prediction) expand(pattern string, entry *tree.Node) []string {
-	if !strings.Contains(pattern, "*") {
+	if !isGlob(pattern) {
 		return []string{pattern}
 	}
 	names, err := rootfs.Glob(p.Node, pattern)
 	if err != nil {
-		p.Exit(engine.Problem(codeBadImport, entry.Position(), "the import %q is not a valid pattern", entry.Text).
+		p.Exit(problem(codeBadImport, entry, "the import %q is not a valid pattern", entry.Text).
 			Do("Close or escape its brackets."))
 	}
 	return names
@@ -92,7 +98,7 @@ func (p *Prediction) checkFile(f *engine.File, entry *tree.Node) {
 	case f.Fault == nil:
 		p.CheckQuirks(&p.Verdict, f, func(quirk tree.QuirkKind) bool {
 			accepting, known := schema.AcceptedQuirks[quirk]
-			return known && accepting.Has(p.release)
+			return known && p.Follows(accepting)
 		})
 	case isUnread && entry != nil:
 		p.failImport(unread, entry)
@@ -105,9 +111,10 @@ func (p *Prediction) checkFile(f *engine.File, entry *tree.Node) {
 }
 
 func (p *Prediction) failImport(unread *fs.PathError, entry *tree.Node) {
-	f := engine.Problem(codeBadImport, entry.Position(), "the import %s cannot be read: %v", unread.Path, unread.Err)
-	switch meant := p.lookalike(unread.Path); {
-	case strings.Contains(entry.Text, "*") || !rootfs.IsMissing(unread):
+	f := problem(codeBadImport, entry, "the import %s cannot be read: %v", unread.Path, unread.Err)
+	meant := p.lookalike(unread.Path)
+	switch {
+	case isGlob(entry.Text) || !rootfs.IsMissing(unread):
 		f = f.Do(`Make the import match regular files only, as "conf.d/*.toml" does.`)
 	case strings.ContainsAny(entry.Text, "?["):
 		f = f.Do(`Use "*": an import without one is a file's name, not a pattern.`)
@@ -131,40 +138,40 @@ func (p *Prediction) lookalike(missing string) string {
 
 // checkVersion applies the rules for one file's version, which is nil if it declares none.
 func (p *Prediction) checkVersion(declared *tree.Node) {
-	version, _ := declared.Int()
+	version := integer(declared)
+	// containerd 2 converts a file of version 1, or of none, to the version so far.
+	isRaised := p.Follows(schema.Containerd2) && (version == 0 || version == 1)
 	switch {
 	case p.Follows(schema.ConvertsEachFile) && (version < 0 || version > int64(p.Layout)):
 		p.refuseVersion(declared)
-	case p.Follows(schema.Containerd2) && (version == 0 || version == 1) && p.isNewerThan(p.Layout) && !p.Unreadable:
-		// The daemon crashes while converting this file to the earlier one's version.
+	case isRaised && p.isNewerThan(p.Layout) && !p.Unreadable:
+		// The daemon crashes, since it has no conversion to that version.
 		p.refuseVersion(p.version)
 	case p.Follows(schema.RefusesNewerDropIn):
-		for _, l := range p.layers {
-			if first, _ := l.settings.Get("version").Int(); first != 0 {
-				if version > first {
-					p.RefuseFile(engine.Problem(codeVersion, declared.Position(), "%s refuses a file whose version is above that of %s", p.Title, l.Name).
-						See(l.settings.Get("version")).Do("Give all files one version."))
-				}
-				break
-			}
+		first := slices.IndexFunc(p.layers, func(l layer) bool { return integer(l.version()) != 0 })
+		if first >= 0 && version > integer(p.layers[first].version()) {
+			p.RefuseFile(problem(codeVersion, declared,
+				"%s refuses a file whose version is above that of %s", p.Title, p.layers[first].Name).
+				See(p.layers[first].version()).Do("Give all files one version."))
 		}
 	}
-	// containerd 2 raises a version 1 file to the version so far.
-	if earlier, _ := p.version.Int(); version != 0 && (version != 1 || earlier < 0 || p.Follows(schema.Containerd1)) {
+	keepsEarlier := version == 0 || (isRaised && integer(p.version) >= 0)
+	if !keepsEarlier {
 		p.version = declared
 	}
 }
 
 // checkFinalVersion applies the rules for the version that governs all files.
 func (p *Prediction) checkFinalVersion() {
-	version, _ := p.version.Int()
 	tooNew := p.isNewerThan(p.Layout) && p.Follows(schema.RefusesNewerVersion)
-	if (tooNew || version < 0 && p.Follows(schema.Containerd2)) && !p.Unreadable {
+	negative := integer(p.version) < 0 && p.Follows(schema.Containerd2)
+	if (tooNew || negative) && !p.Unreadable {
 		p.refuseVersion(p.version)
 	}
 }
 
 func (p *Prediction) refuseVersion(declared *tree.Node) {
-	p.RefuseFile(engine.Problem(codeVersion, declared.Position(), "%s reads config versions 1 to %d, not %s", p.Title, p.Layout, declared.Text).
+	p.RefuseFile(problem(codeVersion, declared,
+		"%s reads config versions 1 to %d, not %s", p.Title, p.Layout, declared.Text).
 		Do("Migrate the file to version %d, or upgrade containerd.", p.Layout))
 }

@@ -10,11 +10,14 @@ import (
 // mergeLayers merges the files as the daemon does. It takes them all at once, so
 // that the time is linear in their number.
 func (p *Prediction) mergeLayers() *tree.Node {
-	all := []*tree.Node{{Kind: tree.Table}}
+	var all []*tree.Node
 	for _, l := range p.layers {
 		all = append(all, l.settings)
 	}
-	return tree.Put(p.mergeField(all[min(1, len(all)-1):], schema.FileKeys), []string{"version"}, p.version)
+	if all == nil {
+		return with(tree.NewTable(), "version", p.version)
+	}
+	return with(p.mergeField(all, schema.FileKeys), "version", p.version)
 }
 
 // mergeField merges the values that the files give one top-level key.
@@ -31,6 +34,7 @@ func (p *Prediction) mergeField(values []*tree.Node, f *schema.Field) *tree.Node
 	case f.Kind == tree.Array:
 		return p.concatenate(values)
 	}
+	// A zero value, such as root = "", overrides neither an earlier file nor a default.
 	for _, value := range slices.Backward(values) {
 		if !value.IsZero() {
 			return value
@@ -46,11 +50,12 @@ func (p *Prediction) mergeField(values []*tree.Node, f *schema.Field) *tree.Node
 func (p *Prediction) lastWhole(values []*tree.Node) *tree.Node {
 	last := values[len(values)-1]
 	for _, lost := range values[:len(values)-1] {
-		p.displaced = append(p.displaced, displacement{lost, last, byLaterTable})
+		p.displace(lost, last, byLaterTable)
 	}
 	return last
 }
 
+// concatenate joins the files' lists. containerd 2 leaves out repeats.
 func (p *Prediction) concatenate(lists []*tree.Node) *tree.Node {
 	if len(lists) == 1 {
 		return lists[0]
@@ -60,7 +65,8 @@ func (p *Prediction) concatenate(lists []*tree.Node) *tree.Node {
 	for _, list := range lists {
 		for _, item := range list.Children {
 			if !seen[item.Text] || p.Follows(schema.Containerd1) {
-				seen[item.Text], items = true, append(items, item)
+				seen[item.Text] = true
+				items = append(items, item)
 			}
 		}
 	}

@@ -15,8 +15,9 @@ type Prediction struct {
 	engine.Verdict
 	// release is the one whose rules apply, also where the launch's is unknown.
 	release release.Number
-	Layout  schema.Layout
-	schema  *schema.Field
+	// Layout is the one that the release converts all files to, and schema has its keys.
+	Layout schema.Layout
+	schema *schema.Field
 
 	// layers are the files that were read, in order.
 	layers []layer
@@ -39,6 +40,9 @@ type layer struct {
 	settings *tree.Node
 }
 
+func (l layer) version() *tree.Node { return l.settings.Get("version") }
+
+// displacement is a value that is not in effect, and the value or table that took its place.
 type displacement struct {
 	lost, by *tree.Node
 	cause    displacementCause
@@ -47,17 +51,25 @@ type displacement struct {
 type displacementCause int
 
 const (
+	// byLaterTable: a later file's table replaces an earlier one whole.
 	byLaterTable displacementCause = iota
+	// byOtherLayout: the setting is also in the table of another config version.
 	byOtherLayout
+	// byOtherSpelling: the key is also there in another case, as BinaryName and binaryname are.
 	byOtherSpelling
 	// byChance stands for two names of one plugin, of which a random one is kept.
 	byChance
 )
 
+func (p *Prediction) displace(lost, by *tree.Node, cause displacementCause) {
+	p.displaced = append(p.displaced, displacement{lost, by, cause})
+}
+
 func (l *launch) predict(number release.Number) (*Prediction, error) {
 	layout := schema.NativeLayout(number)
 	p := &Prediction{launch: l, release: number, Layout: layout, schema: schema.Keys(layout)}
-	p.Verdict = l.NewVerdict("containerd "+number.String(), schema.RuntimesSetting[layout], schema.DefaultRuntimeSetting[layout])
+	title := "containerd " + number.String()
+	p.Verdict = l.NewVerdict(title, schema.RuntimesSetting[layout], schema.DefaultRuntimeSetting[layout])
 	p.checkCommand()
 	if err := p.load(); err != nil {
 		return nil, err
@@ -92,7 +104,8 @@ func Predict(base *engine.Launch, adviser Adviser) (predictions []engine.Predict
 		if err != nil {
 			return nil, err
 		}
-		if predictions = append(predictions, p); !p.Unreadable && !p.Unlikely {
+		predictions = append(predictions, p)
+		if !p.Unreadable && !p.Unlikely {
 			reader = p
 		}
 	}
@@ -114,7 +127,7 @@ func (p *Prediction) Setting(key []string) engine.Setting {
 
 // IsInert implements [engine.Prediction].
 func (p *Prediction) IsInert(c tree.Change) bool {
-	f := p.schema.At(c.Path, p.release)
+	f := p.fieldAt(c.Path)
 	if f == nil {
 		// A spelling that this release ignores makes way for the proper one.
 		return c.New == nil && schema.OptionKeys.Member(c.Path[len(c.Path)-1], schema.NewestRelease) != nil
@@ -123,17 +136,14 @@ func (p *Prediction) IsInert(c tree.Change) bool {
 }
 
 // isNewerThan reports whether the version that governs the files is above l.
-func (p *Prediction) isNewerThan(l schema.Layout) bool {
-	version, _ := p.version.Int()
-	return version > int64(l)
-}
+func (p *Prediction) isNewerThan(l schema.Layout) bool { return integer(p.version) > int64(l) }
 
 // value returns the effective value at key, which may be a default.
 func (p *Prediction) value(key ...string) *tree.Node {
 	if n := p.config.Get(key...); n != nil {
 		return n
 	}
-	if f := p.schema.At(key, p.release); f != nil {
+	if f := p.fieldAt(key); f != nil {
 		return f.Builtin
 	}
 	return nil
@@ -144,6 +154,11 @@ func (p *Prediction) key(s schema.Setting, below ...string) []string {
 	return append(s[p.Layout], below...)
 }
 
+// fieldAt describes a key of this release. It is nil for an unknown one.
+func (p *Prediction) fieldAt(key []string) *schema.Field { return p.schema.At(key, p.release) }
+
+func (p *Prediction) knownPlugins() *schema.Field { return p.schema.Member("plugins", p.release) }
+
 // Get returns the effective value of a setting, which may be a default.
 func (p *Prediction) Get(s schema.Setting) *tree.Node { return p.value(s[p.Layout]...) }
 
@@ -153,18 +168,11 @@ func (p *Prediction) defaultRuntime() *tree.Node {
 	return p.runtimes().Get(p.Get(schema.DefaultRuntimeSetting).Str())
 }
 
-func (p *Prediction) cdi() runtimeconfig.CDI {
-	return runtimeconfig.CDI{
-		Supported: p.Follows(schema.HasCDI),
-		Enabled:   p.Follows(schema.CDIAlwaysOn) || p.Get(schema.EnableCDISetting).True(),
-		SpecDirs:  p.Get(schema.SpecDirsSetting).Strings(),
-	}
-}
-
-// quietly returns a copy of p whose faults are its own.
-func (p *Prediction) quietly() *Prediction {
+// scratch returns a copy of p without faults, on which a check can be tried out.
+func (p *Prediction) scratch() *Prediction {
 	copied := *p
-	copied.Outcome, copied.Faults, copied.displaced = runtimeconfig.Runs, nil, nil
+	copied.Outcome = runtimeconfig.Runs
+	copied.Faults, copied.displaced = nil, nil
 	return &copied
 }
 
@@ -173,3 +181,6 @@ func (p *Prediction) Follows(rule schema.Releases) bool { return rule.Has(p.rele
 
 // MainRoot returns the main file's tree.
 func (p *Prediction) MainRoot() *tree.Node { return p.layers[0].root }
+
+// knowsRelease reports whether the node's release was stated, so that this is the only prediction.
+func (p *Prediction) knowsRelease() bool { return p.Release != schema.AnyRelease }

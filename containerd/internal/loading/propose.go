@@ -46,7 +46,8 @@ func (r rewrites) proposal() (proposal engine.Proposal, err error) {
 func (p *Prediction) proposals(asked []tree.Change) iter.Seq2[engine.Proposal, error] {
 	var changes []tree.Change
 	for _, c := range asked {
-		if c.Old = p.config.Get(c.Path...); !tree.Equal(c.Old, c.New) {
+		c.Old = p.config.Get(c.Path...)
+		if !tree.Equal(c.Old, c.New) {
 			changes = append(changes, c)
 		}
 	}
@@ -69,53 +70,56 @@ func (p *Prediction) proposals(asked []tree.Change) iter.Seq2[engine.Proposal, e
 	}
 }
 
-// likelyLayers puts first the file of a runtime that is to change, or of the one
-// table that counts; then the main file, those with tables around the change, and the last.
-func (p *Prediction) likelyLayers(changes []tree.Change) []layer {
-	key := changes[max(0, slices.IndexFunc(changes, func(c tree.Change) bool { return c.New != nil && c.Old == nil }))].Path
-	var deciders []*tree.Node
-	if runtimes := p.key(schema.RuntimesSetting); len(key) > len(runtimes) && tree.HasPrefix(key, runtimes) {
-		deciders = append(deciders, p.config.Get(key[:len(runtimes)+1]...))
-	}
-	if p.Follows(schema.Containerd1) {
-		deciders = append(deciders, p.config.Get(key[:min(2, len(key))]...))
-	}
-	deciders = append(deciders, p.layers[0].root)
-	for depth := len(key); depth > 1; depth-- {
-		deciders = append(deciders, p.config.Get(key[:depth]...))
-	}
-	var likely []layer
-	for _, n := range append(deciders, p.layers[len(p.layers)-1].root) {
+// likelyLayers returns the files to try for the first new value, in this order: that of its
+// runtime; on containerd 1, that whose plugin table counts; the main file; those with tables
+// around the value, the innermost first; and the last file.
+func (p *Prediction) likelyLayers(changes []tree.Change) (likely []layer) {
+	isAddition := func(c tree.Change) bool { return c.New != nil && c.Old == nil }
+	key := changes[max(0, slices.IndexFunc(changes, isAddition))].Path
+	tryFileOf := func(n *tree.Node) {
 		if l, ok := p.layerOf(n); ok && !slices.Contains(likely, l) {
 			likely = append(likely, l)
 		}
 	}
+	if runtimes := p.key(schema.RuntimesSetting); len(key) > len(runtimes) && tree.HasPrefix(key, runtimes) {
+		tryFileOf(p.config.Get(key[:len(runtimes)+1]...))
+	}
+	if p.Follows(schema.Containerd1) {
+		tryFileOf(p.config.Get(key[:min(2, len(key))]...))
+	}
+	tryFileOf(p.MainRoot())
+	for depth := len(key); depth > 1; depth-- {
+		tryFileOf(p.config.Get(key[:depth]...))
+	}
+	tryFileOf(p.layers[len(p.layers)-1].root)
 	return likely
 }
 
+// layerOf returns the file that declares n.
 func (p *Prediction) layerOf(n *tree.Node) (layer, bool) {
-	if n == nil || n.Source == nil {
-		return layer{}, false
+	for _, l := range p.layers {
+		if isDeclared(n) && l.Doc.Source() == n.Source {
+			return l, true
+		}
 	}
-	i := slices.IndexFunc(p.layers, func(l layer) bool { return l.Doc.Source() == n.Source })
-	if i < 0 {
-		return layer{}, false
-	}
-	return p.layers[i], true
+	return layer{}, false
 }
 
-// sitesIn puts first the layout whose CRI table the file has, then that of its version.
+// sitesIn returns the layouts to try in a file: those in which it has runtimes, its own,
+// that of the version in force, and then all others, the newest first.
 func (p *Prediction) sitesIn(l layer) (sites []site) {
 	add := func(s site) {
-		if s.file = l.File; s.layout >= 1 && s.layout <= p.Layout && !slices.Contains(sites, s) {
+		s.file = l.File
+		if isRead := 1 <= s.layout && s.layout <= p.Layout; isRead && !slices.Contains(sites, s) {
 			sites = append(sites, s)
 		}
 	}
 	own, known, _ := schema.LayoutOf(l.root)
-	if known && own > 1 && schema.GetAnyCase(l.root, schema.RuntimesSetting[own]...) != nil {
-		add(site{layout: own})
+	candidates := schema.FileLayouts
+	if known && own > 1 {
+		candidates = append([]schema.Layout{own}, candidates...)
 	}
-	for _, layout := range schema.FileLayouts {
+	for _, layout := range candidates {
 		if schema.GetAnyCase(l.root, schema.RuntimesSetting[layout]...) != nil {
 			add(site{layout: layout})
 		}
@@ -123,16 +127,14 @@ func (p *Prediction) sitesIn(l layer) (sites []site) {
 	if known {
 		add(site{layout: own})
 	}
-	if l.File == p.layers[0].File && p.version == nil && schema.GetAnyCase(l.root, "version") == nil {
-		// Another version than its tables show would switch them off for good.
+	if isMain := l.File == p.layers[0].File; isMain && p.version == nil && schema.GetAnyCase(l.root, "version") == nil {
+		// A file with tables gets their version, since any other would switch them off.
 		if !known {
 			own = min(p.Layout, 3)
 		}
 		add(site{layout: own, declaresVersion: own > 1})
 	}
-	if version, declared := p.version.Int(); declared {
-		add(site{layout: schema.Layout(version)})
-	}
+	add(site{layout: schema.Layout(integer(p.version))})
 	for _, layout := range slices.Backward(schema.FileLayouts) {
 		add(site{layout: layout})
 	}
@@ -145,14 +147,7 @@ func (p *Prediction) write(changes []tree.Change, s site) (engine.Proposal, erro
 	if s.declaresVersion {
 		w.edits[s.file] = schema.WithVersion(w.edits.root(s.file), s.layout)
 	}
-	runc := p.key(schema.RuntimesSetting, schema.Runc)
-	addsRuntime := func(c tree.Change) bool { return c.New != nil && tree.HasPrefix(c.Path, runc[:len(runc)-1]) }
-	removesRunc := func(c tree.Change) bool { return slices.Equal(c.Path, runc) }
-	if p.Follows(schema.Containerd1) && p.config.Get(runc...) == schema.BuiltinRunc && slices.ContainsFunc(changes, addsRuntime) && !slices.ContainsFunc(changes, removesRunc) {
-		// The first runtime that is declared replaces the built-in one.
-		changes = append([]tree.Change{{Path: append(runc, "runtime_type"), New: schema.BuiltinRunc.Get("runtime_type")}}, changes...)
-	}
-	for _, c := range changes {
+	for _, c := range p.keepingRunc(changes) {
 		setting := p.Layout.Follow(c.Path, schema.ModelLayout)
 		if c.New == nil {
 			w.delete(setting)
@@ -160,7 +155,8 @@ func (p *Prediction) write(changes []tree.Change, s site) (engine.Proposal, erro
 			w.set(setting, c)
 		}
 	}
-	for _, to := range slices.SortedFunc(maps.Keys(w.batches), func(a, b site) int { return int(a.layout - b.layout) }) {
+	oldestFirst := func(a, b site) int { return cmp.Compare(a.layout, b.layout) }
+	for _, to := range slices.SortedFunc(maps.Keys(w.batches), oldestFirst) {
 		root, err := to.layout.Apply(w.edits.root(to.file), w.batches[to])
 		if err != nil {
 			return engine.Proposal{}, err
@@ -172,6 +168,20 @@ func (p *Prediction) write(changes []tree.Change, s site) (engine.Proposal, erro
 	return proposal, err
 }
 
+// keepingRunc declares runc too where containerd 1 would lose its built-in one to the first declared runtime.
+func (p *Prediction) keepingRunc(changes []tree.Change) []tree.Change {
+	runtimes, runc := p.key(schema.RuntimesSetting), p.key(schema.RuntimesSetting, schema.Runc)
+	isAtRisk := p.Follows(schema.Containerd1) && p.config.Get(runc...) == schema.BuiltinRunc
+	addsRuntime := func(c tree.Change) bool { return c.New != nil && tree.HasPrefix(c.Path, runtimes) }
+	removesRunc := func(c tree.Change) bool { return slices.Equal(c.Path, runc) }
+	if !isAtRisk || !slices.ContainsFunc(changes, addsRuntime) || slices.ContainsFunc(changes, removesRunc) {
+		return changes
+	}
+	declaration := tree.Change{Path: append(runc, "runtime_type"), New: schema.BuiltinRunc.Get("runtime_type")}
+	return append([]tree.Change{declaration}, changes...)
+}
+
+// writer makes the edits of one proposal.
 type writer struct {
 	*Prediction
 	site  site
@@ -185,73 +195,73 @@ type writer struct {
 func (w *writer) delete(setting []string) {
 	for f, path := range w.declaring(setting, w.edits) {
 		old := w.edits.root(f)
-		if w.edits[f] = w.withoutSpellings(tree.Put(old, path, nil), setting, path, nil); !w.site.keepsEmptyTables {
+		w.edits[f] = w.withoutSpellings(tree.Put(old, path, nil), setting, path, nil)
+		if !w.site.keepsEmptyTables {
 			w.edits[f] = schema.WithoutEmptied(old, w.edits[f])
 		}
 	}
 }
 
+// set changes a value where it stands, or else adds it at the site.
 func (w *writer) set(setting []string, c tree.Change) {
-	f, layout := w.site.file, w.site.layout
-	if layout.Path(setting...) == nil {
-		layout = w.Layout
+	to := site{file: w.site.file, layout: w.site.layout}
+	if to.layout.Path(setting...) == nil {
+		to.layout = w.Layout
 	}
 	if w.Follows(schema.Containerd1) && c.Path[0] != "plugins" {
-		f = w.layers[0].File // A drop-in is the site only for the sake of a plugin.
+		to.file = w.layers[0].File // A drop-in is the site only for the sake of a plugin.
 	}
 	if home, declared := w.layerOf(c.Old); declared {
-		if i := slices.IndexFunc(schema.FileLayouts, func(l schema.Layout) bool { return holds(home.root, l.Path(setting...), c.Old) }); i >= 0 {
-			f, layout = home.File, schema.FileLayouts[i]
+		holdsOld := func(l schema.Layout) bool { return holds(home.root, l.Path(setting...), c.Old) }
+		if i := slices.IndexFunc(schema.FileLayouts, holdsOld); i >= 0 {
+			to = site{file: home.File, layout: schema.FileLayouts[i]}
 		}
 	}
-	// A switch or a shim's name is no secret.
-	if c.New.Source != nil && !c.New.Is(tree.Bool) && c.New.Key != "runtime_type" {
-		w.copies = append(w.copies, engine.Copy{Key: schema.ShortKey(c.Path), From: c.New.Position(), To: f.Name})
+	mayBeSecret := !c.New.Is(tree.Bool) && c.New.Key != "runtime_type"
+	if isDeclared(c.New) && mayBeSecret {
+		w.copies = append(w.copies, engine.Copy{Key: schema.ShortKey(c.Path), From: c.New.Position(), To: to.file.Name})
 	}
 	value := c.New.Detached()
 	if slices.Equal(setting, schema.BinDirsSetting) {
 		value = value.AsList()
 	}
-	w.edits[f] = w.withoutSpellings(w.edits.root(f), setting, layout.Path(setting...), c.Old)
-	to := site{file: f, layout: layout}
+	w.edits[to.file] = w.withoutSpellings(w.edits.root(to.file), setting, to.layout.Path(setting...), c.Old)
 	w.batches[to] = append(w.batches[to], tree.Change{Path: setting, New: value})
 }
 
 // holds reports whether n is the value at path in some spelling.
 func holds(root *tree.Node, path []string, n *tree.Node) bool {
-	return path != nil && slices.ContainsFunc(schema.GetAnyCase(root, path[:len(path)-1]...).Members(), func(m *tree.Node) bool { return m.Place() == n.Place() })
+	isN := func(m *tree.Node) bool { return m.Place() == n.Place() }
+	return path != nil && slices.ContainsFunc(schema.GetAnyCase(root, path[:len(path)-1]...).Members(), isN)
 }
 
 // withoutSpellings removes the spellings of the setting at path other than keep's.
 func (p *Prediction) withoutSpellings(root *tree.Node, setting, path []string, keep *tree.Node) *tree.Node {
-	last := len(path) - 1
-	rival := func(m *tree.Node) bool {
-		return strings.EqualFold(m.Key, path[last]) && (keep == nil || m.Place() != keep.Place())
-	}
-	table := schema.GetAnyCase(root, path[:last]...)
-	if !slices.ContainsFunc(table.Members(), rival) {
+	parent := schema.AsSpelt(root, path[:len(path)-1]...)
+	table := root.Get(parent...)
+	cleared := without(table, func(m *tree.Node) bool {
+		return strings.EqualFold(m.Key, path[len(path)-1]) && (keep == nil || m.Place() != keep.Place())
+	})
+	if cleared == table {
 		return root
 	}
-	if key := p.Layout.Path(setting...); p.schema.At(key, p.release) == nil || !p.schema.At(key[:len(key)-1], p.release).IsGroup() {
+	// Case counts in a name, such as a runtime's, and in a key that we do not know.
+	if key := p.Layout.Path(setting...); p.fieldAt(key) == nil || !p.fieldAt(key[:len(key)-1]).IsGroup() {
 		return root
 	}
-	return tree.Put(root, schema.AsSpelt(root, path[:last]...), table.WithChildren(slices.DeleteFunc(slices.Clone(table.Children), rival)))
+	return tree.Put(root, parent, cleared)
 }
 
 // declaring yields each file and path at which a setting is declared, in any layout.
 func (p *Prediction) declaring(setting []string, edits rewrites) iter.Seq2[*engine.File, []string] {
-	var paths [][]string
-	for _, layout := range schema.FileLayouts {
-		if path := layout.Path(setting...); path != nil {
-			paths = append(paths, path)
-		}
-	}
-	paths = slices.CompactFunc(paths, slices.Equal)
+	inEachLayout := schema.SettingAt(setting...)
+	paths := slices.CompactFunc(inEachLayout[1:], slices.Equal)
 	return func(yield func(*engine.File, []string) bool) {
 		for _, l := range p.layers {
 			for _, path := range paths {
 				root := edits.root(l.File)
-				if path = schema.AsSpelt(root, path...); root.Has(path...) && !yield(l.File, path) {
+				path := schema.AsSpelt(root, path...)
+				if path != nil && root.Has(path...) && !yield(l.File, path) {
 					return
 				}
 			}

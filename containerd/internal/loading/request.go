@@ -10,9 +10,9 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// Request asks the engine to bring each target to the settings that want returns for it.
+// request asks the engine to bring each target to the settings that want returns for it.
 // The oldest comes first, since newer releases read its layout too.
-func Request(targets []engine.Prediction, want func(*Prediction) (*tree.Node, error)) (*engine.Request, error) {
+func request(targets []engine.Prediction, want func(*Prediction) (*tree.Node, error)) (*engine.Request, error) {
 	r := &engine.Request{}
 	for _, target := range slices.Backward(targets) {
 		before := target.(*Prediction)
@@ -20,13 +20,13 @@ func Request(targets []engine.Prediction, want func(*Prediction) (*tree.Node, er
 		if err != nil {
 			return nil, err
 		}
-		asked := before.appendChanges(nil, make([]string, 0, 10), before.schema, before.config, wanted, false)
+		asked := before.changesTo(wanted)
 		r.Goals = append(r.Goals, engine.Goal{
 			Before: before, Asked: asked,
 			Propose: func(now engine.Prediction) iter.Seq2[engine.Proposal, error] {
 				return now.(*Prediction).proposals(asked)
 			},
-			Objections: func(after engine.Prediction) []engine.Finding { return after.(*Prediction).adviseChance() },
+			Objections: func(after engine.Prediction) []engine.Finding { return after.(*Prediction).randomChoices() },
 		})
 	}
 	r.Options = func(after engine.Prediction) map[string]runtimeconfig.WriteOptions {
@@ -35,23 +35,45 @@ func Request(targets []engine.Prediction, want func(*Prediction) (*tree.Node, er
 	return r, nil
 }
 
-// appendChanges adds what turns old into want, which are at key and of the field f. Values
-// change one by one, except that an entry of a map, such as a runtime, goes as a whole.
-func (p *Prediction) appendChanges(changes []tree.Change, key []string, f *schema.Field, old, want *tree.Node, isEntry bool) []tree.Change {
-	keepsTable := want.Is(tree.Table) || (want == nil && !isEntry)
-	switch {
-	case old == want:
-	case len(want.Members()) > 0, old.Is(tree.Table) && keepsTable:
-		for _, member := range slices.Concat(want.Members(), old.Members()) {
-			name := member.Key
-			if kept := want.Get(name); kept == nil || (kept == member && old.Get(name) != member) {
-				changes = p.appendChanges(changes, append(key, name), f.Member(name, p.release), old.Get(name), kept, !f.IsGroup())
+// Want returns the step that puts into effect what want returns for each release. The step
+// relies on the given settings, whoever wrote them, and adds the remarks to its findings.
+func Want(want func(*Prediction) *tree.Node, relies [][]string, remarks []engine.Finding) engine.Step {
+	return func(l *engine.Launch) (*engine.Result, error) {
+		return l.Solve(exits, func(targets []engine.Prediction) (*engine.Request, error) {
+			r, err := request(targets, func(p *Prediction) (*tree.Node, error) { return want(p), nil })
+			if err == nil {
+				r.Relies = relies
+				r.Remarks = func(engine.Prediction) []engine.Finding { return remarks }
 			}
-		}
-	case want.Is(tree.Table) && !isEntry:
-	case !tree.Equal(old, want):
-		changes = append(changes, tree.Change{Path: slices.Clone(key), Old: old, New: want})
+			return r, err
+		})
 	}
+}
+
+// changesTo returns what turns the settings in effect into wanted. Values change one by
+// one, except that an entry of a map, such as a runtime, is removed as a whole.
+func (p *Prediction) changesTo(wanted *tree.Node) (changes []tree.Change) {
+	var compare func(key []string, f *schema.Field, old, want *tree.Node, isEntry bool)
+	compare = func(key []string, f *schema.Field, old, want *tree.Node, isEntry bool) {
+		keepsTable := want.Is(tree.Table) || (want == nil && !isEntry)
+		switch {
+		case old == want:
+		case len(want.Members()) > 0, old.Is(tree.Table) && keepsTable:
+			for _, member := range slices.Concat(want.Members(), old.Members()) {
+				name := member.Key
+				kept := want.Get(name)
+				// A member of both tables comes by twice, and is compared the first time.
+				if kept == nil || (kept == member && old.Get(name) != member) {
+					compare(append(key, name), f.Member(name, p.release), old.Get(name), kept, !f.IsGroup())
+				}
+			}
+		case want.Is(tree.Table) && !isEntry:
+			// An empty table says nothing, unless it is an entry.
+		case !tree.Equal(old, want):
+			changes = append(changes, tree.Change{Path: slices.Clone(key), Old: old, New: want})
+		}
+	}
+	compare(make([]string, 0, usualDepth), p.schema, p.config, wanted, false)
 	return changes
 }
 
@@ -78,11 +100,13 @@ func (p *Prediction) writeOptions(before *Prediction, reliedOn [][]string) map[s
 	return options
 }
 
-// supports returns the additions to a file on which other people's may come to rest.
+// supports returns the additions that must outlive their owner while others depend on them: a
+// version while the file has plugins, and runc while it has runtimes.
 func supports(old, edited *tree.Node) (list []runtimeconfig.Support) {
 	add := func(path []string, under ...string) {
 		if schema.GetAnyCase(old, path...) == nil && schema.GetAnyCase(edited, path...) != nil {
-			list = append(list, runtimeconfig.Support{Path: schema.AsSpelt(edited, path...), For: schema.AsSpelt(edited, under...)})
+			path, under = schema.AsSpelt(edited, path...), schema.AsSpelt(edited, under...)
+			list = append(list, runtimeconfig.Support{Path: path, For: under})
 		}
 	}
 	add([]string{"version"}, "plugins")

@@ -15,7 +15,7 @@ import (
 
 // checkStartup makes the checks that the daemon makes of its settings.
 func (p *Prediction) checkStartup() {
-	p.checkValues(func(plugin string) bool { return p.disabler(plugin) == nil })
+	p.checkValues(func(plugin string) bool { return p.disabledBy(plugin) == nil })
 	p.checkDaemon()
 	p.checkRuntimeService()
 	p.checkImageService()
@@ -32,61 +32,74 @@ type textRule struct {
 }
 
 var (
-	duration = textRule{`a duration such as "5m"`, func(s string) bool { _, err := time.ParseDuration(s); return err == nil }}
-	tcpPort  = textRule{"a port number", func(s string) bool { _, err := strconv.ParseUint(s, 10, 16); return err == nil }}
-	hostPort = textRule{"of the form host:port", func(s string) bool { _, _, err := net.SplitHostPort(s); return err == nil }}
-	logLevel = oneOf("trace", "debug", "info", "warn", "warning", "error", "fatal", "panic")
+	duration = textRule{`a duration such as "5m"`, func(s string) bool { return succeeds(time.ParseDuration(s)) }}
+	tcpPort  = textRule{"a port number", func(s string) bool { return succeeds(strconv.ParseUint(s, 10, 16)) }}
+	hostPort = textRule{"of the form host:port", func(s string) bool {
+		_, _, err := net.SplitHostPort(s)
+		return err == nil
+	}}
+	logLevel = inAnyCase(oneOf("trace", "debug", "info", "warn", "warning", "error", "fatal", "panic"))
+	ioType   = oneOf("fifo", "streaming")
 )
+
+func succeeds[T any](_ T, err error) bool { return err == nil }
 
 func oneOf(choices ...string) textRule {
 	return textRule{"one of " + strings.Join(choices, ", "), func(s string) bool { return slices.Contains(choices, s) }}
 }
 
+func inAnyCase(rule textRule) textRule {
+	return textRule{rule.expected, func(s string) bool { return rule.accepts(strings.ToLower(s)) }}
+}
+
+const (
+	exits = runtimeconfig.Exits
+	noCRI = runtimeconfig.NoCRI
+)
+
+// textRules say what the daemon does if a setting breaks its rule.
 var textRules = []struct {
 	setting schema.Setting
 	rule    textRule
 	outcome runtimeconfig.Outcome
 }{
-	{schema.SettingAt("debug", "level"), textRule{logLevel.expected, func(s string) bool { return logLevel.accepts(strings.ToLower(s)) }}, runtimeconfig.Exits},
-	{schema.SettingAt("debug", "format"), oneOf("text", "json"), runtimeconfig.Exits},
-	{schema.SettingAt("metrics", "address"), hostPort, runtimeconfig.Exits},
-	{schema.SettingAt("grpc", "tcp_address"), hostPort, runtimeconfig.Exits},
-	{schema.SettingAt("nri", "plugin_registration_timeout"), duration, runtimeconfig.Exits},
-	{schema.SettingAt("nri", "plugin_request_timeout"), duration, runtimeconfig.Exits},
-	{schema.SettingAt("plugins", "io.containerd.gc.v1.scheduler", "schedule_delay"), duration, runtimeconfig.Exits},
-	{schema.SettingAt("plugins", "io.containerd.gc.v1.scheduler", "startup_delay"), duration, runtimeconfig.Exits},
-	{schema.SettingAt("plugins", "io.containerd.metadata.v1.bolt", "content_sharing_policy"), oneOf("shared", "isolated"), runtimeconfig.NoCRI},
-	{schema.SettingAt("cri", "stream_idle_timeout"), duration, runtimeconfig.NoCRI},
-	{schema.SettingAt("cri", "image_pull_progress_timeout"), duration, runtimeconfig.NoCRI},
-	{schema.SettingAt("cri", "drain_exec_sync_io_timeout"), duration, runtimeconfig.NoCRI},
-	{schema.Setting{4: {"plugins", schema.PluginCRIRuntime, "stats_collect_period"}}, duration, runtimeconfig.NoCRI},
-	{schema.Setting{4: {"plugins", schema.PluginCRIRuntime, "stats_retention_period"}}, duration, runtimeconfig.NoCRI},
+	{schema.SettingAt("debug", "level"), logLevel, exits},
+	{schema.SettingAt("debug", "format"), oneOf("text", "json"), exits},
+	{schema.SettingAt("metrics", "address"), hostPort, exits},
+	{schema.SettingAt("grpc", "tcp_address"), hostPort, exits},
+	{schema.SettingAt("nri", "plugin_registration_timeout"), duration, exits},
+	{schema.SettingAt("nri", "plugin_request_timeout"), duration, exits},
+	{schema.SettingAt("plugins", schema.PluginScheduler, "schedule_delay"), duration, exits},
+	{schema.SettingAt("plugins", schema.PluginScheduler, "startup_delay"), duration, exits},
+	{schema.SettingAt("plugins", schema.PluginMetadata, "content_sharing_policy"), oneOf("shared", "isolated"), noCRI},
+	{schema.SettingAt("cri", "stream_idle_timeout"), duration, noCRI},
+	{schema.SettingAt("cri", "image_pull_progress_timeout"), duration, noCRI},
+	{schema.SettingAt("cri", "drain_exec_sync_io_timeout"), duration, noCRI},
+	// Only version 4 has these.
+	{schema.Setting{4: {"plugins", schema.PluginCRIRuntime, "stats_collect_period"}}, duration, noCRI},
+	{schema.Setting{4: {"plugins", schema.PluginCRIRuntime, "stats_retention_period"}}, duration, noCRI},
 }
-
-var (
-	streamPortSetting = schema.SettingAt("cri", "stream_server_port")
-	statsSetting      = schema.SettingAt("cri", "stats_collect_period")
-)
 
 // checkValues applies the text rules of the daemon, and of the chosen plugins.
 func (p *Prediction) checkValues(chosen func(plugin string) bool) {
 	for _, row := range textRules {
 		key := p.key(row.setting)
-		if n := p.config.Get(key...); n.Str() != "" && (key[0] != "plugins" || chosen(key[1])) {
-			p.checkText(key, n, row.rule, row.outcome)
+		if p.config.Get(key...).Str() != "" && (key[0] != "plugins" || chosen(key[1])) {
+			p.checkText(key, row.rule, row.outcome)
 		}
 	}
 }
 
-func (p *Prediction) checkText(key []string, n *tree.Node, rule textRule, outcome runtimeconfig.Outcome) {
-	if n.Str() != "" && !rule.accepts(n.Text) {
+func (p *Prediction) checkText(key []string, rule textRule, outcome runtimeconfig.Outcome) {
+	if text := p.value(key...).Str(); text != "" && !rule.accepts(text) {
 		p.failValue(key, rule.expected, outcome)
 	}
 }
 
 func (p *Prediction) failValue(key []string, expected string, outcome runtimeconfig.Outcome) {
-	p.Fail(outcome, engine.Problem(codeBadValue, tree.Position(p.originOf(key).Position), "%s is %s, which is not %s",
-		schema.ShortKey(key), engine.Show(key, p.value(key...)), expected).Do("Correct the value, or remove it to get the default."))
+	p.Fail(outcome, engine.Problem(codeBadValue, tree.Position(p.originOf(key).Position),
+		"%s is %s, which is not %s", schema.ShortKey(key), engine.Show(key, p.value(key...)), expected).
+		Do("Correct the value, or remove it to get the default."))
 }
 
 func (p *Prediction) checkDaemon() {
@@ -96,17 +109,18 @@ func (p *Prediction) checkDaemon() {
 	}
 	for _, timeout := range p.config.Get("timeouts").Members() {
 		if !duration.accepts(timeout.Text) {
-			p.failValue([]string{"timeouts", timeout.Key}, duration.expected, runtimeconfig.Exits)
+			p.failValue([]string{"timeouts", timeout.Key}, duration.expected, exits)
 		}
 	}
 	for _, proxy := range p.config.Get("proxy_plugins").Members() {
 		kind := proxy.Get("type").Str()
 		switch {
-		case proxyPrefix(proxy) == "" || kind == "sandbox" && p.Follows(schema.Containerd1):
-			p.Exit(engine.Problem(codeBadValue, tree.FirstPosition(proxy.Get("type"), proxy), "the proxy plugin %q has the unknown type %q", proxy.Key, kind).
+		case proxyPrefix(proxy) == "", kind == "sandbox" && p.Follows(schema.Containerd1):
+			p.Exit(engine.Problem(codeBadValue, tree.FirstPosition(proxy.Get("type"), proxy),
+				"the proxy plugin %q has the unknown type %q", proxy.Key, kind).
 				Do(`Set type to "snapshot", "content" or "diff".`))
 		case proxy.Key == "overlayfs" || proxy.Key == "native":
-			p.Exit(engine.Problem(codeConflict, proxy.Position(), "the proxy plugin %q has the name of a built-in one", proxy.Key).
+			p.Exit(problem(codeConflict, proxy, "the proxy plugin %q has the name of a built-in one", proxy.Key).
 				Do("Rename it."))
 		}
 	}

@@ -36,19 +36,20 @@ func becomeWithComments(doc *document.Document, want *tree.Node) (*document.Docu
 		under[line] = append(under[line], old.Slice(comment))
 	}
 
-	lineEnd, whole := "\n", string(result.Bytes())
+	lineEnd := "\n"
 	if strings.Contains(old.Text, "\r\n") {
 		lineEnd = "\r\n"
 	}
 	var text strings.Builder
-	text.WriteString(strings.TrimSuffix(whole, now.Text))
+	text.WriteString(strings.TrimSuffix(string(result.Bytes()), now.Text)) // a byte-order mark, if any
 	for i, line := range append([]string{""}, strings.SplitAfter(now.Text, "\n")...) {
 		if len(under[i]) > 0 && line != "" && !strings.HasSuffix(line, "\n") {
 			line += lineEnd
 		}
 		text.WriteString(line)
 		for _, comment := range under[i] {
-			text.WriteString(strings.TrimSuffix(line, strings.TrimLeft(line, " \t")) + comment + lineEnd)
+			indent := strings.TrimSuffix(line, strings.TrimLeft(line, " \t"))
+			text.WriteString(indent + comment + lineEnd)
 		}
 	}
 	return document.ParseLenient(old.Name, []byte(text.String()), tree.TOML)
@@ -57,6 +58,7 @@ func becomeWithComments(doc *document.Document, want *tree.Node) (*document.Docu
 // landmark is where a comment or an entry ends, in the old text and in the new.
 type landmark struct{ oldEnd, newEnd int32 }
 
+// pairComments finds each old comment in the new text by its words.
 func pairComments(old, now *tree.Source) (kept []landmark, lost []tree.Span) {
 	unpaired := map[string][]tree.Span{}
 	for _, comment := range now.Comments {
@@ -66,7 +68,8 @@ func pairComments(old, now *tree.Source) (kept []landmark, lost []tree.Span) {
 		if text := old.Slice(comment); len(unpaired[text]) == 0 {
 			lost = append(lost, comment)
 		} else {
-			kept, unpaired[text] = append(kept, landmark{comment.End, unpaired[text][0].End}), unpaired[text][1:]
+			kept = append(kept, landmark{comment.End, unpaired[text][0].End})
+			unpaired[text] = unpaired[text][1:]
 		}
 	}
 	return kept, lost

@@ -1,6 +1,7 @@
 package migration
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
@@ -14,37 +15,39 @@ var newInContainerd2 = []string{
 }
 
 func (m *migration) downTo3() {
-	address, ttrpc := m.get("grpc", "address"), m.get("ttrpc", "address")
-	ownSocket := address != nil && address.Text != usualGRPCAddress || !m.get("grpc", "uid").IsZero() || !m.get("grpc", "gid").IsZero()
-	if ttrpc == nil && ownSocket {
-		m.set(m.layout.Path("ttrpc", "address"), tree.NewString(usualGRPCAddress+".ttrpc"))
-		m.adjusted(m.get("grpc"), "the ttrpc socket's address is written out, since up to version 3 it would follow grpc's")
+	address := m.get("grpc", "address")
+	hasOtherAddress := address != nil && address.Text != schema.DefaultSocket
+	hasOtherOwner := !m.get("grpc", "uid").IsZero() || !m.get("grpc", "gid").IsZero()
+	if m.get("ttrpc", "address") == nil && (hasOtherAddress || hasOtherOwner) {
+		m.set(m.layout.Path("ttrpc", "address"), tree.NewString(schema.DefaultSocket+".ttrpc"))
+		m.adjusted(m.get("grpc"),
+			"the ttrpc socket's address is written out, since up to version 3 it would follow grpc's")
 	}
 	// Up to version 3 the two listeners share their limits.
 	tcp := m.layout.Path("grpc", "tcp_address")[:2]
-	for _, n := range schema.GetAnyCase(m.root, tcp...).Members() {
+	for _, n := range m.at(tcp...).Members() {
 		if shared := m.get("grpc", n.Key); n.Is(tree.Int) && tree.Equal(n, shared) {
 			m.set(append(tcp, n.Key), nil)
 		}
 	}
-	// Version 4 ignores these tables, and they must not come to life.
-	for _, n := range schema.GetAnyCase(m.root, "plugins", schema.PluginCRI).Members() {
-		if path := []string{"plugins", schema.PluginCRI, n.Key}; m.layout.Counterpart(path, 2) == nil {
+	// Version 4 ignores the old CRI settings, and version 3 would act on them.
+	for _, n := range m.at("plugins", schema.PluginCRI).Members() {
+		if schema.IsOldCRISetting(n) {
 			m.leftOut(n, 3, "")
-			m.set(path, nil)
+			m.set([]string{"plugins", schema.PluginCRI, n.Key}, nil)
 		}
 	}
 	m.rearrange(4, m.placeBelow)
 }
 
 func (m *migration) downTo2() {
-	if env := schema.GetAnyCase(m.root, shimEnvPath...); slices.Equal(env.Strings(), []string{schedCoreVariable}) {
+	if env := m.at(shimEnvPath...); slices.Equal(env.Strings(), []string{schedCoreVariable}) {
 		m.set(shimEnvPath, nil)
 		m.set(schedCorePath, tree.NewBool(true).InPlaceOf(env))
 	}
-	for path, n := range schema.GetAnyCase(m.root, "plugins", schema.PluginCRIRuntime).Leaves() {
+	for path, n := range m.at("plugins", schema.PluginCRIRuntime).Leaves() {
 		if slices.Contains(newInContainerd2, n.Key) && !slices.Contains(path, "options") && !n.IsZero() {
-			m.report(codeMigrateNotPortable, n, "", "containerd 1 ignores %s", n.Key)
+			m.report(codeNotPortable, n, "containerd 1 ignores %s", n.Key)
 		}
 	}
 	m.rearrange(3, func(path []string, n *tree.Node) ([]string, *tree.Node) {
@@ -53,13 +56,14 @@ func (m *migration) downTo2() {
 			return to, n
 		}
 		if len(n.Children) > 1 {
-			m.report(codeNoEquivalent, n, "Gather the CNI plugins in the first folder.", "version 2 holds one bin_dir, so all but the first of bin_dirs are left out")
+			m.report(codeNoEquivalent, n, "version 2 holds one bin_dir, so all but the first of bin_dirs are left out").
+				Remedy = "Gather the CNI plugins in the first folder."
 		}
 		return to, n.Get("0").InPlaceOf(n)
 	})
 }
 
-// placeBelow is the placeFunc for the version before the present one.
+// placeBelow is the [schema.PlaceFunc] for the version before the present one.
 func (m *migration) placeBelow(path []string, n *tree.Node) ([]string, *tree.Node) {
 	below := m.layout - 1
 	to := m.layout.Counterpart(path, below)
@@ -75,13 +79,11 @@ func (m *migration) placeBelow(path []string, n *tree.Node) ([]string, *tree.Nod
 // snapshotter's settings only beside a runtime.
 func (m *migration) declareRunc() {
 	cause := m.get("cri", "runtimes")
-	for _, key := range snapshotterKeys {
-		if cause == nil {
-			cause = m.get("cri", key)
-		}
+	for _, key := range schema.SnapshotterKeys {
+		cause = cmp.Or(cause, m.get("cri", key))
 	}
 	if cause != nil && m.get("cri", "runtimes", "runc", "runtime_type") == nil {
-		m.set(m.layout.Path("cri", "runtimes", "runc", "runtime_type"), tree.NewString("io.containerd.runc.v2"))
+		m.set(m.layout.Path("cri", "runtimes", "runc", "runtime_type"), tree.NewString(schema.RuncShim))
 		m.adjusted(cause, "the built-in runtime runc is declared, since version 2 needs that beside %s", cause.Key)
 	}
 }

@@ -5,26 +5,15 @@ import (
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/merge"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // Merge is the body of containerd.Merge, which documents it.
 func Merge(base, overlay *runtimeconfig.Document) (*runtimeconfig.Document, runtimeconfig.Findings, error) {
-	if err := cmp.Or(
-		argument.Parsed("base", (*document.Document)(base)), argument.Parsed("overlay", (*document.Document)(overlay)),
-	); err != nil {
-		return nil, nil, err
-	}
-	doc := (*document.Document)(base)
-	lower, err := startMigration(doc)
-	if err != nil {
-		return nil, nil, err
-	}
-	upper, err := startMigration((*document.Document)(overlay))
-	if err != nil {
+	lower, baseErr := start("base", base)
+	upper, overlayErr := start("overlay", overlay)
+	if err := cmp.Or(baseErr, overlayErr); err != nil {
 		return nil, nil, err
 	}
 	to := commonLayout(*lower, *upper)
@@ -33,19 +22,20 @@ func Merge(base, overlay *runtimeconfig.Document) (*runtimeconfig.Document, runt
 			m.moveTo(to)
 		}
 	}
-	if err := cmp.Or(lower.err, upper.err); err != nil {
+	doc, err := lower.doc, cmp.Or(lower.err, upper.err)
+	if err == nil && lower.from != to {
+		doc, err = lower.written()
+	}
+	if err != nil {
 		return nil, nil, err
 	}
-	if lower.from != to {
-		if doc, err = becomeWithComments(doc, lower.root); err != nil {
-			return nil, nil, err
-		}
-	}
-	merged := migration{layout: to, root: merge.Overlay(doc.Root(), upper.root), findings: slices.Concat(lower.findings, upper.findings)}
+	merged := migration{layout: to, root: merge.Overlay(doc.Root(), upper.root)}
+	merged.findings = slices.Concat(lower.findings, upper.findings)
+	// A version that only the overlay declares goes to the top.
 	if schema.GetAnyCase(doc.Root(), "version") == nil && upper.get("version") != nil {
 		merged.root = schema.WithVersion(merged.root.Without(schema.AsSpelt(merged.root, "version")...), to)
 	}
-	merged.fitMerged(lower, upper)
+	merged.finishMerged(lower, upper)
 	if merged.err != nil {
 		return nil, nil, merged.err
 	}
@@ -60,28 +50,32 @@ func commonLayout(base, overlay migration) schema.Layout {
 	_, baseKnown, _ := schema.LayoutOf(base.root)
 	_, overlayKnown, _ := schema.LayoutOf(overlay.root)
 	switch {
-	case !baseKnown && (overlay.layout > 1 || len(schema.PluginIDsIn(base.root)) == 0):
+	case !baseKnown && (overlay.layout > 1 || !base.namesPlugins()):
 		return overlay.layout
-	case !overlayKnown && len(schema.PluginIDsIn(overlay.root)) == 0 || base.layout >= overlay.layout:
+	case !overlayKnown && !overlay.namesPlugins(), base.layout >= overlay.layout:
 		return base.layout
 	case base.layout == 1:
 		return overlay.layout
 	}
-	to := overlay.layout
 	overlay.moveTo(base.layout)
-	if slices.ContainsFunc(overlay.findings, func(f runtimeconfig.Finding) bool {
-		return f.Code == codeNoEquivalent && f.Severity != runtimeconfig.SeverityInfo
-	}) {
-		return to
+	if slices.ContainsFunc(overlay.findings, losesSetting) {
+		return overlay.from
 	}
 	return base.layout
 }
 
-// fitMerged settles what neither side can know without the other.
-func (m *migration) fitMerged(base, overlay *migration) {
-	if base.from != m.layout && m.layout > 2 && len(schema.PluginIDsIn(base.root)) > 0 {
-		m.report(codeMigrateNotPortable, base.root, "Check that the node's release reads that version.",
-			"the result has version %d, since version %d cannot hold the overlay", m.layout, base.from)
+func (m *migration) namesPlugins() bool { return len(schema.PluginIDsIn(m.root)) > 0 }
+
+func losesSetting(f runtimeconfig.Finding) bool {
+	return f.Code == codeNoEquivalent && f.Severity != runtimeconfig.SeverityInfo
+}
+
+// finishMerged settles what neither side can know without the other.
+func (m *migration) finishMerged(base, overlay *migration) {
+	if base.from != m.layout && m.layout > 2 && base.namesPlugins() {
+		m.report(codeNotPortable, base.root,
+			"the result has version %d, since version %d cannot hold the overlay", m.layout, base.from).
+			Remedy = "Check that the node's release reads that version."
 	}
 	// containerd refuses both spellings of the CNI folder together, so the overlay's wins.
 	if m.layout == 3 {
@@ -91,12 +85,14 @@ func (m *migration) fitMerged(base, overlay *migration) {
 			}
 		}
 	}
-	switch runtimes := overlay.get("cri", "runtimes"); {
+	runtimes := overlay.get("cri", "runtimes")
+	switch {
 	case m.layout > 2 || base.get("cri", "runtimes") != nil:
+		// The overlay takes no built-in runc away.
 	case overlay.from > 2:
 		m.declareRunc()
 	case runtimes != nil && schema.GetAnyCase(runtimes, "runc", "runtime_type") == nil:
-		m.report(codeMigrateNotPortable, runtimes, `Declare the runtime runc, with runtime_type = "io.containerd.runc.v2".`,
-			"containerd 1 loses its built-in runc once a file declares runtimes")
+		m.report(codeNotPortable, runtimes, "containerd 1 loses its built-in runc once a file declares runtimes").
+			Remedy = `Declare the runtime runc, with runtime_type = "io.containerd.runc.v2".`
 	}
 }

@@ -14,30 +14,24 @@ import (
 
 // Migrate is the body of containerd.Migrate, which documents it.
 func Migrate(doc *runtimeconfig.Document, version int) (*runtimeconfig.Document, runtimeconfig.Findings, error) {
-	to, inner := schema.Layout(version), (*document.Document)(doc)
-	if err := argument.Parsed("doc", inner); err != nil {
-		return nil, nil, err
-	}
-	if to < 2 || to > schema.NewestLayout {
-		return nil, nil, fmt.Errorf("cannot migrate to config version %d: choose from 2 to %d", version, schema.NewestLayout)
-	}
-	m, err := startMigration(inner)
+	m, err := start("doc", doc)
 	if err != nil {
 		return nil, nil, err
 	}
-	if declared, _ := schema.GetAnyCase(m.root, "version").Int(); declared == int64(to) {
+	to := schema.Layout(version)
+	if to < 2 || to > schema.NewestLayout {
+		return nil, nil, fmt.Errorf("cannot migrate to config version %d: choose from 2 to %d", to, schema.NewestLayout)
+	}
+	if declared, _ := m.at("version").Int(); declared == int64(to) {
 		return doc, nil, nil
 	}
 	m.moveTo(to)
-	m.fitWholeFile()
-	if m.err != nil {
-		return nil, nil, m.err
+	m.finishWholeFile()
+	migrated, err := m.written()
+	if err == nil {
+		migrated, err = m.withPortableSyntax(migrated)
 	}
-	migrated, err := becomeWithComments(inner, m.root)
 	if err != nil {
-		return nil, nil, err
-	}
-	if migrated, err = m.fitSyntax(migrated); err != nil {
 		return nil, nil, err
 	}
 	slices.SortStableFunc(m.findings, func(a, b runtimeconfig.Finding) int { return cmp.Compare(a.Line, b.Line) })
@@ -46,6 +40,7 @@ func Migrate(doc *runtimeconfig.Document, version int) (*runtimeconfig.Document,
 
 // migration is a file's tree on its way from one layout to another.
 type migration struct {
+	doc *document.Document
 	// from is the file's own layout, and layout the one that root has reached.
 	from, layout schema.Layout
 	root         *tree.Node
@@ -54,15 +49,25 @@ type migration struct {
 	err error
 }
 
-func startMigration(doc *document.Document) (*migration, error) {
+// start begins the migration of a caller's argument.
+func start(argumentName string, public *runtimeconfig.Document) (*migration, error) {
+	doc := (*document.Document)(public)
+	if err := argument.Parsed(argumentName, doc); err != nil {
+		return nil, err
+	}
 	if source := doc.Source(); source.Format != tree.TOML {
 		return nil, tree.Position{File: source.Name}.Errorf("containerd's configuration is TOML, and this is not")
 	}
 	l, _, err := schema.LayoutOf(doc.Root())
-	if err != nil {
-		return nil, err
+	return &migration{doc: doc, from: l, layout: l, root: doc.Root()}, err
+}
+
+// written returns the file with the migrated tree, or the migration's first fault.
+func (m *migration) written() (*document.Document, error) {
+	if m.err != nil {
+		return nil, m.err
 	}
-	return &migration{from: l, layout: l, root: doc.Root()}, nil
+	return becomeWithComments(m.doc, m.root)
 }
 
 // moveTo takes the tree to another layout, one version at a time.
@@ -80,54 +85,55 @@ func (m *migration) moveTo(to schema.Layout) {
 }
 
 // get returns a setting, named as in schema.ModelLayout.
-func (m *migration) get(setting ...string) *tree.Node {
-	return schema.GetAnyCase(m.root, m.layout.Path(setting...)...)
-}
+func (m *migration) get(setting ...string) *tree.Node { return m.at(m.layout.Path(setting...)...) }
+
+// at returns the value at a path in the tree.
+func (m *migration) at(path ...string) *tree.Node { return schema.GetAnyCase(m.root, path...) }
 
 // set puts a value at a path in the tree, or with nil removes what is there.
 func (m *migration) set(path []string, value *tree.Node) {
 	root, err := m.root.With(schema.AsSpelt(m.root, path...), value)
-	m.root, m.err = schema.WithoutEmptied(m.root, root), cmp.Or(m.err, err)
+	m.root = schema.WithoutEmptied(m.root, root)
+	m.err = cmp.Or(m.err, err)
 }
 
 func (m *migration) rearrange(l schema.Layout, place schema.PlaceFunc) {
 	root, err := l.Rearrange(m.root, place)
-	if m.err = cmp.Or(m.err, err); err == nil {
+	m.err = cmp.Or(m.err, err)
+	if err == nil {
 		m.root = root
 	}
 }
 
-// report adds a warning about n, and returns it to be completed.
-func (m *migration) report(code runtimeconfig.Code, n *tree.Node, remedy, format string, args ...any) *runtimeconfig.Finding {
+// report adds a warning about n, and returns it so that the caller can give it a remedy.
+func (m *migration) report(code runtimeconfig.Code, n *tree.Node, format string, args ...any) *runtimeconfig.Finding {
 	m.findings = append(m.findings, runtimeconfig.Finding{
 		Code: code, Severity: runtimeconfig.SeverityWarning, Position: runtimeconfig.Position(n.Position()),
-		Message: fmt.Sprintf(format, args...), Remedy: remedy,
+		Message: fmt.Sprintf(format, args...),
 	})
 	return &m.findings[len(m.findings)-1]
 }
 
 // adjusted notes a change that keeps the meaning.
 func (m *migration) adjusted(n *tree.Node, format string, args ...any) {
-	m.report(codeMigrateAdjusted, n, "", format, args...).Severity = runtimeconfig.SeverityInfo
+	m.report(codeAdjusted, n, format, args...).Severity = runtimeconfig.SeverityInfo
 }
 
 // leftOut reports a setting that version l has no place for.
 func (m *migration) leftOut(n *tree.Node, l schema.Layout, instead string) {
-	remedy := ""
-	if instead != "" {
-		remedy = "Instead, " + instead + "."
-	}
-	finding := m.report(codeNoEquivalent, n, remedy, "%s has no equivalent in version %d, and is left out", keyOf(n), l)
+	finding := m.report(codeNoEquivalent, n, "%s has no equivalent in version %d, and is left out", keyOf(n), l)
 	if n.IsZero() {
-		finding.Severity, finding.Remedy = runtimeconfig.SeverityInfo, ""
+		finding.Severity = runtimeconfig.SeverityInfo
+	} else if instead != "" {
+		finding.Remedy = "Instead, " + instead + "."
 	}
 }
 
 func keyOf(n *tree.Node) string { return tree.FormatPath([]string{n.Key}) }
 
-// fitWholeFile does what is right for a file that containerd reads, and not for
+// finishWholeFile does what is right for a file that containerd reads, and not for
 // a fragment that is still to be merged.
-func (m *migration) fitWholeFile() {
+func (m *migration) finishWholeFile() {
 	if m.layout == 2 && m.from > 2 {
 		m.declareRunc()
 	}
@@ -135,28 +141,31 @@ func (m *migration) fitWholeFile() {
 		m.set(m.layout.Path("cri", "enable_cdi"), nil)
 		m.adjusted(cdi, "enable_cdi is left out: CDI is on in every release that reads version 4")
 	} else if m.layout == 4 && cdi != nil {
-		m.report(codeMigrateNotPortable, cdi, "", "containerd 2.4 ignores enable_cdi, and always has CDI on")
+		m.report(codeNotPortable, cdi, "containerd 2.4 ignores enable_cdi, and always has CDI on")
 	}
 	if imports := m.get("imports"); len(imports.Items()) > 0 && m.from != m.layout && m.layout != 4 {
-		m.report(codeMigrateImports, imports, fmt.Sprintf("Migrate each imported file to version %d too.", m.layout),
-			"imported files are not migrated, and before containerd 2.3 a mix of versions loses settings")
+		m.report(codeImports, imports,
+			"imported files are not migrated, and before containerd 2.3 a mix of versions loses settings").
+			Remedy = fmt.Sprintf("Migrate each imported file to version %d too.", m.layout)
 	}
-	for _, plugin := range schema.GetAnyCase(m.root, "plugins").Members() {
+	for _, plugin := range m.at("plugins").Members() {
 		if schema.IsShortPluginID(plugin.Key) {
-			m.report(codeMigrateNotPortable, plugin, "Name it "+schema.Version1PluginID(plugin.Key)+" and migrate again.",
-				"only version 1 reads a plugin named %s, so its settings are not migrated", keyOf(plugin))
+			m.report(codeNotPortable, plugin,
+				"only version 1 reads a plugin named %s, so its settings are not migrated", keyOf(plugin)).
+				Remedy = "Name it " + schema.Version1PluginID(plugin.Key) + " and migrate again."
 		}
 	}
 }
 
-// fitSyntax deals with what containerd 1 parses and containerd 2 does not.
-func (m *migration) fitSyntax(doc *document.Document) (*document.Document, error) {
+// withPortableSyntax deals with what containerd 1 parses and containerd 2 does not.
+func (m *migration) withPortableSyntax(doc *document.Document) (*document.Document, error) {
 	source := doc.Source()
 	for _, quirk := range source.Quirks {
 		if quirk.Kind == tree.ByteOrderMark {
 			m.adjusted(m.root, "the byte-order mark is removed, since containerd 2 refuses it")
 		} else {
-			m.report(codeMigrateNotPortable, m.root, "Write it as plain TOML 1.0.", "the file has %s, which some releases refuse", quirk.Kind)
+			m.report(codeNotPortable, m.root, "the file has %s, which some releases refuse", quirk.Kind).
+				Remedy = "Write it as plain TOML 1.0."
 		}
 	}
 	if !source.Has(tree.ByteOrderMark) {

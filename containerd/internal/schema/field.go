@@ -31,12 +31,14 @@ type Field struct {
 	// Unchecked marks a table whose types matter only once a pod starts.
 	Unchecked bool
 
-	// DeprecatedIn still read the key, and instead says what replaces it.
+	// DeprecatedIn warn of the key, and Instead says what replaces it.
 	DeprecatedIn Releases
 	Instead      string
 	// isRetired marks a key that a migration leaves out.
 	isRetired bool
 }
+
+// These make the fields of keys.go, where text("root").is("/var/lib/containerd") is a string with a default.
 
 func text(name string) *Field     { return &Field{Name: name, Kind: tree.String} }
 func toggle(name string) *Field   { return &Field{Name: name, Kind: tree.Bool} }
@@ -83,6 +85,9 @@ func (f *Field) retired(instead string) *Field {
 	return f.in(Containerd1).advises(instead)
 }
 
+// legacy marks a retired key of which containerd 1 already warns.
+func (f *Field) legacy(instead string) *Field { return f.retired(instead).deprecated(Containerd1) }
+
 // IsGroup reports whether f is a table with fixed keys.
 func (f *Field) IsGroup() bool { return f != nil && f.byName != nil }
 
@@ -99,7 +104,8 @@ func (f *Field) Member(key string, n release.Number) *Field {
 		candidates = f.byName[strings.ToLower(key)]
 	}
 	for _, m := range candidates {
-		if m.Releases.Has(n) && (key == m.Name || Containerd2.Has(n) || m.SpellingRank(key) >= 0) {
+		takesSpelling := key == m.Name || Containerd2.Has(n) || m.SpellingRank(key) >= 0
+		if takesSpelling && m.Releases.Has(n) {
 			return m
 		}
 	}
@@ -108,7 +114,8 @@ func (f *Field) Member(key string, n release.Number) *Field {
 
 // SpellingRank orders the spellings that containerd 1 tries. It is -1 for others.
 func (f *Field) SpellingRank(key string) int {
-	return slices.Index([]string{f.Name, strings.ToLower(f.Name), strings.ToUpper(f.Name), strings.ToLower(f.Name[:1]) + f.Name[1:]}, key)
+	firstLowered := strings.ToLower(f.Name[:1]) + f.Name[1:]
+	return slices.Index([]string{f.Name, strings.ToLower(f.Name), strings.ToUpper(f.Name), firstLowered}, key)
 }
 
 // At returns the field at a path below f.

@@ -14,12 +14,10 @@ const (
 	DefaultConfigPath = "/etc/containerd/config.toml"
 	DefaultSocket     = "/run/containerd/containerd.sock"
 
-	Runc       = "runc"
-	RuncShim   = "io.containerd.runc.v2"
-	LegacyShim = "io.containerd.runtime.v1.linux"
-
-	SnapshotterPrefix = "io.containerd.snapshotter.v1."
-	PluginOpt         = "io.containerd.internal.v1.opt"
+	Runc        = "runc"
+	RuncShim    = "io.containerd.runc.v2"
+	oldRuncShim = "io.containerd.runc.v1"
+	LegacyShim  = "io.containerd.runtime.v1.linux"
 )
 
 var (
@@ -34,7 +32,7 @@ var (
 			text("BinaryName"), toggle("SystemdCgroup").isFalse(), text("Root"), text("ShimCgroup"),
 			toggle("NoPivotRoot"), toggle("NoNewKeyring"), integer("IoUid"), integer("IoGid"),
 			text("CriuImagePath"), text("CriuWorkPath"),
-			text("CriuPath").retired("put criu on containerd's PATH").deprecated(Containerd1),
+			text("CriuPath").legacy("put criu on containerd's PATH"),
 			text("TaskApiAddress").in(Containerd2), integer("TaskApiVersion").in(Containerd2))
 		f.Unchecked = true
 		return f
@@ -43,7 +41,8 @@ var (
 	// BuiltinRunc lists its zero options since they can beat another spelling.
 	BuiltinRunc = tree.NewTable(
 		tree.NewString(RuncShim).Named("runtime_type"),
-		tree.NewTable(tree.NewString("").Named("BinaryName"), tree.NewBool(false).Named("SystemdCgroup")).Named("options"),
+		tree.NewTable(tree.NewString("").Named("BinaryName"), tree.NewBool(false).Named("SystemdCgroup")).
+			Named("options"),
 	).Named(Runc)
 )
 
@@ -51,55 +50,61 @@ var (
 // neighbours only in which plugins have tables.
 func Keys(l Layout) *Field { return schemas[min(max(l, 2), 3)] }
 
+// PluginKeys returns the plugins of a layout, in all releases.
+func PluginKeys(l Layout) *Field { return Keys(l).Member("plugins", AnyRelease) }
+
 func daemonKeys(plugins *Field) *Field {
-	// From version 4 on these are plugins, and the defaults are theirs.
-	socket := func(name string, more ...*Field) *Field {
-		return group(name, append(more, text("address"), integer("uid"), integer("gid"))...)
-	}
 	return group("",
 		integer("version"), texts("imports"), texts("disabled_plugins"), texts("required_plugins"), plugins,
 		text("root").is("/var/lib/containerd"), text("state").is("/run/containerd"), text("temp"),
 		text("plugin_dir").retired("run the plugin as a proxy plugin").in(before(v2_1)).deprecated(before(v2_1)),
 		integer("oom_score"), group("cgroup", text("path")), mapOf("timeouts", text("")),
-		socket("grpc", slices.Concat(grpcDefaults(before(v2_3)), []*Field{
+		// From version 4 on the sockets are plugins, and the defaults are theirs.
+		group("grpc", slices.Concat(grpcDefaults(before(v2_3)), socketKeys(
 			integer("max_recv_message_size"), integer("max_send_message_size"),
 			text("tcp_address"), text("tcp_tls_ca"), text("tcp_tls_cert"), text("tcp_tls_key"),
 			text("tcp_tls_common_name").in(since(v2_2)),
-		})...),
-		socket("ttrpc"),
-		socket("debug", text("level"), text("format"), toggle("log_trace_id").in(since(v2_3))),
+		))...),
+		group("ttrpc", socketKeys()...),
+		group("debug", socketKeys(text("level"), text("format"), toggle("log_trace_id").in(since(v2_3)))...),
 		group("metrics", text("address"), toggle("grpc_histogram")),
 		mapOf("proxy_plugins", group("",
 			text("type"), text("address"), text("platform"), mapOf("exports", text("")), texts("capabilities"))),
-		mapOf("stream_processors", group("", texts("accepts"), text("returns"), text("path"), texts("args"), texts("env"))),
+		mapOf("stream_processors", group("",
+			texts("accepts"), text("returns"), text("path"), texts("args"), texts("env"))),
 	)
+}
+
+func socketKeys(more ...*Field) []*Field {
+	return append(more, text("address"), integer("uid"), integer("gid"))
 }
 
 func grpcDefaults(r Releases) []*Field {
 	const messageSize = 16 << 20
 	return []*Field{
 		text("address").is(DefaultSocket).in(r),
-		integer("max_recv_message_size").isNumber(messageSize).in(r), integer("max_send_message_size").isNumber(messageSize).in(r),
+		integer("max_recv_message_size").isNumber(messageSize).in(r),
+		integer("max_send_message_size").isNumber(messageSize).in(r),
 	}
 }
 
 func oldCRIKeys() *Field {
 	runtime := func(name string) *Field {
 		return runtimeKeys(name, text("sandbox_mode").is("podsandbox").in(since(v1_7)),
-			text("runtime_engine").retired("set BinaryName in the runtime's options").deprecated(Containerd1),
-			text("runtime_root").retired("set Root in the runtime's options").deprecated(Containerd1))
+			text("runtime_engine").legacy("set BinaryName in the runtime's options"),
+			text("runtime_root").legacy("set Root in the runtime's options"))
 	}
 	tls := group("tls", toggle("insecure_skip_verify"), text("ca_file"), text("cert_file"), text("key_file"))
 	return group(PluginCRI, slices.Concat(
 		runtimeServiceKeys(runtime(""), text("bin_dir").is("/opt/cni/bin"), append(snapshotKeys(),
-			toggle("no_pivot").retired("set NoPivotRoot in each runtime's options").deprecated(Containerd1),
-			runtime("default_runtime").retired("declare it under runtimes, and name it in default_runtime_name").deprecated(Containerd1),
-			runtime("untrusted_workload_runtime").retired(`declare it as the runtime "untrusted"`).deprecated(Containerd1))...),
-		imageServiceKeys(tls.retired("set ca, client or skip_verify in the registry's hosts.toml").deprecated(Containerd1)),
+			toggle("no_pivot").legacy("set NoPivotRoot in each runtime's options"),
+			runtime("default_runtime").legacy("declare it under runtimes, and name it in default_runtime_name"),
+			runtime("untrusted_workload_runtime").legacy(`declare it as the runtime "untrusted"`))...),
+		imageServiceKeys(tls.legacy("set ca, client or skip_verify in the registry's hosts.toml")),
 		streamKeys(),
 		sandboxImageKeys("sandbox_image"),
 		[]*Field{
-			toggle("systemd_cgroup").retired("set SystemdCgroup in each runtime's options").deprecated(Containerd1),
+			toggle("systemd_cgroup").legacy("set SystemdCgroup in each runtime's options"),
 			toggle("disable_cgroup").retired(""),
 		})...)
 }
@@ -115,7 +120,8 @@ func newCRIKeys() []*Field {
 		).in(Containerd2),
 		group(PluginCRIImages, append(slices.Concat(imageServiceKeys(), snapshotKeys()), pinned,
 			mapOf("runtime_platforms", group("", text("platform"), text("snapshotter"))),
-			integer("concurrent_layer_fetch_buffer").in(since(v2_1)), toggle("use_local_image_pull").in(since(v2_1)))...,
+			integer("concurrent_layer_fetch_buffer").in(since(v2_1)),
+			toggle("use_local_image_pull").in(since(v2_1)))...,
 		).in(Containerd2),
 	}
 }
@@ -139,8 +145,8 @@ func runtimeServiceKeys(runtime, binDir *Field, containerd ...*Field) []*Field {
 			text("default_runtime_name").is(Runc), mapOf("runtimes", runtime).defaultsTo(tree.NewTable(BuiltinRunc)),
 			toggle("ignore_rdt_not_enabled_errors"), toggle("ignore_blockio_not_enabled_errors").in(since(v1_7)))...),
 		group("cni", binDir, texts("bin_dirs").holds("/opt/cni/bin").in(since(v2_1)),
-			text("conf_dir").is("/etc/cni/net.d"), text("conf_template"), integer("max_conf_num").isNumber(1), text("ip_pref"),
-			toggle("setup_serially").in(since(v1_7)), toggle("use_internal_loopback").in(Containerd2)),
+			text("conf_dir").is("/etc/cni/net.d"), text("conf_template"), integer("max_conf_num").isNumber(1),
+			text("ip_pref"), toggle("setup_serially").in(since(v1_7)), toggle("use_internal_loopback").in(Containerd2)),
 		toggle("enable_cdi").isFalse().in(Releases{v1_7, v2_0}),
 		toggle("enable_cdi").isTrue().in(Releases{v2_0, v2_4}),
 		texts("cdi_spec_dirs").holds("/etc/cdi", "/var/run/cdi").in(HasCDI),
@@ -149,12 +155,14 @@ func runtimeServiceKeys(runtime, binDir *Field, containerd ...*Field) []*Field {
 		toggle("enable_unprivileged_ports").isTrue(), toggle("enable_unprivileged_icmp").isTrue(),
 		toggle("enable_selinux"), integer("selinux_category_range").isNumber(1024),
 		integer("max_container_log_line_size").isNumber(16 << 10),
-		toggle("disable_apparmor"), toggle("restrict_oom_score_adj"), toggle("disable_proc_mount"), text("unset_seccomp_profile"),
+		toggle("disable_apparmor"), toggle("restrict_oom_score_adj"), toggle("disable_proc_mount"),
 		toggle("tolerate_missing_hugetlb_controller").isTrue(), toggle("disable_hugetlb_controller").isTrue(),
 		toggle("device_ownership_from_security_context"), toggle("ignore_image_defined_volumes"),
-		toggle("netns_mounts_under_state_dir"),
-		text("drain_exec_sync_io_timeout").is("0s").in(lateBackports), texts("ignore_deprecation_warnings").in(lateBackports),
-		toggle("enable_criu").isTrue().in(since(v2_1)), toggle("enable_experimental_restore_via_create").in(Releases{v2_1, v2_4}),
+		toggle("netns_mounts_under_state_dir"), text("unset_seccomp_profile"),
+		text("drain_exec_sync_io_timeout").is("0s").in(lateBackports),
+		texts("ignore_deprecation_warnings").in(lateBackports),
+		toggle("enable_criu").isTrue().in(since(v2_1)),
+		toggle("enable_experimental_restore_via_create").in(Releases{v2_1, v2_4}),
 	}
 }
 
@@ -168,19 +176,25 @@ func imageServiceKeys(config ...*Field) []*Field {
 	}
 	return []*Field{
 		group("registry",
-			text("config_path").is("/etc/containerd/certs.d:/etc/docker/certs.d").in(presetsConfigPath), text("config_path").is(""),
+			text("config_path").is("/etc/containerd/certs.d:/etc/docker/certs.d").in(presetsConfigPath),
+			text("config_path").is(""),
 			mapOf("mirrors", group("", texts("endpoint"))).deprecated(since(OldestRelease)).advises(hosts),
-			mapOf("configs", group("", append(config, auth("auth"))...)).deprecated(since(OldestRelease)).advises(hosts+", and image pull secrets"),
+			mapOf("configs", group("", append(config, auth("auth"))...)).deprecated(since(OldestRelease)).
+				advises(hosts+", and image pull secrets"),
 			mapOf("auths", auth("")).deprecated(since(OldestRelease)).advises("use image pull secrets"),
 			mapOf("headers", texts(""))),
 		group("image_decryption", text("key_model").is("node")),
 		integer("max_concurrent_downloads").isNumber(3), integer("stats_collect_period").isNumber(10),
-		text("image_pull_progress_timeout").is("5m0s").in(since(v1_7)), toggle("image_pull_with_sync_fs").in(lateBackports),
+		text("image_pull_progress_timeout").is("5m0s").in(since(v1_7)),
+		toggle("image_pull_with_sync_fs").in(lateBackports),
 	}
 }
 
 func snapshotKeys() []*Field {
-	return []*Field{text("snapshotter").is("overlayfs"), toggle("disable_snapshot_annotations").isTrue(), toggle("discard_unpacked_layers")}
+	return []*Field{
+		text("snapshotter").is("overlayfs"),
+		toggle("disable_snapshot_annotations").isTrue(), toggle("discard_unpacked_layers"),
+	}
 }
 
 func sandboxImageKeys(name string) []*Field {
@@ -194,8 +208,8 @@ func sandboxImageKeys(name string) []*Field {
 
 func streamKeys() []*Field {
 	return []*Field{
-		toggle("disable_tcp_service").isTrue(),
-		text("stream_server_address").is("127.0.0.1"), text("stream_server_port").is("0"), text("stream_idle_timeout").is("4h0m0s"),
+		toggle("disable_tcp_service").isTrue(), text("stream_idle_timeout").is("4h0m0s"),
+		text("stream_server_address").is("127.0.0.1"), text("stream_server_port").is("0"),
 		toggle("enable_tls_streaming"), group("x509_key_pair_streaming", text("tls_cert_file"), text("tls_key_file")),
 	}
 }
@@ -207,14 +221,15 @@ func pluginKeys(all ...*Field) *Field {
 		return openGroup(SnapshotterPrefix+name, append(members, text("root_path"))...)
 	}
 	server := func(name string, members ...*Field) *Field {
-		return plugin("server.v1."+name, append(members, text("address"), integer("uid"), integer("gid"))...).in(since(v2_3))
+		return plugin("server.v1."+name, socketKeys(members...)...).in(since(v2_3))
 	}
 	all = append(all,
 		plugin("nri.v1.nri",
 			toggle("disable").isTrue().in(Containerd1), toggle("disable").isFalse(), toggle("disable_connections"),
 			text("socket_path").is("/var/run/nri/nri.sock"), text("plugin_path").is("/opt/nri/plugins"),
 			text("plugin_config_path").is("/etc/nri/conf.d"),
-			anything("plugin_registration_timeout").is("5s"), anything("plugin_request_timeout").is("2s")).in(since(v1_7)),
+			anything("plugin_registration_timeout").is("5s"), anything("plugin_request_timeout").is("2s"),
+		).in(since(v1_7)),
 		plugin("gc.v1.scheduler", integer("deletion_threshold"), integer("mutation_threshold").isNumber(100)),
 		plugin("internal.v1.opt", text("path").is("/opt/containerd")),
 		plugin("metadata.v1.bolt", text("content_sharing_policy").is("shared")),
@@ -222,13 +237,15 @@ func pluginKeys(all ...*Field) *Field {
 		plugin("monitor.task.v1.cgroups", toggle("no_prometheus")).in(Containerd2),
 		plugin("internal.v1.restart", anything("interval").is("10s")).in(Containerd1),
 		plugin("monitor.container.v1.restart", anything("interval").is("10s")).in(Containerd2),
-		plugin("runtime.v1.linux", text("shim").is("containerd-shim"), text("runtime").is(Runc), toggle("no_shim"), toggle("shim_debug")).
-			retired("use the runtime type "+RuncShim+" and its options"),
+		plugin("runtime.v1.linux", text("shim").is("containerd-shim"), text("runtime").is(Runc),
+			toggle("no_shim"), toggle("shim_debug")).retired("use the runtime type "+RuncShim+" and its options"),
 		plugin("runtime.v2.task", texts("platforms")),
 		plugin("service.v1.diff-service", texts("default").holds("walking")),
-		plugin("transfer.v1.local", text("config_path"), integer("max_concurrent_downloads").isNumber(3)).in(since(v1_7)),
-		snapshotter("overlayfs", toggle("upperdir_label")), snapshotter("native"), snapshotter("btrfs"), snapshotter("zfs"),
-		snapshotter("devmapper", text("pool_name"), text("base_image_size")), snapshotter("aufs").retired("use the overlayfs snapshotter"),
+		plugin("transfer.v1.local", text("config_path"),
+			integer("max_concurrent_downloads").isNumber(3)).in(since(v1_7)),
+		snapshotter("overlayfs", toggle("upperdir_label")), snapshotter("native"), snapshotter("btrfs"),
+		snapshotter("zfs"), snapshotter("devmapper", text("pool_name"), text("base_image_size")),
+		snapshotter("aufs").retired("use the overlayfs snapshotter"),
 		snapshotter("blockfile", text("scratch_file")).in(since(v1_7)), snapshotter("erofs").in(since(v2_1)),
 		server("grpc", grpcDefaults(nil)...), server("grpc-tcp"), server("ttrpc"), server("debug"), server("metrics"),
 	)
@@ -237,11 +254,13 @@ func pluginKeys(all ...*Field) *Field {
 		ids []string
 	}{
 		{nil, []string{
-			"content.v1.content", "differ.v1.walking", "event.v1.exchange", "internal.v1.tracing", "tracing.processor.v1.otlp",
-			"warning.v1.deprecations", "service.v1.containers-service", "service.v1.content-service", "service.v1.images-service",
-			"service.v1.introspection-service", "service.v1.namespaces-service", "service.v1.snapshots-service", "service.v1.tasks-service",
-			"grpc.v1.containers", "grpc.v1.content", "grpc.v1.diff", "grpc.v1.events", "grpc.v1.healthcheck", "grpc.v1.images",
-			"grpc.v1.introspection", "grpc.v1.leases", "grpc.v1.namespaces", "grpc.v1.snapshots", "grpc.v1.tasks", "grpc.v1.version",
+			"content.v1.content", "differ.v1.walking", "event.v1.exchange", "internal.v1.tracing",
+			"tracing.processor.v1.otlp", "warning.v1.deprecations", "service.v1.containers-service",
+			"service.v1.content-service", "service.v1.images-service", "service.v1.introspection-service",
+			"service.v1.namespaces-service", "service.v1.snapshots-service", "service.v1.tasks-service",
+			"grpc.v1.containers", "grpc.v1.content", "grpc.v1.diff", "grpc.v1.events", "grpc.v1.healthcheck",
+			"grpc.v1.images", "grpc.v1.introspection", "grpc.v1.leases", "grpc.v1.namespaces", "grpc.v1.snapshots",
+			"grpc.v1.tasks", "grpc.v1.version",
 		}},
 		{before(v1_7), []string{"service.v1.leases-service"}},
 		{Releases{v1_7, v2_0}, []string{"runtime.v2.shim", "sandbox.controller.v1.local"}},
@@ -279,7 +298,9 @@ var CRINeeds = map[string]Releases{
 }
 
 // EmbeddedPlugins are in some distributions' builds of containerd.
-var EmbeddedPlugins = []string{SnapshotterPrefix + "stargz", SnapshotterPrefix + "fuse-overlayfs", SnapshotterPrefix + "nix"}
+var EmbeddedPlugins = []string{
+	SnapshotterPrefix + "stargz", SnapshotterPrefix + "fuse-overlayfs", SnapshotterPrefix + "nix",
+}
 
 // RetiredAt returns the key at a path of version 2 if later versions lack it, or nil.
 func RetiredAt(path []string) *Field {

@@ -7,48 +7,28 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// The plugins that CRI settings belong to.
-const (
-	PluginCRI        = "io.containerd.grpc.v1.cri"
-	PluginCRIRuntime = "io.containerd.cri.v1.runtime"
-	PluginCRIImages  = "io.containerd.cri.v1.images"
-	pluginNRI        = "io.containerd.nri.v1.nri"
-)
-
-// The plugins that share the shims' settings from version 3.
-const (
-	PluginTaskRuntime = "io.containerd.runtime.v2.task"
-	PluginShimManager = "io.containerd.shim.v1.manager"
-)
-
 // Layout is an arrangement of the settings: that of a config version from
 // 1 to 4, or ModelLayout.
 type Layout int
 
 const (
-	// ModelLayout is the arrangement of [Config].
+	// ModelLayout is the arrangement of containerd.Config.
 	ModelLayout Layout = 0
 	// NewestLayout is that of the newest config version.
 	NewestLayout Layout = 4
 )
 
-// Placement is the path of one setting or table in each layout, or nil where it
-// has none. Version 1 shares the column of version 2.
-type Placement struct{ model, V2, V3, v4 []string }
-
-// Placements lists what does not stay where it is. The longest match decides,
-// and "*" stands for any one key.
-var Placements = func() []Placement {
+// placements lists the settings and tables that do not stay where they are. The longest
+// match decides, and "*" stands for any one key. Version 1 has the paths of version 2
+// here, since only the plugins' names differ.
+var placements = func() (rows []Setting) {
 	const (
 		cri     = "plugins " + PluginCRI
 		runtime = "plugins " + PluginCRIRuntime
 		images  = "plugins " + PluginCRIImages
 		nri     = "plugins " + pluginNRI
 		server  = "plugins io.containerd.server.v1."
-		cgroups = "plugins io.containerd.monitor.task.v1.cgroups"
-		restart = "plugins io.containerd.monitor.container.v1.restart"
 	)
-	var rows []Placement
 	// add places a setting, or, given keys, those members of a table.
 	add := func(model, v2, v3, v4 string, keys ...string) {
 		if keys == nil {
@@ -61,7 +41,7 @@ var Placements = func() []Placement {
 				}
 				return strings.Fields(table + " " + key)
 			}
-			rows = append(rows, Placement{at(model), at(v2), at(v3), at(v4)})
+			rows = append(rows, Setting{at(model), at(v2), at(v2), at(v3), at(v4)})
 		}
 	}
 	movedIn3 := func(model, v2, v3 string, keys ...string) { add(model, v2, v3, v3, keys...) }
@@ -72,18 +52,20 @@ var Placements = func() []Placement {
 		"stream_idle_timeout", "enable_tls_streaming", "x509_key_pair_streaming")
 	movedIn3("cri", cri+" containerd", runtime+" containerd", "runtimes", "default_runtime_name",
 		"ignore_blockio_not_enabled_errors", "ignore_rdt_not_enabled_errors")
-	movedIn3("cri runtimes * sandboxer", cri+" containerd runtimes * sandbox_mode", runtime+" containerd runtimes * sandboxer")
+	movedIn3("cri runtimes * sandboxer",
+		cri+" containerd runtimes * sandbox_mode", runtime+" containerd runtimes * sandboxer")
 	movedIn3("cri cni bin_dirs", cri+" cni bin_dir", runtime+" cni bin_dirs")
 	movedIn3("cri sandbox_image", cri+" sandbox_image", images+" pinned_images sandbox")
 	movedIn3("cri", cri, images, "registry", "image_decryption", "max_concurrent_downloads",
 		"image_pull_progress_timeout", "image_pull_with_sync_fs", "stats_collect_period")
-	movedIn3("cri", cri+" containerd", images, "snapshotter", "disable_snapshot_annotations", "discard_unpacked_layers")
+	movedIn3("cri", cri+" containerd", images, SnapshotterKeys...)
 	movedIn3("cri", "", images, "use_local_image_pull", "concurrent_layer_fetch_buffer", "runtime_platforms")
 	movedIn3(images, "", images)
 	movedIn3("plugins "+PluginShimManager, "", "plugins "+PluginShimManager)
 	movedIn3("nri", nri, nri)
-	movedIn3(cgroups, "plugins io.containerd.monitor.v1.cgroups", cgroups)
-	movedIn3(restart, "plugins io.containerd.internal.v1.restart", restart)
+	for old, renamed := range RenamedPlugins {
+		movedIn3("plugins "+renamed, "plugins "+old, "plugins "+renamed)
+	}
 
 	movedIn4("grpc", server+"grpc")
 	for _, key := range []string{"address", "tls_ca", "tls_cert", "tls_key", "tls_common_name"} {
@@ -97,19 +79,36 @@ var Placements = func() []Placement {
 	return rows
 }()
 
-func (p *Placement) in(l Layout) []string {
-	switch l {
-	case ModelLayout:
-		return p.model
-	case 1, 2:
-		return p.V2
-	case 3:
-		return p.V3
-	}
-	return p.v4
+// Move is a setting of the old CRI table that version 3 keeps in another plugin than
+// [PluginCRIRuntime]. Its paths start below the plugins' tables.
+type Move struct {
+	From, To []string
+	Plugin   string
 }
 
-// Path returns where l keeps a setting that is named as [Config]'s tags name it,
+// MovesFromCRI are all such settings.
+var MovesFromCRI = func() (moves []Move) {
+	for _, p := range placements {
+		if from, to := p[2], p[3]; tree.HasPrefix(from, []string{"plugins", PluginCRI}) && to[1] != PluginCRIRuntime {
+			moves = append(moves, Move{From: from[2:], To: to[2:], Plugin: to[1]})
+		}
+	}
+	return moves
+}()
+
+// RenamedPlugins gives the new id of each plugin whose table moves whole in version 3.
+var RenamedPlugins = map[string]string{
+	"io.containerd.monitor.v1.cgroups":  "io.containerd.monitor.task.v1.cgroups",
+	"io.containerd.internal.v1.restart": "io.containerd.monitor.container.v1.restart",
+}
+
+// SnapshotterKeys are what containerd 2 takes from a version 2 file only if that declares runtimes.
+var SnapshotterKeys = []string{"snapshotter", "disable_snapshot_annotations", "discard_unpacked_layers"}
+
+// SocketTables are the top-level tables that version 4 turns into plugins.
+var SocketTables = []string{"grpc", "ttrpc", "debug", "metrics"}
+
+// Path returns where l keeps a setting that is named as containerd.Config's tags name it,
 // such as "cri", "runtimes", "runc". It is nil if l has no such setting.
 func (l Layout) Path(setting ...string) []string { return ModelLayout.Follow(setting, l) }
 
@@ -122,19 +121,20 @@ func (l Layout) Counterpart(path []string, to Layout) []string {
 	return nil
 }
 
-// Follow is counterpart for a path that is known to be in its right place.
+// Follow is [Layout.Counterpart] for a path that is known to be in its right place.
 func (l Layout) Follow(path []string, to Layout) []string {
 	if l == 1 {
 		path = withPluginID(path, Version1PluginID)
 	}
-	best := &Placement{}
-	for i := range Placements {
-		p := &Placements[i]
-		if from := p.in(l); len(from) > len(best.in(l)) && len(from) <= len(path) && keysAgree(from, path) {
+	best := &Setting{}
+	for i := range placements {
+		p := &placements[i]
+		if from := p[l]; len(from) > len(best[l]) && len(from) <= len(path) && keysAgree(from, path) {
 			best = p
 		}
 	}
-	from, moved := best.in(l), slices.Clone(best.in(to))
+	from := best[l]
+	moved := slices.Clone(best[to])
 	if from != nil && moved == nil {
 		return nil
 	}
@@ -154,32 +154,39 @@ func (l Layout) Scatters(path []string) bool {
 	if l == 1 {
 		path = withPluginID(path, Version1PluginID)
 	}
-	return slices.ContainsFunc(Placements, func(p Placement) bool {
-		return len(p.in(l)) > len(path) && keysAgree(p.in(l), path)
+	return slices.ContainsFunc(placements, func(p Setting) bool {
+		return len(p[l]) > len(path) && keysAgree(p[l], path)
 	})
 }
 
-// keysAgree compares a pattern and a path as far as both go. Case counts only in
-// a plugin's id.
+// keysAgree compares a pattern and a path as far as both go.
 func keysAgree(pattern, path []string) bool {
 	// Paths share their first keys, so the last ones tell them apart soonest.
 	for i := min(len(pattern), len(path)) - 1; i >= 0; i-- {
-		if key := pattern[i]; key != path[i] && key != "*" && (!strings.EqualFold(key, path[i]) || strings.Contains(key, ".")) {
+		if key := pattern[i]; key != path[i] && key != "*" && !differsInCaseOnly(key, path[i]) {
 			return false
 		}
 	}
 	return true
 }
 
+// differsInCaseOnly reports whether containerd takes one key for the other. Case counts in a plugin's id.
+func differsInCaseOnly(key, other string) bool {
+	return strings.EqualFold(key, other) && !strings.Contains(key, ".")
+}
+
 // namedEntries are the tables whose keys are names, in which case counts.
-var namedEntries = []string{"plugins", "proxy_plugins", "exports", "runtimes", "pinned_images", "mirrors", "configs", "headers"}
+var namedEntries = []string{
+	"plugins", "proxy_plugins", "exports", "runtimes", "pinned_images", "mirrors", "configs", "headers",
+}
 
 // AsSpelt returns path with each key in the case that root gives it.
 func AsSpelt(root *tree.Node, path ...string) []string {
 	path = slices.Clone(path)
 	for i, key := range path {
-		if root.Get(key) == nil && (i == 0 || !slices.Contains(namedEntries, strings.ToLower(path[i-1]))) {
-			if j := slices.IndexFunc(root.Members(), func(m *tree.Node) bool { return strings.EqualFold(m.Key, key) }); j >= 0 {
+		if root.Get(key) == nil {
+			j := slices.IndexFunc(root.Members(), func(m *tree.Node) bool { return strings.EqualFold(m.Key, key) })
+			if j >= 0 && (i == 0 || !slices.Contains(namedEntries, strings.ToLower(path[i-1]))) {
 				path[i] = root.Children[j].Key
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// ModelView returns the settings that l reads from root, arranged as Config is.
+// ModelView returns the settings that l reads from root, in [ModelLayout].
 func (l Layout) ModelView(root *tree.Node) (*tree.Node, error) {
 	if l == 3 {
 		root = WithBinDirs(root)
@@ -36,6 +36,7 @@ func (l Layout) Apply(root *tree.Node, changes []tree.Change) (*tree.Node, error
 	return want, nil
 }
 
+// configEdit turns root into want, one change of a setting at a time.
 type configEdit struct {
 	layout Layout
 	root   *tree.Node
@@ -47,7 +48,8 @@ func (e configEdit) change(setting []string, old, value *tree.Node) error {
 	switch {
 	case slices.Equal(setting, BinDirsSetting):
 		return e.changeBinDirs(path, value)
-	case value == nil && tree.HasPrefix(setting, []string{"cri", "runtimes"}):
+	case value == nil && IsInRuntimes(setting):
+		// A runtime goes whole, with the keys that the model lacks.
 	case ModelLayout.Scatters(setting) && len(old.Members())+len(value.Members()) > 0:
 		for _, c := range tree.Diff(tree.NewTable(old.Members()...), tree.NewTable(value.Members()...)) {
 			if err := e.change(slices.Concat(setting, c.Path), c.Old, c.New); err != nil {
@@ -68,12 +70,13 @@ var BinDirsSetting = []string{"cri", "cni", "bin_dirs"}
 // else, or where the file has chosen that.
 func (e configEdit) changeBinDirs(path []string, dirs *tree.Node) error {
 	single := AsSpelt(e.root, e.layout.Path("cri", "cni", "bin_dir")...)
-	switch chosen := e.layout == 3 && e.root.Get(single...).Str() != ""; {
+	fileHasSingle := e.layout == 3 && e.root.Get(single...).Str() != ""
+	switch {
 	case e.layout <= 2 && len(dirs.Items()) > 1:
 		return fmt.Errorf("config version %d holds one CNI bin_dir, not %d", e.layout, len(dirs.Items()))
-	case e.layout <= 2 || chosen && len(dirs.Items()) == 1:
+	case e.layout <= 2, fileHasSingle && len(dirs.Items()) == 1:
 		return e.want.Set(single, dirs.Get("0"))
-	case chosen:
+	case fileHasSingle:
 		e.want.Delete(single)
 	}
 	return e.want.Set(path, dirs)

@@ -82,8 +82,10 @@ func (r rearrangement) scatter(path, to []string, table *tree.Node) error {
 		home = to
 	}
 	there := r.out.Get(home...)
-	emptied := there == nil && len(table.Members()) > 0 && !tree.HasSuffix(path[:len(path)-1], []string{"runtimes"})
-	if len(home) == 0 || emptied || there != nil && there.Source != nil {
+	isRuntime := tree.HasSuffix(path[:len(path)-1], []string{"runtimes"})
+	isEmptied := there == nil && len(table.Members()) > 0 && !isRuntime
+	hasOwnHeader := there != nil && there.Source != nil
+	if len(home) == 0 || isEmptied || hasOwnHeader {
 		return nil
 	}
 	return r.out.Set(home, table.WithChildren(there.Members()))
@@ -97,10 +99,11 @@ func WithoutEmptied(old, now *tree.Node) *tree.Node {
 	}
 	return now.Map(func(n *tree.Node) *tree.Node {
 		before := old.Get(n.Key)
-		if n = WithoutEmptied(before, n); now.Key != "runtimes" && len(before.Members()) > 0 && n.Is(tree.Table) && len(n.Children) == 0 {
+		n = WithoutEmptied(before, n)
+		isEmptied := len(before.Members()) > 0 && n.Is(tree.Table) && len(n.Children) == 0
+		if isEmptied && now.Key != "runtimes" {
 			return nil
 		}
 		return n
 	})
-
 }

@@ -47,22 +47,27 @@ var (
 	// Containerd1 matches four spellings of a key, and lets a later table replace
 	// a plugin's and a declared map the built-in one.
 	Containerd1 = before(v2_0)
+	// Containerd2 matches a key in any case, and merges tables key by key.
 	Containerd2 = since(v2_0)
 
-	// The others convert old layouts after merging all files, if at all.
+	// ConvertsEachFile convert each file before merging. The others convert afterwards, if at all.
 	ConvertsEachFile = since(v2_3)
-	ConvertsBinDir   = since(v2_1)
-	// These discard the CRI runtime plugin's table when they convert the old one.
+	// ConvertsBinDir read bin_dirs, and make it from an old bin_dir.
+	ConvertsBinDir = since(v2_1)
+	// ConversionOverwrites discard the CRI runtime plugin's table when they convert the old one.
 	ConversionOverwrites = Releases{v2_0, release.Of(2, 0, 2)}
 
-	// The others read a newer version as version 2.
+	// RefusesNewerVersion exit on a version above their own. The others read it as version 2.
 	RefusesNewerVersion = Releases{release.Of(1, 6, 32), v1_7, release.Of(1, 7, 17)}
-	RefusesNewerDropIn  = Releases{v2_3, release.Of(2, 3, 5)}
-	// The others ask only for four parts.
+	// RefusesNewerDropIn exit on a file whose version is above the first one declared.
+	RefusesNewerDropIn = Releases{v2_3, release.Of(2, 3, 5)}
+	// DemandsPluginPrefix want "io.containerd." in front of an id. The others ask only for four parts.
 	DemandsPluginPrefix = Releases{v1_7, v2_0}
 
+	// GlobsFromWorkingDirectory start a relative pattern there, and not beside the importing file.
 	GlobsFromWorkingDirectory = Releases{0, release.Of(1, 6, 29), v1_7, release.Of(1, 7, 16)}
 
+	// AcceptedQuirks says which releases parse each departure from TOML 1.0.
 	AcceptedQuirks = map[tree.QuirkKind]Releases{
 		tree.ByteOrderMark:       Containerd1,
 		tree.ReopenedTable:       Containerd1,
@@ -75,16 +80,20 @@ var (
 
 // What the daemon does with the settings.
 var (
-	HasCDI      = since(v1_7)
+	// HasCDI can give CDI devices to containers.
+	HasCDI = since(v1_7)
+	// CDIAlwaysOn have no enable_cdi.
 	CDIAlwaysOn = since(v2_4)
 
 	// HasDefaultHostsRoots read hosts.toml files for their own pulls while config_path is unset.
 	HasDefaultHostsRoots = since(v2_2)
 	// PullsThroughTransfer hand pulls to the transfer service, unless a setting needs a local pull.
 	PullsThroughTransfer = since(v2_1)
-
-	presetsConfigPath     = Releases{v2_2, release.Of(2, 2, 2)}
-	CrashesOnZeroPeriod   = before(v2_4)
+	// presetsConfigPath give config_path a default, so registry.mirrors alone conflicts with it.
+	presetsConfigPath = Releases{v2_2, release.Of(2, 2, 2)}
+	// CrashesOnZeroPeriod exit unless stats_collect_period is above zero.
+	CrashesOnZeroPeriod = before(v2_4)
+	// RefusesStrayArguments exit on an argument that is neither a flag nor a subcommand.
 	RefusesStrayArguments = since(v2_4)
 )
 

@@ -6,8 +6,8 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// Setting is the key of one setting in each layout. Those that every prediction
-// needs are looked up once.
+// Setting is the path of one setting in each layout, or nil where it has none. Those that
+// every prediction needs are looked up once.
 type Setting [NewestLayout + 1][]string
 
 // SettingAt looks up a path of ModelLayout in every layout.
@@ -24,10 +24,7 @@ var (
 	DefaultRuntimeSetting = SettingAt("cri", "default_runtime_name")
 	EnableCDISetting      = SettingAt("cri", "enable_cdi")
 	SpecDirsSetting       = SettingAt("cri", "cdi_spec_dirs")
-	SnapshotterSetting    = SettingAt("cri", "snapshotter")
-	RegistrySetting       = SettingAt("cri", "registry")
 	ConfigPathSetting     = SettingAt("cri", "registry", "config_path")
-	CNISetting            = SettingAt("cri", "cni")
 	SocketSetting         = SettingAt("grpc", "address")
 )
 
@@ -48,4 +45,7 @@ func ShortKey(key []string) string {
 func ShimOf(runtime *tree.Node) string { return runtime.Get("runtime_type").Str() }
 
 // IsRuncShim reports whether a runtime type takes runc's options.
-func IsRuncShim(shim string) bool { return shim == RuncShim || shim == "io.containerd.runc.v1" }
+func IsRuncShim(shim string) bool { return shim == RuncShim || shim == oldRuncShim }
+
+// IsRemovedShim reports whether only containerd 1 has a runtime type.
+func IsRemovedShim(shim string) bool { return shim == LegacyShim || shim == oldRuncShim }

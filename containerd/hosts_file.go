@@ -1,8 +1,10 @@
 package containerd
 
 import (
+	"cmp"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/hosts"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
@@ -24,42 +26,51 @@ func UpdateHosts(doc *runtimeconfig.Document, change func(*Hosts) error) (*runti
 	if err := argument.NotNil("change", change); err != nil {
 		return nil, err
 	}
-	return engine.Update(doc, func(d *document.Document) (*document.Document, error) { return updateHosts(d, change) })
+	return engine.Update(doc, func(d *document.Document) (*document.Document, error) {
+		updated, _, err := updateHosts(d, change)
+		return updated, err
+	})
 }
 
-func updateHosts(inner *document.Document, change func(*Hosts) error) (*document.Document, error) {
-	hosts, err := decodeHosts(inner.Root())
+// updateHosts also returns the URLs of the mirrors that change has asked for.
+func updateHosts(doc *document.Document, change func(*Hosts) error) (*document.Document, []string, error) {
+	h, err := decodeHosts(doc.Root())
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := change(model.MakeMaps(h)); err != nil {
+		return nil, nil, err
+	}
+	updated, err := h.writeTo(doc)
+	return updated, h.asked, err
+}
+
+// writeTo returns doc changed to declare h, unless containerd would pass over the result.
+func (h *Hosts) writeTo(doc *document.Document) (*document.Document, error) {
+	if err := h.validate(); err != nil {
+		return nil, tree.Position{File: doc.Source().Name}.Errorf("%v", err)
+	}
+	want, err := h.onto(doc.Root())
 	if err != nil {
 		return nil, err
 	}
-	if err := change(model.MakeMaps(hosts)); err != nil {
+	updated, err := doc.Become(want)
+	if err != nil || updated == doc {
+		return updated, err
+	}
+	if err := checkHostHeaders(updated.Root()); err != nil {
 		return nil, err
-	}
-	if err := hosts.validate(); err != nil {
-		return nil, tree.Position{File: inner.Source().Name}.Errorf("%v", err)
-	}
-	want, err := hosts.onto(inner.Root())
-	if err != nil {
-		return nil, err
-	}
-	updated, err := inner.Become(want)
-	if err != nil {
-		return nil, err
-	}
-	if updated != inner {
-		if err := checkHostHeaders(updated.Root()); err != nil {
-			return nil, err
-		}
 	}
 	return updated, nil
 }
 
 func decodeHosts(root *tree.Node) (*Hosts, error) {
-	hosts, mirrors := &Hosts{}, root.Get("host")
+	mirrors := root.Get("host")
 	if mirrors != nil && !mirrors.Is(tree.Table) {
 		return nil, mirrors.Position().Errorf("host is %s, not a table", mirrors.Kind)
 	}
-	if err := model.Decode(hostView(root), &hosts.Server); err != nil {
+	h := &Hosts{}
+	if err := model.Decode(hostView(root), &h.Server); err != nil {
 		return nil, err
 	}
 	for _, n := range mirrors.Members() {
@@ -68,9 +79,9 @@ func decodeHosts(root *tree.Node) (*Hosts, error) {
 			return nil, err
 		}
 		mirror.URL = n.Key
-		hosts.Mirrors = append(hosts.Mirrors, mirror)
+		h.Mirrors = append(h.Mirrors, mirror)
 	}
-	return hosts, nil
+	return h, nil
 }
 
 // onto returns root changed to declare h.
@@ -79,8 +90,10 @@ func (h *Hosts) onto(root *tree.Node) (*tree.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	old, mirrors := root.Get("host"), make([]*tree.Node, len(h.Mirrors))
+	old := root.Get("host")
+	mirrors := make([]*tree.Node, len(h.Mirrors))
 	for i, mirror := range h.Mirrors {
+		// A mirror's URL is its table's key, so a stray "server" in that table stays as it is.
 		settings := *mirror
 		settings.URL = old.Get(mirror.URL, "server").Str()
 		if mirrors[i], err = settings.onto(old.Get(mirror.URL)); err != nil {
@@ -91,24 +104,22 @@ func (h *Hosts) onto(root *tree.Node) (*tree.Node, error) {
 	if len(mirrors) == 0 && (old == nil || len(old.Children) > 0) {
 		return root.Without("host"), nil
 	}
-	if old == nil {
-		old = tree.NewTable()
-	}
-	table := old.WithChildren(mirrors)
+	table := cmp.Or(old, tree.NewTable()).WithChildren(mirrors)
 	table.Ordered = true
 	return root.With([]string{"host"}, table)
 }
 
 // onto returns a host's table, which may be nil, changed to declare h.
 func (h *Host) onto(table *tree.Node) (*tree.Node, error) {
-	view, want := hostView(table), table.Edit()
+	view := hostView(table)
 	updated, err := model.Update(view, func(old *Host) error { *old = *h; return nil })
 	if err != nil {
 		return nil, err
 	}
+	want := table.Edit()
 	for _, c := range tree.Diff(view, updated) {
 		if c.Path[0] == "client" {
-			c.Path, c.New = c.Path[:1], clientValue(h.Client)
+			c = tree.Change{Path: c.Path[:1], New: clientValue(h.Client)}
 		}
 		if err := want.Set(c.Path, c.New); err != nil {
 			return nil, err
@@ -119,11 +130,8 @@ func (h *Host) onto(table *tree.Node) (*tree.Node, error) {
 
 // hostView returns a host's table with one form for each setting that has several.
 func hostView(table *tree.Node) *tree.Node {
-	if table == nil {
-		return tree.NewTable()
-	}
 	if !table.Is(tree.Table) {
-		return table
+		return cmp.Or(table, tree.NewTable())
 	}
 	return table.Map(func(n *tree.Node) *tree.Node {
 		switch n.Key {
@@ -136,7 +144,6 @@ func hostView(table *tree.Node) *tree.Node {
 		}
 		return n
 	})
-
 }
 
 func keyPairView(n *tree.Node) *tree.Node {
@@ -169,8 +176,36 @@ func clientValue(pairs []KeyPair) *tree.Node {
 func checkHostHeaders(root *tree.Node) error {
 	for _, n := range root.Get("host").Members() {
 		if !strings.HasPrefix(n.Source.Text[n.Entry:], "[") {
-			return tree.Position{File: n.Source.Name}.Errorf("containerd 2 ignores the mirror %q unless each mirror is a [host.\"URL\"] table: rewrite the file so", secret.Text(n.Key))
+			return tree.Position{File: n.Source.Name}.Errorf(
+				`containerd 2 ignores the mirror %q unless each mirror is a [host."URL"] table: rewrite the file so`,
+				secret.Text(n.Key))
 		}
 	}
 	return nil
+}
+
+// ConfigureHosts returns an edit that is [UpdateHosts] for the hosts.toml that the
+// daemon reads for a registry, such as "docker.io" or "registry.example:5000", or
+// "_default" for all that have none. A new file starts with the mirrors and
+// certificates that applied to the registry until then.
+//
+// containerd reads the file at each pull. Only if config_path must first be set
+// does the plan need a restart. A node on which the file would have no effect is refused.
+func (d Daemon) ConfigureHosts(registry string, change func(*Hosts) error) runtimeconfig.Edit {
+	return d.engine().Run(func(l *engine.Launch) (*engine.Result, error) {
+		if err := argument.NotNil("change", change); err != nil {
+			return nil, err
+		}
+		edit := func(doc *document.Document) (*document.Document, []string, error) { return updateHosts(doc, change) }
+		return hosts.Configure(l, registry, hosts.Editor{Fill: fillHosts, Change: edit})
+	})
+}
+
+// fillHosts returns an empty hosts.toml filled with the settings of another, and none of its comments.
+func fillHosts(empty *document.Document, other *tree.Node) (*document.Document, error) {
+	inherited, err := decodeHosts(other)
+	if err != nil {
+		return nil, err
+	}
+	return inherited.writeTo(empty)
 }

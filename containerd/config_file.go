@@ -3,6 +3,7 @@ package containerd
 import (
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/migration"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
@@ -60,7 +61,7 @@ func update(doc *document.Document, change func(*Config) error) (*document.Docum
 	}
 	changes := tree.Diff(view, updated)
 	if i := slices.IndexFunc(changes, schema.ChangesVersion); i >= 0 {
-		if l, err = schema.Relabel(root, l, known, changes[i].New); err != nil {
+		if l, err = schema.Relabel(root, changes[i].New); err != nil {
 			return nil, err
 		}
 		known = true
@@ -69,12 +70,31 @@ func update(doc *document.Document, change func(*Config) error) (*document.Docum
 	if err != nil {
 		return nil, err
 	}
-	if !known && !tree.Equal(pluginMentions(root), pluginMentions(want)) && !slices.ContainsFunc(schema.PluginIDsIn(want), schema.IsShortPluginID) {
+	changesPlugins := !tree.Equal(pluginMentions(root), pluginMentions(want))
+	hasShortNames := slices.ContainsFunc(schema.PluginIDsIn(want), schema.IsShortPluginID)
+	if !known && changesPlugins && !hasShortNames {
 		want = schema.WithVersion(want, l)
 	}
 	return doc.Become(want)
 }
 
+// pluginMentions returns all that a file says of plugins: their tables, and their ids in lists.
 func pluginMentions(root *tree.Node) *tree.Node {
 	return tree.NewTable(schema.GetAnyCase(root, "plugins"), tree.NewStrings(schema.PluginIDsIn(root)).Named("ids"))
+}
+
+// Migrate returns doc in config version 2, 3 or 4, from any version. Settings move
+// to their new tables, every comment stays, and no defaults are written. The
+// findings, whose positions are in doc, name each setting that was left out or
+// will act differently. A file that already declares the version is returned as it is.
+func Migrate(doc *runtimeconfig.Document, version int) (*runtimeconfig.Document, runtimeconfig.Findings, error) {
+	return migration.Migrate(doc, version)
+}
+
+// Merge is [runtimeconfig.Merge] for containerd files or fragments, whose versions
+// may differ. The result has base's version if that can hold all of overlay, and
+// otherwise overlay's. A fragment that declares no version has the one that its
+// tables belong to. The findings are those of [Migrate].
+func Merge(base, overlay *runtimeconfig.Document) (*runtimeconfig.Document, runtimeconfig.Findings, error) {
+	return migration.Merge(base, overlay)
 }
