@@ -21,7 +21,7 @@ type Layer struct{ flat flat }
 
 // New returns a layer that changes nothing yet.
 func New(base fs.FS) *Layer {
-	return &Layer{flat{base, map[string]file{}, map[string]map[string]bool{}}}
+	return &Layer{flat{rootfs.Flat(base), map[string]file{}, map[string]map[string]bool{}}}
 }
 
 // Set replaces the file at a path that is free of links. Nil content removes it.
@@ -36,6 +36,9 @@ func (l *Layer) Set(nodePath string, content []byte, mode fs.FileMode) {
 		l.flat.touched[folder][path.Base(name)] = true
 	}
 }
+
+// Flat implements [rootfs.Resolver].
+func (l *Layer) Flat() fs.FS { return l.flat }
 
 // Open implements fs.FS.
 func (l *Layer) Open(name string) (fs.File, error) {
@@ -168,4 +171,3 @@ func (h *handle) ReadDir(n int) ([]fs.DirEntry, error) {
 	h.entries = h.entries[n:]
 	return batch, nil
 }
-

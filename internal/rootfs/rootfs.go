@@ -45,9 +45,24 @@ func Name(nodePath string) string {
 	return "."
 }
 
+// Resolver is a file system that resolves links inside its root by itself.
+type Resolver interface {
+	// Flat returns the same files, for names whose folders are free of links.
+	Flat() fs.FS
+}
+
+// Flat spares a caller that resolves links a [Resolver]'s doing so again, for each folder.
+func Flat(fsys fs.FS) fs.FS {
+	if resolver, ok := fsys.(Resolver); ok {
+		return resolver.Flat()
+	}
+	return fsys
+}
+
 // Resolve returns the path, free of links, of the file that name leads to. The
 // file need not exist: the result is then where it would be created.
 func Resolve(fsys fs.FS, name string) (string, error) {
+	fsys = Flat(fsys)
 	resolved, rest := "/", name
 	for links := 0; rest != ""; {
 		var segment string
@@ -63,6 +78,9 @@ func Resolve(fsys fs.FS, name string) (string, error) {
 		info, err := fs.Lstat(fsys, next[1:])
 		if err != nil && !IsMissing(err) {
 			return "", pathError("open", name, err)
+		}
+		if err != nil && !strings.Contains(rest, "..") {
+			return path.Join(next, rest), nil // nothing below is a link
 		}
 		if err != nil || info.Mode()&fs.ModeSymlink == 0 {
 			resolved = next
@@ -118,7 +136,7 @@ func follow[T any](fsys fs.FS, op, name string, do func(fs.FS, string) (T, error
 	if err != nil {
 		return result, err
 	}
-	result, err = do(fsys, Name(resolved))
+	result, err = do(Flat(fsys), Name(resolved))
 	return result, pathError(op, name, err)
 }
 

@@ -65,3 +65,11 @@ func matchIn(fsys fs.FS, folder, pattern string) []string {
 	}
 	return matches
 }
+
+// ModeOf returns a file's mode, or the usual one of a configuration file if there is no such file.
+func ModeOf(fsys fs.FS, name string) fs.FileMode {
+	if info, err := Stat(fsys, name); err == nil {
+		return info.Mode()
+	}
+	return 0o644
+}

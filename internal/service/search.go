@@ -47,7 +47,7 @@ func (m manager) locate(name string) (file, id string) {
 	for seen := map[string]bool{}; !seen[name]; {
 		seen[name] = true
 		file = m.first(name)
-		if file == "" {
+		if file == "" && template(name) != name {
 			file = m.first(template(name))
 		}
 		if target := m.aliased(file); target != "" && target != template(name) {
