@@ -18,9 +18,12 @@ linters:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
   exclusions:
     rules:
-      # A daemon embeds this only to implement the sealed interface.
+      # A daemon has these only to implement the sealed interface.
       - linters: [unused]
-        text: "(field|type) sealed is unused"
+        text: "(field|type|func) (sealed|opener|opener.Open) is unused"
+      # The contract's faulty files are misspelt on purpose.
+      - linters: [misspell]
+        path: internal/contract/daemons_test.go
 formatters:
   enable: [gofmt]
 issues:

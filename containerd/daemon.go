@@ -9,11 +9,20 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/loading"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ownership"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-type sealed = engine.Seal
+type sealed = ownership.Seal[opener]
+
+// opener implements [ownership.Opener].
+type opener struct{}
+
+func (opener) Open(public runtimeconfig.Daemon) (engine.Daemon, bool) {
+	d, ok := public.(Daemon)
+	return d.engine(), ok
+}
 
 // Daemon is containerd on a node. The zero value works out what it can from the
 // node's files.
@@ -91,5 +100,8 @@ var driver = &engine.Driver{
 		default_runtime_name runtimes systemd_cgroup systemdcgroup`,
 	Predict:     func(l *engine.Launch) ([]engine.Prediction, error) { return loading.Predict(l, hosts.Advise) },
 	Ensure:      loading.Ensure,
+	Set:         loading.Set,
+	CDIKey:      schema.EnableCDISetting[schema.ModelLayout],
+	SpecDirsKey: schema.SpecDirsSetting[schema.ModelLayout],
 	Provisioner: distributions.Provisioner,
 }

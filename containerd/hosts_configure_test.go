@@ -133,3 +133,28 @@ func ExampleDaemon_ConfigureHosts() {
 	// [host."http://localhost:5000"]
 	// capabilities = ["pull", "resolve"]
 }
+
+func TestOwnersOfMirrorsSettleAfterOneRound(t *testing.T) {
+	daemon := containerd.Daemon{Release: "2.2.7"}
+	for _, prefers := range [][2]bool{{false, false}, {true, false}, {false, true}, {true, true}} {
+		run := func(node fs.FS, i int) *runtimeconfig.Plan {
+			owner := []string{"a", "b"}[i]
+			plan, err := runtimeconfig.NewPlan(node, owner, daemon.ConfigureHosts("docker.io", func(h *containerd.Hosts) error {
+				if h.Mirror("https://" + owner); prefers[i] {
+					h.Prefer("https://" + owner)
+				}
+				return nil
+			}))
+			require.NoError(t, err)
+			return plan
+		}
+		node := run(run(testnode.Files{}.FS(), 0).After(), 1).After()
+		if bothWantTheLead := prefers[0] && prefers[1]; bothWantTheLead {
+			node = run(node, 0).After()
+		}
+		for _, i := range []int{1, 0, 1} {
+			rerun := run(node, i)
+			assert.True(t, rerun.Empty(), "%v\n%s", prefers, rerun.Diff())
+		}
+	}
+}

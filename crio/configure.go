@@ -28,7 +28,7 @@ func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
 			if err != nil {
 				return nil, err
 			}
-			r.needs = engine.Needs(slices.Concat(stated, tree.Diff(declared, want)), want)
+			r.needs = r.Needs(slices.Concat(stated, tree.Diff(declared, want)), want)
 			if err := r.configure(schema.members[topTable], nil, declared, want); err != nil {
 				return nil, err
 			}

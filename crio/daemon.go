@@ -20,6 +20,7 @@ import (
 	"reflect"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ownership"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -39,7 +40,15 @@ type Daemon struct {
 	sealed
 }
 
-type sealed = engine.Seal
+type sealed = ownership.Seal[opener]
+
+// opener implements [ownership.Opener].
+type opener struct{}
+
+func (opener) Open(public runtimeconfig.Daemon) (engine.Daemon, bool) {
+	d, ok := public.(Daemon)
+	return d.engine(), ok
+}
 
 var _ runtimeconfig.Daemon = Daemon{}
 
@@ -101,7 +110,9 @@ var driver = &engine.Driver{
 		api metrics tracing nri stream_websockets disable_hostport_mapping
 		*auth* signature_policy* insecure_registries decryption_keys_path *_mappings minimum_mappable_* device_ownership_*
 		allowed_annotations *userns* *selinux *seccomp* apparmor_profile *_capabilities`,
-	Anchors: "*default_runtime runtime_type cgroup_manager network_dir cni_default_network",
-	Predict: predict,
-	Ensure:  ensure,
+	Anchors:     "*default_runtime runtime_type cgroup_manager network_dir cni_default_network",
+	Predict:     predict,
+	Ensure:      ensure,
+	Set:         set,
+	SpecDirsKey: specDirsPath,
 }

@@ -61,7 +61,9 @@ func (r *revision) ensureHandler(runtime runtimeconfig.Runtime) error {
 		r.ask(handlerPath(runtime.Name, member.Key), member)
 	}
 	if present == nil {
-		inherited, err := r.inheritance(runtime, asked.Get(keyType).Str())
+		inherited, err := r.InheritOnce(r.prediction, runtime, func() (*tree.Node, error) {
+			return r.inheritance(runtime, asked.Get(keyType).Str())
+		})
 		r.add(path, overlay(asked, inherited, asked))
 		return err
 	}

@@ -17,11 +17,6 @@ func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 		CDI:    runtimeconfig.CDI{Supported: true, Enabled: true, SpecDirs: p.entry(specDirsPath...).get().Strings()},
 		Socket: p.Absolute(p.entry("api", "listen").get().Str()),
 	}
-	for _, f := range p.files {
-		if f.Fault == nil {
-			loaded.Files = append(loaded.Files, f.Name)
-		}
-	}
 	for name, h := range p.handlers {
 		if p.shows(h) {
 			loaded.Runtimes[name] = runtimeconfig.LoadedRuntime{

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -124,7 +125,7 @@ func (r *revision) losesRunc(dropIn *engine.File) bool {
 func (r *revision) addTo(name string, additions ...tree.Change) (f *engine.File, err error) {
 	f = r.file(name)
 	if f == nil {
-		header := "# Written by go-runtimeconfig"
+		header := ledger.Signature
 		if r.Owner != "" {
 			header += " for " + r.Owner
 		}

@@ -24,6 +24,7 @@ import (
 	"reflect"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ownership"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -45,7 +46,15 @@ type Daemon struct {
 	sealed
 }
 
-type sealed = engine.Seal
+type sealed = ownership.Seal[opener]
+
+// opener implements [ownership.Opener].
+type opener struct{}
+
+func (opener) Open(public runtimeconfig.Daemon) (engine.Daemon, bool) {
+	d, ok := public.(Daemon)
+	return d.engine(), ok
+}
 
 var _ runtimeconfig.Daemon = Daemon{}
 
@@ -100,6 +109,9 @@ var driver = &engine.Driver{
 		*tls* group authorization-plugins api-cors-header insecure-registries userns-remap rootless
 		selinux-enabled seccomp-profile no-new-privileges
 		*-token *-endpoint *-address splunk-ca* splunk-url splunk-insecureskipverify`,
-	Predict: predict,
-	Ensure:  ensure,
+	Predict:     predict,
+	Ensure:      ensure,
+	Set:         set,
+	CDIKey:      cdiKey,
+	SpecDirsKey: []string{"cdi-spec-dirs"},
 }

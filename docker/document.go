@@ -58,7 +58,7 @@ func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
 			if err != nil {
 				return nil, err
 			}
-			for _, path := range engine.Needs(slices.Concat(stated, tree.Diff(e.declared, want)), want) {
+			for _, path := range l.Needs(slices.Concat(stated, tree.Diff(e.declared, want)), want) {
 				e.need(path...)
 			}
 			return e.request(want)

@@ -129,7 +129,10 @@ func (e *editor) startOf(r runtimeconfig.Runtime) *tree.Node {
 		return nil
 	}
 	if parent := cmp.Or(e.want.Get("runtimes", r.Inherit), e.runtimes.Get(r.Inherit)); parent != nil {
-		return parent.WithChildren(parent.Children)
+		inherited, _ := e.InheritOnce(e.prediction, r, func() (*tree.Node, error) {
+			return parent.WithChildren(parent.Children), nil
+		})
+		return inherited
 	}
 	if builtIn(r.Inherit) == 0 {
 		e.err = cmp.Or(e.err, e.NoParent(r))

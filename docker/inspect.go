@@ -34,9 +34,6 @@ func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 		Default: p.defaultRuntime(), Runtimes: p.loadedRuntimes(target), CDI: p.cdi(target), Socket: p.socket(),
 		Settings: p.explainSettings(target),
 	}
-	if p.file.Fault == nil {
-		loaded.Files = []string{p.MainFile}
-	}
 	return loaded, p.on(target)
 }
 
@@ -70,6 +67,9 @@ func (p *prediction) Setting(key []string) engine.Setting {
 func (p *prediction) IsInert(c tree.Change) bool {
 	if len(c.Path) == 0 {
 		return false
+	}
+	if slices.Equal(c.Path, cdiKey) {
+		return p.targets&cdiIsOnWith(c.Old) == p.targets&cdiIsOnWith(c.New)
 	}
 	o := options.byKey[c.Path[0]]
 	return o == nil || !p.targets.meets(o.decoded())
@@ -115,9 +115,13 @@ func (p *prediction) specDirs() []string {
 	return slices.DeleteFunc(given.Strings(), func(dir string) bool { return dir == "" })
 }
 
+var cdiKey = []string{"features", "cdi"}
+
 // cdiFeature returns the releases on which the feature "cdi" is on.
-func (p *prediction) cdiFeature() releases {
-	if feature := p.value("features").Get("cdi"); feature != nil {
+func (p *prediction) cdiFeature() releases { return cdiIsOnWith(p.value("features").Get("cdi")) }
+
+func cdiIsOnWith(feature *tree.Node) releases {
+	if feature != nil {
 		return hasCDI.only(feature.True())
 	}
 	return enablesCDI

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -25,6 +26,8 @@ type ApplyOptions struct {
 	Check func(context.Context) error
 	// Timeout limits an activation and its check. The default is five minutes.
 	Timeout time.Duration
+	// Waiting is called if another caller holds the node's lock, once, before the wait for it.
+	Waiting func()
 }
 
 // ErrRolledBack is in the error of a change that was written, failed its activation
@@ -95,7 +98,7 @@ func (r *Root) transact(ctx context.Context, opts *ApplyOptions, plan planner) (
 	if err != nil {
 		return Result{}, err
 	}
-	unlock, err := r.lock(ctx)
+	unlock, err := r.lock(ctx, cmp.Or(opts, &ApplyOptions{}).Waiting)
 	if err != nil {
 		return Result{}, err
 	}

@@ -197,15 +197,22 @@ func TestCancelling(t *testing.T) {
 	}
 }
 
-func TestWaitingForTheLockCanBeCancelled(t *testing.T) {
+func TestWaitingForTheLockIsAnnouncedAndCanBeCancelled(t *testing.T) {
 	root := openRoot(t, sampleNode().Dir(t))
-	unlock, err := root.lock(t.Context())
+	unlock, err := root.lock(t.Context(), nil)
 	require.NoError(t, err)
 	defer unlock()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*lockInterval)
 	defer cancel()
-	_, err = root.Change(ctx, "me", nil, everyAction()...)
+	waits := 0
+	opts := &ApplyOptions{Waiting: func() { waits++ }}
+	_, err = root.Change(ctx, "me", opts, everyAction()...)
 	require.ErrorIs(t, err, context.DeadlineExceeded)
+	assert.Equal(t, 1, waits)
+
+	_, err = openRoot(t, sampleNode().Dir(t)).Change(t.Context(), "me", opts, everyAction()...)
+	require.NoError(t, err)
+	assert.Equal(t, 1, waits, "nobody held that lock")
 }
 
 func TestConcurrentCallersAllSucceed(t *testing.T) {

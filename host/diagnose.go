@@ -42,6 +42,7 @@ func (r *Root) Diagnose(node *Node, opts *DiagnoseOptions) (*runtimeconfig.Effec
 		checkKubelet(r, loaded),
 		cdi.Check(r, loaded),
 		nvidia.Check(r, loaded, nvidia.CheckOptions{Driver: cmp.Or(opts, &DiagnoseOptions{}).Driver}),
+		addOwners(r, node.Daemon, loaded),
 	)
 	return loaded, nil
 }

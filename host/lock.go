@@ -17,8 +17,8 @@ const lockInterval = 10 * time.Millisecond
 //
 // It is an flock on the root folder, and on as much of the way to the state folder
 // as exists: a container that mounts parts of the node has a root of its own.
-func (r *Root) lock(ctx context.Context) (unlock func(), err error) {
-	var held locks
+func (r *Root) lock(ctx context.Context, waiting func()) (unlock func(), err error) {
+	held := locks{waiting: waiting}
 	for _, name := range []string{"/", "/var/lib", stateFolder} {
 		folder, err := following(r, "lock", rootfs.Name(name), openPlain)
 		if rootfs.IsMissing(err) {
@@ -39,6 +39,8 @@ func (r *Root) lock(ctx context.Context) (unlock func(), err error) {
 type locks struct {
 	open   []*os.File
 	locked []fs.FileInfo
+	// waiting, if set, is still to be told of a wait.
+	waiting func()
 }
 
 // add takes over an open folder, and waits for its lock.
@@ -53,7 +55,7 @@ func (l *locks) add(ctx context.Context, folder *os.File) error {
 		return nil
 	}
 	l.locked = append(l.locked, info)
-	return awaitLock(ctx, folder)
+	return l.await(ctx, folder)
 }
 
 func (l *locks) release() {
@@ -62,11 +64,15 @@ func (l *locks) release() {
 	}
 }
 
-// awaitLock polls, since a blocked flock cannot be cancelled.
-func awaitLock(ctx context.Context, folder *os.File) error {
+// await polls, since a blocked flock cannot be cancelled.
+func (l *locks) await(ctx context.Context, folder *os.File) error {
 	for ctx.Err() == nil {
 		if ok, err := tryLock(folder); ok || err != nil {
 			return err
+		}
+		if l.waiting != nil {
+			l.waiting()
+			l.waiting = nil
 		}
 		sleep(ctx, lockInterval)
 	}

@@ -168,10 +168,13 @@ func (t *readTracker) isOpenForWriting(name string) bool {
 	return hasWriter(file)
 }
 
-// anyIsTruncated reports whether a file looks like a copy that is half done: it has
+// anyIsTruncated reports whether a file looks like a copy that is half done: it has vanished or
 // become empty, or was rewritten in place with only the beginning of a known text.
 func (t *readTracker) anyIsTruncated(known map[string][]string) bool {
 	for name, state := range t.paths {
+		if state.hadContent && state.info == nil {
+			return true
+		}
 		if !state.isReadFile() {
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -17,7 +18,7 @@ import (
 type WatchOptions struct {
 	ApplyOptions
 	// Report is told of the first round, and of each later one that changed the
-	// node or failed. It is called on Watch's goroutine.
+	// node, failed or met a new conflict. It is called on Watch's goroutine.
 	Report func(Result, error)
 }
 
@@ -45,8 +46,12 @@ const (
 // anything that the plan read changes, such as a file that a boot script
 // overwrites, it plans again and repairs the node within two seconds.
 //
+// It never takes a value back from another owner. It reports the conflict, leaves the
+// default runtime or CDI as that owner has them, and makes the rest of the change. For any
+// other setting it reports a refusal, and writes nothing until the conflict ends.
+//
 // It waits while a file is open for writing, and for ten seconds while one is
-// empty, or rewritten in place with a mere beginning of its earlier text. After a
+// missing or empty, or rewritten in place with a mere beginning of its earlier text. After a
 // failure, or five repairs in a row, it backs off by up to five minutes. Such
 // trouble goes to opts.Report: Watch returns nil when ctx ends, and an error only
 // if an argument is invalid or the system is not Linux.
@@ -54,7 +59,8 @@ func (r *Root) Watch(ctx context.Context, owner string, opts *WatchOptions, edit
 	if err := r.checkCall(ctx); err != nil {
 		return err
 	}
-	w := watcher{root: r, owner: owner, edits: edits, reads: newReadTracker(r), originals: map[string][]string{}}
+	w := watcher{root: r, owner: owner, reads: newReadTracker(r), originals: map[string][]string{}}
+	w.edits = append([]runtimeconfig.Edit{yield}, edits...)
 	if opts != nil {
 		w.WatchOptions = *opts
 	}
@@ -72,7 +78,7 @@ func (r *Root) Watch(ctx context.Context, owner string, opts *WatchOptions, edit
 		}
 		wrote := result.Plan != nil && !result.Plan.Empty()
 		failed := err != nil && ctx.Err() == nil
-		if first || wrote || result.Recovered || failed {
+		if w.hasNewConflicts(result.Plan) || first || wrote || result.Recovered || failed {
 			w.Report(result, err)
 		}
 		first = false
@@ -92,9 +98,30 @@ type watcher struct {
 	// originals are the latest few texts of our files without our change, by path.
 	originals map[string][]string
 
+	// conflicts are the messages of those that the latest plan had.
+	conflicts string
 	// repairs and failures count those in a row.
 	repairs, failures int
 	lastRepair        time.Time
+}
+
+// yield is the edit that keeps a plan from taking a value back from another owner. Two
+// watchers would otherwise restart the daemon in turn for ever.
+func yield(draft *runtimeconfig.Draft) error {
+	review.Of(draft).Yields = true
+	return nil
+}
+
+// hasNewConflicts reports whether a plan has conflicts other than those of the plan before it.
+func (w *watcher) hasNewConflicts(plan *runtimeconfig.Plan) bool {
+	earlier := w.conflicts
+	w.conflicts = ""
+	for _, f := range plan.Findings() {
+		if f.Code.Kind() == runtimeconfig.KindConflict {
+			w.conflicts += f.Message
+		}
+	}
+	return w.conflicts != "" && w.conflicts != earlier
 }
 
 // errBeingWritten means that a plan read a file that someone is still writing.

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -15,6 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/docker"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -93,7 +96,9 @@ func TestWatchRepairsWithinTwoSecondsAndIsOtherwiseIdle(t *testing.T) {
 			require.Equal(t, theirs+ourTable, read(t, w.Root, mainFile))
 		}
 		require.NoError(t, os.RemoveAll(w.path+"/etc/daemon"))
-		pass(2 * time.Second)
+		pass(5 * time.Second)
+		assert.NoFileExists(t, w.path+mainFile, "whoever removed it may be about to write it")
+		pass(7 * time.Second)
 		assert.Equal(t, ourTable, read(t, w.Root, mainFile))
 		assert.Len(t, w.daemon.activations, 6)
 		assert.Empty(t, w.errs)
@@ -181,4 +186,38 @@ func TestWatchDoesNotKeepRestartingADaemonThatRejectsTheChange(t *testing.T) {
 		assert.Less(t, len(w.errs), 10)
 		assert.ErrorIs(t, w.errs[0], errRejected)
 	})
+}
+
+func TestWatchersDoNotTakeAValueBackFromEachOther(t *testing.T) {
+	daemon := docker.Daemon{Release: "28.5.2"}
+	asDefault := func(name string) runtimeconfig.Edit {
+		return daemon.Ensure(runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: name, Binary: "/" + name}}, Default: name})
+	}
+	setInit := func(name string) runtimeconfig.Edit {
+		return daemon.Configure(func(c *docker.Config) error { c.InitPath = "/" + name; return nil })
+	}
+	for _, edit := range []func(string) runtimeconfig.Edit{asDefault, setInit} {
+		synctest.Test(t, func(t *testing.T) {
+			root := openRoot(t, testnode.Files{"/a": "#!", "/b": "#!"}.Dir(t))
+			ctx, cancel := context.WithCancel(t.Context())
+			var watchers sync.WaitGroup
+			var writes [2]int
+			var reports [2]string
+			for i, owner := range []string{"a", "b"} {
+				report := func(result Result, err error) {
+					reports[i] += fmt.Sprint(result.Plan.Findings(), err)
+					if err == nil && result.Plan.Diff() != "" {
+						writes[i]++
+					}
+				}
+				watchers.Go(func() { assert.NoError(t, root.Watch(ctx, owner, &WatchOptions{Report: report}, edit(owner))) })
+				pass(time.Minute)
+			}
+			cancel()
+			watchers.Wait()
+			assert.Equal(t, [2]int{1, 1}, writes)
+			assert.Regexp(t, `b has taken|a takes .* from b`, reports[0])
+			assert.Contains(t, reports[1], "b takes")
+		})
+	}
 }

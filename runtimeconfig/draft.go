@@ -2,7 +2,6 @@ package runtimeconfig
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -12,7 +11,9 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/seal"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -33,9 +34,15 @@ type Draft struct {
 	findings Findings
 	reported map[findingKey]bool
 	guarded  []Daemon
-	// reverts is set by [Revert].
-	reverts bool
+	// failure is the first error of a call to Guard.
+	failure error
+	handle
 }
+
+type handle = review.Handle
+
+// plan returns what the draft shares with the engine.
+func (d *Draft) plan() *review.Plan { return review.Of(d) }
 
 // draftFile is a file that a plan touches. Nil content is a missing file.
 type draftFile struct {
@@ -76,10 +83,20 @@ type WriteOptions struct {
 // others have additions under For.
 type Support struct{ Path, For Path }
 
+func newDraft(node fs.FS, owner string) *Draft {
+	disk := overlay.NewSnapshot(node)
+	d := &Draft{owner: owner, disk: disk, view: overlay.New(disk), files: map[string]*draftFile{}, reported: map[findingKey]bool{}}
+	d.handle = review.HandleOf(&review.Plan{
+		Owner: owner, Node: disk, Draft: d.view, StartFrom: d.startFrom, Reported: d.hasReported,
+		Raw: map[string]bool{}, Settled: map[string]bool{}, Claimed: map[string]bool{},
+	})
+	return d
+}
+
 // required returns an error unless d came from NewPlan.
 func (d *Draft) required() error {
 	if d == nil || d.view == nil {
-		return errors.New("the draft is nil or zero: only NewPlan makes one")
+		return review.ErrNoDraft
 	}
 	return nil
 }
@@ -159,6 +176,7 @@ func (d *Draft) put(name string, content []byte, opts WriteOptions) error {
 		file.mode = opts.Mode.Perm() & cmp.Or(file.diskMode, fs.ModePerm)
 		file.modeChosen = true
 	}
+	d.plan().Raw[file.path] = true
 	file.written, file.activation = true, max(file.activation, opts.Activation)
 	for _, need := range opts.Needs {
 		file.needs = append(file.needs, slices.Clone(need))
@@ -232,7 +250,8 @@ type findingKey struct {
 // asks for less.
 func (d *Draft) Guard(daemon Daemon) {
 	isSame := func(other Daemon) bool { return reflect.DeepEqual(other, daemon) }
-	if d != nil && !argument.IsNil(daemon) && !slices.ContainsFunc(d.guarded, isSame) {
+	if d.required() == nil && !argument.IsNil(daemon) && !slices.ContainsFunc(d.guarded, isSame) {
 		d.guarded = append(d.guarded, daemon)
+		d.failure = cmp.Or(d.failure, seal.Open[judge](daemon).Begin(daemon, d))
 	}
 }

@@ -38,6 +38,8 @@ type Effective struct {
 	Files    []string  `json:"files"`
 	Settings []Setting `json:"settings"`
 	Findings Findings  `json:"findings"`
+	// Owners is nil from Inspect, which reads no ledger. The host package's Diagnose sets it, and each setting's.
+	Owners []Owner `json:"owners,omitzero"`
 }
 
 // LoadedRuntime is a runtime as the daemon has it.
@@ -68,6 +70,8 @@ type Setting struct {
 	Assignment
 	// Shadows are the values that lost to this one, the latest first.
 	Shadows []Assignment `json:"shadows,omitempty"`
+	// Owners wrote this value or asked for it. See [Effective.Owners].
+	Owners []string `json:"owners,omitempty"`
 }
 
 // Assignment is a value and where it comes from.
@@ -112,6 +116,9 @@ func (o Origin) String() string {
 // String shows the value, its origin and, on further lines, what it shadows.
 func (s Setting) String() string {
 	lines := []string{s.Key.redacted().String() + " = " + s.Value.String() + "  (" + s.Origin.String() + ")"}
+	if len(s.Owners) > 0 {
+		lines = append(lines, "  owned by "+strings.Join(s.Owners, ", "))
+	}
 	for _, lost := range s.Shadows {
 		lines = append(lines, "  shadows "+lost.Value.String()+"  ("+lost.Origin.String()+")")
 	}

@@ -1,45 +1,51 @@
 package runtimeconfig
 
 import (
+	"io/fs"
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/seal"
 )
 
-// judge is the engine, which every [Daemon] carries.
+// judge leads to the engine, and every [Daemon] carries.
 type judge interface {
-	Review(Daemon, *Draft, *review.Plan) error
+	// Begin adds a reviewer for the daemon to the draft's plan.
+	Begin(Daemon, *Draft) error
+	// Owners adds the settings to the owners, and returns the conflicts among them.
+	Owners(daemon Daemon, node fs.FS, book *ledger.Book, owners []Owner) (Findings, error)
 }
 
-// review has the engine judge the settled draft for each guarded daemon, and takes over
-// the order and the modes that it decides.
-func (d *Draft) review(changes []*draftFile) (*review.Plan, error) {
-	plan := &review.Plan{Owner: d.owner, Node: d.disk, Reverts: d.reverts, Reported: d.hasReported}
+// review has the engine judge the settled draft for each guarded daemon. It returns the
+// changes that remain, with the order and the modes that the engine decides.
+func (d *Draft) review(changes []*draftFile) ([]*draftFile, error) {
+	plan := d.plan()
 	for _, file := range changes {
 		plan.Changes = append(plan.Changes, d.forReview(file))
 	}
-	if len(changes) == 0 {
-		return plan, nil
-	}
-	for _, daemon := range d.guarded {
-		if err := seal.Open[judge](daemon).Review(daemon, d, plan); err != nil {
+	for _, reviewer := range plan.Reviewers {
+		if err := reviewer.Review(); err != nil {
 			return nil, err
 		}
 	}
-	for i, c := range plan.Changes {
+	for _, file := range d.order {
+		if plan.Settled[file.path] {
+			file.withdrawal, file.content, file.written = nil, file.onDisk, false
+		}
+	}
+	changes = nil
+	for _, c := range plan.Changes {
 		file := d.files[c.Path]
 		file.narrowed = c.Mode != file.mode
 		file.mode = c.Mode
-		changes[i] = file
+		changes = append(changes, file)
 	}
-	return plan, nil
+	return changes, nil
 }
 
 func (d *Draft) forReview(file *draftFile) *review.Change {
 	w := file.withdrawal
-	restores := d.reverts && w != nil && ledger.Same(file.content, w.Record.Before)
+	restores := d.plan().Reverts && w != nil && ledger.Same(file.content, w.Record.Before)
 	isOwnersFile := file.onDisk == nil || (w != nil && w.Content == nil)
 	return &review.Change{
 		Path: file.path, Old: file.onDisk, New: file.content, Mode: file.mode,

@@ -79,5 +79,8 @@ func TestARuntimeThatSomeoneExtendedStaysValid(t *testing.T) {
 	node := apply(t, testnode.Files{}, "me", aDocker.Ensure(addCrun))
 	node[name] = strings.Replace(node[name], `"path"`, `"runtimeArgs": ["--debug"], "path"`, 1)
 	assert.Equal(t, node, apply(t, node, "me", aDocker.Ensure(addCrun)))
-	assert.Equal(t, testnode.Files{name: node[name]}, apply(t, node, "me", runtimeconfig.Revert(aDocker)))
+	node, extended := apply(t, node, "me", runtimeconfig.Revert(aDocker)), node[name]
+	assert.Equal(t, extended, node[name])
+	node = apply(t, node, "me", runtimeconfig.Policy{RemoveHeld: true}.For(runtimeconfig.Revert(aDocker)))
+	assert.Equal(t, testnode.Files{name: "{}\n"}, node)
 }

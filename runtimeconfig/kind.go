@@ -44,7 +44,7 @@ const (
 // faultsByKind holds the part of each code after its dot. Daemons that have the
 // same fault give it the same name.
 var faultsByKind = map[Kind]string{
-	KindUnreadable: "syntax unreadable unreadable-file missing-config bad-import kubelet-unreadable toolkit-config",
+	KindUnreadable: "syntax unreadable unreadable-file missing-config bad-import kubelet-unreadable toolkit-config damaged-ledger",
 	KindInvalid: `wrong-type bad-value invalid-value invalid bad-flag bad-argument invalid-flag plugin-name version
 		unsupported-version service-broken broken-service service-refused legacy-key restart-fails
 		wrong-driver-root wrong-module-flavor open-module-gsp-off`,
@@ -60,12 +60,12 @@ var faultsByKind = map[Kind]string{
 		replaced-handler drop-in-not-imported drop-in-misplaced unread-file hosts-unread daemon-unused misplaced-runtime`,
 	KindDeprecated: "deprecated deprecated-key",
 	KindUncertain: `unknown-release untested-release unknown-flags unknown-monitor unknown-rendering imports-unseen
-		mig-unknown needs-unknown`,
+		mig-unknown needs-unknown owners-unknown`,
 	KindUnsupported: "unsupported no-equivalent shell-text",
 	KindIneffective: "no-effect side-effect ineffective-edit not-lasting owned-elsewhere",
 	KindSecret:      "disclosure secret-exposed",
 	KindStale:       "differs flags-differ undeclared-runtime stale-cdi-spec incomplete-cdi-spec",
-	KindRemark: `kept restores-fault fix-skipped flag-supplies left-out cdi-left-off hosts-inherited
+	KindRemark: `kept unknown-owner restores-fault fix-skipped flag-supplies left-out cdi-left-off hosts-inherited
 		migrate-adjusted migrate-imports migrate-not-portable migrate-takes-effect`,
 }
 

@@ -1,6 +1,7 @@
 package runtimeconfig
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -9,33 +10,89 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
-// withdraw takes the owner's earlier changes out of the draft. It returns the
-// node's ledgers, or nil for a plan without an owner.
-func (d *Draft) withdraw() (*ledger.Book, error) {
-	if d.owner == "" {
-		return nil, nil
-	}
-	if err := ledger.CheckOwner(d.owner); err != nil {
-		return nil, err
-	}
+// withdraw opens the node's ledgers, and takes the owner's earlier changes out of the draft.
+func (d *Draft) withdraw() error {
 	book, err := ledger.Open(d.disk)
-	if err != nil {
-		return nil, err
+	d.plan().Book = book
+	if d.owner == "" {
+		return nil // such a plan only warns of conflicts, and its caller may not be root
+	}
+	if err := cmp.Or(ledger.CheckOwner(d.owner), err); err != nil {
+		return err
+	}
+	for _, damage := range book.Damaged {
+		if damage.IsOf(d.owner) {
+			return &RefusedError{Reason: "what " + d.owner + " did on this node is not known", Findings: Findings{damageFinding(damage)}}
+		}
+		d.Report(damageFinding(damage))
 	}
 	for _, record := range book.Records(d.owner) {
 		file, err := d.touch(record.Path)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if file.withdrawal, err = book.Withdraw(d.owner, record, file.onDisk); err != nil {
-			return nil, err
+		w, err := book.Withdraw(d.owner, record, file.onDisk)
+		if err != nil {
+			return err
 		}
 		if file.onDisk == nil {
 			file.mode = record.Mode
 		}
-		d.show(file, file.withdrawal.Content)
+		d.startFile(file, w)
 	}
-	return book, nil
+	return nil
+}
+
+// startFrom implements [review.Plan.StartFrom].
+func (d *Draft) startFrom(w *ledger.Withdrawal) error {
+	file, err := d.touch(w.Record.Path)
+	if err == nil && !file.written {
+		d.startFile(file, w)
+	}
+	return err
+}
+
+func (d *Draft) startFile(file *draftFile, w *ledger.Withdrawal) {
+	file.withdrawal = w
+	d.show(file, w.Content)
+}
+
+func damageFinding(damage ledger.Damage) Finding {
+	return Finding{
+		Code: codeDamagedLedger, Severity: SeverityWarning, Position: Position{File: damage.Path}, Message: damage.Cause.Error(),
+		Remedy: "Restore the file from a backup. Or delete it, and run its owner again with adoption (-adopt).",
+	}
+}
+
+// checkDamage refuses to take changes out of a file that a damaged ledger names, since its owner may need them.
+func (d *Draft) checkDamage(changes []*draftFile) error {
+	for _, file := range changes {
+		if file.withdrawal == nil || ledger.Same(file.withdrawal.Content, file.onDisk) {
+			continue
+		}
+		for _, damage := range d.plan().Book.Damaged {
+			if damage.Mentions(file.path) {
+				reason := "another owner may need what would be taken out of " + file.path
+				return &RefusedError{Reason: reason, Findings: Findings{damageFinding(damage)}}
+			}
+		}
+	}
+	return nil
+}
+
+// reportKept says what a revert leaves in the files that the engine has no claims on.
+func (d *Draft) reportKept() {
+	for _, file := range d.order {
+		if file.withdrawal == nil || d.plan().Claimed[file.path] {
+			continue
+		}
+		for _, place := range file.withdrawal.Kept {
+			d.Report(Finding{
+				Code: codeKept, Severity: SeverityInfo, Position: Position(place),
+				Message: fmt.Sprintf("this stays, since it has been changed after %s wrote it", d.owner),
+			})
+		}
+	}
 }
 
 // spareOtherDaemons puts back the owner's earlier changes to daemons that this
@@ -50,7 +107,7 @@ func (d *Draft) spareOtherDaemons() error {
 		other := slices.IndexFunc(record.Daemons, func(name string) bool { return !slices.Contains(guarded, name) })
 		switch {
 		case other < 0:
-		case !file.written && (len(guarded) > 0 || !d.reverts):
+		case !file.written && (len(guarded) > 0 || !d.plan().Reverts):
 			file.withdrawal, file.content = nil, file.onDisk
 		case record.Activates || !file.written:
 			return fmt.Errorf("%s changed %s for %s, so a plan that takes that back must name the daemon", d.owner, file.path, record.Daemons[other])
@@ -70,10 +127,10 @@ func (d *Draft) guardedNames() []string {
 
 // settle gives each file its final content, and returns those that differ from the disk.
 // A file is made before anything refers to it, and removed after.
-func (d *Draft) settle(book *ledger.Book) (changes []*draftFile) {
+func (d *Draft) settle() (changes []*draftFile) {
 	var made map[string]bool
-	if book != nil {
-		made = book.MadeFolders()
+	if d.owner != "" {
+		made = d.plan().Book.MadeFolders()
 	}
 	for _, file := range d.order {
 		if w := file.withdrawal; w != nil {
@@ -118,32 +175,63 @@ func (d *Draft) foldersMadeFor(name string, made map[string]bool) []string {
 	return folders
 }
 
-func (d *Draft) record(book *ledger.Book, file *draftFile, mends bool) {
+func (d *Draft) record(file *draftFile) {
+	plan := d.plan()
 	record := ledger.Record{
-		Path: file.path, Before: file.onDisk, After: file.content, Mode: file.mode, Daemons: d.guardedNames(), Mends: mends,
-		Activates: file.activation != NoActivation, Needs: file.needs, Supports: file.supports, Folders: file.folders,
+		Path: file.path, Before: file.onDisk, After: file.content, Mode: file.mode, Daemons: d.guardedNames(),
+		Mends: plan.Mends, Activates: file.activation != NoActivation, Needs: file.needs, Supports: file.supports,
+		Folders: file.folders,
 	}
-	if w := file.withdrawal; w != nil {
-		if file.written && ledger.Same(file.onDisk, file.content) && slices.EqualFunc(w.Record.Needs, file.needs, slices.Equal) {
+	w := file.withdrawal
+	if w != nil {
+		record.Before, record.Mends = w.Content, plan.Mends || w.Record.Mends
+	}
+	adopts := false
+	if plan.Adopt && file.written && !plan.Claimed[file.path] {
+		record.Before, adopts = plan.Book.Adopt(d.owner, record)
+	}
+	if w != nil {
+		isAsRecorded := file.written && !file.differs() && slices.EqualFunc(w.Record.Needs, file.needs, slices.Equal)
+		if isAsRecorded && !adopts {
 			return
 		}
-		book.Commit(w)
-		record.Before, record.Mends = w.Content, mends || w.Record.Mends
+		plan.Book.Commit(w)
 	}
 	if file.written {
-		book.Push(d.owner, record)
+		plan.Book.Push(d.owner, record)
 	}
 }
 
-// ledgerChanges enters the settled files in book, and returns what that changes on disk.
-func (d *Draft) ledgerChanges(book *ledger.Book, mends bool) ([]FileChange, error) {
-	if book == nil {
+// recordHoldings replaces the owner's claims on the guarded daemons.
+func (d *Draft) recordHoldings() {
+	plan, guarded := d.plan(), d.guardedNames()
+	hasRecords := func(daemon string) bool {
+		isForIt := func(r ledger.Record) bool { return slices.Contains(r.Daemons, daemon) }
+		return slices.ContainsFunc(plan.Book.Records(d.owner), isForIt)
+	}
+	if plan.Anchor != "" && !slices.ContainsFunc(guarded, hasRecords) {
+		plan.Book.Keep(d.owner, ledger.Record{Path: plan.Anchor, Before: []byte{}, After: []byte{}, Mode: 0o644, Daemons: guarded})
+	}
+	holdings := slices.DeleteFunc(slices.Clone(plan.Book.Holdings(d.owner)), func(h ledger.Holding) bool {
+		return slices.Contains(guarded, h.Daemon)
+	})
+	holdings = slices.DeleteFunc(append(holdings, plan.Holdings...), func(h ledger.Holding) bool {
+		return len(h.Claims) == 0 && !hasRecords(h.Daemon)
+	})
+	slices.SortStableFunc(holdings, func(a, b ledger.Holding) int { return cmp.Compare(a.Daemon, b.Daemon) })
+	plan.Book.SetHoldings(d.owner, holdings)
+}
+
+// ledgerChanges enters the settled files in the book, and returns what that changes on disk.
+func (d *Draft) ledgerChanges() ([]FileChange, error) {
+	if d.owner == "" {
 		return nil, nil
 	}
 	for _, file := range d.order {
-		d.record(book, file, mends)
+		d.record(file)
 	}
-	ledgers, err := book.Changed()
+	d.recordHoldings()
+	ledgers, err := d.plan().Book.Changed()
 	if err != nil {
 		return nil, err
 	}

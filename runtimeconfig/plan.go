@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
@@ -65,46 +66,54 @@ func NewPlan(node fs.FS, owner string, edits ...Edit) (*Plan, error) {
 	if err := argument.NotNil("node", node); err != nil {
 		return nil, err
 	}
-	disk := overlay.NewSnapshot(node)
-	draft := &Draft{owner: owner, disk: disk, view: overlay.New(disk), files: map[string]*draftFile{}, reported: map[findingKey]bool{}}
-	book, err := draft.withdraw()
+	draft := newDraft(node, owner)
+	if err := draft.withdraw(); err != nil {
+		return nil, err
+	}
+	if err := draft.run(edits); err != nil {
+		return nil, err
+	}
+	changes, err := draft.finish()
 	if err != nil {
 		return nil, err
 	}
-	for _, edit := range edits {
-		if edit == nil {
-			continue
-		}
-		if err := edit(draft); err != nil {
-			return nil, err
-		}
-	}
-	if err := draft.spareOtherDaemons(); err != nil {
-		return nil, err
-	}
-	changes := draft.settle(book)
-	verdict, err := draft.review(changes)
-	if err != nil {
-		return nil, err
-	}
-	plan := &Plan{node: node, read: disk, findings: draft.findings}
+	plan := &Plan{node: node, read: draft.disk, findings: draft.findings}
 	for _, file := range changes {
 		plan.config = append(plan.config, file.change())
 		plan.activation = max(plan.activation, file.activation)
 	}
-	if plan.activation == NoActivation && verdict.Activates {
+	if plan.activation == NoActivation && draft.plan().Activates {
 		plan.activation = Restart
 	}
-	if plan.ledgers, err = draft.ledgerChanges(book, verdict.Mends); err != nil {
+	if plan.ledgers, err = draft.ledgerChanges(); err != nil {
 		return nil, err
 	}
 	return plan, nil
 }
 
+// finish returns the files that change, once the engine has judged them.
+func (d *Draft) finish() ([]*draftFile, error) {
+	if err := cmp.Or(d.failure, d.spareOtherDaemons()); err != nil {
+		return nil, err
+	}
+	changes, err := d.review(d.settle())
+	if err != nil {
+		return nil, err
+	}
+	if d.plan().Reverts {
+		d.reportKept()
+	}
+	return changes, d.checkDamage(changes)
+}
+
 // Revert returns the edit that asks for nothing, so that the plan takes back all
 // that its owner did for the daemon. If nobody else has edited, the files get
 // their original bytes. Otherwise their changes stay, and so does what another
-// owner needs.
+// owner needs. The owner's settings go even if they have been migrated, spelt
+// otherwise or moved to another file.
+//
+// A runtime that someone has built on stays whole, unless [Policy.RemoveHeld] is set.
+// The finding "plan.kept" names whatever stays, and why.
 //
 // The plan is refused if it would stop the daemon, as when someone has made the
 // owner's runtime the default, unless it only restores files that never worked.
@@ -117,18 +126,14 @@ func Revert(daemon Daemon) Edit {
 		if draft.owner == "" {
 			return errors.New("a revert needs the owner whose changes it takes back")
 		}
+		draft.plan().Reverts = true
 		draft.Guard(daemon)
-		draft.reverts = true
-		for _, file := range draft.order {
-			if file.withdrawal == nil {
-				continue
-			}
-			for _, place := range file.withdrawal.Kept {
-				draft.Report(Finding{
-					Code: codeKept, Severity: SeverityInfo, Position: Position(place),
-					Message: fmt.Sprintf("this stays, since it has been changed after %s wrote it", draft.owner),
-				})
-			}
+		if owners := draft.plan().Book.Owners(); !slices.Contains(owners, draft.owner) {
+			draft.Report(Finding{
+				Code: codeUnknownOwner, Severity: SeverityInfo,
+				Message: fmt.Sprintf("%s has no changes on this node, whose owners are: %s",
+					draft.owner, cmp.Or(strings.Join(owners, ", "), "none")),
+			})
 		}
 		return nil
 	}

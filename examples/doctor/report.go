@@ -52,6 +52,13 @@ func printPrediction(node fs.FS, e *runtimeconfig.Effective) {
 			fmt.Println(" ", strings.Join(words, " "))
 		}
 	}
+	for _, owner := range e.Owners {
+		state := "holds"
+		if !owner.Holds {
+			state = "does not hold"
+		}
+		fmt.Printf("owner %s: %s, in %s\n", owner.Name, state, strings.Join(owner.Files, ", "))
+	}
 	if len(e.Findings) > 0 {
 		fmt.Print("\n", e.Findings.Describe(node))
 	}

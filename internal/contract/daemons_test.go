@@ -19,6 +19,8 @@ type row struct {
 	runtimeconfig.Daemon
 	// tooOld and tooNew are releases whose rules are not known.
 	tooOld, tooNew string
+	// newest is the last one whose rules are.
+	newest string
 	// mainFile is the path of the main file, and program that of the daemon.
 	mainFile, program string
 
@@ -28,6 +30,11 @@ type row struct {
 	misspelt, corrected string
 	// risky are faulty files that only a person may correct, by what is at stake.
 	risky map[string]fault
+
+	// tuned gives the runtime "a" an option with the path "/tuned".
+	tuned runtimeconfig.Runtime
+	// move takes the owners' settings to other files. It is nil if the daemon reads only one.
+	move func(testnode.Files)
 
 	// setText sets a harmless setting through Configure, to any text that looks like a path.
 	setText func(text string) runtimeconfig.Edit
@@ -51,7 +58,7 @@ func containerdRow() row {
 	const cri = "version = 2\n[plugins.'io.containerd.grpc.v1.cri'"
 	set := func(change func(*containerd.Config)) runtimeconfig.Edit { return daemon.Configure(infallible(change)) }
 	return row{
-		Daemon: daemon, tooOld: "1.4.0", tooNew: "9.0.0",
+		Daemon: daemon, tooOld: "1.4.0", tooNew: "9.0.0", newest: "2.4.2",
 		mainFile: "/etc/containerd/config.toml", program: "/usr/bin/containerd",
 
 		healthy:          "# Ours.\n" + cri + ".registry]\nconfig_path = '/etc/containerd/certs.d'\n",
@@ -70,6 +77,12 @@ func containerdRow() row {
 			"the socket's user": {text: "version = 2\n[grpc]\ngid = '1000'\n"},
 			"a password":        {text: cri + ".registry.configs.a.auth]\npasword = 'a'\n"},
 			"the default":       {text: cri + ".containerd]\ndefault_runtime_nam = 'other'\n"},
+		},
+
+		tuned: runtimeconfig.Runtime{Name: "a", Options: map[string]any{"Root": "/tuned"}},
+		move: func(files testnode.Files) {
+			files["/etc/containerd/site.toml"] = files["/etc/containerd/config.toml"]
+			files["/etc/containerd/config.toml"] = "version = 2\nimports = ['site.toml']\n"
 		},
 
 		setText: func(text string) runtimeconfig.Edit {
@@ -103,7 +116,7 @@ func dockerRow() row {
 	daemon := docker.Daemon{Release: "28.5.2"}
 	set := func(change func(*docker.Config)) runtimeconfig.Edit { return daemon.Configure(infallible(change)) }
 	return row{
-		Daemon: daemon, tooOld: "18.9.0", tooNew: "99.0.0",
+		Daemon: daemon, tooOld: "18.9.0", tooNew: "99.0.0", newest: "29.7.2",
 		mainFile: "/etc/docker/daemon.json", program: "/usr/bin/dockerd",
 
 		healthy:          "{\n\t\"debug\": true\n}",
@@ -126,6 +139,8 @@ func dockerRow() row {
 			"user mapping":         {`{"userns-remap": "default"}`, "--userns-remap other"},
 		},
 
+		tuned: runtimeconfig.Runtime{Name: "a", Args: []string{"--root", "/tuned"}},
+
 		setText: func(text string) runtimeconfig.Edit { return set(func(c *docker.Config) { c.InitPath = text }) },
 		addItem: func(item string) runtimeconfig.Edit {
 			return set(func(c *docker.Config) { c.AddMirror("https://" + item) })
@@ -146,7 +161,7 @@ func crioRow() row {
 	daemon := crio.Daemon{Release: "1.33.0"}
 	set := func(change func(*crio.Config)) runtimeconfig.Edit { return daemon.Configure(infallible(change)) }
 	return row{
-		Daemon: daemon, tooOld: "1.20.0", tooNew: "1.99.0",
+		Daemon: daemon, tooOld: "1.20.0", tooNew: "1.99.0", newest: "1.37.0",
 		mainFile: "/etc/crio/crio.conf", program: "/usr/bin/crio",
 
 		healthy:          "# Ours.\n[crio.runtime]\nlog_level = 'debug'\ndefault_env = []\n",
@@ -166,6 +181,9 @@ func crioRow() row {
 			"user mapping":       {text: "[crio.runtime]\nuid_mapings = '0:100000:65536'\n"},
 			"the default":        {text: "[crio.runtime]\ndefault_runtim = 'other'\n"},
 		},
+
+		tuned: runtimeconfig.Runtime{Name: "a", Options: map[string]any{"runtime_root": "/tuned"}},
+		move:  renameDropIns,
 
 		setText: func(text string) runtimeconfig.Edit { return set(func(c *crio.Config) { c.Network.NetworkDir = text }) },
 		addItem: func(item string) runtimeconfig.Edit {

@@ -18,14 +18,12 @@ import (
 
 func TestAnEditHoldsRepeatsToNothingAndRevertsToTheByte(t *testing.T) {
 	eachDaemon(t, func(t *testing.T, r row) {
-		asDefault := adding("a")
-		asDefault.Default = "a"
 		for name, c := range map[string]struct {
 			edit  runtimeconfig.Edit
 			value string
 		}{
 			"a runtime":   {r.Ensure(adding("a")), "/opt/a"},
-			"the default": {r.Ensure(asDefault), `"a"`},
+			"the default": {r.Ensure(asDefault("a")), `"a"`},
 			"CDI":         {r.Ensure(runtimeconfig.Intent{CDI: new(true), CDISpecDirs: []string{"/specs"}}), "/specs"},
 			"a setting":   {r.setText(`/a"b'{{c}}`), `/a\"b'{{c}}`},
 		} {

@@ -2,6 +2,7 @@ package distro
 
 import (
 	"fmt"
+	"iter"
 	"net/url"
 	"slices"
 	"strings"
@@ -24,12 +25,11 @@ type block struct {
 	lines []string
 }
 
-// cutBlocks separates our lines from the rest of a text.
+// cutBlocks separates our blocks from the rest of a text.
 func cutBlocks(text string) (rest string, blocks []block) {
 	var others strings.Builder
-	for line := range strings.Lines(text) {
-		id, ours := blockID(line)
-		if !ours {
+	for id, line := range blockLines(text) {
+		if id == "" {
 			others.WriteString(line)
 			continue
 		}
@@ -41,6 +41,59 @@ func cutBlocks(text string) (rest string, blocks []block) {
 		blocks[i].lines = append(blocks[i].lines, strings.TrimRight(line, "\r\n"))
 	}
 	return others.String(), blocks
+}
+
+// blockLines yields each line with the id of its block, or "". A person's line belongs to
+// a block if it stands inside it, or is an entry of the block's last table.
+func blockLines(text string) iter.Seq2[string, string] {
+	lines := slices.Collect(strings.Lines(text))
+	ids := make([]string, len(lines))
+	open, last := "", 0
+	for i, line := range lines {
+		id, ours := blockID(line)
+		switch {
+		case ours && id != open:
+			open, last = id, i
+		case !ours && strings.HasPrefix(strings.TrimSpace(line), "["), !ours && strings.Contains(line, actionStart):
+			open = ""
+			continue
+		case open == "", !ours && !isInTable(line, lines[last]):
+			continue
+		}
+		for ; last <= i; last++ {
+			ids[last] = open
+		}
+		last = i
+	}
+	return func(yield func(string, string) bool) {
+		for i, line := range lines {
+			if !yield(ids[i], line) {
+				return
+			}
+		}
+	}
+}
+
+// isInTable reports whether a line is an entry, or goes on with the list that the one before it left open.
+func isInTable(line, previous string) bool {
+	previous = strings.TrimSpace(previous)
+	return tree.IsEntryLine(line) || strings.HasSuffix(previous, "[") || strings.HasSuffix(previous, ",")
+}
+
+// RuntimeLines returns the lines of a template that make up a runtime's block.
+func RuntimeLines(template, runtime string) (lines []string) {
+	for id, line := range blockLines(template) {
+		if id == runtimeID(runtime) {
+			lines = append(lines, strings.TrimSpace(line))
+		}
+	}
+	return lines
+}
+
+// meansTheSame reports whether two blocks render as the same tables.
+func (b block) meansTheSame(other block) bool {
+	x, y := document.Guess(".toml", []byte(b.toml())), document.Guess(".toml", []byte(other.toml()))
+	return x != nil && y != nil && tree.Equal(x.Root(), y.Root())
 }
 
 // blockID returns the id in a line's tag, and whether it has one. A tag that a
@@ -138,9 +191,8 @@ func withBlocks(template string, blocks []block) string {
 	var text strings.Builder
 	blocks = slices.Clone(blocks)
 	write := func(b block) { text.WriteString(strings.Join(b.lines, "\n") + "\n") }
-	for line := range strings.Lines(template) {
-		id, ours := blockID(line)
-		if !ours {
+	for id, line := range blockLines(template) {
+		if id == "" {
 			text.WriteString(line)
 			continue
 		}

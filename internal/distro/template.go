@@ -199,10 +199,14 @@ func (t *template) carryBlocks(r Request) ([]Write, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A block whose runtime k3s now declares itself stays, in case that ends.
 	for _, b := range t.blocks {
-		if !appendable(t.base, b.toml()) {
+		i := indexOf(blocks, b.id)
+		switch {
+		case !appendable(t.base, b.toml()):
+			// A block whose runtime k3s now declares itself stays, in case that ends.
 			blocks = append(blocks, b)
+		case i >= 0 && b.meansTheSame(blocks[i]):
+			blocks[i] = b // with whatever people have written in it
 		}
 	}
 	write := Write{Path: t.name, Support: []string{baseLine}}

@@ -5,8 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/seal"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -22,9 +21,6 @@ type Daemon struct {
 	Args                      []string
 }
 
-// Seal is embedded in each public Daemon type, and brings the engine's judgement to a plan.
-type Seal = seal.Mark[Judge]
-
 // Ensure returns the edit that puts an intent into effect.
 func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit {
 	return d.Run(Lasting(func(l *Launch) (*Result, error) { return l.Solve(runtimeconfig.Runs, l.ensure(in)) }))
@@ -32,14 +28,14 @@ func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit {
 
 // Rewrite is Ensure for the text of the main file.
 func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimeconfig.Findings, error) {
-	l, err := d.launch(nil)
+	l, err := d.Launch(nil)
 	if err != nil {
 		return nil, nil, err
 	}
 	l.text = src
 	s, err := l.search(runtimeconfig.Runs, l.ensure(in))
 	if err != nil {
-		return nil, nil, l.publishError(err)
+		return nil, nil, l.PublishError(err)
 	}
 	main, err := s.launch.Open(l.MainFile)
 	if err != nil {
@@ -57,6 +53,9 @@ func (l *Launch) ensure(in runtimeconfig.Intent) Requester {
 		if err := in.Validate(); err != nil {
 			return nil, err
 		}
+		if l.tenure != nil {
+			in = l.tenure.NoteIntent(in)
+		}
 		if in.Default == "" && len(in.Remove) > 0 {
 			if err := l.checkDefaultStays(targets[0], in.Remove); err != nil {
 				return nil, err
@@ -67,7 +66,7 @@ func (l *Launch) ensure(in runtimeconfig.Intent) Requester {
 }
 
 func (l *Launch) checkDefaultStays(p Prediction, removed []string) error {
-	standard := p.Setting(p.verdict().DefaultKey)
+	standard := p.Setting(p.Summary().DefaultKey)
 	if !slices.Contains(removed, standard.Value.Str()) {
 		return nil
 	}
@@ -80,20 +79,24 @@ func (l *Launch) checkDefaultStays(p Prediction, removed []string) error {
 // Run returns the edit that writes a step's result to the draft.
 func (d Daemon) Run(step Step) runtimeconfig.Edit {
 	return func(draft *runtimeconfig.Draft) error {
-		if err := argument.NotNil("draft", draft); err != nil {
-			return err
+		if draft == nil || review.Of(draft) == nil {
+			return review.ErrNoDraft
 		}
 		draft.Guard(d.Public)
-		l, err := d.launch(draft)
+		tenure := TenureOf(draft, d)
+		if tenure == nil {
+			return nil // Guard has failed, and so does the plan
+		}
+		l, err := d.Launch(review.Of(draft).Draft)
 		if err != nil {
 			return err
 		}
-		l.Owner = draft.Owner()
+		l.Owner, l.tenure = draft.Owner(), tenure
 		result, err := step(l)
 		if err != nil {
-			return l.publishError(err)
+			return l.PublishError(err)
 		}
-		return result.writeTo(draft)
+		return l.tenure.Write(result)
 	}
 }
 
@@ -118,8 +121,8 @@ func (l *Launch) provisioner() (Provisioner, error) {
 	return l.Provisioner(l)
 }
 
-// publishError gives a refusal its public form, with the fixes that are safe.
-func (l *Launch) publishError(err error) error {
+// PublishError gives a refusal its public form, with the fixes that are safe.
+func (l *Launch) PublishError(err error) error {
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r.public(l.withFixes(r.findings))
 	}

@@ -12,6 +12,6 @@
 //	plan           the first proposal that passes is written to the draft
 //
 // That is [Launch.Solve]. A fix is a [Step] too, and is offered only if a rehearsal
-// shows it to be safe. When all edits have run, [Judge] looks at the plan as a whole,
-// which is also how reverts and raw writes are judged.
+// shows it to be safe. When all edits have run, [Launch.JudgePlan] looks at the plan as a
+// whole, which is also how reverts and raw writes are judged.
 package engine

@@ -31,9 +31,16 @@ type Driver struct {
 	Predict func(*Launch) ([]Prediction, error)
 	// Ensure turns an intent into a request of the releases on which it must hold.
 	Ensure func(targets []Prediction, in runtimeconfig.Intent) (*Request, error)
+	// Set is Ensure for any settings.
+	Set func(targets []Prediction, change Change) (*Request, error)
+	// CDIKey and SpecDirsKey are the portable keys of an intent's CDI and CDISpecDirs. The first may be nil.
+	CDIKey, SpecDirsKey []string
 	// Provisioner, if set, returns what writes the daemon's files on this node, or nil.
 	Provisioner func(*Launch) (Provisioner, error)
 }
+
+// Change returns what a release's settings should be, given what they are.
+type Change func(p Prediction, settings *tree.Node) *tree.Node
 
 // Codes are a daemon's names for the findings that the engine makes or looks for.
 type Codes struct {

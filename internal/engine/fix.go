@@ -37,7 +37,7 @@ func (l *Launch) withFixes(findings []Finding) runtimeconfig.Findings {
 func safely(repair Step) Step {
 	return func(l *Launch) (*Result, error) {
 		result, err := l.rehearse(repair, l.report)
-		if !isRefusal(err) {
+		if !IsRefusal(err) {
 			return result, err
 		}
 		skipped := Problem(l.Codes.FixSkipped, tree.Position{File: l.MainFile}, "a fix was left out: %v", err).
@@ -73,7 +73,7 @@ func (l *Launch) rehearse(repair Step, present func() (*report, error)) (*Result
 
 // protectedChange returns the name of a protected setting that differs, or "".
 func (l *Launch) protectedChange(before, after Prediction) string {
-	v := before.verdict()
+	v := before.Summary()
 	for _, c := range Differences(before, after) {
 		// What a runtime's own folders hold matters only while its containers run.
 		isIdleRuntime := v.Outcome != runtimeconfig.Runs && tree.HasPrefix(c.Path, v.RuntimesKey)

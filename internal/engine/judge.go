@@ -13,7 +13,7 @@ import (
 // judge returns a refusal unless after, the prediction for a rewritten launch, is what
 // the goal asks for and nothing else.
 func (s *solver) judge(goal Goal, rewritten *Launch, after Prediction) error {
-	l, before, now := s.present, goal.Before.verdict(), after.verdict()
+	l, before, now := s.present, goal.Before.Summary(), after.Summary()
 	refuse := func(reason string, findings []Finding) error {
 		return Refuse(fmt.Sprintf(reason, before.Title), l.foreseen(rewritten, findings)...)
 	}
@@ -79,7 +79,7 @@ func holds(after Prediction, asked tree.Change, got Setting) bool {
 	switch {
 	case tree.Equal(got.Value, asked.New):
 		return true
-	case after.verdict().isRuntime(asked.Path) && (asked.New == nil || got.Value == nil):
+	case after.Summary().isRuntime(asked.Path) && (asked.New == nil || got.Value == nil):
 		// A runtime exists even if it has only defaults.
 		return false
 	case asked.New == nil && got.Origin.Kind == runtimeconfig.FromDefault:
@@ -113,7 +113,7 @@ func Differences(a, b Prediction, allowed ...[]string) []tree.Change {
 	old, now := a.Settings(), b.Settings()
 	changes := slices.DeleteFunc(tree.Moved(old, now, allowed...), b.IsInert)
 	// A runtime exists even if it has only defaults.
-	runtimes := b.verdict().RuntimesKey
+	runtimes := b.Summary().RuntimesKey
 	for _, runtime := range now.Get(runtimes...).Members() {
 		if !runtime.IsZero() || old.Get(runtimes...).Get(runtime.Key) != nil {
 			continue
@@ -138,7 +138,7 @@ func (l *Launch) Departures(want Prediction) ([]tree.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	if v := got.verdict(); IsWorse(v.Outcome, want.verdict().Outcome) {
+	if v := got.Summary(); IsWorse(v.Outcome, want.Summary().Outcome) {
 		return nil, Refuse("the edit would break "+v.Title, l.foreseen(l, v.Faults)...)
 	}
 	return Differences(want, got), nil

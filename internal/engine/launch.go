@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
@@ -23,16 +24,23 @@ type Launch struct {
 	// Command and MainFile are set by the driver when it predicts.
 	Command  *service.Command
 	MainFile string
+	// Source is set while the main file shows what a provisioner will copy over it, and names that file.
+	Source string
 
+	// tenure is set in an edit.
+	tenure Tenure
 	// text is the main file's content in a Rewrite.
 	text []byte
 	// opened holds the files read so far, by their paths without links.
 	opened map[string]*File
+	// distribution is set once the node has been searched for one.
+	distribution *distro.Distribution
 	// rewritten are the files that a proposal has changed.
 	rewritten []*File
 }
 
-func (d Daemon) launch(node fs.FS) (*Launch, error) {
+// Launch starts to look at a node.
+func (d Daemon) Launch(node fs.FS) (*Launch, error) {
 	number, err := release.Parse(d.StatedRelease)
 	return &Launch{Daemon: d, Node: node, Release: number, opened: map[string]*File{}}, err
 }
@@ -40,8 +48,16 @@ func (d Daemon) launch(node fs.FS) (*Launch, error) {
 // On returns the same launch on another state of the node.
 func (l *Launch) On(node fs.FS) *Launch {
 	other := *l
-	other.Node, other.opened, other.rewritten = node, map[string]*File{}, nil
+	other.Node, other.opened, other.distribution, other.rewritten = node, map[string]*File{}, nil, nil
 	return &other
+}
+
+// Distribution returns the node's Kubernetes distribution, which is zero on a plain node.
+func (l *Launch) Distribution() distro.Distribution {
+	if l.distribution == nil && l.Node != nil {
+		l.distribution = cmp.Or(distro.Detect(l.Node), &distro.Distribution{})
+	}
+	return *cmp.Or(l.distribution, &distro.Distribution{})
 }
 
 // ReadService sets the command: the caller's arguments, or else those of the node's

@@ -19,19 +19,16 @@ const (
 	codeNeedsUnknown runtimeconfig.Code = "plan.needs-unknown"
 )
 
-// Judge judges a plan as a whole, whatever made its changes.
-type Judge struct{}
-
-// Review refuses a plan that leaves the daemon worse off, and reports to the draft what
-// else the plan brings about. It keeps secrets private, and puts the changes in an
-// order that lets the daemon start after each.
-func (Judge) Review(daemon runtimeconfig.Daemon, draft *runtimeconfig.Draft, plan *review.Plan) error {
+// JudgePlan judges a plan as a whole, whatever made its changes. It refuses one that leaves the
+// daemon worse off, and reports to the draft what else the plan brings about. It keeps secrets
+// private, and puts the changes in an order that lets the daemon start after each.
+func (l *Launch) JudgePlan(draft *runtimeconfig.Draft, plan *review.Plan) error {
 	draft.Report(Public(protectSecrets(plan))...)
-	before, err := daemon.Inspect(plan.Node)
+	before, err := l.inspect(plan.Node)
 	if err != nil {
 		return err
 	}
-	after, err := daemon.Inspect(plan.After(plan.Changes))
+	after, err := l.inspect(plan.After(plan.Changes))
 	if err != nil {
 		return err
 	}
@@ -58,7 +55,7 @@ func (Judge) Review(daemon runtimeconfig.Daemon, draft *runtimeconfig.Draft, pla
 		if last.Old == nil && !isRead(last) {
 			return true // a new file that the daemon does not read, such as a CDI spec
 		}
-		midway, err := daemon.Inspect(plan.After(done))
+		midway, err := l.inspect(plan.After(done))
 		return err == nil && !IsWorse(midway.Outcome, before.Outcome)
 	})
 	return nil
@@ -70,7 +67,7 @@ func weigh(plan *review.Plan, before, after *runtimeconfig.Effective) (remarks r
 		reason := fmt.Sprintf("the plan would change the outcome for %s from %q to %q", after.Daemon, before.Outcome, after.Outcome)
 		isOwnDoing := func(c *review.Change) bool { return !c.RestoresFault }
 		if !plan.Reverts || slices.ContainsFunc(plan.Changes, isOwnDoing) {
-			return nil, &runtimeconfig.RefusedError{Reason: reason, Findings: withoutFixes(after.Findings.Errors())}
+			return nil, &runtimeconfig.RefusedError{Reason: reason, Findings: after.Findings.Errors()}
 		}
 		return runtimeconfig.Findings{restoredFault(plan, tree.Position{File: plan.Changes[0].Path}, reason)}, nil
 	}
@@ -94,13 +91,13 @@ func weigh(plan *review.Plan, before, after *runtimeconfig.Effective) (remarks r
 	return remarks, nil
 }
 
-// newProblems returns the errors and warnings that only after has, without their fixes.
+// newProblems returns the errors and warnings that only after has.
 func newProblems(before, after *runtimeconfig.Effective) runtimeconfig.Findings {
 	known := map[string]bool{}
 	for _, f := range before.Findings {
 		known[faultOf(f)] = true
 	}
-	return slices.DeleteFunc(withoutFixes(after.Findings), func(f runtimeconfig.Finding) bool {
+	return slices.DeleteFunc(slices.Clone(after.Findings), func(f runtimeconfig.Finding) bool {
 		return f.Severity == runtimeconfig.SeverityInfo || known[faultOf(f)]
 	})
 }
@@ -122,14 +119,6 @@ func restores(plan *review.Plan, name string) bool {
 func restoredFault(plan *review.Plan, at tree.Position, fault string) runtimeconfig.Finding {
 	return Problem(codeRestoresFault, at, "%s, as it was before %s came", fault, plan.Owner).
 		Do("Fix the files before the daemon next starts.").Warning().Finding
-}
-
-func withoutFixes(findings runtimeconfig.Findings) runtimeconfig.Findings {
-	findings = slices.Clone(findings)
-	for i := range findings {
-		findings[i].Fix = nil
-	}
-	return findings
 }
 
 // orderSafely brings forward, at each step, the first change that is safe after

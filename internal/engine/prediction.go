@@ -11,7 +11,8 @@ import (
 
 // Prediction is what one release loads from a launch. It embeds a [Verdict].
 type Prediction interface {
-	verdict() *Verdict
+	// Summary returns that verdict.
+	Summary() *Verdict
 	// Again predicts the same release on a launch that has some files rewritten.
 	Again(*Launch) (Prediction, error)
 	// Settings returns what is in effect, under the keys of this release.
@@ -21,6 +22,19 @@ type Prediction interface {
 	// IsInert reports whether the daemon takes both values of a change alike, as it does
 	// a default and no value.
 	IsInert(tree.Change) bool
+	// Files returns the configuration files that were read, in order.
+	Files() []*File
+
+	// Portable returns the key that a setting has in every release, config version and spelling,
+	// or nil if it is none that an owner can have. Local returns this release's key for such a
+	// key, or nil if it has no such setting. Reported returns a key as Describe spells it. The
+	// verdict has all three for a daemon whose keys never change.
+	Portable(key []string) []string
+	Local(portable []string) []string
+	Reported(key []string) []string
+	// IsBuiltIn reports whether the daemon has a runtime without any file, which nobody can adopt.
+	IsBuiltIn(runtime string) bool
+
 	// Describe returns what is loaded, and the findings that do not decide the outcome.
 	// The engine fills in what the verdict says.
 	Describe() (*runtimeconfig.Effective, []Finding)
@@ -51,7 +65,17 @@ type Verdict struct {
 	daemon string
 }
 
-func (v *Verdict) verdict() *Verdict { return v }
+// Summary implements [Prediction].
+func (v *Verdict) Summary() *Verdict { return v }
+
+// Portable implements [Prediction].
+func (*Verdict) Portable(key []string) []string { return key }
+
+// Local implements [Prediction].
+func (*Verdict) Local(portable []string) []string { return portable }
+
+// Reported implements [Prediction].
+func (*Verdict) Reported(key []string) []string { return key }
 
 // NewVerdict starts a verdict with what the service manager has against the daemon's service.
 func (l *Launch) NewVerdict(title string, runtimesKey, defaultKey []string) Verdict {
@@ -100,7 +124,7 @@ const unfit = -1
 
 // fitness rates how likely it is that the files were written for a release.
 func fitness(p Prediction) int {
-	v := p.verdict()
+	v := p.Summary()
 	if v.Unreadable || v.Unlikely {
 		return unfit
 	}

@@ -50,7 +50,8 @@ func Explain(circumstances string, err error) error {
 	return fmt.Errorf("%s: %w", circumstances, err)
 }
 
-func isRefusal(err error) bool {
+// IsRefusal reports whether err came from Refuse.
+func IsRefusal(err error) bool {
 	_, ok := errors.AsType[*refusal](err)
 	return ok
 }
@@ -68,7 +69,7 @@ func (l *Launch) NoParent(r runtimeconfig.Runtime) error {
 
 // RefuseAsIs refuses to edit files on which the daemon fails already.
 func (l *Launch) RefuseAsIs(p Prediction) error {
-	v := p.verdict()
+	v := p.Summary()
 	r := &refusal{reason: v.Title + " does not work with the files as they are", findings: v.Faults}
 	isInText := func(f Finding) bool { return f.Code == l.Codes.Syntax || f.Code == l.Codes.WrongType }
 	if i := slices.IndexFunc(v.Faults, isInText); i >= 0 {

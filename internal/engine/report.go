@@ -16,7 +16,7 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 	if err := argument.NotNil("node", node); err != nil {
 		return nil, err
 	}
-	l, err := d.launch(node)
+	l, err := d.Launch(node)
 	if err != nil {
 		return nil, err
 	}
@@ -25,6 +25,18 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 		return nil, err
 	}
 	r.Findings = l.withFixes(r.findings)
+	if r.relocate != nil {
+		eachPosition(r.Effective, r.relocate)
+	}
+	return r.Effective, nil
+}
+
+// inspect is Inspect on another state of the node, without fixes.
+func (l *Launch) inspect(node fs.FS) (*runtimeconfig.Effective, error) {
+	r, err := l.On(node).report()
+	if err != nil {
+		return nil, err
+	}
 	if r.relocate != nil {
 		eachPosition(r.Effective, r.relocate)
 	}
@@ -61,11 +73,16 @@ func (l *Launch) report() (*report, error) {
 	}
 	p := likeliest(all)
 	loaded, advice := p.Describe()
-	loaded.Daemon, loaded.Release, loaded.Outcome = l.Name, l.StatedRelease, p.verdict().Outcome
-	loaded.Files, loaded.Settings, loaded.CDI.SpecDirs = orNone(loaded.Files), orNone(loaded.Settings), orNone(loaded.CDI.SpecDirs)
+	loaded.Daemon, loaded.Release, loaded.Outcome = l.Name, l.StatedRelease, p.Summary().Outcome
+	loaded.Files, loaded.Settings, loaded.CDI.SpecDirs = []string{}, orNone(loaded.Settings), orNone(loaded.CDI.SpecDirs)
+	for _, f := range p.Files() {
+		if f.Fault == nil {
+			loaded.Files = append(loaded.Files, f.Name)
+		}
+	}
 
 	r := &report{Effective: loaded, prediction: p}
-	r.findings = slices.Concat(p.verdict().Faults, advice, l.caveats([]Prediction{p}), l.otherReleases(p, all), doubts)
+	r.findings = slices.Concat(p.Summary().Faults, advice, l.caveats([]Prediction{p}), l.otherReleases(p, all), doubts)
 	loaded.Findings = Public(r.findings)
 	if provisioner != nil {
 		r.relocate = provisioner.Relocate(l.Node)
@@ -88,7 +105,7 @@ func (l *Launch) caveats(predictions []Prediction) (findings []Finding) {
 		f := Problem(l.Codes.UntestedRelease, at, "%s %s is %s than %s, whose rules are used",
 			l.Title, l.Release, relation, nearest).Do("%s", remedy).Info()
 		// The fault may be that of our rules.
-		if predictions[0].verdict().Outcome != runtimeconfig.Runs {
+		if predictions[0].Summary().Outcome != runtimeconfig.Runs {
 			f = f.Warning()
 		}
 		findings = append(findings, f)
@@ -97,7 +114,7 @@ func (l *Launch) caveats(predictions []Prediction) (findings []Finding) {
 	case l.Release == 0:
 		titles := make([]string, len(predictions))
 		for i, p := range predictions {
-			titles[i] = p.verdict().Title
+			titles[i] = p.Summary().Title
 		}
 		findings = append(findings, Problem(l.Codes.UnknownRelease, at,
 			"the release is unknown, so this goes by the rules of %s", strings.Join(titles, ", ")).Do("Give the release.").Info())
@@ -121,10 +138,10 @@ func (l *Launch) otherReleases(shown Prediction, all []Prediction) (findings []F
 		if fitness(other) == unfit || fitness(other) >= fitness(shown) {
 			continue
 		}
-		for _, f := range other.verdict().Faults {
+		for _, f := range other.Summary().Faults {
 			if !slices.ContainsFunc(findings, func(earlier Finding) bool { return earlier.Position == f.Position }) {
 				findings = append(findings, Problem(l.Codes.UnknownRelease, f.At(), "if this is %s, %s",
-					other.verdict().Title, f.Message).Do("Give the release.").Info())
+					other.Summary().Title, f.Message).Do("Give the release.").Info())
 			}
 		}
 	}

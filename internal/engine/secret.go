@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	publicMode  fs.FileMode = 0o644
 	privateMode fs.FileMode = 0o600
 
 	groupReads fs.FileMode = 0o040

@@ -90,7 +90,7 @@ func (l *Launch) search(least runtimeconfig.Outcome, requester Requester) (*solv
 	if err != nil {
 		return nil, err
 	}
-	if targets[0].verdict().Unreadable {
+	if targets[0].Summary().Unreadable {
 		return nil, l.RefuseAsIs(targets[0])
 	}
 	request, err := requester(targets)
@@ -101,10 +101,10 @@ func (l *Launch) search(least runtimeconfig.Outcome, requester Requester) (*solv
 	s.attempt, err = s.meet(request.Goals, 0, attempt{launch: l})
 	_, isInText := errors.AsType[*tree.Error](err)
 	switch {
-	case isInText && targets[0].verdict().Outcome == runtimeconfig.Exits:
+	case isInText && targets[0].Summary().Outcome == runtimeconfig.Exits:
 		// A value of the wrong type is in the proposal's way, and in the daemon's.
 		return nil, l.RefuseAsIs(targets[0])
-	case isRefusal(err) && len(request.Goals) > 1:
+	case IsRefusal(err) && len(request.Goals) > 1:
 		return nil, s.explainApart(err)
 	}
 	return s, err
@@ -195,7 +195,7 @@ func (s *solver) explainApart(together error) error {
 func (s *solver) remarks() []Finding {
 	// An edit may narrow the releases that start, as Docker's does.
 	findings := s.present.caveats(append([]Prediction{s.after}, s.targets[1:]...))
-	if v := s.after.verdict(); v.Outcome != runtimeconfig.Runs {
+	if v := s.after.Summary(); v.Outcome != runtimeconfig.Runs {
 		findings = append(findings, v.Faults...)
 	}
 	if s.Remarks != nil {
@@ -225,7 +225,7 @@ func (s *solver) result() (*Result, error) {
 		if f.IsMissing() {
 			continue
 		}
-		write := Write{name, f.Doc.Bytes(), options[name]}
+		write := Write{Name: name, Content: f.Doc.Bytes(), WriteOptions: options[name], IsPredicted: true}
 		write.Mode = s.present.modeFor(name, s.copies)
 		result.Writes = append(result.Writes, write)
 	}

@@ -28,11 +28,14 @@ type Write struct {
 	Name    string
 	Content []byte
 	runtimeconfig.WriteOptions
+	// IsPredicted is set if all that the write is for shows in the daemon's settings.
+	IsPredicted bool
 }
 
 // Restarting returns the write of a file that a daemon reads when it starts.
 func Restarting(name string, content []byte) Write {
-	return Write{name, append([]byte{}, content...), runtimeconfig.WriteOptions{Activation: runtimeconfig.Restart}}
+	options := runtimeconfig.WriteOptions{Activation: runtimeconfig.Restart}
+	return Write{Name: name, Content: append([]byte{}, content...), WriteOptions: options}
 }
 
 // InTurn returns the step that runs each of the steps on the result of those before it.
@@ -70,9 +73,9 @@ func (r *Result) ShowIn(view *overlay.Layer) {
 		return
 	}
 	for _, w := range r.Writes {
-		mode := cmp.Or(w.Mode, publicMode)
-		if info, err := rootfs.Stat(view, w.Name); err == nil {
-			mode = info.Mode()
+		mode := rootfs.ModeOf(view, w.Name)
+		if !rootfs.Exists(view, w.Name) {
+			mode = cmp.Or(w.Mode, mode)
 		}
 		if resolved, err := rootfs.Resolve(view, w.Name); err == nil {
 			view.Set(resolved, w.Content, mode)
@@ -94,22 +97,4 @@ func (r *Result) Changes(node fs.FS) (changes []Write) {
 		}
 	}
 	return changes
-}
-
-func (r *Result) writeTo(draft *runtimeconfig.Draft) (err error) {
-	if r == nil {
-		return nil
-	}
-	for _, w := range r.Writes {
-		if w.Content == nil {
-			err = draft.Remove(w.Name, w.WriteOptions)
-		} else {
-			err = draft.Write(w.Name, w.Content, w.WriteOptions)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	draft.Report(Public(r.Findings)...)
-	return nil
 }

@@ -55,9 +55,10 @@ func statedBy[C any](blank *tree.Node, change func(*C) error) (stated []tree.Cha
 	return tree.Diff(blank, want), nil
 }
 
-// Needs returns the path of each value that the changes set. Of a list that has other
+// Needs returns the path of each value that the changes set, and notes it as asked for.
+// Of a list that has other
 // items too in final, the model after the edit, only the added items are needed.
-func Needs(changes []tree.Change, final *tree.Node) (needs [][]string) {
+func (l *Launch) Needs(changes []tree.Change, final *tree.Node) (needs [][]string) {
 	for _, c := range changes {
 		for below, value := range c.New.Leaves() {
 			key := slices.Concat(c.Path, below)
@@ -72,6 +73,7 @@ func Needs(changes []tree.Change, final *tree.Node) (needs [][]string) {
 			}
 		}
 	}
+	l.Ask(needs...)
 	return needs
 }
 

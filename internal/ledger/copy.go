@@ -1,9 +1,11 @@
 package ledger
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/merge"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -34,4 +36,18 @@ func (b *Book) followCopy(owner string, r Record, current []byte) Record {
 		}
 	}
 	return r
+}
+
+// IsIn reports whether a file's current content still has all of a record's changes.
+func (r Record) IsIn(current []byte) bool {
+	if Same(r.Before, r.After) || bytes.Equal(current, r.After) {
+		return true
+	}
+	before, after, now := document.Guess(r.Path, r.Before), document.Guess(r.Path, r.After), document.Guess(r.Path, current)
+	if before == nil || after == nil || now == nil {
+		added := without(splitLines(r.After), splitLines(r.Before))
+		return r.After != nil && len(without(added, splitLines(current))) == 0
+	}
+	merged, conflicts := merge.ThreeWay(before.Root(), now.Root(), after.Root())
+	return len(conflicts) == 0 && tree.Equal(merged, now.Root())
 }

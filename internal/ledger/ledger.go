@@ -5,6 +5,9 @@
 // middle, the records above are rewritten as if it had never come, and so they
 // inherit whatever of its changes they need.
 //
+// Beside its records an owner has claims, which name its settings by their meaning. The
+// engine uses them to finish what the records cannot, as after a migration.
+//
 // Throughout, nil content is a file that does not exist.
 package ledger
 
@@ -12,6 +15,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -34,6 +38,8 @@ type stored struct {
 	Version int      `json:"version"`
 	Owner   string   `json:"owner"`
 	Files   []Record `json:"files"`
+	// Settings are ignored, and dropped, by the first release, which so can share a node with this one.
+	Settings []Holding `json:"settings,omitempty"`
 }
 
 // Record is one owner's change to one file.
@@ -50,6 +56,8 @@ type Record struct {
 	Daemons []string `json:"daemons,omitempty"`
 	// Mends is set if one of those daemons did not work before the change.
 	Mends bool `json:"mends,omitempty"`
+	// Leads is set if the owner put its mirrors before those of others in a hosts.toml.
+	Leads bool `json:"leads,omitempty"`
 	// Activates is set if a daemon has to be told of a change to the file.
 	Activates bool       `json:"activates"`
 	Needs     [][]string `json:"needs,omitempty"`
@@ -70,13 +78,34 @@ func Same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, 
 // Book is the ledgers of all owners.
 type Book struct {
 	// records maps a path to its records, by owner.
-	records map[string]map[string]Record
-	changed map[string]bool
+	records  map[string]map[string]Record
+	holdings map[string][]Holding
+	changed  map[string]bool
+	// Damaged are the ledgers that could not be decoded.
+	Damaged []Damage
 }
+
+// Damage is a ledger that is corrupt.
+type Damage struct {
+	Path    string
+	Cause   error
+	content []byte
+}
+
+// IsOf reports whether the damaged ledger is this owner's.
+func (d Damage) IsOf(owner string) bool { return d.Path == fileOf(owner) }
+
+// Mentions reports whether what is left of the ledger names a file.
+func (d Damage) Mentions(name string) bool {
+	return bytes.Contains(d.content, []byte(tree.Quote(name)))
+}
+
+// errNewer is in the error for a ledger that a later release wrote. That is no damage.
+var errNewer = errors.New("from a newer release")
 
 // Open reads every ledger on a node.
 func Open(node fs.FS) (*Book, error) {
-	book := &Book{map[string]map[string]Record{}, map[string]bool{}}
+	book := &Book{records: map[string]map[string]Record{}, holdings: map[string][]Holding{}, changed: map[string]bool{}}
 	entries, err := rootfs.ReadDir(node, Folder)
 	if err != nil && !rootfs.IsMissing(err) {
 		return nil, err
@@ -91,9 +120,14 @@ func Open(node fs.FS) (*Book, error) {
 			return nil, err
 		}
 		ledger, err := decode(name, content)
-		if err != nil {
-			return nil, err
+		if errors.Is(err, errNewer) {
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
+		if err != nil {
+			book.Damaged = append(book.Damaged, Damage{name, err, content})
+			continue
+		}
+		book.holdings[ledger.Owner] = ledger.Settings
 		for _, r := range ledger.Files {
 			book.put(ledger.Owner, r)
 		}
@@ -106,16 +140,22 @@ func decode(name string, content []byte) (stored, error) {
 	var ledger stored
 	// A newer form may fail to decode, and its version says why.
 	err := json.Unmarshal(content, &ledger)
-	invalid := func(r Record) bool { return r.Path != "/"+rootfs.Name(r.Path) || r.Level < 1 }
 	switch {
 	case ledger.Version > version:
-		return ledger, fmt.Errorf("%s: the ledger has version %d, from a newer release; this one reads up to %d", name, ledger.Version, version)
+		return ledger, fmt.Errorf("the ledger has version %d, %w; this one reads up to %d", ledger.Version, errNewer, version)
 	case err != nil:
-		return ledger, fmt.Errorf("%s: the ledger is corrupt: %w", name, err)
-	case ledger.Version < 1 || fileOf(ledger.Owner) != name || len(ledger.Files) == 0 || slices.ContainsFunc(ledger.Files, invalid):
-		return ledger, fmt.Errorf("%s: the ledger is corrupt: its version, owner or files are missing or wrong", name)
+		return ledger, fmt.Errorf("the ledger is corrupt: %w", err)
+	case ledger.Version < 1, fileOf(ledger.Owner) != name, !ledger.isWhole():
+		return ledger, errors.New("the ledger is corrupt: its version, owner, files or settings are missing or wrong")
 	}
 	return ledger, nil
+}
+
+func (s stored) isWhole() bool {
+	isBadRecord := func(r Record) bool { return r.Path != "/"+rootfs.Name(r.Path) || r.Level < 1 }
+	isBadClaim := func(c Claim) bool { return len(c.Key) == 0 }
+	isBadHolding := func(h Holding) bool { return slices.ContainsFunc(h.Claims, isBadClaim) }
+	return len(s.Files) > 0 && !slices.ContainsFunc(s.Files, isBadRecord) && !slices.ContainsFunc(s.Settings, isBadHolding)
 }
 
 func fileOf(owner string) string { return path.Join(Folder, url.QueryEscape(owner)+".json") }
@@ -135,6 +175,9 @@ func (b *Book) put(owner string, r Record) {
 	b.records[r.Path][owner], b.changed[owner] = r, true
 }
 
+// Owners returns the names of the owners that had a ledger when the book was opened, sorted.
+func (b *Book) Owners() []string { return slices.Sorted(maps.Keys(b.holdings)) }
+
 // Records returns an owner's records, by path.
 func (b *Book) Records(owner string) []Record {
 	var records []Record
@@ -150,12 +193,15 @@ func (b *Book) Records(owner string) []Record {
 // Push puts an owner's record on top of its file's stack. A record that changes
 // nothing is kept only if it needs something that another owner may have written.
 func (b *Book) Push(owner string, r Record) {
-	others := b.records[r.Path]
-	if Same(r.Before, r.After) && (len(r.Needs) == 0 || len(others) == 0) {
-		return
+	if !Same(r.Before, r.After) || (len(r.Needs) > 0 && len(b.records[r.Path]) > 0) {
+		b.Keep(owner, r)
 	}
-	r.Level = 1
-	for _, other := range others {
+}
+
+// Keep is Push for a record that is kept in any case, since a ledger needs one to exist.
+func (b *Book) Keep(owner string, r Record) {
+	r.Level, r.Leads = 1, r.leads()
+	for _, other := range b.records[r.Path] {
 		r.Level = max(r.Level, other.Level+1)
 	}
 	b.put(owner, r)
@@ -186,7 +232,7 @@ func (b *Book) Changed() ([]File, error) {
 	for _, owner := range slices.Sorted(maps.Keys(b.changed)) {
 		file := File{Path: fileOf(owner)}
 		if records := b.Records(owner); len(records) > 0 {
-			content, err := json.MarshalIndent(stored{version, owner, records}, "", "  ")
+			content, err := json.MarshalIndent(stored{version, owner, records, b.holdings[owner]}, "", "  ")
 			if err != nil {
 				return nil, err
 			}

@@ -54,6 +54,10 @@ func revertHunks(before, after, now []string, needs [][]string) (lines []string,
 			}
 			continue
 		}
+		if i := strayEntry(now, ours, place); i >= 0 {
+			damaged = append(damaged, i)
+			continue
+		}
 		for _, i := range ours {
 			dropped[i] = !slices.ContainsFunc(needs, func(path []string) bool {
 				return len(path) == 1 && path[0] == strings.TrimSpace(now[i])
@@ -61,6 +65,9 @@ func revertHunks(before, after, now []string, needs [][]string) (lines []string,
 		}
 		if len(ours) > 1 && after[hunk.Start] == "" {
 			dropped[ours[0]] = dropped[ours[1]]
+		}
+		if slices.ContainsFunc(ours, func(i int) bool { return !dropped[i] && now[i] != "" }) {
+			continue // what stays has taken the place of the old lines
 		}
 		at := slices.Max(append([]int{-1}, place[:hunk.End]...)) + 1
 		restored[at] = append(restored[at], before[hunk.ReplStart:hunk.ReplEnd]...)
@@ -100,4 +107,22 @@ func placesIn(now, old []string) []int {
 		i, j = hunk.End, hunk.ReplEnd
 	}
 	return place
+}
+
+// strayEntry returns a line that someone has added to a TOML table whose header is among
+// our lines, or -1. Without the header it would become part of the table above.
+func strayEntry(now []string, ours, known []int) int {
+	inOurTable := false
+	for i := slices.Min(append([]int{len(now)}, ours...)); i < len(now); i++ {
+		switch line := strings.TrimSpace(now[i]); {
+		case strings.HasPrefix(line, "["):
+			inOurTable = slices.Contains(ours, i)
+		case inOurTable && tree.IsEntryLine(line) && !slices.Contains(known, i):
+			return i
+		}
+		if !inOurTable && i > ours[len(ours)-1] {
+			break
+		}
+	}
+	return -1
 }

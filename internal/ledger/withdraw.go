@@ -19,26 +19,60 @@ type Withdrawal struct {
 
 	owner   string
 	rebased map[string]Record
+	// latest is the file as the last of the later owners left it.
+	latest []byte
+}
+
+// Untracked returns the withdrawal of a file that the owner has no record of, but has settings in.
+func Untracked(owner string, r Record) *Withdrawal {
+	return &Withdrawal{Record: r, Content: r.After, owner: owner}
+}
+
+// Alone returns a file's current content without a record's changes, whoever needs them.
+func (b *Book) Alone(owner string, r Record, current []byte) ([]byte, error) {
+	content, _, err := b.followCopy(owner, r, current).undo(current, nil)
+	return content, err
 }
 
 // Withdraw works out how to take an owner's record out of a file's current
 // content. The book changes only with Commit.
 func (b *Book) Withdraw(owner string, r Record, current []byte) (*Withdrawal, error) {
+	return b.withdraw(owner, r, current, nil, Record.undo)
+}
+
+// WithdrawSettings is Withdraw for a daemon's file, which it also leaves tidy. Held has the
+// paths that stay, by the owner who takes them over, or else under "".
+func (b *Book) WithdrawSettings(owner string, r Record, current []byte, held map[string][][]string) (*Withdrawal, error) {
+	return b.withdraw(owner, r, current, held, func(r Record, old []byte, needs [][]string) ([]byte, []tree.Position, error) {
+		content, kept, err := r.undo(old, needs)
+		return r.tidy(old, content), kept, err
+	})
+}
+
+type undoer func(r Record, current []byte, needs [][]string) ([]byte, []tree.Position, error)
+
+func (b *Book) withdraw(owner string, r Record, current []byte, held map[string][][]string, undo undoer) (*Withdrawal, error) {
 	r = b.followCopy(owner, r, current)
 	w := &Withdrawal{Record: r, owner: owner, rebased: map[string]Record{}}
 	stack := b.records[r.Path]
 	var needs [][]string
+	for _, heir := range slices.Sorted(maps.Keys(held)) {
+		if stack[heir].Level <= r.Level {
+			needs = append(needs, held[heir]...)
+		}
+	}
 	var err error
 	for _, name := range slices.SortedFunc(maps.Keys(stack), func(x, y string) int { return stack[x].Level - stack[y].Level }) {
 		later := stack[name]
 		if later.Level <= r.Level {
 			continue
 		}
-		if later.Before, _, err = r.undo(later.Before, needs); err != nil {
+		w.latest = later.After
+		if later.Before, _, err = undo(r, later.Before, needs); err != nil {
 			return nil, err
 		}
-		needs = append(needs, later.Needs...)
-		if later.After, _, err = r.undo(later.After, needs); err != nil {
+		needs = slices.Concat(needs, later.Needs, held[name])
+		if later.After, _, err = undo(r, later.After, needs); err != nil {
 			return nil, err
 		}
 		later.Supports = joinSupports(later.Supports, r.Supports)
@@ -48,7 +82,7 @@ func (b *Book) Withdraw(owner string, r Record, current []byte) (*Withdrawal, er
 		}
 		w.rebased[name] = later
 	}
-	w.Content, w.Kept, err = r.undo(current, needs)
+	w.Content, w.Kept, err = undo(r, current, needs)
 	return w, err
 }
 
@@ -146,27 +180,6 @@ func (r Record) keepNeeded(want, before, now *tree.Node, needs [][]string) *tree
 		}
 	}
 	return want
-}
-
-// Settle returns what to write when an owner, starting from the withdrawn file,
-// has asked for wanted. What the file on disk has already stays where it stands.
-func (w *Withdrawal) Settle(onDisk, wanted []byte) []byte {
-	if onDisk == nil || wanted == nil || Same(onDisk, w.Content) || Same(wanted, w.Content) {
-		return wanted
-	}
-	name := w.Record.Path
-	disk, want := document.Guess(name, onDisk), document.Guess(name, wanted)
-	if disk == nil || want == nil {
-		if !Same(onDisk, w.Record.After) && slices.Equal(slices.Sorted(slices.Values(splitLines(onDisk))), slices.Sorted(slices.Values(splitLines(wanted)))) {
-			return onDisk
-		}
-		return wanted
-	}
-	settled, err := disk.Become(merge.MarkOrder(name, want.Root()))
-	if err != nil || settled != disk && Same(onDisk, w.Record.After) {
-		return wanted
-	}
-	return settled.Bytes()
 }
 
 // withItem returns root with the last key of path as an item of the list that the others lead to.

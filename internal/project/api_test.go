@@ -30,7 +30,7 @@ import (
 var functions = []any{
 	root.Diff, root.FormatOf, root.Merge, root.Merge3, root.NewPlan, root.Parse, root.ParsePath, root.Revert,
 	runtimeconfig.Diff, runtimeconfig.FormatOf, runtimeconfig.Merge, runtimeconfig.Merge3, runtimeconfig.NewPlan,
-	runtimeconfig.Parse, runtimeconfig.ParsePath, runtimeconfig.Revert,
+	runtimeconfig.Owners, runtimeconfig.Parse, runtimeconfig.ParsePath, runtimeconfig.Revert,
 	containerd.Decode, containerd.DecodeHosts, containerd.Merge, containerd.Migrate, containerd.Parse,
 	containerd.Update, containerd.UpdateHosts,
 	docker.Decode, docker.Parse, docker.Update,
@@ -55,6 +55,7 @@ var types = []any{
 	new(runtimeconfig.RefusedError), new(runtimeconfig.Runtime), new(runtimeconfig.Setting),
 	new(runtimeconfig.SettingChange), new(runtimeconfig.Severity), new(runtimeconfig.SourceError),
 	new(runtimeconfig.Support), new(runtimeconfig.Value), new(runtimeconfig.WriteOptions),
+	new(runtimeconfig.OwnedSetting), new(runtimeconfig.Owner), new(runtimeconfig.Policy),
 
 	new(containerd.CNI), new(containerd.CRI), new(containerd.Config), new(containerd.Daemon),
 	new(containerd.Debug), new(containerd.GRPC), new(containerd.Host), new(containerd.Hosts),

@@ -30,6 +30,7 @@ var layers = [][]string{
 	{containerdRooms + "distributions", containerdRooms + "hosts"},
 	{containerdRooms + "loading", containerdRooms + "migration"},
 	{containerdRooms + "schema"},
+	{"internal/ownership"},
 	{"internal/engine"},
 	{"runtimeconfig"},
 	{"internal"},
@@ -55,7 +56,7 @@ func relative(path string) string { return strings.TrimPrefix(strings.TrimPrefix
 
 func layerOf(t *testing.T, name string) int {
 	top, _, _ := strings.Cut(name, "/")
-	if top == "examples" || (top == "internal" && name != "internal/engine") {
+	if top == "examples" || (top == "internal" && name != "internal/engine" && name != "internal/ownership") {
 		name = top
 	}
 	row := slices.IndexFunc(layers, func(row []string) bool { return slices.Contains(row, name) })

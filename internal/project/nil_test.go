@@ -52,6 +52,7 @@ func TestNilArguments(t *testing.T) {
 // So it has for every argument named opts.
 var optional = []string{
 	"cdi.Write daemon", "nvidia.EnsureSpec daemon", "runtimeconfig.Revert daemon", "root.Revert daemon",
+	"runtimeconfig.Owners daemon",
 	"runtimeconfig.Document.Set value",
 }
 

@@ -1,33 +1,68 @@
-// Package review is the form in which a finished plan goes to the engine to be judged.
+// Package review is what a plan in the making shares with the engine.
 //
-// It holds what only the plan knows, such as whether a change gives a file its
-// original bytes back, and takes what the engine decides: the order of the changes,
-// the mode of a new file with a secret, and whether the daemon needs a restart.
+// Package runtimeconfig knows files and the ledger, and the engine knows what they mean to
+// a daemon. When an edit first guards a daemon, the engine may correct where the draft
+// starts from, as when a migration has hidden the owner's settings from its records. When
+// all edits have run, it judges the changes, and decides their order, the mode of a new
+// file with a secret, and the owner's claims.
 package review
 
 import (
+	"errors"
 	"io/fs"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
 )
 
-// Plan is what a plan would do to a node.
+// Plan is a plan in the making.
 type Plan struct {
 	Owner string
-	// Node is the node as it is on disk.
-	Node fs.FS
-	// Changes are in the order that they will be made. The engine may reorder them.
-	Changes []*Change
+	// Node is the node as it is on disk, and Draft as the edits so far leave it.
+	Node, Draft fs.FS
+	// Book holds the node's ledgers. It is nil if a plan without an owner cannot read them.
+	Book *ledger.Book
+	Policy
 	// Reverts is set if the plan takes back all that its owner did.
 	Reverts bool
+	// Reviewers has one for each guarded daemon.
+	Reviewers []Reviewer
+
+	// StartFrom replaces what is left of a file without the owner's changes, unless an edit has written it.
+	StartFrom func(*ledger.Withdrawal) error
 	// Reported says whether the plan has a finding with this code on this line already.
 	Reported func(code, file string, line int) bool
+	// Raw has each file that an edit wrote. It is true unless the engine wrote it to meet a goal.
+	Raw map[string]bool
 
-	// Mends is set by the engine if a daemon works better after the plan.
+	// Changes are set when all edits have run, in the order that they will be made.
+	Changes []*Change
+
+	// The engine sets the rest.
+
+	// Mends is set if a daemon works better after the plan.
 	Mends bool
-	// Activates is set by the engine if a file that a daemon reads changes.
+	// Activates is set if a file that a daemon reads changes.
 	Activates bool
+	// Settled are the files that already mean what is asked. They stay as they are, and so do their records.
+	Settled map[string]bool
+	// Claimed are the files whose settings the engine accounts for by claims.
+	Claimed map[string]bool
+	// Holdings are the owner's, for the guarded daemons.
+	Holdings []ledger.Holding
+	// Anchor names a file to keep a record of even if it does not change, since only a ledger with records can hold claims.
+	Anchor string
 }
+
+// Policy is what the caller has said about other people's settings.
+type Policy struct {
+	Adopt, RefuseConflicts, RemoveHeld bool
+	// Yields keeps a watcher from taking back a value that another owner has taken from it.
+	Yields bool
+}
+
+// Reviewer judges a plan for one daemon.
+type Reviewer interface{ Review() error }
 
 // Change is what happens to one file. Nil content is a file that does not exist.
 type Change struct {
@@ -50,3 +85,20 @@ func (p *Plan) After(changes []*Change) fs.FS {
 	}
 	return layer
 }
+
+// Handle is embedded in a draft, and keeps its plan out of the public API.
+type Handle struct{ plan *Plan }
+
+// HandleOf returns the handle for a plan.
+func HandleOf(plan *Plan) Handle { return Handle{plan} }
+
+func (h Handle) shared() *Plan { return h.plan }
+
+// Of returns the plan of a draft.
+func Of(draft interface{ shared() *Plan }) *Plan { return draft.shared() }
+
+// CodeKept is the code of the finding, made on both sides, that something stays after a revert.
+const CodeKept = "plan.kept"
+
+// ErrNoDraft is the error of using a draft that has no plan.
+var ErrNoDraft = errors.New("the draft is nil or zero: only NewPlan makes one")

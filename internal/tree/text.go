@@ -2,6 +2,7 @@ package tree
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -131,3 +132,8 @@ func CheckText(s string) error {
 	}
 	return nil
 }
+
+var entryLine = regexp.MustCompile(`^\s*[\w"'][^=]*=`)
+
+// IsEntryLine reports whether a line of text looks like TOML's "key = value".
+func IsEntryLine(line string) bool { return entryLine.MatchString(line) }

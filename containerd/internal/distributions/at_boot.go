@@ -47,7 +47,9 @@ func (p provisioner) carryToSource(step engine.Step) (*engine.Result, error) {
 		return nil, err
 	}
 	copied := p.showing(map[string]*document.Document{p.MainFile: input.Doc})
-	onceCopied, err := step(p.On(copied))
+	launch := p.On(copied)
+	launch.Source = input.Name
+	onceCopied, err := step(launch)
 	if err != nil {
 		return nil, engine.Explain(fmt.Sprintf("once %s is copied to %s", input.Name, p.MainFile), err)
 	}

@@ -125,7 +125,9 @@ func (p provisioner) carryToInput(g distro.Generator, inputs *overlay.Layer, ste
 		return nil, err
 	}
 	for _, w := range writes {
-		result.Writes = append(result.Writes, p.inputWrite(w))
+		write := p.inputWrite(w)
+		write.IsPredicted = true
+		result.Writes = append(result.Writes, write)
 	}
 	asked := tree.Moved(rendered[main].Root(), request.Want[main])
 	lost, err := p.notCarried(edited, p.On(result.After(p.Node)), asked)

@@ -61,7 +61,11 @@ func setRoot(root string, remarks ...engine.Finding) engine.Step {
 		}
 		return tree.Put(p.Settings(), schema.ConfigPathSetting[p.Layout], tree.NewString(root))
 	}
-	return loading.Want(want, [][]string{schema.ConfigPathSetting[schema.ModelLayout]}, remarks)
+	setting := schema.ConfigPathSetting[schema.ModelLayout]
+	return func(l *engine.Launch) (*engine.Result, error) {
+		l.Ask(setting)
+		return loading.Want(want, [][]string{setting}, remarks)(l)
+	}
 }
 
 // Advise finds the hosts.toml files that CRI does not read.

@@ -79,6 +79,9 @@ func (c configurer) version(l *engine.Launch) (*engine.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i := range result.Writes {
+		result.Writes[i].IsPredicted = false // the settings do not show the version
+	}
 	return &engine.Result{Writes: result.Writes}, nil
 }
 
@@ -103,7 +106,9 @@ func (c configurer) lists(l *engine.Launch) (*engine.Result, error) {
 	proposal, err := edits.proposal()
 	result := &engine.Result{}
 	for _, f := range proposal.Files {
-		result.Writes = append(result.Writes, engine.Restarting(f.Name, f.Doc.Bytes()))
+		write := engine.Restarting(f.Name, f.Doc.Bytes())
+		write.IsPredicted = p.distribution.Name == "" // see Portable
+		result.Writes = append(result.Writes, write)
 	}
 	slices.SortFunc(result.Writes, func(a, b engine.Write) int { return strings.Compare(a.Name, b.Name) })
 	return result, err
@@ -119,7 +124,7 @@ func (c configurer) settings(l *engine.Launch) (*engine.Result, error) {
 				return nil, err
 			}
 			changes = slices.DeleteFunc(slices.DeleteFunc(changes, schema.ChangesVersion), changesList)
-			relies = engine.Needs(slices.Concat(c.stated, changes), final)
+			relies = l.Needs(slices.Concat(c.stated, changes), final)
 			return p.Layout.Apply(p.config, changes)
 		})
 		if err != nil {

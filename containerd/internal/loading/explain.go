@@ -113,11 +113,6 @@ func (p *Prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 			Position:      runtimeconfig.Position(runtime.Position()),
 		}
 	}
-	for _, l := range p.layers {
-		if l.Fault == nil {
-			loaded.Files = append(loaded.Files, l.Name)
-		}
-	}
 	return loaded, p.advise(declared)
 }
 

@@ -78,7 +78,7 @@ func (p *Prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node)
 	table := runtimes.Get(r.Name)
 	// A runtime without a type runs no pod, so it is completed like a new one.
 	if schema.ShimOf(table) == "" {
-		inherited, err := p.inheritance(r, runtimes)
+		inherited, err := p.InheritOnce(p, r, func() (*tree.Node, error) { return p.inheritance(r, runtimes) })
 		if err != nil {
 			return nil, err
 		}

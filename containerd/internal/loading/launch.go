@@ -39,9 +39,7 @@ var daemonFlags = []string{"config", "c", "root", "state", "address", "a", "log-
 // Prepare finds the daemon's command line and main file, and records them in l. It
 // returns the node's distribution, which is zero on a plain node.
 func Prepare(l *engine.Launch) (distribution distro.Distribution, err error) {
-	if l.Node != nil {
-		distribution = *cmp.Or(distro.Detect(l.Node), &distribution)
-	}
+	distribution = l.Distribution()
 	// k3s and its like start containerd themselves, so it has no service to read.
 	isEmbedded := distribution.Socket != "" && l.StatedPath != schema.DefaultConfigPath
 	if isEmbedded && l.Args == nil {

@@ -101,7 +101,7 @@ func (p *Prediction) writeOptions(before *Prediction, reliedOn [][]string) map[s
 }
 
 // supports returns the additions that must outlive their owner while others depend on them: a
-// version while the file has plugins, and runc while it has runtimes.
+// version while the file has plugins or imports, and runc while it has runtimes.
 func supports(old, edited *tree.Node) (list []runtimeconfig.Support) {
 	add := func(path []string, under ...string) {
 		if schema.GetAnyCase(old, path...) == nil && schema.GetAnyCase(edited, path...) != nil {
@@ -110,6 +110,7 @@ func supports(old, edited *tree.Node) (list []runtimeconfig.Support) {
 		}
 	}
 	add([]string{"version"}, "plugins")
+	add([]string{"version"}, "imports")
 	for _, runtimes := range schema.RuntimesSetting[1:3] {
 		add(append(runtimes, schema.Runc, "runtime_type"), runtimes...)
 	}

@@ -13,6 +13,7 @@ import (
 // Change shows the plan for an edit and, with -apply, carries it out. The node is
 // nil for a change that concerns no daemon.
 func (p *Program) Change(ctx context.Context, node *host.Node, owner string, edit runtimeconfig.Edit) error {
+	edit = p.policy.For(edit)
 	if p.Applies {
 		result, err := p.Root.Change(ctx, owner, p.options(node), edit)
 		p.report(result, err)
@@ -39,7 +40,7 @@ func (p *Program) Watch(ctx context.Context, node *host.Node, owner string, edit
 			fmt.Fprintln(os.Stderr, err)
 		}
 	}
-	return p.Root.Watch(ctx, owner, &host.WatchOptions{ApplyOptions: *p.options(node), Report: report}, edit)
+	return p.Root.Watch(ctx, owner, &host.WatchOptions{ApplyOptions: *p.options(node), Report: report}, p.policy.For(edit))
 }
 
 // Warn prints findings with their source lines.
@@ -48,13 +49,14 @@ func (p *Program) Warn(findings runtimeconfig.Findings) {
 }
 
 func (p *Program) options(node *host.Node) *host.ApplyOptions {
-	if !p.restart || node == nil {
-		return &host.ApplyOptions{}
+	opts := &host.ApplyOptions{Waiting: func() { fmt.Fprintln(os.Stderr, "Waiting for another program that is changing the node.") }}
+	if p.restart && node != nil {
+		opts.Node, opts.Check = node, live.Check(p.Root, node)
 	}
-	return &host.ApplyOptions{Node: node, Check: live.Check(p.Root, node)}
+	return opts
 }
 
-// show prints a plan, and reports whether it changes a configuration file.
+// show prints a plan, and reports whether it changes a configuration file or adopts something.
 func (p *Program) show(plan *runtimeconfig.Plan) bool {
 	diff := plan.Diff()
 	fmt.Fprint(p.Out, diff)
@@ -65,10 +67,15 @@ func (p *Program) show(plan *runtimeconfig.Plan) bool {
 			fmt.Fprintln(os.Stderr, "  remedy:", f.Remedy)
 		}
 	}
-	if diff == "" {
+	adopts := p.policy.Adopt && !plan.Empty()
+	switch {
+	case diff != "":
+	case adopts:
+		fmt.Fprintln(os.Stderr, "Only the record of what is adopted changes.")
+	default:
 		fmt.Fprintln(os.Stderr, "Nothing to change.")
 	}
-	return diff != ""
+	return diff != "" || adopts
 }
 
 func (p *Program) report(result host.Result, err error) {

@@ -34,6 +34,7 @@ type Program struct {
 
 	dir, daemon, release string
 	restart              bool
+	policy               runtimeconfig.Policy
 }
 
 // Main adds the shared flags to the program's own, opens the node and calls run.
@@ -45,6 +46,9 @@ func Main(run func(context.Context, *Program) error) {
 	flag.BoolVar(&p.Applies, "apply", false, "write the changes")
 	flag.BoolVar(&p.restart, "restart", false,
 		"with -apply: reload or restart the daemon, and roll back if it does not come up")
+	flag.BoolVar(&p.policy.Adopt, "adopt", false, "take ownership of what the change names and the node already has")
+	flag.BoolVar(&p.policy.RefuseConflicts, "refuse-conflicts", false, "refuse to take a value from another owner")
+	flag.BoolVar(&p.policy.RemoveHeld, "remove-held", false, "remove the owner's runtimes even if others have built on them")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

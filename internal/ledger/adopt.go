@@ -1,0 +1,37 @@
+package ledger
+
+import (
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Adopt returns what a file would have been without the values that a record needs, so that
+// withdrawing the record takes them out. It leaves those that another owner wrote, and
+// reports whether there were any others.
+func (b *Book) Adopt(owner string, r Record) ([]byte, bool) {
+	before := document.Guess(r.Path, r.Before)
+	if r.Before == nil || before == nil {
+		return r.Before, false
+	}
+	root := before.Root()
+	for _, need := range r.Needs {
+		if len(need) > 0 && !b.isWrittenByOther(owner, r.Path, need) {
+			root = root.Without(need...)
+		}
+	}
+	adopted, err := before.Become(root)
+	if err != nil || adopted == before {
+		return r.Before, false
+	}
+	return adopted.Bytes(), true
+}
+
+func (b *Book) isWrittenByOther(owner, name string, path []string) bool {
+	for other, r := range b.records[name] {
+		before, after := document.Guess(name, r.Before), document.Guess(name, r.After)
+		if other != owner && before != nil && after != nil && !tree.Equal(before.Root().Get(path...), after.Root().Get(path...)) {
+			return true
+		}
+	}
+	return false
+}

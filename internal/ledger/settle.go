@@ -1,0 +1,71 @@
+package ledger
+
+import (
+	"path"
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/merge"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Settle returns what to write when an owner, starting from the withdrawn file,
+// has asked for wanted. What the file on disk has already stays where it stands.
+func (w *Withdrawal) Settle(onDisk, wanted []byte) []byte {
+	if onDisk == nil || wanted == nil || Same(onDisk, w.Content) || Same(wanted, w.Content) {
+		return wanted
+	}
+	name, untouched := w.Record.Path, Same(onDisk, w.Record.After)
+	disk, want := document.Guess(name, onDisk), document.Guess(name, wanted)
+	if disk == nil || want == nil {
+		if !untouched && slices.Equal(sortedLines(onDisk), sortedLines(wanted)) {
+			return onDisk
+		}
+		return wanted
+	}
+	root := merge.MarkOrder(name, want.Root())
+	if root != want.Root() && w.keepsItsPlace(onDisk, wanted) {
+		root = want.Root()
+	}
+	settled, err := disk.Become(root)
+	if err != nil || (settled != disk && untouched) {
+		return wanted
+	}
+	return settled.Bytes()
+}
+
+func sortedLines(content []byte) []string { return slices.Sorted(slices.Values(splitLines(content))) }
+
+// keepsItsPlace reports whether an owner asks for its mirrors just as it did before, so that
+// their order on disk can stay. Withdrawn and added again, they would otherwise pass those
+// of later owners at each run.
+func (w *Withdrawal) keepsItsPlace(onDisk, wanted []byte) bool {
+	mirrorsIn := w.Record.mirrorsIn
+	disk, want, earlier := mirrorsIn(onDisk), mirrorsIn(wanted), mirrorsIn(w.Record.After)
+	own := without(want, mirrorsIn(w.Content))
+	others := without(want, own)
+	sameAsBefore := slices.Equal(own, without(earlier, mirrorsIn(w.Record.Before))) && isLast(own, want) != w.Record.Leads
+	sameOnDisk := slices.Equal(own, without(disk, others)) && slices.Equal(others, without(disk, own))
+	// An owner that puts its mirrors first gives way to other owners, and not to people.
+	return sameAsBefore && sameOnDisk && (isLast(own, want) || slices.Equal(disk, mirrorsIn(w.latest)))
+}
+
+// mirrorsIn returns the hosts of a hosts.toml, in the order that they are tried.
+func (r Record) mirrorsIn(content []byte) []string {
+	if path.Base(r.Path) != "hosts.toml" {
+		return nil
+	}
+	return slices.Collect(rootOf(r.Path, content).Get("host").Keys())
+}
+
+// leads reports whether the record puts a mirror before other people's.
+func (r Record) leads() bool {
+	all := r.mirrorsIn(r.After)
+	return !isLast(without(all, r.mirrorsIn(r.Before)), all)
+}
+
+func without(items, unwanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(unwanted, item) })
+}
+
+func isLast(some, all []string) bool { return tree.HasSuffix(all, some) }

@@ -1,0 +1,101 @@
+package ledger
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Signature starts the comment at the top of a drop-in that the library makes.
+const Signature = "# Written by go-runtimeconfig"
+
+// Correct replaces what the records have left of a daemon's file, whose content on disk is
+// current. The records of later owners follow, so that their own reverts stay exact.
+func (w *Withdrawal) Correct(current, content []byte) {
+	name := w.Record.Path
+	changes := tree.Moved(rootOf(name, w.Content), rootOf(name, content))
+	follow := func(text []byte) []byte {
+		doc := document.Guess(name, text)
+		if text == nil || doc == nil {
+			return text
+		}
+		root := doc.Root()
+		for _, c := range changes {
+			if c.Old != nil && tree.Equal(root.Get(c.Path...), c.Old) {
+				root = tree.Put(root, c.Path, c.New)
+			}
+		}
+		if followed, err := doc.Become(root); err == nil {
+			return w.Record.tidy(text, followed.Bytes())
+		}
+		return text
+	}
+	for owner, later := range w.rebased {
+		later.Before, later.After = follow(later.Before), follow(later.After)
+		w.rebased[owner] = later
+	}
+	w.Content, w.Record.Activates = w.Record.tidy(current, content), true
+}
+
+// rootOf returns nil for a file that is no document.
+func rootOf(name string, content []byte) *tree.Node {
+	if doc := document.Guess(name, content); doc != nil {
+		return doc.Root()
+	}
+	return nil
+}
+
+// tidy clears away what has only held the owner's settings in a daemon's file, which has gone
+// from old to content. A table goes with its last value, and a file that an owner made goes
+// if nothing of anyone's is left in it.
+func (r Record) tidy(old, content []byte) []byte {
+	if content == nil || Same(content, r.Before) || Same(content, old) {
+		return content
+	}
+	was, left := document.Guess(r.Path, old), document.Guess(r.Path, content)
+	if was == nil || left == nil {
+		return content
+	}
+	before := rootOf(r.Path, r.Before)
+	root := withoutEmptied(left.Root(), was.Root(), before)
+	isSupport := func(member *tree.Node) bool {
+		return slices.ContainsFunc(r.Supports, func(s Support) bool { return slices.Equal(s.Path, []string{member.Key}) })
+	}
+	// A config version is left with nothing to support.
+	if r.Before == nil && len(root.Children) == 1 && isSupport(root.Children[0]) {
+		root = root.WithChildren(nil)
+	}
+	if tidied, err := left.Become(root); err == nil {
+		left, content = tidied, tidied.Bytes()
+	}
+	isSigned, comments := IsSigned(content), len(left.Source().Comments)
+	isBare := len(left.Root().Children) == 0 && (comments == 0 || (isSigned && comments == 1))
+	if isBare && (r.Before == nil || isSigned) {
+		return nil
+	}
+	return content
+}
+
+// IsSigned reports whether a file starts with the [Signature].
+func IsSigned(content []byte) bool { return bytes.HasPrefix(content, []byte(Signature)) }
+
+// withoutEmptied returns a table without those in it that had members in old, and have none now.
+// One that was empty in before stays, and so does a runtime, which exists without any.
+func withoutEmptied(table, old, before *tree.Node) *tree.Node {
+	if !table.Is(tree.Table) {
+		return table
+	}
+	return table.Map(func(member *tree.Node) *tree.Node {
+		was, original := old.Get(member.Key), before.Get(member.Key)
+		member = withoutEmptied(member, was, original)
+		isEmptied := member.Is(tree.Table) && len(member.Children) == 0 && len(was.Members()) > 0
+		wasEmpty := original != nil && len(original.Children) == 0
+		if isEmptied && !wasEmpty && !strings.EqualFold(table.Key, "runtimes") {
+			return nil
+		}
+		return member
+	})
+}

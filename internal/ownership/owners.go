@@ -1,0 +1,165 @@
+package ownership
+
+import (
+	"cmp"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// claimsOf returns an owner's claims on the daemon whose view on the node is disk. For a
+// ledger from the first release, which has none, they are what its records changed.
+func claimsOf(l *engine.Launch, book *ledger.Book, owner string, disk *view) (claims, error) {
+	isOurs := func(h ledger.Holding) bool { return h.Daemon == string(l.Name) }
+	if holdings := book.Holdings(owner); slices.ContainsFunc(holdings, isOurs) {
+		if i := slices.IndexFunc(holdings, func(h ledger.Holding) bool { return isOurs(h) && h.Config == disk.mainFile }); i >= 0 {
+			return slices.Clone(holdings[i].Claims), nil
+		}
+		return nil, nil
+	}
+	records := recordsOf(l, book, owner)
+	if len(records) == 0 {
+		return nil, nil
+	}
+	before, after := overlay.New(l.Node), overlay.New(l.Node)
+	for _, r := range records {
+		before.Set(r.Path, r.Before, r.Mode)
+		after.Set(r.Path, r.After, r.Mode)
+	}
+	base, err := newView(l, before)
+	if err != nil {
+		return nil, err
+	}
+	final, err := newView(l, after)
+	if err != nil {
+		return nil, err
+	}
+	return writtenBetween(base, final), nil
+}
+
+// recordsOf returns an owner's records for this daemon.
+func recordsOf(l *engine.Launch, book *ledger.Book, owner string) []ledger.Record {
+	return slices.DeleteFunc(book.Records(owner), func(r ledger.Record) bool { return !slices.Contains(r.Daemons, string(l.Name)) })
+}
+
+// owners holds each owner's claims.
+type owners map[string]claims
+
+func ownersIn(l *engine.Launch, book *ledger.Book, disk *view) (all owners, err error) {
+	all = owners{}
+	for _, owner := range book.Owners() {
+		if all[owner], err = claimsOf(l, book, owner, disk); err != nil {
+			return nil, err
+		}
+	}
+	for owner, list := range all {
+		if len(book.Holdings(owner)) == 0 {
+			all.without(owner).noteSources(list)
+		}
+	}
+	return all, nil
+}
+
+func (all owners) without(owner string) owners {
+	others := maps.Clone(all)
+	delete(others, owner)
+	return others
+}
+
+// noteSources names in each of another owner's claims the one whose value it replaced.
+func (all owners) noteSources(list claims) {
+	for i, later := range list {
+		list[i].From = all.first(func(c ledger.Claim) bool { return isChange(c) && !isOnItem(c) && undoes(later, c) })
+	}
+}
+
+// redirect notes that a value which was one owner's, before it was replaced, is now another's.
+func (all owners) redirect(key []string, from, to string) {
+	for _, list := range all {
+		for i, c := range list {
+			if c.From == from && slices.Equal(c.Key, key) {
+				list[i].From = to
+			}
+		}
+	}
+}
+
+// first returns the first owner, by name, who has a claim that passes a test, or "".
+func (all owners) first(test func(ledger.Claim) bool) string {
+	for _, owner := range slices.Sorted(maps.Keys(all)) {
+		if slices.ContainsFunc(all[owner], test) {
+			return owner
+		}
+	}
+	return ""
+}
+
+// holderOf returns the owner whose value the daemon loads for a key, or "". One who wrote it
+// comes before one who only asked.
+func (all owners) holderOf(v *view, key []string) string {
+	isOnKey := func(c ledger.Claim) bool { return tree.HasPrefix(key, c.Key) && v.decides(c, key) && v.holds(c) }
+	return cmp.Or(all.first(func(c ledger.Claim) bool { return isChange(c) && isOnKey(c) }), all.first(isOnKey))
+}
+
+// decides reports whether a claim says what a key at or below its own is: all do, except that
+// a runtime's existence says nothing of its settings.
+func (v *view) decides(c ledger.Claim, key []string) bool {
+	return len(key) == len(c.Key) || c.Kind == ledger.Wrote
+}
+
+// Owners adds to each owner its settings in a daemon, and returns the conflicts among them.
+func (j Judge[O]) Owners(public runtimeconfig.Daemon, node fs.FS, book *ledger.Book, list []runtimeconfig.Owner) (runtimeconfig.Findings, error) {
+	l, err := j.launch(public, node)
+	if err != nil {
+		return nil, err
+	}
+	disk, err := newView(l, node)
+	if err != nil {
+		return nil, err
+	}
+	all, err := ownersIn(l, book, disk)
+	if err != nil {
+		return nil, err
+	}
+	var conflicts []engine.Finding
+	for i, owner := range list {
+		others := all.without(owner.Name)
+		disk.describe(&list[i], all[owner.Name], others)
+		for _, c := range disk.contested(all[owner.Name]) {
+			if winner := others.holderOf(disk, c.Key); winner != "" {
+				conflicts = append(conflicts, disk.conflict(c, owner.Name, "has taken", winner))
+			}
+		}
+	}
+	return engine.Public(conflicts), nil
+}
+
+// describe lists an owner's settings, one for each key.
+func (v *view) describe(owner *runtimeconfig.Owner, list claims, others owners) {
+	seen := map[string]bool{}
+	for _, c := range list {
+		key, text := v.keyOf(c.Key), tree.FormatPath(c.Key)
+		if key == nil || seen[text] {
+			continue
+		}
+		seen[text] = true
+		setting := runtimeconfig.OwnedSetting{Value: engine.Assign(key, c.Value.Node, runtimeconfig.Origin{}).Value, Holds: v.holds(c)}
+		for _, part := range v.Reported(key) {
+			setting.Key = append(setting.Key, tree.MaskUserinfo(part))
+		}
+		if !setting.Holds {
+			setting.TakenBy = others.holderOf(v, c.Key)
+			owner.Holds = false
+		} else if origin := v.get(c.Key).Origin; origin.Kind == runtimeconfig.FromFile && !v.isGenerated {
+			owner.Files = append(owner.Files, origin.File)
+		}
+		owner.Settings = append(owner.Settings, setting)
+	}
+	slices.SortFunc(owner.Settings, func(a, b runtimeconfig.OwnedSetting) int { return slices.Compare(a.Key, b.Key) })
+}

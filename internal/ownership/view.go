@@ -1,0 +1,116 @@
+package ownership
+
+import (
+	"cmp"
+	"io/fs"
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// view is a prediction seen through portable keys, which are the same in every release,
+// config version and spelling. Claims are kept under such keys.
+type view struct {
+	engine.Prediction
+	// settings are those in effect, under portable keys.
+	settings *tree.Node
+	// local maps the text of a portable key to the key that the files use.
+	local map[string][]string
+	// runtimesKey and defaultKey are portable.
+	runtimesKey, defaultKey []string
+	mainFile                string
+	// node has the files that the prediction read.
+	node fs.FS
+	// isGenerated is set if a provisioner writes the files.
+	isGenerated bool
+}
+
+// newView predicts the next start on a node.
+func newView(l *engine.Launch, node fs.FS) (*view, error) {
+	next, provisioner, _, err := l.On(node).Upcoming()
+	if err != nil {
+		return nil, err
+	}
+	p, err := next.Likeliest()
+	if err != nil {
+		return nil, err
+	}
+	v := &view{Prediction: p, local: map[string][]string{}, mainFile: next.MainFile, node: next.Node, isGenerated: provisioner != nil}
+	v.runtimesKey, v.defaultKey = p.Portable(p.Summary().RuntimesKey), p.Portable(p.Summary().DefaultKey)
+	settings := tree.NewTable().Edit()
+	add := func(key []string, value *tree.Node) {
+		if portable := p.Portable(key); portable != nil {
+			_ = settings.Set(portable, value) // if another key has the same portable one, either will do
+			v.local[tree.FormatPath(portable)] = slices.Clone(key)
+		}
+	}
+	// A runtime exists even if it has no settings.
+	for _, runtime := range p.Settings().Get(p.Summary().RuntimesKey...).Members() {
+		add(append(slices.Clip(p.Summary().RuntimesKey), runtime.Key), runtime.WithChildren(nil))
+	}
+	for key, value := range p.Settings().Leaves() {
+		add(key, value)
+	}
+	v.settings = settings.Done()
+	return v, nil
+}
+
+// keyOf returns the key under which this release has, or would have, a setting. It is nil
+// if the release has no such setting.
+func (v *view) keyOf(portable []string) []string {
+	if key, ok := v.local[tree.FormatPath(portable)]; ok {
+		return key
+	}
+	return v.Local(portable)
+}
+
+// get returns a setting, which may be a default.
+func (v *view) get(portable []string) engine.Setting {
+	if key := v.keyOf(portable); key != nil {
+		return v.Setting(key)
+	}
+	return engine.Setting{Name: tree.FormatPath(portable)}
+}
+
+// declared returns the value that a file gives a setting, or nil.
+func (v *view) declared(portable []string) *tree.Node {
+	if s := v.get(portable); s.Origin.Kind == runtimeconfig.FromFile {
+		return s.Value
+	}
+	return nil
+}
+
+// has reports whether the daemon takes a setting as if it had this value.
+func (v *view) has(portable []string, value *tree.Node) bool {
+	key, got := v.keyOf(portable), v.get(portable)
+	switch {
+	case key == nil, tree.Equal(got.Value.AsList(), value.AsList()):
+		return true
+	case value == nil && got.Origin.Kind == runtimeconfig.FromDefault:
+		return true
+	}
+	return v.IsInert(tree.Change{Path: key, Old: value, New: got.Value})
+}
+
+// runtimeOf returns the name of the runtime that a key is, or lies in, or "".
+func (v *view) runtimeOf(portable []string) string {
+	if len(portable) > len(v.runtimesKey) && tree.HasPrefix(portable, v.runtimesKey) {
+		return portable[len(v.runtimesKey)]
+	}
+	return ""
+}
+
+func (v *view) isRuntime(portable []string) bool {
+	return len(portable) == len(v.runtimesKey)+1 && v.runtimeOf(portable) != ""
+}
+
+func (v *view) runtimeKey(name string) []string { return append(slices.Clip(v.runtimesKey), name) }
+
+func (v *view) runtime(name string) *tree.Node { return v.settings.Get(v.runtimesKey...).Get(name) }
+
+// place returns where a setting is decided, or else the main file.
+func (v *view) place(portable []string) tree.Position {
+	return cmp.Or(tree.Position(v.get(portable).Origin.Position), tree.Position{File: v.mainFile})
+}

@@ -1,0 +1,207 @@
+package ownership
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+)
+
+// withdraw sets t.base, and has the draft start from it.
+func (t *tenure) withdraw() error {
+	t.heirs = owners{}
+	for owner, list := range t.others {
+		t.heirs[owner] = slices.Clone(list)
+	}
+	records := recordsOf(t.Launch, t.plan.Book, t.Owner)
+	if len(records) == 0 {
+		return nil
+	}
+	held, err := t.heldRuntimes()
+	if err != nil {
+		return err
+	}
+	own := t.bequeath(held)
+
+	areIntact := len(held) == 0
+	w := &withdrawal{tenure: t, node: overlay.New(t.Node), files: map[string]*ledger.Withdrawal{}}
+	for _, r := range records {
+		current, paths := contentOf(t.Node, r.Path), map[string][][]string{}
+		for _, name := range held {
+			paths[t.heirOf(name)] = append(paths[t.heirOf(name)], pathsOf(r.Path, current, name)...)
+		}
+		if w.files[r.Path], err = t.plan.Book.WithdrawSettings(t.Owner, r, current, paths); err != nil {
+			return err
+		}
+		areIntact = areIntact && ledger.Same(current, r.After)
+		w.node.Set(r.Path, w.files[r.Path].Content, rootfs.ModeOf(t.Node, r.Path))
+	}
+	if t.base, err = newView(t.Launch, w.node); err != nil {
+		return err
+	}
+	if own, err = t.withoutWhatRecordsNeed(own, records); err != nil {
+		return err
+	}
+	if err := w.dropShadowed(held); err != nil {
+		return err
+	}
+	if err := w.correct(t.corrections(own, areIntact)); err != nil {
+		return err
+	}
+	t.left = append(t.left, own.where(t.remainsIn(t.base))...)
+	for _, name := range slices.Sorted(maps.Keys(w.files)) {
+		if err := t.plan.StartFrom(w.files[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withdrawal is the node without an owner, while that is being worked out.
+type withdrawal struct {
+	*tenure
+	node *overlay.Layer
+	// files are those that differ from the disk, or that the owner has a record of.
+	files map[string]*ledger.Withdrawal
+}
+
+// rewrite gives files other contents than the records have left them with.
+func (w *withdrawal) rewrite(writes []engine.Write) (err error) {
+	if len(writes) == 0 {
+		return nil
+	}
+	for _, write := range writes {
+		name, err := rootfs.Resolve(w.node, write.Name)
+		if err != nil {
+			return err
+		}
+		current := contentOf(w.Node, name)
+		if w.files[name] == nil {
+			record := ledger.Record{Path: name, Before: current, After: current, Daemons: []string{string(w.Name)}}
+			w.files[name] = ledger.Untracked(w.Owner, record)
+		}
+		file := w.files[name]
+		file.Correct(current, write.Content)
+		w.node.Set(name, file.Content, rootfs.ModeOf(w.node, name))
+	}
+	w.base, err = newView(w.Launch, w.node)
+	return err
+}
+
+// contentOf returns nil for a file that cannot be read. The plan has failed before on any but a missing one.
+func contentOf(node fs.FS, name string) []byte {
+	content, err := rootfs.ReadFile(node, name)
+	if err != nil {
+		return nil
+	}
+	return append([]byte{}, content...)
+}
+
+// pathsOf returns where a file declares a runtime: tables, or the lines of a template.
+func pathsOf(name string, content []byte, runtime string) (paths [][]string) {
+	for _, line := range distro.RuntimeLines(string(content), runtime) {
+		paths = append(paths, []string{line})
+	}
+	if doc := document.Guess(name, content); doc != nil {
+		paths = appendTables(paths, nil, doc.Root(), runtime)
+	}
+	return paths
+}
+
+// appendTables finds a runtime in any layout: every daemon has them in a table called runtimes.
+func appendTables(paths [][]string, at []string, table *tree.Node, runtime string) [][]string {
+	if strings.EqualFold(table.Key, "runtimes") && table.Get(runtime) != nil {
+		return append(paths, append(slices.Clone(at), runtime))
+	}
+	for _, member := range table.Members() {
+		paths = appendTables(paths, append(at, member.Key), member, runtime)
+	}
+	return paths
+}
+
+// remainsIn returns a test for whether a view still has what a claim changed.
+func (t *tenure) remainsIn(v *view) func(ledger.Claim) bool {
+	return func(c ledger.Claim) bool {
+		name := v.runtimeOf(c.Key)
+		switch added, _ := itemsOf(c); {
+		case v.isRuntime(c.Key):
+			return v.holds(c) && (c.Kind != ledger.Created || v.declared(c.Key) != nil)
+		case name != "" && v.runtime(name) == nil, v.keyOf(c.Key) == nil:
+			return false
+		case len(added) > 0:
+			return len(common(added, v.declared(c.Key).AsList().Strings())) > 0
+		}
+		return v.holds(c) && (c.Value.IsZero() || v.declared(c.Key) != nil)
+	}
+}
+
+// withoutWhatRecordsNeed drops the claims on what stays for the needs of owners who have no
+// claims to show for them, such as those of the first release. Their records now have it.
+func (t *tenure) withoutWhatRecordsNeed(own claims, records []ledger.Record) (claims, error) {
+	if t.plan.RemoveHeld || len(t.others) == 0 || !slices.ContainsFunc(own, t.remainsIn(t.base)) {
+		return own, nil
+	}
+	node := overlay.New(t.Node)
+	for _, r := range records {
+		content, err := t.plan.Book.Alone(t.Owner, r, contentOf(t.Node, r.Path))
+		if err != nil {
+			return nil, err
+		}
+		node.Set(r.Path, content, rootfs.ModeOf(t.Node, r.Path))
+	}
+	alone, err := newView(t.Launch, node)
+	if err != nil {
+		return nil, err
+	}
+	lacksClaims := slices.ContainsFunc(slices.Collect(maps.Values(t.others)), func(list claims) bool { return !slices.ContainsFunc(list, isAsked) })
+	return own.where(func(c ledger.Claim) bool {
+		return !lacksClaims || !t.remainsIn(t.base)(c) || t.remainsIn(alone)(c)
+	}), nil
+}
+
+// correct makes changes, whose keys are portable, as any edit would. If that is refused, the
+// reason is kept for the plan's findings.
+func (w *withdrawal) correct(changes []tree.Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	change := func(p engine.Prediction, settings *tree.Node) *tree.Node { return w.base.apply(p, settings, changes) }
+	result, err := engine.Lasting(func(l *engine.Launch) (*engine.Result, error) {
+		return l.Solve(runtimeconfig.Exits, func(targets []engine.Prediction) (*engine.Request, error) {
+			return l.Set(targets, change)
+		})
+	})(w.On(w.node))
+	if _, isInText := errors.AsType[*tree.Error](err); engine.IsRefusal(err) || isInText {
+		w.obstacle = err
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return w.rewrite(result.Changes(w.node))
+}
+
+// apply returns a release's settings with changes that have portable keys.
+func (v *view) apply(p engine.Prediction, settings *tree.Node, changes []tree.Change) *tree.Node {
+	for _, c := range changes {
+		key := p.Local(c.Path)
+		// The spelling that the files have counts, where the keys are otherwise the same.
+		if spelt := v.keyOf(c.Path); slices.EqualFunc(key, spelt, strings.EqualFold) {
+			key = spelt
+		}
+		if key != nil {
+			settings = tree.Put(settings, key, c.New)
+		}
+	}
+	return settings
+}

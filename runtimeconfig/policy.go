@@ -1,0 +1,47 @@
+package runtimeconfig
+
+import "errors"
+
+// Policy says how a plan treats settings that are not its owner's alone. With the zero
+// value, a plan takes a value from another owner with the warning "plan.conflict", and a
+// revert removes only what its owner wrote and nobody has built on.
+type Policy struct {
+	// Adopt makes the owner take over what its edits name and the node already has, so that
+	// its revert removes it. What another owner wrote, a flag gives or is built in is left out.
+	Adopt bool
+	// RefuseConflicts refuses a plan that would take a value from another owner.
+	RefuseConflicts bool
+	// RemoveHeld removes the owner's runtimes even if people or other owners have built on
+	// them, along with what they added. A plan that would stop the daemon is still refused.
+	RemoveHeld bool
+}
+
+// For returns an edit that puts the whole plan under the policy, and then runs the edits.
+// Give it to the plan before any other edit.
+func (p Policy) For(edits ...Edit) Edit {
+	return func(draft *Draft) error {
+		if err := draft.required(); err != nil {
+			return err
+		}
+		if p.RemoveHeld && len(draft.guarded) > 0 {
+			return errors.New("a policy that removes held runtimes must come before the daemon's other edits")
+		}
+		plan := draft.plan()
+		plan.Adopt = plan.Adopt || p.Adopt
+		plan.RefuseConflicts = plan.RefuseConflicts || p.RefuseConflicts
+		plan.RemoveHeld = plan.RemoveHeld || p.RemoveHeld
+		return draft.run(edits)
+	}
+}
+
+func (d *Draft) run(edits []Edit) error {
+	for _, edit := range edits {
+		if edit == nil {
+			continue
+		}
+		if err := edit(d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
