@@ -2,6 +2,7 @@ package runtimeconfig_test
 
 import (
 	"fmt"
+	"io/fs"
 	"log"
 	"testing/fstest"
 
@@ -147,4 +148,43 @@ func ExampleEffective_Compare() {
 		}
 	}
 	// Output: 100 from /etc/containerd/config.toml:4:1
+}
+
+func ExampleOwners() {
+	daemon := docker.Daemon{Release: "28.5.2"}
+	var node fs.FS = fstest.MapFS{"usr/bin/crun": {Mode: 0o755}, "usr/bin/youki": {Mode: 0o755}}
+	for _, name := range []string{"crun", "youki"} {
+		runtime := runtimeconfig.Runtime{Name: name, Binary: "/usr/bin/" + name}
+		intent := runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{runtime}, Default: name}
+		plan, err := runtimeconfig.NewPlan(node, name+"-agent", daemon.Ensure(intent))
+		check(err)
+		node = plan.After()
+	}
+
+	owners, conflicts, err := runtimeconfig.Owners(node, daemon)
+	check(err)
+	for _, owner := range owners {
+		fmt.Println(owner.Name, owner.Files, owner.Holds)
+	}
+	fmt.Println(conflicts[0].Message)
+	// Output:
+	// crun-agent [/etc/docker/daemon.json] false
+	// youki-agent [/etc/docker/daemon.json] true
+	// youki-agent has taken default-runtime from crun-agent, who wants it "crun"
+}
+
+// An owner takes over a runtime that another tool added, so that its revert removes it.
+func ExamplePolicy() {
+	daemon := docker.Daemon{Release: "28.5.2"}
+	node := fstest.MapFS{
+		"etc/docker/daemon.json": {Data: []byte(`{"debug": true, "runtimes": {"crun": {"path": "/usr/bin/crun"}}}`)},
+	}
+	intent := runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: "crun", Binary: "/usr/bin/crun"}}}
+	plan, err := runtimeconfig.NewPlan(node, "me", runtimeconfig.Policy{Adopt: true}.For(daemon.Ensure(intent)))
+	check(err)
+
+	plan, err = runtimeconfig.NewPlan(plan.After(), "me", runtimeconfig.Revert(daemon))
+	check(err)
+	fmt.Printf("%s\n", plan.Files()[0].New)
+	// Output: {"debug": true}
 }

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -35,7 +36,8 @@ func TestHistories(t *testing.T) {
 		t.Run(w.name, func(t *testing.T) {
 			t.Parallel()
 			for seed := range max(1, *histories/len(worlds)) {
-				newHistory(t, w, *first+seed).play()
+				// A subtest lets a long run go on after a failure, and frees its folders.
+				t.Run(strconv.Itoa(*first+seed), func(t *testing.T) { newHistory(t, w, *first+seed).play() })
 			}
 		})
 	}

@@ -191,10 +191,12 @@ func crioWorld() world {
 			"reformats": reformatTOML(folder),
 			"respells":  replaceIn(folder, "runtime_path", "Runtime_Path"),
 			"renames the drop-ins": func(h *history) {
+				renamed := testnode.Files{}
 				for name, text := range h.filesIn(folder) {
 					delete(h.files, name)
-					h.files[strings.TrimSuffix(name, ".conf")+".m.conf"] = text
+					renamed[strings.TrimSuffix(name, ".conf")+".m.conf"] = text
 				}
+				maps.Copy(h.files, renamed)
 			},
 		},
 	}
