@@ -17,7 +17,18 @@ func (h *history) save() {
 	if *saveIn == "" {
 		return
 	}
-	state, err := json.Marshal(map[string]any{"world": h.name, "release": h.releases[h.upgrades], "files": h.files})
+	loaded, err := h.daemonNow().Inspect(h.node())
+	require.NoError(h, err)
+	binaries := map[string]string{}
+	for name, runtime := range loaded.Runtimes {
+		if name != h.builtIn {
+			binaries[name] = runtime.Binary
+		}
+	}
+	state, err := json.Marshal(map[string]any{
+		"world": h.name, "release": h.releases[h.upgrades], "files": h.files,
+		"read": loaded.Files, "default": loaded.Default, "binaries": binaries,
+	})
 	require.NoError(h, err)
 	require.NoError(h, os.WriteFile(filepath.Join(*saveIn, fmt.Sprintf("%s-%d.json", h.name, h.seed)), state, 0o600))
 }

@@ -152,7 +152,7 @@ func dockerWorld() world {
 			return configure(d, func(c *docker.Config) { c.InitPath = value })
 		},
 		addItem: func(d runtimeconfig.Daemon, value string) runtimeconfig.Edit {
-			return configure(d, func(c *docker.Config) { c.AddMirror("https://mirror.example" + value) })
+			return configure(d, func(c *docker.Config) { c.DNSOpts = withItem(c.DNSOpts, value) })
 		},
 		chores: map[string]func(*history){
 			"respells": replaceIn(file, `"path"`, `"Path"`),
