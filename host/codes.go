@@ -3,7 +3,8 @@ package host
 import "github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 
 const (
-	// Warning. The ledgers cannot be read, as when a newer release wrote one. It is Info for a caller that lacks permission.
+	// Warning. The ledgers cannot be read, as when a newer release wrote one.
+	// It is Info for a caller that lacks permission.
 	codeOwnersUnknown runtimeconfig.Code = "host.owners-unknown"
 	// Warning. The kubelet uses another daemon, so pods see nothing of this one's configuration.
 	codeDaemonUnused runtimeconfig.Code = "host.daemon-unused"

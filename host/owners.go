@@ -16,7 +16,8 @@ func addOwners(node fs.FS, daemon runtimeconfig.Daemon, loaded *runtimeconfig.Ef
 	if err != nil {
 		f := runtimeconfig.Finding{
 			Code: codeOwnersUnknown, Severity: runtimeconfig.SeverityWarning,
-			Message: "the node's owners cannot be listed: " + err.Error(), Remedy: "Run the newest release of this program, as root.",
+			Message: "the node's owners cannot be listed: " + err.Error(),
+			Remedy:  "Run the newest release of this program, as root.",
 		}
 		if errors.Is(err, fs.ErrPermission) {
 			f.Severity = runtimeconfig.SeverityInfo

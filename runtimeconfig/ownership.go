@@ -22,7 +22,8 @@ func (d *Draft) withdraw() error {
 	}
 	for _, damage := range book.Damaged {
 		if damage.IsOf(d.owner) {
-			return &RefusedError{Reason: "what " + d.owner + " did on this node is not known", Findings: Findings{damageFinding(damage)}}
+			reason := "what " + d.owner + " did on this node is not known"
+			return &RefusedError{Reason: reason, Findings: Findings{damageFinding(damage)}}
 		}
 		d.Report(damageFinding(damage))
 	}
@@ -59,8 +60,9 @@ func (d *Draft) startFile(file *draftFile, w *ledger.Withdrawal) {
 
 func damageFinding(damage ledger.Damage) Finding {
 	return Finding{
-		Code: codeDamagedLedger, Severity: SeverityWarning, Position: Position{File: damage.Path}, Message: damage.Cause.Error(),
-		Remedy: "Restore the file from a backup. Or delete it, and run its owner again with adoption (-adopt).",
+		Code: codeDamagedLedger, Severity: SeverityWarning, Position: Position{File: damage.Path},
+		Message: damage.Cause.Error(),
+		Remedy:  "Restore the file from a backup. Or delete it, and run its owner again with adoption (-adopt).",
 	}
 }
 
@@ -110,7 +112,8 @@ func (d *Draft) spareOtherDaemons() error {
 		case !file.written && (len(guarded) > 0 || !d.plan().Reverts):
 			file.withdrawal, file.content = nil, file.onDisk
 		case record.Activates || !file.written:
-			return fmt.Errorf("%s changed %s for %s, so a plan that takes that back must name the daemon", d.owner, file.path, record.Daemons[other])
+			return fmt.Errorf("%s changed %s for %s, so a plan that takes that back must name the daemon",
+				d.owner, file.path, record.Daemons[other])
 		}
 	}
 	return nil
@@ -155,7 +158,8 @@ func (d *Draft) settle() (changes []*draftFile) {
 func (f *draftFile) differs() bool { return !ledger.Same(f.onDisk, f.content) }
 
 func (f *draftFile) change() FileChange {
-	change := FileChange{Path: f.path, Action: ActionUpdate, Old: f.onDisk, New: f.content, Mode: f.mode, Narrowed: f.narrowed}
+	change := FileChange{Path: f.path, Action: ActionUpdate, Old: f.onDisk, New: f.content}
+	change.Mode, change.Narrowed = f.mode, f.narrowed
 	switch {
 	case f.onDisk == nil:
 		change.Action = ActionCreate
@@ -169,7 +173,8 @@ func (f *draftFile) change() FileChange {
 // are still to be made, the deepest first.
 func (d *Draft) foldersMadeFor(name string, made map[string]bool) []string {
 	var folders []string
-	for folder := path.Dir(name); folder != "/" && (made[folder] || !rootfs.Exists(d.disk, folder)); folder = path.Dir(folder) {
+	isOurs := func(folder string) bool { return made[folder] || !rootfs.Exists(d.disk, folder) }
+	for folder := path.Dir(name); folder != "/" && isOurs(folder); folder = path.Dir(folder) {
 		folders = append(folders, folder)
 	}
 	return folders
@@ -210,7 +215,8 @@ func (d *Draft) recordHoldings() {
 		return slices.ContainsFunc(plan.Book.Records(d.owner), isForIt)
 	}
 	if plan.Anchor != "" && !slices.ContainsFunc(guarded, hasRecords) {
-		plan.Book.Keep(d.owner, ledger.Record{Path: plan.Anchor, Before: []byte{}, After: []byte{}, Mode: 0o644, Daemons: guarded})
+		unchanged := ledger.Record{Path: plan.Anchor, Before: []byte{}, After: []byte{}, Mode: 0o644, Daemons: guarded}
+		plan.Book.Keep(d.owner, unchanged)
 	}
 	holdings := slices.DeleteFunc(slices.Clone(plan.Book.Holdings(d.owner)), func(h ledger.Holding) bool {
 		return slices.Contains(guarded, h.Daemon)

@@ -28,8 +28,8 @@ func (b *Book) Adopt(owner string, r Record) ([]byte, bool) {
 
 func (b *Book) isWrittenByOther(owner, name string, path []string) bool {
 	for other, r := range b.records[name] {
-		before, after := document.Guess(name, r.Before), document.Guess(name, r.After)
-		if other != owner && before != nil && after != nil && !tree.Equal(before.Root().Get(path...), after.Root().Get(path...)) {
+		before, after := rootOf(name, r.Before).Get(path...), rootOf(name, r.After).Get(path...)
+		if other != owner && !tree.Equal(before, after) {
 			return true
 		}
 	}

@@ -30,7 +30,8 @@ func (b *Book) followCopy(owner string, r Record, current []byte) Record {
 		if before == nil || after == nil {
 			continue
 		}
-		if slices.ContainsFunc(tree.Moved(before.Root(), after.Root()), isThere) && len(tree.Moved(after.Root(), now.Root())) < distance {
+		hasItsChanges := slices.ContainsFunc(tree.Moved(before.Root(), after.Root()), isThere)
+		if hasItsChanges && len(tree.Moved(after.Root(), now.Root())) < distance {
 			r.Before, r.After, r.Supports = source.Before, source.After, source.Supports
 			break
 		}
@@ -43,7 +44,7 @@ func (r Record) IsIn(current []byte) bool {
 	if Same(r.Before, r.After) || bytes.Equal(current, r.After) {
 		return true
 	}
-	before, after, now := document.Guess(r.Path, r.Before), document.Guess(r.Path, r.After), document.Guess(r.Path, current)
+	before, after, now := r.parse(r.Before), r.parse(r.After), r.parse(current)
 	if before == nil || after == nil || now == nil {
 		added := without(splitLines(r.After), splitLines(r.Before))
 		return r.After != nil && len(without(added, splitLines(current))) == 0

@@ -142,7 +142,8 @@ func decode(name string, content []byte) (stored, error) {
 	err := json.Unmarshal(content, &ledger)
 	switch {
 	case ledger.Version > version:
-		return ledger, fmt.Errorf("the ledger has version %d, %w; this one reads up to %d", ledger.Version, errNewer, version)
+		return ledger, fmt.Errorf("the ledger has version %d, %w; this one reads up to %d",
+			ledger.Version, errNewer, version)
 	case err != nil:
 		return ledger, fmt.Errorf("the ledger is corrupt: %w", err)
 	case ledger.Version < 1, fileOf(ledger.Owner) != name, !ledger.isWhole():
@@ -155,14 +156,16 @@ func (s stored) isWhole() bool {
 	isBadRecord := func(r Record) bool { return r.Path != "/"+rootfs.Name(r.Path) || r.Level < 1 }
 	isBadClaim := func(c Claim) bool { return len(c.Key) == 0 }
 	isBadHolding := func(h Holding) bool { return slices.ContainsFunc(h.Claims, isBadClaim) }
-	return len(s.Files) > 0 && !slices.ContainsFunc(s.Files, isBadRecord) && !slices.ContainsFunc(s.Settings, isBadHolding)
+	hasFault := slices.ContainsFunc(s.Files, isBadRecord) || slices.ContainsFunc(s.Settings, isBadHolding)
+	return len(s.Files) > 0 && !hasFault
 }
 
 func fileOf(owner string) string { return path.Join(Folder, url.QueryEscape(owner)+".json") }
 
 // CheckOwner refuses a name that cannot name a ledger.
 func CheckOwner(owner string) error {
-	if tree.CheckText(owner) != nil || strings.ContainsFunc(owner, tree.NeedsEscape) || len(url.QueryEscape(owner)) > 200 {
+	isPrintable := tree.CheckText(owner) == nil && !strings.ContainsFunc(owner, tree.NeedsEscape)
+	if !isPrintable || len(url.QueryEscape(owner)) > 200 {
 		return fmt.Errorf("owner %q is too long or is not plain text", owner)
 	}
 	return nil

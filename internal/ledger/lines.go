@@ -114,7 +114,8 @@ func placesIn(now, old []string) []int {
 func strayEntry(now []string, ours, known []int) int {
 	inOurTable := false
 	for i := slices.Min(append([]int{len(now)}, ours...)); i < len(now); i++ {
-		switch line := strings.TrimSpace(now[i]); {
+		line := strings.TrimSpace(now[i])
+		switch {
 		case strings.HasPrefix(line, "["):
 			inOurTable = slices.Contains(ours, i)
 		case inOurTable && tree.IsEntryLine(line) && !slices.Contains(known, i):

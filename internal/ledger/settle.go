@@ -44,10 +44,11 @@ func (w *Withdrawal) keepsItsPlace(onDisk, wanted []byte) bool {
 	disk, want, earlier := mirrorsIn(onDisk), mirrorsIn(wanted), mirrorsIn(w.Record.After)
 	own := without(want, mirrorsIn(w.Content))
 	others := without(want, own)
-	sameAsBefore := slices.Equal(own, without(earlier, mirrorsIn(w.Record.Before))) && isLast(own, want) != w.Record.Leads
+	leads := !isLast(own, want)
+	sameAsBefore := slices.Equal(own, without(earlier, mirrorsIn(w.Record.Before))) && leads == w.Record.Leads
 	sameOnDisk := slices.Equal(own, without(disk, others)) && slices.Equal(others, without(disk, own))
 	// An owner that puts its mirrors first gives way to other owners, and not to people.
-	return sameAsBefore && sameOnDisk && (isLast(own, want) || slices.Equal(disk, mirrorsIn(w.latest)))
+	return sameAsBefore && sameOnDisk && (!leads || slices.Equal(disk, mirrorsIn(w.latest)))
 }
 
 // mirrorsIn returns the hosts of a hosts.toml, in the order that they are tried.

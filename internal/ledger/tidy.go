@@ -40,6 +40,11 @@ func (w *Withdrawal) Correct(current, content []byte) {
 	w.Content, w.Record.Activates = w.Record.tidy(current, content), true
 }
 
+func (r Record) undoTidily(current []byte, needs [][]string) ([]byte, []tree.Position, error) {
+	content, kept, err := r.undo(current, needs)
+	return r.tidy(current, content), kept, err
+}
+
 // rootOf returns nil for a file that is no document.
 func rootOf(name string, content []byte) *tree.Node {
 	if doc := document.Guess(name, content); doc != nil {
@@ -62,7 +67,8 @@ func (r Record) tidy(old, content []byte) []byte {
 	before := rootOf(r.Path, r.Before)
 	root := withoutEmptied(left.Root(), was.Root(), before)
 	isSupport := func(member *tree.Node) bool {
-		return slices.ContainsFunc(r.Supports, func(s Support) bool { return slices.Equal(s.Path, []string{member.Key}) })
+		key := []string{member.Key}
+		return slices.ContainsFunc(r.Supports, func(s Support) bool { return slices.Equal(s.Path, key) })
 	}
 	// A config version is left with nothing to support.
 	if r.Before == nil && len(root.Children) == 1 && isSupport(root.Children[0]) {

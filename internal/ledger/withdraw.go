@@ -40,18 +40,17 @@ func (b *Book) Withdraw(owner string, r Record, current []byte) (*Withdrawal, er
 	return b.withdraw(owner, r, current, nil, Record.undo)
 }
 
-// WithdrawSettings is Withdraw for a daemon's file, which it also leaves tidy. Held has the
-// paths that stay, by the owner who takes them over, or else under "".
-func (b *Book) WithdrawSettings(owner string, r Record, current []byte, held map[string][][]string) (*Withdrawal, error) {
-	return b.withdraw(owner, r, current, held, func(r Record, old []byte, needs [][]string) ([]byte, []tree.Position, error) {
-		content, kept, err := r.undo(old, needs)
-		return r.tidy(old, content), kept, err
-	})
+// Held has the paths in a file that stay, by the owner who takes them over, or else under "".
+type Held map[string][][]string
+
+// WithdrawSettings is Withdraw for a daemon's file, which it also leaves tidy.
+func (b *Book) WithdrawSettings(owner string, r Record, current []byte, held Held) (*Withdrawal, error) {
+	return b.withdraw(owner, r, current, held, Record.undoTidily)
 }
 
 type undoer func(r Record, current []byte, needs [][]string) ([]byte, []tree.Position, error)
 
-func (b *Book) withdraw(owner string, r Record, current []byte, held map[string][][]string, undo undoer) (*Withdrawal, error) {
+func (b *Book) withdraw(owner string, r Record, current []byte, held Held, undo undoer) (*Withdrawal, error) {
 	r = b.followCopy(owner, r, current)
 	w := &Withdrawal{Record: r, owner: owner, rebased: map[string]Record{}}
 	stack := b.records[r.Path]
@@ -62,7 +61,8 @@ func (b *Book) withdraw(owner string, r Record, current []byte, held map[string]
 		}
 	}
 	var err error
-	for _, name := range slices.SortedFunc(maps.Keys(stack), func(x, y string) int { return stack[x].Level - stack[y].Level }) {
+	byLevel := func(x, y string) int { return stack[x].Level - stack[y].Level }
+	for _, name := range slices.SortedFunc(maps.Keys(stack), byLevel) {
 		later := stack[name]
 		if later.Level <= r.Level {
 			continue
@@ -89,7 +89,8 @@ func (b *Book) withdraw(owner string, r Record, current []byte, held map[string]
 func joinSupports(own, inherited []Support) []Support {
 	joined := slices.Clone(own)
 	for _, s := range inherited {
-		if !slices.ContainsFunc(own, func(o Support) bool { return slices.Equal(o.Path, s.Path) && slices.Equal(o.For, s.For) }) {
+		isSame := func(o Support) bool { return slices.Equal(o.Path, s.Path) && slices.Equal(o.For, s.For) }
+		if !slices.ContainsFunc(own, isSame) {
 			joined = append(joined, s)
 		}
 	}
@@ -105,6 +106,9 @@ func (b *Book) Commit(w *Withdrawal) {
 	}
 }
 
+// parse returns nil for content that is no document.
+func (r Record) parse(content []byte) *document.Document { return document.Guess(r.Path, content) }
+
 // undo returns current without r's changes, except those at the needed paths.
 func (r Record) undo(current []byte, needs [][]string) ([]byte, []tree.Position, error) {
 	untouched := Same(current, r.After)
@@ -114,7 +118,7 @@ func (r Record) undo(current []byte, needs [][]string) ([]byte, []tree.Position,
 	case current == nil || r.After == nil:
 		return current, nil, nil
 	}
-	now, after, before := document.Guess(r.Path, current), document.Guess(r.Path, r.After), document.Guess(r.Path, r.Before)
+	now, after, before := r.parse(current), r.parse(r.After), r.parse(r.Before)
 	byLines, keptLines := r.undoLines(current, needs)
 	if now == nil || after == nil || before == nil {
 		return byLines, keptLines, nil
@@ -147,7 +151,9 @@ func (r Record) keptPlaces(conflicts []merge.Conflict, want, before, now *tree.N
 	}
 	for _, path := range r.Needs {
 		altered := slices.ContainsFunc(conflicts, func(c merge.Conflict) bool { return tree.HasPrefix(c.Path, path) })
-		if left := want.Get(path...); !altered && before.Get(path...) == nil && left.Is(tree.Table) && !tree.Equal(left, now.Get(path...)) {
+		left := want.Get(path...)
+		isLeftInPart := left.Is(tree.Table) && !tree.Equal(left, now.Get(path...))
+		if !altered && before.Get(path...) == nil && isLeftInPart {
 			kept = append(kept, now.Get(path...).Position())
 		}
 	}

@@ -19,7 +19,7 @@ func (t *tenure) adopt(final *view, asked, changes claims) claims {
 	for _, c := range asked {
 		name := final.runtimeOf(c.Key)
 		switch {
-		case changes.find(ledger.Created, final.runtimeKey(name)) != nil:
+		case changes.creates(final, c.Key):
 		case !final.isRuntime(c.Key):
 			changes = append(changes, byItem(newClaim(ledger.Wrote, c.Key, c.Value.Node, nil)).where(isFree)...)
 		case isFree(c) && !final.IsBuiltIn(name):

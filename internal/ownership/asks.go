@@ -30,7 +30,7 @@ func (t *tenure) claimsAfter(final *view) claims {
 	for _, c := range t.left {
 		if rewritten := changes.find(ledger.Wrote, c.Key); rewritten != nil && !isOnItem(c) {
 			rewritten.Previous, rewritten.From = c.Previous, c.From
-		} else if t.remainsIn(final)(c) || t.left.find(ledger.Created, final.runtimeKey(final.runtimeOf(c.Key))) != nil {
+		} else if t.remainsIn(final)(c) || t.left.creates(final, c.Key) {
 			changes = append(changes, c)
 		}
 	}
@@ -38,7 +38,8 @@ func (t *tenure) claimsAfter(final *view) claims {
 		changes = t.adopt(final, now, changes)
 	}
 	for _, r := range t.runtimes {
-		if created := changes.find(ledger.Created, final.runtimeKey(r.Name)); created != nil && t.base.runtime(r.Name) == nil {
+		created := changes.find(ledger.Created, final.runtimeKey(r.Name))
+		if created != nil && t.base.runtime(r.Name) == nil {
 			created.Parent = parentOf(r)
 			changes = markInherited(changes, created.Key, r)
 		}
@@ -52,7 +53,8 @@ func (t *tenure) askedIn(final *view) (asked claims) {
 		if earlier := asked.find(ledger.Asked, key); earlier == nil {
 			asked = append(asked, newClaim(ledger.Asked, key, value, nil))
 		} else if earlier.Value.Is(tree.Array) {
-			earlier.Value.Node = tree.NewStrings(append(earlier.Value.Strings(), except(value.Strings(), earlier.Value.Strings())...))
+			items := earlier.Value.Strings()
+			earlier.Value.Node = tree.NewStrings(append(items, except(value.Strings(), items)...))
 		}
 	}
 	for _, r := range t.runtimes {

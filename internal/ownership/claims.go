@@ -24,6 +24,12 @@ func (list claims) where(test func(ledger.Claim) bool) claims {
 	return slices.DeleteFunc(slices.Clone(list), func(c ledger.Claim) bool { return !test(c) })
 }
 
+// creates reports whether the list has created the runtime that a key is, or lies in.
+func (list claims) creates(v *view, key []string) bool {
+	name := v.runtimeOf(key)
+	return name != "" && list.find(ledger.Created, v.runtimeKey(name)) != nil
+}
+
 // wrote reports whether the list has a change with the same key and value as c.
 func (list claims) wrote(c ledger.Claim) bool {
 	return slices.ContainsFunc(list, func(own ledger.Claim) bool {

@@ -35,7 +35,8 @@ func (v *view) conflict(c ledger.Claim, loser, verb, winner string) engine.Findi
 	if v.isRuntime(c.Key) && c.Kind != ledger.Wrote {
 		wanted = "defined"
 	}
-	return engine.Problem(codeConflict, v.place(c.Key), "%s %s %s from %s, who wants it %s", winner, verb, setting.Name, loser, wanted).
+	return engine.Problem(codeConflict, v.place(c.Key),
+		"%s %s %s from %s, who wants it %s", winner, verb, setting.Name, loser, wanted).
 		Do("Have only one of the two ask for it.").Warning()
 }
 
@@ -58,7 +59,8 @@ func (t *tenure) checkConflicts(final *view) error {
 		conflicts[i] = f.As(runtimeconfig.SeverityError)
 		conflicts[i].Position = runtimeconfig.Position{File: f.File} // its line is in text that is never written
 	}
-	return &runtimeconfig.RefusedError{Reason: "the plan would take a value from another owner", Findings: engine.Public(conflicts)}
+	const reason = "the plan would take a value from another owner"
+	return &runtimeconfig.RefusedError{Reason: reason, Findings: engine.Public(conflicts)}
 }
 
 // concede reports whether a watcher leaves a setting to another owner, who has taken it.

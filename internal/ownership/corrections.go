@@ -3,6 +3,7 @@ package ownership
 import (
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -32,25 +33,36 @@ func (t *tenure) corrections(own claims, areIntact bool) (changes []tree.Change)
 
 	isChanged := changedFiles(t.disk, t.base)
 	for _, key := range slices.CompactFunc(keys, slices.Equal) {
-		runtime := t.disk.runtimeKey(t.disk.runtimeOf(key))
-		if own.find(ledger.Created, runtime) != nil || own.find(ledger.Wrote, runtime) != nil || t.base.keyOf(key) == nil {
-			continue // it goes, or comes back, with its runtime
-		}
-		want, got := t.without(own, key), t.base.get(key)
-		isReliedOn := t.heirs.holderOf(t.disk, key) != ""
-		isOwn := slices.ContainsFunc(own, func(c ledger.Claim) bool { return slices.Equal(c.Key, key) && t.remainsIn(t.base)(c) })
-		// A value may come to light in a file that the owner's hid, or go with an import.
-		isRevealed := got.Origin.Kind == runtimeconfig.FromFile && !isChanged(got)
-		wasImported := !isChanged(t.disk.get(key)) && got.Origin.Kind != runtimeconfig.FromFile
-		switch {
-		case t.base.has(key, want) && !isOwn:
-		case (isRevealed || wasImported) && !isOwn && !isReliedOn:
-		case t.base.isRuntime(key) && (want != nil) == (t.base.runtime(t.base.runtimeOf(key)) != nil):
-		case want != nil || t.base.declared(key) != nil:
+		if want, isWrong := t.correction(own, key, isChanged); isWrong {
 			set(key, want)
 		}
 	}
 	return changes
+}
+
+// correction returns the value that a setting should have in base, and whether it has another.
+func (t *tenure) correction(own claims, key []string, isChanged func(engine.Setting) bool) (*tree.Node, bool) {
+	runtime := t.disk.runtimeOf(key)
+	goesWithRuntime := own.creates(t.disk, key) || own.find(ledger.Wrote, t.disk.runtimeKey(runtime)) != nil
+	if goesWithRuntime || t.base.keyOf(key) == nil {
+		return nil, false
+	}
+	want, got := t.without(own, key), t.base.get(key)
+	isOnKey := func(c ledger.Claim) bool { return slices.Equal(c.Key, key) }
+	isOwn := slices.ContainsFunc(own.where(isOnKey), t.remainsIn(t.base))
+	isReliedOn := t.heirs.holderOf(t.disk, key) != ""
+	// A value may come to light in a file that the owner's hid, or go with an import.
+	isRevealed := got.Origin.Kind == runtimeconfig.FromFile && !isChanged(got)
+	wasImported := got.Origin.Kind != runtimeconfig.FromFile && !isChanged(t.disk.get(key))
+	switch {
+	case t.base.has(key, want) && !isOwn:
+		return nil, false
+	case (isRevealed || wasImported) && !isOwn && !isReliedOn:
+		return nil, false
+	case t.base.isRuntime(key):
+		return want, (want == nil) != (t.base.runtime(runtime) == nil)
+	}
+	return want, want != nil || t.base.declared(key) != nil
 }
 
 // without returns the value that the files would give a setting without the owner's claims.

@@ -16,15 +16,14 @@ import (
 // claimsOf returns an owner's claims on the daemon whose view on the node is disk. For a
 // ledger from the first release, which has none, they are what its records changed.
 func claimsOf(l *engine.Launch, book *ledger.Book, owner string, disk *view) (claims, error) {
-	isOurs := func(h ledger.Holding) bool { return h.Daemon == string(l.Name) }
-	if holdings := book.Holdings(owner); slices.ContainsFunc(holdings, isOurs) {
-		if i := slices.IndexFunc(holdings, func(h ledger.Holding) bool { return isOurs(h) && h.Config == disk.mainFile }); i >= 0 {
-			return slices.Clone(holdings[i].Claims), nil
+	holdings := holdingsOf(l, book, owner)
+	for _, h := range holdings {
+		if h.Config == disk.mainFile {
+			return slices.Clone(h.Claims), nil
 		}
-		return nil, nil
 	}
 	records := recordsOf(l, book, owner)
-	if len(records) == 0 {
+	if len(holdings) > 0 || len(records) == 0 {
 		return nil, nil
 	}
 	before, after := overlay.New(l.Node), overlay.New(l.Node)
@@ -45,7 +44,14 @@ func claimsOf(l *engine.Launch, book *ledger.Book, owner string, disk *view) (cl
 
 // recordsOf returns an owner's records for this daemon.
 func recordsOf(l *engine.Launch, book *ledger.Book, owner string) []ledger.Record {
-	return slices.DeleteFunc(book.Records(owner), func(r ledger.Record) bool { return !slices.Contains(r.Daemons, string(l.Name)) })
+	isForOthers := func(r ledger.Record) bool { return !slices.Contains(r.Daemons, string(l.Name)) }
+	return slices.DeleteFunc(book.Records(owner), isForOthers)
+}
+
+// holdingsOf returns an owner's holdings in daemons of this name. A ledger from the first release has none.
+func holdingsOf(l *engine.Launch, book *ledger.Book, owner string) []ledger.Holding {
+	isForOthers := func(h ledger.Holding) bool { return h.Daemon != string(l.Name) }
+	return slices.DeleteFunc(slices.Clone(book.Holdings(owner)), isForOthers)
 }
 
 // owners holds each owner's claims.
@@ -59,7 +65,7 @@ func ownersIn(l *engine.Launch, book *ledger.Book, disk *view) (all owners, err 
 		}
 	}
 	for owner, list := range all {
-		if len(book.Holdings(owner)) == 0 {
+		if len(holdingsOf(l, book, owner)) == 0 {
 			all.without(owner).noteSources(list)
 		}
 	}
@@ -114,7 +120,9 @@ func (v *view) decides(c ledger.Claim, key []string) bool {
 }
 
 // Owners adds to each owner its settings in a daemon, and returns the conflicts among them.
-func (j Judge[O]) Owners(public runtimeconfig.Daemon, node fs.FS, book *ledger.Book, list []runtimeconfig.Owner) (runtimeconfig.Findings, error) {
+func (j Judge[O]) Owners(
+	public runtimeconfig.Daemon, node fs.FS, book *ledger.Book, list []runtimeconfig.Owner,
+) (runtimeconfig.Findings, error) {
 	l, err := j.launch(public, node)
 	if err != nil {
 		return nil, err
@@ -149,7 +157,8 @@ func (v *view) describe(owner *runtimeconfig.Owner, list claims, others owners) 
 			continue
 		}
 		seen[text] = true
-		setting := runtimeconfig.OwnedSetting{Value: engine.Assign(key, c.Value.Node, runtimeconfig.Origin{}).Value, Holds: v.holds(c)}
+		masked := engine.Assign(key, c.Value.Node, runtimeconfig.Origin{}).Value
+		setting := runtimeconfig.OwnedSetting{Value: masked, Holds: v.holds(c)}
 		for _, part := range v.Reported(key) {
 			setting.Key = append(setting.Key, tree.MaskUserinfo(part))
 		}

@@ -1,48 +1,14 @@
 package ownership
 
 import (
-	"fmt"
-	"io/fs"
-	"maps"
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/seal"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
-
-// Seal is embedded in each public Daemon type, and brings the engine to a plan.
-type Seal[O Opener] = seal.Mark[Judge[O]]
-
-// Opener is an empty type of a daemon's package.
-type Opener interface {
-	// Open returns the engine's form of that package's Daemon, or false for any other value.
-	Open(runtimeconfig.Daemon) (engine.Daemon, bool)
-}
-
-// Judge is the engine as package runtimeconfig sees it.
-type Judge[O Opener] struct{}
-
-// launch also sees through a caller's own type that embeds a daemon, or points at one.
-func (Judge[O]) launch(public runtimeconfig.Daemon, node fs.FS) (*engine.Launch, error) {
-	var opener O
-	d, ok := opener.Open(public)
-	if !ok {
-		loaded, err := public.Inspect(argument.OrEmpty(nil))
-		if err != nil {
-			return nil, err
-		}
-		if d, ok = opener.Open(public.WithRelease(loaded.Release)); !ok {
-			return nil, fmt.Errorf("a %T is none of the library's daemons", public)
-		}
-	}
-	return d.Launch(node)
-}
 
 // tenure follows one plan's owner on one daemon: what it had, what it asks for now, and what
 // it has afterwards. It is the plan's reviewer for that daemon.
@@ -74,29 +40,6 @@ type tenure struct {
 	written map[string]bool
 	// isUnchanged is set if the daemon's files and the owner's claims stay as they are.
 	isUnchanged bool
-}
-
-// Begin starts the review of a plan for a daemon, and completes the withdrawal of the
-// owner's earlier changes from the draft.
-func (j Judge[O]) Begin(public runtimeconfig.Daemon, draft *runtimeconfig.Draft) error {
-	plan := review.Of(draft)
-	l, err := j.launch(public, plan.Node)
-	if err != nil {
-		return err
-	}
-	l.Owner = plan.Owner
-	if t, ok := engine.TenureOf(draft, l.Daemon).(*tenure); ok {
-		if t.StatedRelease != l.StatedRelease {
-			t.alsoOn = append(t.alsoOn, l)
-		}
-		return nil
-	}
-	t := &tenure{Launch: l, draft: draft, plan: plan, remarks: map[string]engine.Finding{}, written: map[string]bool{}}
-	if err := t.begin(); err != nil {
-		return err
-	}
-	plan.Reviewers = append(plan.Reviewers, t)
-	return nil
 }
 
 func (t *tenure) begin() (err error) {
@@ -163,60 +106,6 @@ func (t *tenure) filesRead(views ...*view) map[string]bool {
 	return read
 }
 
-// isSettled reports whether the owner asks for what it asked before, and the daemon loads all
-// that already. The files may then differ from what the edits would write today, as after
-// an upgrade or a migration, and are left alone.
-func (t *tenure) isSettled(final *view, now claims, read map[string]bool) bool {
-	isRaw := func(c *review.Change) bool { return read[c.Path] && t.plan.Raw[c.Path] }
-	asked, askedBefore := now.where(isAsked), t.had.where(isAsked)
-	switch {
-	case t.plan.Reverts, len(t.had) == 0, slices.ContainsFunc(t.plan.Changes, isRaw):
-		return false
-	case final.Summary().Outcome != t.disk.Summary().Outcome:
-		return false
-	case len(askedBefore) > 0 && !t.asksTheSame(askedBefore, asked):
-		// A ledger from the first release does not say what was asked.
-		return false
-	case t.plan.Adopt && len(now.where(isChange).where(t.had.wrote)) < len(now.where(isChange)):
-		return false
-	}
-	return !slices.ContainsFunc(changesBetween(t.disk, final), func(c ledger.Claim) bool { return !t.onlyReorders(c, asked) })
-}
-
-func (t *tenure) asksTheSame(before, now claims) bool {
-	isIn := func(list claims) func(ledger.Claim) bool {
-		return func(c ledger.Claim) bool {
-			other := list.find(ledger.Asked, c.Key)
-			// What a release has no setting for, nobody can ask of it.
-			return t.disk.keyOf(c.Key) == nil || (other != nil && tree.Equal(other.Value.AsList(), c.Value.AsList()))
-		}
-	}
-	return len(before.where(isIn(now))) == len(before) && len(now.where(isIn(before))) == len(now)
-}
-
-// onlyReorders reports whether a change only moves the owner's items of a list past other
-// people's. That is what withdrawing them and adding them again does.
-func (t *tenure) onlyReorders(change ledger.Claim, asked claims) bool {
-	own := asked.find(ledger.Asked, change.Key)
-	if own == nil || !change.Value.Is(tree.Array) || len(change.Value.Items()) != len(change.Previous.Items()) {
-		return false
-	}
-	mine, old, now := own.Value.Strings(), change.Previous.Strings(), change.Value.Strings()
-	return len(old) > 0 && slices.Equal(common(old, mine), common(now, mine)) && slices.Equal(except(old, mine), except(now, mine))
-}
-
-// settle takes the daemon's files out of the plan.
-func (t *tenure) settle(read map[string]bool) {
-	t.isUnchanged = true
-	maps.Copy(t.plan.Settled, read)
-	for name, isRaw := range t.plan.Raw {
-		if read[name] || t.written[name] {
-			t.plan.Settled[name] = !isRaw
-		}
-	}
-	t.plan.Changes = slices.DeleteFunc(t.plan.Changes, func(c *review.Change) bool { return t.plan.Settled[c.Path] })
-}
-
 // keep has the plan record the owner's claims.
 func (t *tenure) keep(now claims, read map[string]bool) {
 	if t.Owner == "" {
@@ -226,14 +115,18 @@ func (t *tenure) keep(now claims, read map[string]bool) {
 		t.plan.Claimed[name] = len(now)+len(t.had) > 0
 	}
 	// Claims alone are worth a ledger if a revert has work to do, or if another owner's must spare them.
-	reliesOnOthers := slices.ContainsFunc(now, func(c ledger.Claim) bool { return t.others.holderOf(t.disk, c.Key) != "" })
-	if slices.ContainsFunc(now, isChange) || reliesOnOthers {
+	isOthers := func(c ledger.Claim) bool { return t.others.holderOf(t.disk, c.Key) != "" }
+	if slices.ContainsFunc(now, isChange) || slices.ContainsFunc(now, isOthers) {
 		t.plan.Anchor, _ = rootfs.Resolve(t.Node, t.disk.mainFile)
 	}
-	isOurs := func(h ledger.Holding) bool { return h.Daemon == string(t.Name) }
-	isFirstRelease := len(recordsOf(t.Launch, t.plan.Book, t.Owner)) > 0 && !slices.ContainsFunc(t.plan.Book.Holdings(t.Owner), isOurs)
-	if isFirstRelease && t.isUnchanged {
+	hasRecords := len(recordsOf(t.Launch, t.plan.Book, t.Owner)) > 0
+	isFromFirstRelease := hasRecords && len(holdingsOf(t.Launch, t.plan.Book, t.Owner)) == 0
+	if isFromFirstRelease && t.isUnchanged {
 		return // a rerun writes nothing, not even a ledger
 	}
-	t.plan.Holdings = append(t.plan.Holdings, ledger.Holding{Daemon: string(t.Name), Config: t.disk.mainFile, Claims: now})
+	t.plan.Holdings = append(t.plan.Holdings, t.holding(now))
+}
+
+func (t *tenure) holding(list claims) ledger.Holding {
+	return ledger.Holding{Daemon: string(t.Name), Config: t.disk.mainFile, Claims: list}
 }

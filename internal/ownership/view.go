@@ -37,7 +37,8 @@ func newView(l *engine.Launch, node fs.FS) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &view{Prediction: p, local: map[string][]string{}, mainFile: next.MainFile, node: next.Node, isGenerated: provisioner != nil}
+	v := &view{Prediction: p, local: map[string][]string{}, mainFile: next.MainFile, node: next.Node}
+	v.isGenerated = provisioner != nil
 	v.runtimesKey, v.defaultKey = p.Portable(p.Summary().RuntimesKey), p.Portable(p.Summary().DefaultKey)
 	settings := tree.NewTable().Edit()
 	add := func(key []string, value *tree.Node) {

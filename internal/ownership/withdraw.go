@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
@@ -36,7 +34,7 @@ func (t *tenure) withdraw() error {
 	areIntact := len(held) == 0
 	w := &withdrawal{tenure: t, node: overlay.New(t.Node), files: map[string]*ledger.Withdrawal{}}
 	for _, r := range records {
-		current, paths := contentOf(t.Node, r.Path), map[string][][]string{}
+		current, paths := contentOf(t.Node, r.Path), ledger.Held{}
 		for _, name := range held {
 			paths[t.heirOf(name)] = append(paths[t.heirOf(name)], pathsOf(r.Path, current, name)...)
 		}
@@ -107,33 +105,12 @@ func contentOf(node fs.FS, name string) []byte {
 	return append([]byte{}, content...)
 }
 
-// pathsOf returns where a file declares a runtime: tables, or the lines of a template.
-func pathsOf(name string, content []byte, runtime string) (paths [][]string) {
-	for _, line := range distro.RuntimeLines(string(content), runtime) {
-		paths = append(paths, []string{line})
-	}
-	if doc := document.Guess(name, content); doc != nil {
-		paths = appendTables(paths, nil, doc.Root(), runtime)
-	}
-	return paths
-}
-
-// appendTables finds a runtime in any layout: every daemon has them in a table called runtimes.
-func appendTables(paths [][]string, at []string, table *tree.Node, runtime string) [][]string {
-	if strings.EqualFold(table.Key, "runtimes") && table.Get(runtime) != nil {
-		return append(paths, append(slices.Clone(at), runtime))
-	}
-	for _, member := range table.Members() {
-		paths = appendTables(paths, append(at, member.Key), member, runtime)
-	}
-	return paths
-}
-
 // remainsIn returns a test for whether a view still has what a claim changed.
 func (t *tenure) remainsIn(v *view) func(ledger.Claim) bool {
 	return func(c ledger.Claim) bool {
 		name := v.runtimeOf(c.Key)
-		switch added, _ := itemsOf(c); {
+		added, _ := itemsOf(c)
+		switch {
 		case v.isRuntime(c.Key):
 			return v.holds(c) && (c.Kind != ledger.Created || v.declared(c.Key) != nil)
 		case name != "" && v.runtime(name) == nil, v.keyOf(c.Key) == nil:
@@ -148,7 +125,9 @@ func (t *tenure) remainsIn(v *view) func(ledger.Claim) bool {
 // withoutWhatRecordsNeed drops the claims on what stays for the needs of owners who have no
 // claims to show for them, such as those of the first release. Their records now have it.
 func (t *tenure) withoutWhatRecordsNeed(own claims, records []ledger.Record) (claims, error) {
-	if t.plan.RemoveHeld || len(t.others) == 0 || !slices.ContainsFunc(own, t.remainsIn(t.base)) {
+	asksNothing := func(list claims) bool { return !slices.ContainsFunc(list, isAsked) }
+	lacksClaims := slices.ContainsFunc(slices.Collect(maps.Values(t.others)), asksNothing)
+	if t.plan.RemoveHeld || !lacksClaims || !slices.ContainsFunc(own, t.remainsIn(t.base)) {
 		return own, nil
 	}
 	node := overlay.New(t.Node)
@@ -163,9 +142,8 @@ func (t *tenure) withoutWhatRecordsNeed(own claims, records []ledger.Record) (cl
 	if err != nil {
 		return nil, err
 	}
-	lacksClaims := slices.ContainsFunc(slices.Collect(maps.Values(t.others)), func(list claims) bool { return !slices.ContainsFunc(list, isAsked) })
 	return own.where(func(c ledger.Claim) bool {
-		return !lacksClaims || !t.remainsIn(t.base)(c) || t.remainsIn(alone)(c)
+		return !t.remainsIn(t.base)(c) || t.remainsIn(alone)(c)
 	}), nil
 }
 

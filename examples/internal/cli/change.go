@@ -40,7 +40,8 @@ func (p *Program) Watch(ctx context.Context, node *host.Node, owner string, edit
 			fmt.Fprintln(os.Stderr, err)
 		}
 	}
-	return p.Root.Watch(ctx, owner, &host.WatchOptions{ApplyOptions: *p.options(node), Report: report}, p.policy.For(edit))
+	opts := &host.WatchOptions{ApplyOptions: *p.options(node), Report: report}
+	return p.Root.Watch(ctx, owner, opts, p.policy.For(edit))
 }
 
 // Warn prints findings with their source lines.
@@ -49,7 +50,8 @@ func (p *Program) Warn(findings runtimeconfig.Findings) {
 }
 
 func (p *Program) options(node *host.Node) *host.ApplyOptions {
-	opts := &host.ApplyOptions{Waiting: func() { fmt.Fprintln(os.Stderr, "Waiting for another program that is changing the node.") }}
+	waiting := func() { fmt.Fprintln(os.Stderr, "Waiting for another program that is changing the node.") }
+	opts := &host.ApplyOptions{Waiting: waiting}
 	if p.restart && node != nil {
 		opts.Node, opts.Check = node, live.Check(p.Root, node)
 	}

@@ -48,7 +48,7 @@ func Main(run func(context.Context, *Program) error) {
 		"with -apply: reload or restart the daemon, and roll back if it does not come up")
 	flag.BoolVar(&p.policy.Adopt, "adopt", false, "take ownership of what the change names and the node already has")
 	flag.BoolVar(&p.policy.RefuseConflicts, "refuse-conflicts", false, "refuse to take a value from another owner")
-	flag.BoolVar(&p.policy.RemoveHeld, "remove-held", false, "remove the owner's runtimes even if others have built on them")
+	flag.BoolVar(&p.policy.RemoveHeld, "remove-held", false, "remove the owner's runtimes even if others built on them")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

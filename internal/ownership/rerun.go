@@ -1,0 +1,68 @@
+package ownership
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// isSettled reports whether the owner asks for what it asked before, and the daemon loads all
+// that already. The files may then differ from what the edits would write today, as after
+// an upgrade or a migration, and are left alone.
+func (t *tenure) isSettled(final *view, now claims, read map[string]bool) bool {
+	isRaw := func(c *review.Change) bool { return read[c.Path] && t.plan.Raw[c.Path] }
+	asked, askedBefore := now.where(isAsked), t.had.where(isAsked)
+	changed := now.where(isChange)
+	switch {
+	case t.plan.Reverts, len(t.had) == 0, slices.ContainsFunc(t.plan.Changes, isRaw):
+		return false
+	case final.Summary().Outcome != t.disk.Summary().Outcome:
+		return false
+	case len(askedBefore) > 0 && !t.asksTheSame(askedBefore, asked):
+		// A ledger from the first release does not say what was asked.
+		return false
+	case t.plan.Adopt && len(changed.where(t.had.wrote)) < len(changed):
+		return false
+	}
+	matters := func(c ledger.Claim) bool { return !t.onlyReorders(c, asked) }
+	return !slices.ContainsFunc(changesBetween(t.disk, final), matters)
+}
+
+func (t *tenure) asksTheSame(before, now claims) bool {
+	isIn := func(list claims) func(ledger.Claim) bool {
+		return func(c ledger.Claim) bool {
+			other := list.find(ledger.Asked, c.Key)
+			// What a release has no setting for, nobody can ask of it.
+			return t.disk.keyOf(c.Key) == nil || (other != nil && tree.Equal(other.Value.AsList(), c.Value.AsList()))
+		}
+	}
+	return len(before.where(isIn(now))) == len(before) && len(now.where(isIn(before))) == len(now)
+}
+
+// onlyReorders reports whether a change only moves the owner's items of a list past other
+// people's. That is what withdrawing them and adding them again does.
+func (t *tenure) onlyReorders(change ledger.Claim, asked claims) bool {
+	own := asked.find(ledger.Asked, change.Key)
+	if own == nil || !change.Value.Is(tree.Array) || len(change.Value.Items()) != len(change.Previous.Items()) {
+		return false
+	}
+	mine, old, now := own.Value.Strings(), change.Previous.Strings(), change.Value.Strings()
+	keepsOwnOrder := slices.Equal(common(old, mine), common(now, mine))
+	keepsOthersOrder := slices.Equal(except(old, mine), except(now, mine))
+	return len(old) > 0 && keepsOwnOrder && keepsOthersOrder
+}
+
+// settle takes the daemon's files out of the plan.
+func (t *tenure) settle(read map[string]bool) {
+	t.isUnchanged = true
+	maps.Copy(t.plan.Settled, read)
+	for name, isRaw := range t.plan.Raw {
+		if read[name] || t.written[name] {
+			t.plan.Settled[name] = !isRaw
+		}
+	}
+	t.plan.Changes = slices.DeleteFunc(t.plan.Changes, func(c *review.Change) bool { return t.plan.Settled[c.Path] })
+}
