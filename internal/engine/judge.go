@@ -23,6 +23,7 @@ func (s *solver) judge(goal Goal, rewritten *Launch, after Prediction) error {
 	})
 	fallsShort := IsWorse(now.Outcome, s.least)
 	switch {
+	case l.IsMidway:
 	case fallsShort && len(newFaults) < len(now.Faults) && IsWorse(before.Outcome, s.least):
 		return l.RefuseAsIs(goal.Before)
 	case len(newFaults) > 0:

@@ -24,6 +24,8 @@ type Launch struct {
 	// Command and MainFile are set by the driver when it predicts.
 	Command  *service.Command
 	MainFile string
+	// IsMidway is set for a change that later edits build on, and that may so break the daemon.
+	IsMidway bool
 	// Source is set while the main file shows what a provisioner will copy over it, and names that file.
 	Source string
 

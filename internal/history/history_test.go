@@ -331,10 +331,12 @@ func (h *history) ownerLeaves(owner string, policy runtimeconfig.Policy) {
 	if h.isRightlyRefused(err) || !h.apply(plan) {
 		return
 	}
+	own := h.wishes[owner].facts()
 	delete(h.wishes, owner)
 	after := h.look()
-	for fact := range h.othersFacts(owner, before) {
-		require.True(h, after[fact], "%q is lost", fact)
+	for fact, other := range h.othersFacts(owner, before) {
+		// The owner may have written again what the person once had, over a third value.
+		require.True(h, after[fact] || (other == "" && slices.Contains(own, fact)), "%q is lost", fact)
 	}
 	if after["runtime "+owner] {
 		require.True(h, plan.Findings().Has("plan.kept"), "its runtime stays in silence")

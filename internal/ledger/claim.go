@@ -26,8 +26,8 @@ type Claim struct {
 	// to a list of strings has a claim for each item: ["a"] in Value if it was added, in Previous if removed.
 	Value    Value `json:"value,omitzero"`
 	Previous Value `json:"previous,omitzero"`
-	// From is the owner whose value Previous is, if it is an owner's.
-	From string `json:"from,omitempty"`
+	// Level orders the values that owners have written to one key, the earliest lowest.
+	Level int `json:"level,omitempty"`
 	// Parent says what a created runtime inherited from. If it is empty, all of the runtime counts as inherited.
 	Parent string `json:"parent,omitempty"`
 }

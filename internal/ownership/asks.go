@@ -25,11 +25,10 @@ func (t *tenure) claimsAfter(final *view) claims {
 	}
 	now := slices.Concat(t.askedIn(final), t.conceded)
 	changes := writtenBetween(t.base, final)
-	t.heirs.noteSources(changes)
-	t.retireLost(changes)
+	t.heirs.stack(changes)
 	for _, c := range t.left {
 		if rewritten := changes.find(ledger.Wrote, c.Key); rewritten != nil && !isOnItem(c) {
-			rewritten.Previous, rewritten.From = c.Previous, c.From
+			rewritten.Previous = c.Previous
 		} else if t.remainsIn(final)(c) || t.left.creates(final, c.Key) {
 			changes = append(changes, c)
 		}

@@ -21,8 +21,8 @@ func (t *tenure) bequeath(held []string) (own claims) {
 			t.left = append(t.left, c)
 		case isHeld:
 			c.Parent = ""
-			if !t.passPrevious(c) {
-				t.heirs[heir] = append(t.heirs[heir], c)
+			if !t.passUp(c) {
+				t.giveTo(heir, c)
 			}
 		case t.disk.isRuntime(c.Key), t.had.creates(t.disk, c.Key), !t.bequeathValue(c):
 			own = append(own, c)
@@ -48,51 +48,17 @@ func (t *tenure) bequeathValue(c ledger.Claim) bool {
 		}
 		return isAsked(other) && tree.Equal(other.Value.AsList(), c.Value.AsList())
 	}
-	if t.passPrevious(c) {
+	if t.passUp(c) {
 		return true
 	}
 	heir := t.others.first(wantsIt)
 	if heir == "" || !t.disk.holds(c) {
 		return false
 	}
-	// If the heir has written the value itself, the owner's was lost before that.
-	if !t.heirs[heir].wrote(c) {
-		t.heirs[heir] = append(t.heirs[heir], c)
-	}
+	t.giveTo(heir, c)
 	t.remarks[tree.FormatPath(c.Key)] = engine.Problem(codeKept, t.disk.place(c.Key),
 		"%s stays, since %s relies on it", t.disk.get(c.Key).Name, heir).Info()
 	return true
-}
-
-// passPrevious tells an owner who has replaced a claim's value what was there before both, and
-// reports whether there is one.
-func (t *tenure) passPrevious(c ledger.Claim) bool {
-	replacesIt := func(later ledger.Claim) bool { return undoes(later, c) && (isOnItem(c) || later.From == t.Owner) }
-	heir := t.heirs.first(replacesIt)
-	if heir == "" || t.disk.holds(c) {
-		return false
-	}
-	list := t.heirs[heir]
-	i := slices.IndexFunc(list, replacesIt)
-	if changesNothing := isOnItem(c) || tree.Equal(list[i].Value.Node, c.Previous.Node); changesNothing {
-		t.heirs[heir] = slices.Delete(list, i, i+1)
-		t.heirs.redirect(c.Key, heir, c.From)
-	} else {
-		list[i].Previous, list[i].From = c.Previous, c.From
-	}
-	return true
-}
-
-// retireLost drops other owners' claims on values that a person or a script took away, and
-// that this owner now writes again. It is this owner who knows what they replace.
-func (t *tenure) retireLost(written claims) {
-	for owner, list := range t.heirs {
-		t.heirs[owner] = list.where(func(c ledger.Claim) bool {
-			replacesIt := func(later ledger.Claim) bool { return later.From == owner && slices.Equal(later.Key, c.Key) }
-			isLost := c.Kind == ledger.Wrote && !t.base.holds(c) && t.heirs.first(replacesIt) == ""
-			return !isLost || !written.wrote(c)
-		})
-	}
 }
 
 // handOver enters the heirs' new claims in the book.

@@ -86,10 +86,15 @@ func (t *tenure) hasRecordOf(runtime string, key []string, value *tree.Node) boo
 	})
 }
 
-// isOthersDefault reports whether a runtime is the default, and would still be without the owner.
+// isOthersDefault reports whether a runtime would be the default without the owner.
 func (t *tenure) isOthersDefault(name string) bool {
+	standard := t.disk.get(t.disk.defaultKey).Value
 	own := t.had.find(ledger.Wrote, t.disk.defaultKey)
-	return t.disk.get(t.disk.defaultKey).Value.Str() == name && (own == nil || own.Value.Str() != name)
+	isWanted := func(c ledger.Claim) bool { return isAsked(c) && slices.Equal(c.Key, own.Key) && t.disk.holds(c) }
+	if own != nil && t.disk.holds(*own) && t.others.above(*own) == nil && t.others.first(isWanted) == "" {
+		standard = own.Previous.Node
+	}
+	return standard.Str() == name
 }
 
 // pathsOf returns where a file declares a runtime: tables, or the lines of a template.

@@ -64,9 +64,12 @@ func ownersIn(l *engine.Launch, book *ledger.Book, disk *view) (all owners, err 
 			return nil, err
 		}
 	}
-	for owner, list := range all {
-		if len(holdingsOf(l, book, owner)) == 0 {
-			all.without(owner).noteSources(list)
+	// Each round settles one more level.
+	for range len(all) - 1 {
+		for _, owner := range book.Owners() {
+			if len(holdingsOf(l, book, owner)) == 0 {
+				all.without(owner).guessLevels(all[owner])
+			}
 		}
 	}
 	return all, nil
@@ -76,24 +79,6 @@ func (all owners) without(owner string) owners {
 	others := maps.Clone(all)
 	delete(others, owner)
 	return others
-}
-
-// noteSources names in each of another owner's claims the one whose value it replaced.
-func (all owners) noteSources(list claims) {
-	for i, later := range list {
-		list[i].From = all.first(func(c ledger.Claim) bool { return isChange(c) && !isOnItem(c) && undoes(later, c) })
-	}
-}
-
-// redirect notes that a value which was one owner's, before it was replaced, is now another's.
-func (all owners) redirect(key []string, from, to string) {
-	for _, list := range all {
-		for i, c := range list {
-			if c.From == from && slices.Equal(c.Key, key) {
-				list[i].From = to
-			}
-		}
-	}
 }
 
 // first returns the first owner, by name, who has a claim that passes a test, or "".

@@ -115,6 +115,8 @@ func (t *tenure) remainsIn(v *view) func(ledger.Claim) bool {
 			return v.holds(c) && (c.Kind != ledger.Created || v.declared(c.Key) != nil)
 		case name != "" && v.runtime(name) == nil, v.keyOf(c.Key) == nil:
 			return false
+		case tree.Equal(c.Value.Node, c.Previous.Node):
+			return false // those below it in its stack have left
 		case len(added) > 0:
 			return len(common(added, v.declared(c.Key).AsList().Strings())) > 0
 		}
@@ -155,6 +157,7 @@ func (w *withdrawal) correct(changes []tree.Change) error {
 	}
 	change := func(p engine.Prediction, settings *tree.Node) *tree.Node { return w.base.apply(p, settings, changes) }
 	result, err := engine.Lasting(func(l *engine.Launch) (*engine.Result, error) {
+		l.IsMidway = true
 		return l.Solve(runtimeconfig.Exits, func(targets []engine.Prediction) (*engine.Request, error) {
 			return l.Set(targets, change)
 		})
