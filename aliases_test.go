@@ -1,6 +1,8 @@
 package runtimeconfig_test
 
 import (
+	"encoding/json"
+	"reflect"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -48,4 +50,20 @@ func TestTheFirstImportPathEditsDocuments(t *testing.T) {
 
 	_, err = released.Parse("a.toml", []byte("a ="), released.TOML)
 	assert.ErrorAs(t, err, new(*released.SourceError))
+}
+
+// SourceError is declared in an internal package, so this pins what released programs see of it.
+func TestSourceErrorKeepsItsForm(t *testing.T) {
+	fault := released.SourceError(struct {
+		File   string
+		Line   int
+		Column int
+		Cause  string
+	}{"/a.toml", 2, 3, "no value"})
+	assert.EqualError(t, &fault, "/a.toml:2:3: no value")
+	assert.Equal(t, 1, reflect.TypeOf(&fault).NumMethod())
+
+	text, err := json.Marshal(fault)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"File": "/a.toml", "Line": 2, "Column": 3, "Cause": "no value"}`, string(text))
 }

@@ -65,7 +65,7 @@ func syntaxFinding(file string, err error) runtimeconfig.Finding {
 	fault := &tree.Error{File: file, Cause: err.Error()}
 	errors.As(err, &fault)
 	return runtimeconfig.Finding{
-		Code: codeInvalid, Severity: runtimeconfig.SeverityError, Position: runtimeconfig.Position(fault.Position()),
+		Code: codeInvalid, Severity: runtimeconfig.SeverityError, Position: runtimeconfig.Position(tree.PositionOf(fault)),
 		Message: "the CDI spec is rejected: " + fault.Cause, Remedy: remedyCorrect,
 	}
 }

@@ -1,7 +1,6 @@
 package runtimeconfig
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -105,14 +104,14 @@ func (list Findings) Fix() Edit {
 
 // SourceError is a fault in a file's text: bad syntax, a value of the wrong type,
 // or a limit exceeded. Find it with [errors.As].
-type SourceError struct {
-	File   string
-	Line   int
-	Column int
-	Cause  string
-}
-
-func (e *SourceError) Error() string { return (*tree.Error)(cmp.Or(e, &SourceError{})).Error() }
+//
+//	struct {
+//		File   string
+//		Line   int
+//		Column int
+//		Cause  string
+//	}
+type SourceError = tree.Error
 
 // RefusedError says why an edit was not made. Find it with [errors.As].
 type RefusedError struct {

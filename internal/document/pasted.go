@@ -30,7 +30,7 @@ func explainPasted(err error, text string) error {
 		}
 		for _, p := range pasted {
 			if strings.Contains(line, p.text) {
-				return fault.Position().Errorf("%s; the line has %s", fault.Cause, p.name)
+				return tree.PositionOf(fault).Errorf("%s; the line has %s", fault.Cause, p.name)
 			}
 		}
 	}

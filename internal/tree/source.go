@@ -2,7 +2,6 @@ package tree
 
 import (
 	"fmt"
-	"reflect"
 	"sort"
 	"strings"
 	"sync"
@@ -104,7 +103,8 @@ type identity struct {
 
 func (n *Node) identity() identity { return identity{n.Source, n.Name, n.Value, n.Kind} }
 
-// Error is a fault at a place in a file.
+// Error is a fault at a place in a file. It is public as runtimeconfig.SourceError, so its
+// fields and methods are part of the API.
 type Error struct {
 	File   string
 	Line   int
@@ -122,8 +122,8 @@ func (p Position) Errorf(format string, args ...any) error {
 	return &Error{p.File, p.Line, p.Column, MaskUserinfo(fmt.Sprintf(format, args...))}
 }
 
-// Position returns the place of the fault.
-func (e *Error) Position() Position { return Position{e.File, e.Line, e.Column} }
+// PositionOf returns the place of a fault.
+func PositionOf(e *Error) Position { return Position{e.File, e.Line, e.Column} }
 
 // String formats p as file:line:column, leaving out what is unknown.
 func (p Position) String() string {
@@ -137,19 +137,11 @@ func (p Position) String() string {
 }
 
 func (e *Error) Error() string {
-	if e.Position() == (Position{}) {
-		return e.Cause
+	if e == nil {
+		return ""
 	}
-	return e.Position().String() + ": " + e.Cause
-}
-
-// As lets errors.As fill the public error type that has the same fields, which
-// this package cannot import.
-func (e *Error) As(target any) bool {
-	slot, self := reflect.ValueOf(target).Elem(), reflect.ValueOf(e)
-	if !self.CanConvert(slot.Type()) {
-		return false
+	if at := PositionOf(e); at != (Position{}) {
+		return at.String() + ": " + e.Cause
 	}
-	slot.Set(self.Convert(slot.Type()))
-	return true
+	return e.Cause
 }
