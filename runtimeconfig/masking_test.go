@@ -309,3 +309,32 @@ func TestHealthyTextIsShown(t *testing.T) {
 		}
 	}
 }
+
+func TestABadPathShowsNoPassword(t *testing.T) {
+	eachPassword(t, func(t *testing.T, password string, _ func() bool) {
+		url := "https://ci:" + password + "@mirror.example"
+		for _, text := range []string{
+			"host." + url, `host."` + url + `"]`, "host.'" + url + "']", "host." + tree.Quote(url) + "]",
+			`host."` + url + `\q"`, "password=" + password,
+		} {
+			_, err := runtimeconfig.ParsePath(text)
+			require.Error(t, err)
+			assertMasked(t, err)
+		}
+	})
+}
+
+// Docker's findings quote these words with no key beside them.
+func TestAStrayDockerArgumentShowsNoPassword(t *testing.T) {
+	eachPassword(t, func(t *testing.T, password string, _ func() bool) {
+		url := "https://ci:" + password + "@mirror.example"
+		for _, args := range [][]string{
+			{url}, {`"` + url + `"`}, {"ci:x" + password + "@proxy:3128"}, {"API_TOKEN=" + password}, {"--mtu", url},
+		} {
+			effective, err := docker.Daemon{Release: "28.5.2", Args: args}.Inspect(testnode.Files{}.FS())
+			require.NoError(t, err)
+			require.NotEmpty(t, effective.Findings.Errors())
+			assertMasked(t, effective.Findings)
+		}
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -23,16 +24,16 @@ func ParsePath(text string) (Path, error) {
 	path := Path{}
 	rest := text
 	for more := text != ""; more; {
+		column := len(text) - len(rest) + 1
 		match := pathKey.FindStringSubmatch(rest)
 		if match == nil {
 			const hint = "quote a key that holds more than letters, digits, - and _"
-			column := len(text) - len(rest) + 1
-			return nil, fmt.Errorf("path %q: expected a key at column %d; %s", text, column, hint)
+			return nil, fmt.Errorf("path %q: expected a key at column %d; %s", masked(text), column, hint)
 		}
 		spelling, indexes, separator := match[1], match[2], match[3]
 		key, err := unquoteKey(spelling)
 		if err != nil {
-			return nil, fmt.Errorf("path %q: bad escape in %s", text, spelling)
+			return nil, fmt.Errorf("path %q: bad escape in the key at column %d", masked(text), column)
 		}
 		path = append(path, key)
 		path = append(path, strings.FieldsFunc(indexes, isBracket)...)
@@ -41,6 +42,9 @@ func ParsePath(text string) (Path, error) {
 	}
 	return path, nil
 }
+
+// masked returns a caller's text without its secrets, such as the password in a mirror's URL.
+func masked(text string) string { return secret.Redact(nil, tree.NewString(text)).Text }
 
 // unquoteKey reads a bare, 'literal' or "escaped" key.
 func unquoteKey(spelling string) (string, error) {
@@ -60,9 +64,9 @@ func (p Path) String() string { return tree.FormatPath(p) }
 
 // redacted masks the user and password in each key that is a URL, such as a mirror's.
 func (p Path) redacted() Path {
-	masked := make(Path, len(p))
+	keys := make(Path, len(p))
 	for i, key := range p {
-		masked[i] = tree.MaskUserinfo(key)
+		keys[i] = tree.MaskUserinfo(key)
 	}
-	return masked
+	return keys
 }
