@@ -95,9 +95,9 @@ var driver = &engine.Driver{
 	Protected: `root state snapshotter io.containerd.snapshotter.* proxy_plugins runtime_root discard_unpacked_layers
 		content_sharing_policy netns_mounts_under_state_dir
 		*address stream_server_port disable_tcp_service socket_path disable disable_connections
-		*tls* x509_* auth auths headers image_decryption uid gid iouid iogid`,
+		*tls* x509_* auth auths headers image_decryption uid gid iouid iogid base_runtime_spec device_ownership_*`,
 	Anchors: `version imports disabled_plugins required_plugins
-		default_runtime_name runtimes systemd_cgroup systemdcgroup`,
+		default_runtime_name runtimes systemd_cgroup systemdcgroup config_path`,
 	Predict:     func(l *engine.Launch) ([]engine.Prediction, error) { return loading.Predict(l, hosts.Advise) },
 	Ensure:      loading.Ensure,
 	Set:         loading.Set,

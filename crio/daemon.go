@@ -103,14 +103,15 @@ var driver = &engine.Driver{
 		SideEffect: codeIneffectiveEdit, Disclosure: codeDisclosure, FixSkipped: codeFixSkipped,
 	},
 	// In turn: where data is kept, what listens, and who gets in as whom.
+	// A container's state is found through its handler, so the default and a handler's type count as data.
 	// testdata/fixes.golden shows the result for each key.
 	Protected: `root runroot imagestore storage_* runtime_root runtime_pull_image *_stores log_dir log_size_max
 		version_file* clean_shutdown_file internal_* container_*_dir namespaces_dir big_files_* image_volumes
-		bind_mount_prefix default_mounts_file
+		bind_mount_prefix default_mounts_file *default_runtime runtime_type
 		api metrics tracing nri stream_websockets disable_hostport_mapping
 		*auth* signature_policy* insecure_registries decryption_keys_path *_mappings minimum_mappable_* device_ownership_*
 		allowed_annotations *userns* *selinux *seccomp* apparmor_profile *_capabilities`,
-	Anchors:     "*default_runtime runtime_type cgroup_manager network_dir cni_default_network",
+	Anchors:     "cgroup_manager network_dir cni_default_network",
 	Predict:     predict,
 	Ensure:      ensure,
 	Set:         set,

@@ -26,6 +26,8 @@ type row struct {
 
 	// These are texts of the main file.
 	healthy, badSyntax, wrongType, deprecated, undefinedDefault string
+	// brokenRuntime has an error with which the daemon still runs. Docker exits on all such files.
+	brokenRuntime string
 	// misspelt has a harmless key with a typing error, and corrected is the same without it.
 	misspelt, corrected string
 	// risky are faulty files that only a person may correct, by what is at stake.
@@ -56,6 +58,7 @@ var daemons = []row{containerdRow(), dockerRow(), crioRow()}
 func containerdRow() row {
 	daemon := containerd.Daemon{Release: "1.7.35"}
 	const cri = "version = 2\n[plugins.'io.containerd.grpc.v1.cri'"
+	const runc = ".containerd.runtimes.runc]\nruntime_type = 'io.containerd.runc.v2'\n"
 	set := func(change func(*containerd.Config)) runtimeconfig.Edit { return daemon.Configure(infallible(change)) }
 	return row{
 		Daemon: daemon, tooOld: "1.4.0", tooNew: "9.0.0", newest: "2.4.2",
@@ -66,17 +69,22 @@ func containerdRow() row {
 		wrongType:        "version = 2\nplugins = 1\n",
 		deprecated:       cri + ".registry.mirrors.a]\nendpoint = ['https://a']\n",
 		undefinedDefault: cri + ".containerd]\ndefault_runtime_name = 'absent'\n",
+		brokenRuntime:    cri + runc + "[plugins.'io.containerd.grpc.v1.cri'.containerd.runtimes.untyped]\n",
 		misspelt:         "version = 2\n[debug]\nlevle = 'debug'\n",
 		corrected:        "version = 2\n[debug]\nlevel = 'debug'\n",
 		risky: map[string]fault{
-			"the image store":   {text: "version = 2\nroott = '/srv/old'\n"},
-			"the snapshotter":   {text: "version = 2\n[plugins.cri.containerd]\nsnapshotter = 'native'\n"},
-			"a listener":        {text: "version = 2\n[grpc]\ntcp_adress = '0.0.0.0:1234'\n"},
-			"a stream server":   {text: cri + "]\nstream_server_adress = '0.0.0.0'\n"},
-			"TLS":               {text: "version = 2\n[grpc]\ntcp_tls_cer = '/a.pem'\n"},
-			"the socket's user": {text: "version = 2\n[grpc]\ngid = '1000'\n"},
-			"a password":        {text: cri + ".registry.configs.a.auth]\npasword = 'a'\n"},
-			"the default":       {text: cri + ".containerd]\ndefault_runtime_nam = 'other'\n"},
+			"the image store":                    {text: "version = 2\nroott = '/srv/old'\n"},
+			"the snapshotter":                    {text: "version = 2\n[plugins.cri.containerd]\nsnapshotter = 'native'\n"},
+			"a listener":                         {text: "version = 2\n[grpc]\ntcp_adress = '0.0.0.0:1234'\n"},
+			"a stream server":                    {text: cri + "]\nstream_server_adress = '0.0.0.0'\n"},
+			"TLS":                                {text: "version = 2\n[grpc]\ntcp_tls_cer = '/a.pem'\n"},
+			"the socket's user":                  {text: "version = 2\n[grpc]\ngid = '1000'\n"},
+			"a password":                         {text: cri + ".registry.configs.a.auth]\npasword = 'a'\n"},
+			"the default":                        {text: cri + ".containerd]\ndefault_runtime_nam = 'other'\n"},
+			"hosts' TLS":                         {text: cri + ".registry]\nconfig_pth = '/etc/containerd/certs.d'\n"},
+			"user mapping":                       {text: cri + runc + "base_runtime_spc = '/opt/a'\n"},
+			"a runtime's store":                  {text: cri + runc + "snapshoter = 'native'\n"},
+			"a runtime's state, while CRI fails": {text: cri + runc + "runtime_root = '/run/old'\n"},
 		},
 
 		tuned: runtimeconfig.Runtime{Name: "a", Options: map[string]any{"Root": "/tuned"}},
@@ -169,6 +177,7 @@ func crioRow() row {
 		wrongType:        "[crio]\nruntime = 1\n",
 		deprecated:       "[crio.network]\nplugin_dir = '/opt/cni/bin'\n",
 		undefinedDefault: "[crio.runtime]\ndefault_runtime = 'absent'\n",
+		brokenRuntime:    "[crio.runtime.runtimes.a]\nruntime_path = '/opt/a'\nruntime_type = 'nonesuch'\n",
 		misspelt:         "[crio.runtime]\nlog_levle = 'debug'\n",
 		corrected:        "[crio.runtime]\nlog_level = 'debug'\n",
 		risky: map[string]fault{

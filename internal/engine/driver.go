@@ -23,8 +23,8 @@ type Driver struct {
 	// Protected matches the keys that say where data is kept, what is listened on, and
 	// who gets in as whom. No fix changes a setting that has such a key in its path.
 	Protected Keys
-	// Anchors matches the other keys on which running containers rest. A value that is
-	// ignored for its spelling is not brought to life if it has one of them.
+	// Anchors matches the other keys on which running containers rest. A fix may change
+	// them, but does not correct the spelling of one, or of a table that holds one.
 	Anchors Keys
 
 	// Predict returns what each release that the node may run loads, the newest first.

@@ -120,3 +120,6 @@ func OriginOf(n *tree.Node) runtimeconfig.Origin {
 func OriginIn(kind runtimeconfig.OriginKind, name string, word service.Word) runtimeconfig.Origin {
 	return runtimeconfig.Origin{Kind: kind, Name: name, Position: runtimeconfig.Position(word.Position)}
 }
+
+// inFile returns the position of a file as a whole.
+func inFile(name string) tree.Position { return tree.Position{File: name} }

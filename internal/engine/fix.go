@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -22,7 +21,8 @@ func (l *Launch) withFixes(findings []Finding) runtimeconfig.Findings {
 	offered, rehearsed := 0, 0
 	return publish(findings, func(repair Step) runtimeconfig.Edit {
 		// Unsafe repairs stay on the node, so they must not use up the offers.
-		if rehearsed++; offered == maxFixes || rehearsed > 4*maxFixes {
+		rehearsed++
+		if offered == maxFixes || rehearsed > 4*maxFixes {
 			return nil
 		}
 		if result, err := l.rehearse(repair, present); err != nil || result == nil {
@@ -40,7 +40,7 @@ func safely(repair Step) Step {
 		if !IsRefusal(err) {
 			return result, err
 		}
-		skipped := Problem(l.Codes.FixSkipped, tree.Position{File: l.MainFile}, "a fix was left out: %v", err).
+		skipped := Problem(l.Codes.FixSkipped, inFile(l.MainFile), "a fix was left out: %v", err).
 			Do("Follow that finding's remedy by hand.").Warning()
 		return &Result{Findings: []Finding{skipped}}, nil
 	}
@@ -71,13 +71,11 @@ func (l *Launch) rehearse(repair Step, present func() (*report, error)) (*Result
 	return &Result{Writes: result.Writes}, nil
 }
 
-// protectedChange returns the name of a protected setting that differs, or "".
+// protectedChange returns the name of a protected setting that differs, or "". It makes no
+// exception for a daemon that does not start, since containers outlive their daemon.
 func (l *Launch) protectedChange(before, after Prediction) string {
-	v := before.Summary()
 	for _, c := range Differences(before, after) {
-		// What a runtime's own folders hold matters only while its containers run.
-		isIdleRuntime := v.Outcome != runtimeconfig.Runs && tree.HasPrefix(c.Path, v.RuntimesKey)
-		if l.Protected.match(c.Path) && !isIdleRuntime {
+		if l.Protected.match(c.Path) {
 			return after.Setting(c.Path).Name
 		}
 	}
