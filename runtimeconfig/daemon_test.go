@@ -1,6 +1,7 @@
 package runtimeconfig_test
 
 import (
+	"encoding/json"
 	"sync"
 	"testing"
 
@@ -47,5 +48,23 @@ func TestDaemonsAreSafeForConcurrentUse(t *testing.T) {
 			}
 			group.Wait()
 		})
+	}
+}
+
+func TestAnActivationSurvivesJSON(t *testing.T) {
+	const text = `["restart","reload","none"]`
+	// Each starts as another value, so that a decoder which sets nothing shows.
+	got := []runtimeconfig.Activation{runtimeconfig.Reload, runtimeconfig.Restart, runtimeconfig.Restart}
+	require.NoError(t, json.Unmarshal([]byte(text), &got))
+	want := []runtimeconfig.Activation{runtimeconfig.Restart, runtimeconfig.Reload, runtimeconfig.NoActivation}
+	assert.Equal(t, want, got)
+
+	encoded, err := json.Marshal(got)
+	require.NoError(t, err)
+	assert.JSONEq(t, text, string(encoded))
+
+	for _, bad := range []string{"", "Restart", "reboot"} {
+		assert.ErrorContains(t, got[1].UnmarshalText([]byte(bad)), "is not none, reload or restart")
+		assert.Equal(t, runtimeconfig.Reload, got[1])
 	}
 }

@@ -227,6 +227,23 @@ func TestARawWriteUnderGuardIsJudged(t *testing.T) {
 	})
 }
 
+func TestAPlanThatBringsANewErrorIsRefused(t *testing.T) {
+	eachDaemon(t, func(t *testing.T, r row) {
+		if r.brokenRuntime == "" {
+			t.Skip("the daemon never runs with a broken runtime")
+		}
+		loaded := r.inspect(t, r.node(r.brokenRuntime))
+		require.Equal(t, runtimeconfig.Runs, loaded.Outcome)
+		require.Len(t, loaded.Findings.Errors(), 1)
+
+		kinds := refusal(t, r.node(r.healthy), "me", writing(r, r.mainFile, r.brokenRuntime))
+		assert.Equal(t, []runtimeconfig.Kind{loaded.Findings.Errors()[0].Code.Kind()}, kinds)
+
+		// An error that was there already is not the plan's, even on another line.
+		assert.Empty(t, plan(t, r.node(r.brokenRuntime), "me", writing(r, r.mainFile, "\n"+r.brokenRuntime)).Findings())
+	})
+}
+
 func TestARevertThatWouldBreakTheDefaultIsRefused(t *testing.T) {
 	eachDaemon(t, func(t *testing.T, r row) {
 		node := apply(t, r.node(r.healthy), "me", r.Ensure(adding("a")))

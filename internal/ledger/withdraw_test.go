@@ -27,3 +27,17 @@ func TestUndoAfterSomeoneElsesEdit(t *testing.T) {
 		assert.Len(t, kept, c.kept, c.name)
 	}
 }
+
+func TestASupportOfASupportStays(t *testing.T) {
+	const after = "version = 2\nimports = ['conf.d/*']\n"
+	const now = after + "[plugins]\ntheirs = 1\n"
+	version := Support{Path: []string{"version"}, For: []string{"imports"}}
+	imports := Support{Path: []string{"imports"}, For: []string{"plugins"}}
+	for _, supports := range [][]Support{{version, imports}, {imports, version}} {
+		record := Record{Path: "/a.toml", Before: []byte{}, After: []byte(after), Supports: supports}
+		got, _, err := record.undo([]byte(now), nil)
+		require.NoError(t, err)
+		assert.Contains(t, string(got), "version = 2\n")
+		assert.Contains(t, string(got), "imports = ['conf.d/*']\n")
+	}
+}
