@@ -39,6 +39,9 @@ func treeOf(entries []*entry) *tree.Node {
 	return root.Done()
 }
 
+// Value implements [engine.Prediction].
+func (p *prediction) Value(key []string) *tree.Node { return p.Setting(key).Value }
+
 // Setting implements [engine.Prediction].
 func (p *prediction) Setting(key []string) engine.Setting {
 	found := &entry{}

@@ -57,9 +57,14 @@ func (p *prediction) Settings() *tree.Node {
 	return settings
 }
 
+// Value implements [engine.Prediction].
+func (p *prediction) Value(key []string) *tree.Node {
+	return cmp.Or(p.declared.Get(key...), p.flags.values.Get(key...))
+}
+
 // Setting implements [engine.Prediction].
 func (p *prediction) Setting(key []string) engine.Setting {
-	value := cmp.Or(p.declared.Get(key...), p.flags.values.Get(key...))
+	value := p.Value(key)
 	return engine.Setting{Name: tree.FormatPath(key), Value: value, Origin: p.flags.origin(value)}
 }
 

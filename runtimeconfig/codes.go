@@ -1,10 +1,12 @@
 package runtimeconfig
 
 const (
-	// Info. A revert left a value or a runtime alone, because someone has changed it or relies on it. It is a warning where the owner's own setting stays for a person's sake, or could not be removed.
+	// Info. A revert left a value or a runtime alone, because someone has changed it or relies on it.
+	// It is a warning where the owner's own setting stays for a person's sake, or could not be removed.
 	codeKept Code = "plan.kept"
 	// Info. A revert names an owner that has no changes on the node. The message lists those that have.
 	codeUnknownOwner Code = "plan.unknown-owner"
-	// Warning. An owner's ledger is corrupt. That owner's plans are refused, and so are reverts in a file that the ledger names.
+	// Warning. An owner's ledger is corrupt. That owner's plans are refused, and so are
+	// reverts in a file that the ledger names.
 	codeDamagedLedger Code = "plan.damaged-ledger"
 )

@@ -85,7 +85,10 @@ type Support struct{ Path, For Path }
 
 func newDraft(node fs.FS, owner string) *Draft {
 	disk := overlay.NewSnapshot(node)
-	d := &Draft{owner: owner, disk: disk, view: overlay.New(disk), files: map[string]*draftFile{}, reported: map[findingKey]bool{}}
+	d := &Draft{
+		owner: owner, disk: disk, view: overlay.New(disk),
+		files: map[string]*draftFile{}, reported: map[findingKey]bool{},
+	}
 	d.handle = review.HandleOf(&review.Plan{
 		Owner: owner, Node: disk, Draft: d.view, StartFrom: d.startFrom, Reported: d.hasReported,
 		Raw: map[string]bool{}, Settled: map[string]bool{}, Claimed: map[string]bool{},

@@ -44,7 +44,8 @@ const (
 // faultsByKind holds the part of each code after its dot. Daemons that have the
 // same fault give it the same name.
 var faultsByKind = map[Kind]string{
-	KindUnreadable: "syntax unreadable unreadable-file missing-config bad-import kubelet-unreadable toolkit-config damaged-ledger",
+	KindUnreadable: `syntax unreadable unreadable-file missing-config bad-import kubelet-unreadable toolkit-config
+		damaged-ledger`,
 	KindInvalid: `wrong-type bad-value invalid-value invalid bad-flag bad-argument invalid-flag plugin-name version
 		unsupported-version service-broken broken-service service-refused legacy-key restart-fails
 		wrong-driver-root wrong-module-flavor open-module-gsp-off`,
@@ -57,7 +58,8 @@ var faultsByKind = map[Kind]string{
 	KindMissing: `missing-file bad-file missing-path missing-plugin required-plugin unknown-snapshotter cri-disabled
 		no-cri no-driver driver-not-loaded no-library no-cdi-devices runtime-missing`,
 	KindIgnored: `ignored ignored-key ignored-args ignored-text hidden-setting wrong-table dropped-setting
-		replaced-handler drop-in-not-imported drop-in-misplaced unread-file hosts-unread daemon-unused misplaced-runtime`,
+		replaced-handler drop-in-not-imported drop-in-misplaced unread-file hosts-unread daemon-unused
+		misplaced-runtime`,
 	KindDeprecated: "deprecated deprecated-key",
 	KindUncertain: `unknown-release untested-release unknown-flags unknown-monitor unknown-rendering imports-unseen
 		mig-unknown needs-unknown owners-unknown`,

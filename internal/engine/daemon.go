@@ -1,12 +1,10 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -70,9 +68,8 @@ func (l *Launch) checkDefaultStays(p Prediction, removed []string) error {
 	if !slices.Contains(removed, standard.Value.Str()) {
 		return nil
 	}
-	at := cmp.Or(tree.Position(standard.Origin.Position), tree.Position{File: l.MainFile})
 	return Refuse("the default runtime cannot be removed unless another takes its place",
-		Problem(l.Codes.UndefinedDefault, at, "%q is the default runtime", standard.Value.Text).
+		Problem(l.Codes.UndefinedDefault, l.placeOf(standard), "%q is the default runtime", standard.Value.Text).
 			Do("Name a new default in the same request."))
 }
 

@@ -111,7 +111,7 @@ func (l *Launch) FaultOf(f *File) Finding {
 	if syntax, ok := errors.AsType[*tree.Error](f.Fault); ok {
 		return Problem(l.Codes.Syntax, tree.PositionOf(syntax), "%s", syntax.Cause).Do("Correct the file's syntax.")
 	}
-	return Problem(l.Codes.Unreadable, tree.Position{File: f.Name}, "the file cannot be read: %v", errors.Unwrap(f.Fault)).
+	return Problem(l.Codes.Unreadable, inFile(f.Name), "the file cannot be read: %v", errors.Unwrap(f.Fault)).
 		Do("Make it a regular file, or a link to one.")
 }
 

@@ -58,10 +58,10 @@ func faultOf(f runtimeconfig.Finding) string {
 // unmet returns a finding for each value that was asked for and is not in effect.
 func (l *Launch) unmet(goal Goal, after Prediction) (findings []Finding) {
 	for _, asked := range goal.Asked {
-		got := after.Setting(asked.Path)
-		if holds(after, asked, got) {
+		if holds(after, asked) {
 			continue
 		}
+		got := after.Setting(asked.Path)
 		remedy := "Change or remove what decides it."
 		if got.Origin.Kind == runtimeconfig.FromDefault {
 			remedy = "Leave it out: this release has no such setting, or has it built in."
@@ -76,17 +76,18 @@ func (l *Launch) unmet(goal Goal, after Prediction) (findings []Finding) {
 	return findings
 }
 
-func holds(after Prediction, asked tree.Change, got Setting) bool {
+func holds(after Prediction, asked tree.Change) bool {
+	got := after.Value(asked.Path)
 	switch {
-	case tree.Equal(got.Value, asked.New):
+	case tree.Equal(got, asked.New):
 		return true
-	case after.Summary().isRuntime(asked.Path) && (asked.New == nil || got.Value == nil):
+	case after.Summary().isRuntime(asked.Path) && (asked.New == nil || got == nil):
 		// A runtime exists even if it has only defaults.
 		return false
-	case asked.New == nil && got.Origin.Kind == runtimeconfig.FromDefault:
+	case asked.New == nil && after.Setting(asked.Path).Origin.Kind == runtimeconfig.FromDefault:
 		return true
 	}
-	return after.IsInert(tree.Change{Path: asked.Path, Old: asked.New, New: got.Value})
+	return after.IsInert(tree.Change{Path: asked.Path, Old: asked.New, New: got})
 }
 
 func (v *Verdict) isRuntime(key []string) bool {
@@ -129,7 +130,7 @@ func Differences(a, b Prediction, allowed ...[]string) []tree.Change {
 }
 
 func (l *Launch) placeOf(s Setting) tree.Position {
-	return cmp.Or(tree.Position(s.Origin.Position), tree.Position{File: l.MainFile})
+	return cmp.Or(tree.Position(s.Origin.Position), inFile(l.MainFile))
 }
 
 // Departures returns how the same release on this launch differs from a wanted prediction,

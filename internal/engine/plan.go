@@ -15,7 +15,8 @@ const (
 	codeRestoresFault runtimeconfig.Code = "plan.restores-fault"
 	// Warning. A plan adds a secret to a file that every user can read.
 	codeSecretExposed runtimeconfig.Code = "plan.secret-exposed"
-	// Info. A callback works only on its real node, so the values that it found already set were not recorded as its owner's needs.
+	// Info. A callback works only on its real node, so the values that it found already set were not
+	// recorded as its owner's needs.
 	codeNeedsUnknown runtimeconfig.Code = "plan.needs-unknown"
 )
 
@@ -64,12 +65,13 @@ func (l *Launch) JudgePlan(draft *runtimeconfig.Draft, plan *review.Plan) error 
 // weigh returns a refusal if the daemon is worse off after a plan, or else the plan's new problems as warnings.
 func weigh(plan *review.Plan, before, after *runtimeconfig.Effective) (remarks runtimeconfig.Findings, err error) {
 	if IsWorse(after.Outcome, before.Outcome) {
-		reason := fmt.Sprintf("the plan would change the outcome for %s from %q to %q", after.Daemon, before.Outcome, after.Outcome)
+		reason := fmt.Sprintf("the plan would change the outcome for %s from %q to %q",
+			after.Daemon, before.Outcome, after.Outcome)
 		isOwnDoing := func(c *review.Change) bool { return !c.RestoresFault }
 		if !plan.Reverts || slices.ContainsFunc(plan.Changes, isOwnDoing) {
 			return nil, &runtimeconfig.RefusedError{Reason: reason, Findings: after.Findings.Errors()}
 		}
-		return runtimeconfig.Findings{restoredFault(plan, tree.Position{File: plan.Changes[0].Path}, reason)}, nil
+		return runtimeconfig.Findings{restoredFault(plan, inFile(plan.Changes[0].Path), reason)}, nil
 	}
 	var harms runtimeconfig.Findings
 	for _, f := range newProblems(before, after) {

@@ -17,7 +17,9 @@ type Prediction interface {
 	Again(*Launch) (Prediction, error)
 	// Settings returns what is in effect, under the keys of this release.
 	Settings() *tree.Node
-	// Setting returns what is in effect at one key, which may be a default.
+	// Value returns what is in effect at one key, which may be a default.
+	Value(key []string) *tree.Node
+	// Setting is Value with a name and an origin, which take time to work out.
 	Setting(key []string) Setting
 	// IsInert reports whether the daemon takes both values of a change alike, as it does
 	// a default and no value.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/linediff"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -59,7 +58,7 @@ func IsRefusal(err error) bool {
 // Unsupported refuses something that the release has no setting for.
 func (l *Launch) Unsupported(format string, args ...any) error {
 	return Refuse(l.Title+" has no setting for what is asked",
-		Problem(l.Codes.Unsupported, tree.Position{File: l.MainFile}, format, args...).Do("Leave it out of the request."))
+		Problem(l.Codes.Unsupported, inFile(l.MainFile), format, args...).Do("Leave it out of the request."))
 }
 
 // NoParent refuses a runtime that is to inherit from one that does not exist.

@@ -25,10 +25,7 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 		return nil, err
 	}
 	r.Findings = l.withFixes(r.findings)
-	if r.relocate != nil {
-		eachPosition(r.Effective, r.relocate)
-	}
-	return r.Effective, nil
+	return r.public(), nil
 }
 
 // inspect is Inspect on another state of the node, without fixes.
@@ -37,10 +34,7 @@ func (l *Launch) inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.relocate != nil {
-		eachPosition(r.Effective, r.relocate)
-	}
-	return r.Effective, nil
+	return r.public(), nil
 }
 
 // report is what a daemon loads, with fixes that have not been judged yet.
@@ -74,7 +68,8 @@ func (l *Launch) report() (*report, error) {
 	p := likeliest(all)
 	loaded, advice := p.Describe()
 	loaded.Daemon, loaded.Release, loaded.Outcome = l.Name, l.StatedRelease, p.Summary().Outcome
-	loaded.Files, loaded.Settings, loaded.CDI.SpecDirs = []string{}, orNone(loaded.Settings), orNone(loaded.CDI.SpecDirs)
+	loaded.Settings, loaded.CDI.SpecDirs = orNone(loaded.Settings), orNone(loaded.CDI.SpecDirs)
+	loaded.Files = []string{}
 	for _, f := range p.Files() {
 		if f.Fault == nil {
 			loaded.Files = append(loaded.Files, f.Name)
@@ -100,7 +95,7 @@ func orNone[T any](list []T) []T {
 
 // caveats returns what limits the predictions of these releases.
 func (l *Launch) caveats(predictions []Prediction) (findings []Finding) {
-	at := tree.Position{File: l.MainFile}
+	at := inFile(l.MainFile)
 	untested := func(relation string, nearest release.Number, remedy string) {
 		f := Problem(l.Codes.UntestedRelease, at, "%s %s is %s than %s, whose rules are used",
 			l.Title, l.Release, relation, nearest).Do("%s", remedy).Info()
@@ -116,8 +111,8 @@ func (l *Launch) caveats(predictions []Prediction) (findings []Finding) {
 		for i, p := range predictions {
 			titles[i] = p.Summary().Title
 		}
-		findings = append(findings, Problem(l.Codes.UnknownRelease, at,
-			"the release is unknown, so this goes by the rules of %s", strings.Join(titles, ", ")).Do("Give the release.").Info())
+		const message = "the release is unknown, so this goes by the rules of %s"
+		findings = append(findings, l.unknownRelease(at, message, strings.Join(titles, ", ")))
 	case l.Release.Series() > l.Newest:
 		untested("newer", l.Newest, "Update this library.")
 	case l.Release < l.Oldest:
@@ -125,8 +120,9 @@ func (l *Launch) caveats(predictions []Prediction) (findings []Finding) {
 	}
 	for _, doubt := range l.Command.Doubts {
 		if !doubt.Fatal {
-			findings = append(findings, Problem(l.Codes.UnknownFlags, doubt.Position, "%s may get flags that are not known: %s",
-				l.Title, doubt.Cause).Do("State the flags in the service's files, or give them as Daemon.Args.").Warning())
+			f := Problem(l.Codes.UnknownFlags, doubt.Position, "%s may get flags that are not known: %s",
+				l.Title, doubt.Cause).Do("State the flags in the service's files, or give them as Daemon.Args.")
+			findings = append(findings, f.Warning())
 		}
 	}
 	return findings
@@ -140,12 +136,23 @@ func (l *Launch) otherReleases(shown Prediction, all []Prediction) (findings []F
 		}
 		for _, f := range other.Summary().Faults {
 			if !slices.ContainsFunc(findings, func(earlier Finding) bool { return earlier.Position == f.Position }) {
-				findings = append(findings, Problem(l.Codes.UnknownRelease, f.At(), "if this is %s, %s",
-					other.Summary().Title, f.Message).Do("Give the release.").Info())
+				findings = append(findings, l.unknownRelease(f.At(), "if this is %s, %s", other.Summary().Title, f.Message))
 			}
 		}
 	}
 	return findings
+}
+
+func (l *Launch) unknownRelease(at tree.Position, format string, args ...any) Finding {
+	return Problem(l.Codes.UnknownRelease, at, format, args...).Do("Give the release.").Info()
+}
+
+// public returns the report with its positions where a person can see them.
+func (r *report) public() *runtimeconfig.Effective {
+	if r.relocate != nil {
+		eachPosition(r.Effective, r.relocate)
+	}
+	return r.Effective
 }
 
 func eachPosition(loaded *runtimeconfig.Effective, visit func(*runtimeconfig.Position)) {

@@ -28,7 +28,8 @@ func audience(node fs.FS, name string) fs.FileMode {
 		readers &= info.Mode()
 	}
 	for folder := path.Dir(name); len(folder) > len("/"); folder = path.Dir(folder) {
-		switch info, err := rootfs.Stat(node, folder); {
+		info, err := rootfs.Stat(node, folder)
+		switch {
 		case err != nil || info.Mode()&othersEnter != 0:
 		case info.Mode()&groupEnters != 0:
 			readers &^= othersRead
@@ -48,9 +49,9 @@ func protectSecrets(plan *review.Plan) (warnings []Finding) {
 		case c.MayNarrow:
 			c.Mode &= privateMode
 		case audience(plan.After([]*review.Change{c}), c.Path)&othersRead != 0:
-			warnings = append(warnings,
-				Problem(codeSecretExposed, tree.Position{File: c.Path}, "%s can be read by every user, and gets a secret", c.Path).
-					Do("Take the permission away from the file or its folder, as with chmod o-r.").Warning())
+			f := Problem(codeSecretExposed, inFile(c.Path), "%s can be read by every user, and gets a secret", c.Path).
+				Do("Take the permission away from the file or its folder, as with chmod o-r.")
+			warnings = append(warnings, f.Warning())
 		}
 	}
 	return warnings
@@ -91,5 +92,5 @@ func (l *Launch) modeFor(name string, copies []Copy) fs.FileMode {
 
 // ModeLike returns the mode for a new file that takes its text from another, or 0 for the usual one.
 func (l *Launch) ModeLike(source, name string) fs.FileMode {
-	return l.modeFor(name, []Copy{{From: tree.Position{File: source}, To: name}})
+	return l.modeFor(name, []Copy{{From: inFile(source), To: name}})
 }

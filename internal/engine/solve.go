@@ -150,7 +150,8 @@ func (s *solver) try(goals []Goal, soFar attempt, proposal Proposal, now Predict
 	if err := s.present.checkCopies(proposal.Copies); err != nil {
 		return next, err
 	}
-	next.launch, next.copies = soFar.launch.With(proposal.Files...), slices.Concat(soFar.copies, proposal.Copies)
+	next.launch = soFar.launch.With(proposal.Files...)
+	next.copies = slices.Concat(soFar.copies, proposal.Copies)
 	for _, goal := range slices.Backward(goals) {
 		after, err := s.predict(goal, next.launch)
 		if err != nil {
@@ -214,6 +215,7 @@ func (s *solver) result() (*Result, error) {
 	}
 	result := &Result{Findings: s.remarks(), Relies: s.Relies}
 	names := slices.Sorted(maps.Keys(options))
+	// The main file comes first.
 	if i := slices.Index(names, s.present.MainFile); i > 0 {
 		names = slices.Concat(names[i:i+1], names[:i], names[i+1:])
 	}

@@ -40,7 +40,8 @@ func (l *Launch) Ask(keys ...[]string) {
 // InheritOnce returns the settings that a new runtime starts from. They are those of inherit
 // only when it is first created: an owner's runtime is withdrawn and added again at each run,
 // and keeps what it had, whatever has become of its parent.
-func (l *Launch) InheritOnce(p Prediction, r runtimeconfig.Runtime, inherit func() (*tree.Node, error)) (*tree.Node, error) {
+func (l *Launch) InheritOnce(p Prediction, r runtimeconfig.Runtime,
+	inherit func() (*tree.Node, error)) (*tree.Node, error) {
 	if l.tenure != nil {
 		if kept := l.tenure.Inheritance(p, l.Source, r); kept != nil {
 			return kept, nil

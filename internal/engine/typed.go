@@ -32,9 +32,9 @@ func Configure[C any](d Daemon, blank *tree.Node, change func(*C) error, step Ty
 		}
 		result, err := Lasting(func(l *Launch) (*Result, error) { return step(l, stated) })(l)
 		if result != nil && failure != nil {
-			result.Findings = append(result.Findings, Problem(codeNeedsUnknown, tree.Position{File: l.MainFile},
-				"the callback fails on a node without files, so a value that it found set may leave with another owner").
-				Do("Have it set its values whatever it finds.").Info())
+			f := Problem(codeNeedsUnknown, inFile(l.MainFile),
+				"the callback fails on a node without files, so a value that it found set may leave with another owner")
+			result.Findings = append(result.Findings, f.Do("Have it set its values whatever it finds.").Info())
 		}
 		return result, err
 	})
@@ -56,13 +56,14 @@ func statedBy[C any](blank *tree.Node, change func(*C) error) (stated []tree.Cha
 }
 
 // Needs returns the path of each value that the changes set, and notes it as asked for.
-// Of a list that has other
-// items too in final, the model after the edit, only the added items are needed.
+// Of a list that has other items too in final, the model after the edit, only the added
+// items are needed.
 func (l *Launch) Needs(changes []tree.Change, final *tree.Node) (needs [][]string) {
 	for _, c := range changes {
+		wasThere := func(item string) bool { return slices.Contains(c.Old.Strings(), item) }
 		for below, value := range c.New.Leaves() {
 			key := slices.Concat(c.Path, below)
-			added := slices.DeleteFunc(value.Strings(), func(item string) bool { return slices.Contains(c.Old.Strings(), item) })
+			added := slices.DeleteFunc(value.Strings(), wasThere)
 			isWhole := len(value.Strings()) == 0 || slices.Equal(added, final.Get(key...).Strings())
 			if isWhole {
 				needs = append(needs, key)
@@ -93,7 +94,8 @@ func Read[T any](doc *runtimeconfig.Document, read func(*document.Document) (*T,
 }
 
 // Update returns what update makes of a caller's document.
-func Update(doc *runtimeconfig.Document, update func(*document.Document) (*document.Document, error)) (*runtimeconfig.Document, error) {
+func Update(doc *runtimeconfig.Document,
+	update func(*document.Document) (*document.Document, error)) (*runtimeconfig.Document, error) {
 	updated, err := Read(doc, update)
 	return (*runtimeconfig.Document)(updated), err
 }

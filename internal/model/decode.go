@@ -79,7 +79,8 @@ func (d *decoder) child(key string, n *tree.Node, v reflect.Value) {
 var unmarshalerType = reflect.TypeFor[json.Unmarshaler]()
 
 func (d *decoder) decode(n *tree.Node, v reflect.Value) {
-	switch t := v.Type(); {
+	t := v.Type()
+	switch {
 	case isRef(t):
 		v.Set(reflect.ValueOf(tree.RefTo(n)).Convert(t))
 	case n == nil || n.Kind == tree.Null:
@@ -163,7 +164,8 @@ func (d *decoder) decodeStruct(n *tree.Node, v reflect.Value) {
 	}
 	known := fieldsOf(v.Type())
 	for _, member := range n.Children {
-		switch f, ok := known.find(member.Key); {
+		f, ok := known.find(member.Key)
+		switch {
 		case !ok && d.reportUnknown:
 			path := append(slices.Clone(d.path), member.Key)
 			cause := "unknown key " + tree.FormatPath(path) + suggest.Hint(member.Key, maps.Keys(known.byName))

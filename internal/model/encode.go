@@ -136,7 +136,8 @@ func encodeStruct(v reflect.Value, depth int) (*tree.Node, error) {
 		if member == nil {
 			continue
 		}
-		if member.Kind == tree.Table && member.Source == nil && (value.Kind() == reflect.Struct || value.Kind() == reflect.Map) {
+		isByValue := value.Kind() == reflect.Struct || value.Kind() == reflect.Map
+		if member.Kind == tree.Table && member.Source == nil && isByValue {
 			marked := *member
 			marked.Style |= optional
 			member = &marked
@@ -150,7 +151,8 @@ var marshalerType = reflect.TypeFor[json.Marshaler]()
 
 // prune drops the optional tables that are empty, and the encoder's marks.
 func prune(n *tree.Node) *tree.Node {
-	if n == nil || n.Source != nil || n.Kind != tree.Table && n.Kind != tree.Array {
+	isContainer := n.Is(tree.Table) || n.Is(tree.Array)
+	if !isContainer || n.Source != nil {
 		return n
 	}
 	children := make([]*tree.Node, len(n.Children))

@@ -4,6 +4,9 @@
 // inlined. A zero field is absent. A key matches a field exactly or, failing
 // that, in any case. Fields of an interface type, or of a type defined on
 // tree.Ref, hold any value, and a type's own JSON methods are honoured.
+//
+// [Update] carries back only what a callback changed. If it sets Debug in the struct
+// made from {"mtu": 1400, "unknown": 1}, the tree gains "debug" and keeps the other two.
 package model
 
 import (

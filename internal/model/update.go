@@ -34,12 +34,13 @@ func Update[T any](n *tree.Node, change func(*T) error) (*tree.Node, error) {
 
 // rebase repeats on actual the change from before to after, its encoded views.
 func rebase(actual, before, after *tree.Node) *tree.Node {
+	allAre := func(kind tree.Kind) bool { return actual.Is(kind) && before.Is(kind) && after.Is(kind) }
 	switch {
 	case tree.Equal(before, after):
 		return actual
-	case actual.Is(tree.Table) && before.Is(tree.Table) && after.Is(tree.Table):
+	case allAre(tree.Table):
 		return rebaseTable(actual, before, after)
-	case actual.Is(tree.Array) && before.Is(tree.Array) && after.Is(tree.Array) && len(actual.Children) == len(before.Children):
+	case allAre(tree.Array) && len(actual.Children) == len(before.Children):
 		return rebaseList(actual, before, after)
 	}
 	return prune(after)

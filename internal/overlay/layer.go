@@ -1,5 +1,9 @@
 // Package overlay shows a node with files changed in memory, and remembers what
 // was read from the node itself.
+//
+// A plan reads through a [Layer] on a [Snapshot]. Once an edit has set /etc/docker/daemon.json
+// in the layer, the next edit reads the new text, and the snapshot can still tell whether
+// someone has changed the real file since.
 package overlay
 
 import (

@@ -78,7 +78,8 @@ func (s *Snapshot) Changed(now fs.FS, scratch string) string {
 	maps.DeleteFunc(infos.seen, func(name string, _ result[fs.FileInfo]) bool {
 		return strings.HasPrefix(scratch+"/", "/"+name+"/")
 	})
-	for _, changed := range []func(fs.FS) string{infos.changed, s.links.changed, s.listings.changed, s.contents.changed} {
+	checks := []func(fs.FS) string{infos.changed, s.links.changed, s.listings.changed, s.contents.changed}
+	for _, changed := range checks {
 		if name := changed(now); name != "" {
 			return "/" + name
 		}
@@ -114,7 +115,8 @@ func (m memo[T]) changed(now fs.FS) string {
 	for _, name := range slices.Sorted(maps.Keys(m.seen)) {
 		then := m.seen[name]
 		value, err := m.read(now, name)
-		if (err == nil) != (then.err == nil) || err == nil && !m.equal(then.value, value) {
+		isReadable, wasReadable := err == nil, then.err == nil
+		if isReadable != wasReadable || (isReadable && !m.equal(then.value, value)) {
 			return name
 		}
 	}

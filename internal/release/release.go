@@ -1,4 +1,5 @@
-// Package release reads and orders daemon release numbers.
+// Package release reads and orders daemon release numbers. "v1.7.35-k3s1" becomes
+// the [Number] 1.7.35, which compares with < and >.
 package release
 
 import (

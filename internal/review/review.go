@@ -50,7 +50,8 @@ type Plan struct {
 	Claimed map[string]bool
 	// Holdings are the owner's, for the guarded daemons.
 	Holdings []ledger.Holding
-	// Anchor names a file to keep a record of even if it does not change, since only a ledger with records can hold claims.
+	// Anchor names a file to keep a record of even if it does not change, since only a
+	// ledger with records can hold claims.
 	Anchor string
 }
 

@@ -71,12 +71,13 @@ func (b *Builder) Set(path []string, value *Node) error {
 }
 
 func (n *Node) put(key string, child *Node) error {
-	switch i, isIndex := arrayIndex(key); {
+	index, isIndex := arrayIndex(key)
+	switch {
 	case n.Kind == Table:
 		child = child.Named(key)
 	case n.Kind != Array || !isIndex:
 		return fmt.Errorf("is %s, not a table", n.Kind)
-	case i > len(n.Children):
+	case index > len(n.Children):
 		return fmt.Errorf("has only %d items", len(n.Children))
 	}
 	if i := n.Find(key); i >= 0 {

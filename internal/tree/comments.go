@@ -22,7 +22,9 @@ func (s *Source) CommentsAbove(offset int) []Span {
 		comment := earlier[first-1]
 		gap := strings.TrimRight(s.Text[comment.End:offset], " \t")
 		before := strings.TrimRight(s.Text[:comment.Start], " \t")
-		if gap != "\n" && gap != "\r\n" || before != "" && !strings.HasSuffix(before, "\n") {
+		isDirectlyAbove := gap == "\n" || gap == "\r\n"
+		startsItsLine := before == "" || strings.HasSuffix(before, "\n")
+		if !isDirectlyAbove || !startsItsLine {
 			break
 		}
 		offset = int(comment.Start)

@@ -25,7 +25,8 @@ func Equal(a, b *Node) bool {
 	case a.Kind == Float && a.Text != b.Text:
 		x, errX := strconv.ParseFloat(a.Text, 64)
 		y, errY := strconv.ParseFloat(b.Text, 64)
-		return errX == nil && errY == nil && (x == y || math.IsNaN(x) && math.IsNaN(y))
+		bothNaN := math.IsNaN(x) && math.IsNaN(y)
+		return errX == nil && errY == nil && (x == y || bothNaN)
 	}
 	return a.Text == b.Text
 }

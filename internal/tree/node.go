@@ -4,6 +4,9 @@
 // assembled from several files still knows the origin of every value. Nodes are
 // immutable once built and are shared freely between trees. A nil *Node is an
 // absent value, and every method accepts it.
+//
+// The TOML text "[debug]\nlevel = 'info'" is a table with the member debug, whose member
+// level is a string: root.Get("debug", "level") has the Text "info", and a Position on line 2.
 package tree
 
 import (

@@ -92,7 +92,10 @@ func (n *Node) Position() Position {
 
 // Same reports whether n and other are, or were copied from, one parsed node.
 func (n *Node) Same(other *Node) bool {
-	return n == other || n != nil && other != nil && n.Source != nil && n.identity() == other.identity()
+	if n == nil || other == nil || n.Source == nil {
+		return n == other
+	}
+	return n.identity() == other.identity()
 }
 
 type identity struct {

@@ -44,7 +44,9 @@ func NeedsEscape(r rune) bool {
 // IsBareKey reports whether TOML can spell key without quotes.
 func IsBareKey(key string) bool {
 	return key != "" && !strings.ContainsFunc(key, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
+		isLetter := ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z')
+		isDigit := '0' <= r && r <= '9'
+		return !isLetter && !isDigit && r != '_' && r != '-'
 	})
 }
 

@@ -120,6 +120,9 @@ func (p *Prediction) Again(l *engine.Launch) (engine.Prediction, error) {
 // Settings implements [engine.Prediction].
 func (p *Prediction) Settings() *tree.Node { return p.config }
 
+// Value implements [engine.Prediction].
+func (p *Prediction) Value(key []string) *tree.Node { return p.value(key...) }
+
 // Setting implements [engine.Prediction].
 func (p *Prediction) Setting(key []string) engine.Setting {
 	return engine.Setting{Name: schema.ShortKey(key), Value: p.value(key...), Origin: p.originOf(key)}
