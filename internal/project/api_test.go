@@ -111,7 +111,12 @@ func functionName(function any) string {
 	return qualified(full[:dot], full[dot+1:])
 }
 
-func typeName(t reflect.Type) string { return qualified(t.PkgPath(), t.Name()) }
+func typeName(t reflect.Type) string {
+	if t == reflect.TypeFor[runtimeconfig.SourceError]() {
+		return "runtimeconfig.SourceError" // reflection sees through an alias
+	}
+	return qualified(t.PkgPath(), t.Name())
+}
 
 func qualified(importPath, name string) string {
 	if importPath == module {
