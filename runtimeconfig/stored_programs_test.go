@@ -14,6 +14,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/crio"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
+	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -58,7 +59,23 @@ func TestStoredRuntimes(t *testing.T) {
 				storedOwner{name: "first", edit: ensureYouki(daemon, "")},
 				storedOwner{name: "second", edit: ensureYouki(daemon, "youki")})
 		})
+		t.Run(name+"-default", func(t *testing.T) {
+			checkStoredNode(t, name+"-default", daemon,
+				storedOwner{name: "enable-gpu", edit: nvidia.Ensure(daemon, nvidia.Options{Default: "nvidia"})},
+				storedOwner{name: "youki", lostDefaultTo: "enable-gpu"})
+		})
 	}
+}
+
+func TestStoredMirrors(t *testing.T) {
+	daemon := containerd.Daemon{Release: "1.7.35"}
+	mirrorOf := func(owner string) storedOwner {
+		return storedOwner{name: owner, edit: daemon.ConfigureHosts("docker.io", func(hosts *containerd.Hosts) error {
+			hosts.Mirror("https://" + owner + ".example")
+			return nil
+		})}
+	}
+	checkStoredNode(t, "mirrors", daemon, mirrorOf("first"), mirrorOf("second"))
 }
 
 func TestStoredSpec(t *testing.T) {
