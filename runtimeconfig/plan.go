@@ -128,14 +128,30 @@ func Revert(daemon Daemon) Edit {
 		}
 		draft.plan().Reverts = true
 		draft.Guard(daemon)
-		if owners := draft.plan().Book.Owners(); !slices.Contains(owners, draft.owner) {
-			draft.Report(Finding{
-				Code: codeUnknownOwner, Severity: SeverityInfo,
-				Message: fmt.Sprintf("%s has no changes on this node, whose owners are: %s",
-					draft.owner, cmp.Or(strings.Join(owners, ", "), "none")),
-			})
+		if message := nothingToRevert(draft.plan().Book, draft.owner, daemon); message != "" {
+			draft.Report(Finding{Code: codeUnknownOwner, Severity: SeverityInfo, Message: message})
 		}
 		return nil
+	}
+}
+
+// nothingToRevert says what a caller may have meant, or returns "" if the owner has changes.
+func nothingToRevert(book *ledger.Book, owner string, daemon Daemon) string {
+	var daemons []string
+	for _, record := range book.Records(owner) {
+		if len(record.Daemons) == 0 || argument.IsNil(daemon) || slices.Contains(record.Daemons, string(daemon.Name())) {
+			return ""
+		}
+		daemons = record.Daemons
+	}
+	owners := book.Owners()
+	switch {
+	case daemons != nil:
+		return fmt.Sprintf("%s has no changes for %s, only for %s", owner, daemon.Name(), strings.Join(daemons, ", "))
+	case len(owners) == 0:
+		return owner + " has no changes on this node, which has no owners"
+	default:
+		return fmt.Sprintf("%s has no changes on this node, whose owners are: %s", owner, strings.Join(owners, ", "))
 	}
 }
 

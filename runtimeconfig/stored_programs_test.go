@@ -134,3 +134,16 @@ func assertLeftOwnersHold(t *testing.T, node testnode.Files, daemon runtimeconfi
 		assert.True(t, owner.Holds, "%s holds once it is alone", owner.Name)
 	}
 }
+
+func TestAStoredLedgerFollowsARenamedDropIn(t *testing.T) {
+	const dropIn = "/etc/crio/crio.conf.d/99-runtimeconfig-youki.conf"
+	daemon := crio.Daemon{Release: "1.33.0"}
+	before, node := storedNode(t, "crio-default")
+	node = apply(t, node, "enable-gpu", runtimeconfig.Revert(daemon))
+	require.Contains(t, node, dropIn)
+	node["/etc/crio/crio.conf.d/99-site.conf"] = node[dropIn]
+	delete(node, dropIn)
+
+	assert.Equal(t, node, apply(t, node, "youki", ensureYouki(daemon, "youki")))
+	assert.Equal(t, before, apply(t, node, "youki", runtimeconfig.Revert(daemon)))
+}

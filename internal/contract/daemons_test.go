@@ -23,6 +23,8 @@ type row struct {
 	newest string
 	// mainFile is the path of the main file, and program that of the daemon.
 	mainFile, program string
+	// configFlag names another main file.
+	configFlag string
 
 	// These are texts of the main file.
 	healthy, badSyntax, wrongType, deprecated, undefinedDefault string
@@ -62,7 +64,7 @@ func containerdRow() row {
 	set := func(change func(*containerd.Config)) runtimeconfig.Edit { return daemon.Configure(infallible(change)) }
 	return row{
 		Daemon: daemon, tooOld: "1.4.0", tooNew: "9.0.0", newest: "2.4.2",
-		mainFile: "/etc/containerd/config.toml", program: "/usr/bin/containerd",
+		mainFile: "/etc/containerd/config.toml", program: "/usr/bin/containerd", configFlag: "--config",
 
 		healthy:          "# Ours.\n" + cri + ".registry]\nconfig_path = '/etc/containerd/certs.d'\n",
 		badSyntax:        "version = 2\nroot = \n",
@@ -125,7 +127,7 @@ func dockerRow() row {
 	set := func(change func(*docker.Config)) runtimeconfig.Edit { return daemon.Configure(infallible(change)) }
 	return row{
 		Daemon: daemon, tooOld: "18.9.0", tooNew: "99.0.0", newest: "29.7.2",
-		mainFile: "/etc/docker/daemon.json", program: "/usr/bin/dockerd",
+		mainFile: "/etc/docker/daemon.json", program: "/usr/bin/dockerd", configFlag: "--config-file",
 
 		healthy:          "{\n\t\"debug\": true\n}",
 		badSyntax:        "{\n\"debug\" true}",
@@ -170,7 +172,7 @@ func crioRow() row {
 	set := func(change func(*crio.Config)) runtimeconfig.Edit { return daemon.Configure(infallible(change)) }
 	return row{
 		Daemon: daemon, tooOld: "1.20.0", tooNew: "1.99.0", newest: "1.37.0",
-		mainFile: "/etc/crio/crio.conf", program: "/usr/bin/crio",
+		mainFile: "/etc/crio/crio.conf", program: "/usr/bin/crio", configFlag: "--config",
 
 		healthy:          "# Ours.\n[crio.runtime]\nlog_level = 'debug'\ndefault_env = []\n",
 		badSyntax:        "[crio]\nroot = \n",

@@ -2,7 +2,9 @@ package contract
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -208,6 +210,94 @@ func TestARerunWritesNothingAfterAnUpgrade(t *testing.T) {
 			assert.True(t, plan(t, node, "me", r.WithRelease(release).Ensure(asDefault("a"))).Empty(), release)
 		}
 	})
+}
+
+// replace changes text in every configuration file.
+func replace(files testnode.Files, pattern, replacement string) {
+	for name, text := range files {
+		if strings.HasPrefix(name, "/etc/") {
+			files[name] = regexp.MustCompile(pattern).ReplaceAllString(text, replacement)
+		}
+	}
+}
+
+func TestARerunMendsARuntimeThatAPersonHasBroken(t *testing.T) {
+	eachDaemon(t, func(t *testing.T, r row) {
+		node := apply(t, r.node(r.healthy), "me", r.Ensure(asDefault("a")))
+		want := r.inspect(t, node)
+		replace(node, `(runtime_type = |runtime_path = |"path": ).*`, "")
+		require.NotEmpty(t, want.Compare(r.inspect(t, node)))
+		assert.Empty(t, want.Compare(r.inspect(t, apply(t, node, "me", r.Ensure(asDefault("a"))))))
+	})
+}
+
+func TestARevertOfFilesThatCannotBeReadIsRefused(t *testing.T) {
+	eachDaemon(t, func(t *testing.T, r row) {
+		node := apply(t, r.node(r.healthy), "me", r.Ensure(adding("a")))
+		replace(node, `/opt/a.`, "$0 oops")
+		assert.Contains(t, refusal(t, node, "me", runtimeconfig.Revert(r)), runtimeconfig.KindUnreadable)
+	})
+}
+
+func TestARevertSaysIfTheEarlierDefaultNoLongerWorks(t *testing.T) {
+	eachDaemon(t, func(t *testing.T, r row) {
+		node := apply(t, apply(t, r.node(r.healthy), "", r.Ensure(asDefault("b"))), "me", r.Ensure(asDefault("a")))
+		removed := apply(t, node, "", r.Ensure(runtimeconfig.Intent{Remove: []string{"b"}}))
+		assert.Equal(t, []runtimeconfig.Kind{runtimeconfig.KindBadRuntime}, refusal(t, removed, "me", runtimeconfig.Revert(r)))
+
+		// CRI-O exits without its default's program, and the others only fail to start containers.
+		delete(node, "/opt/b")
+		revert, err := runtimeconfig.NewPlan(node.FS(), "me", runtimeconfig.Revert(r))
+		_, isRefused := errors.AsType[*runtimeconfig.RefusedError](err)
+		assert.True(t, isRefused || revert.Findings().Has("plan.restores-fault"), err)
+	})
+}
+
+func TestARuntimeThatOneOwnerAddedAndAnotherRemovedDoesNotComeBack(t *testing.T) {
+	eachDaemon(t, func(t *testing.T, r row) {
+		original := r.node(r.healthy)
+		node := apply(t, original, "first", r.Ensure(adding("a")))
+		node = apply(t, node, "second", r.Ensure(runtimeconfig.Intent{Remove: []string{"a"}}))
+		node = apply(t, apply(t, node, "first", runtimeconfig.Revert(r)), "second", runtimeconfig.Revert(r))
+		assert.Empty(t, r.inspect(t, original).Compare(r.inspect(t, node)))
+	})
+}
+
+func TestARevertFollowsAMainFileThatHasMoved(t *testing.T) {
+	eachDaemon(t, func(t *testing.T, r row) {
+		node := apply(t, r.node(r.healthy), "me", r.Ensure(asDefault("a")))
+		node["/etc/site/main"] = node[r.mainFile]
+		delete(node, r.mainFile)
+		node[r.program] = "#!"
+		node = apply(t, r.withService(node, r.program+" "+r.configFlag+" /etc/site/main"), "me", runtimeconfig.Revert(r))
+		assert.Equal(t, []string{"/etc/site/main"}, r.inspect(t, node).Files)
+		assert.NotContains(t, r.inspect(t, node).Runtimes, "a")
+	})
+}
+
+func TestALedgerThatIsNoFileIsOnlyDamage(t *testing.T) {
+	eachDaemon(t, func(t *testing.T, r row) {
+		for _, name := range []string{"broken.json/file", "broken.json -> nowhere"} {
+			node := r.node(r.healthy)
+			node[ledgers+name] = ""
+			assert.True(t, plan(t, node, "other", r.Ensure(adding("a"))).Findings().Has("plan.damaged-ledger"), name)
+		}
+	})
+}
+
+func TestARevertForTheWrongDaemonNamesTheRightOne(t *testing.T) {
+	node := apply(t, programs, "me", daemons[0].Ensure(adding("a")))
+	revert := plan(t, node, "me", runtimeconfig.Revert(daemons[1]))
+	assert.True(t, revert.Empty())
+	assert.Equal(t, "me has no changes for docker, only for containerd", message(t, revert.Findings(), "plan.unknown-owner"))
+}
+
+func TestARevertNamesWhatHasMovedToAFlag(t *testing.T) {
+	r := dockerRow()
+	node := apply(t, r.node(r.healthy), "me", r.Ensure(adding("a")))
+	node[r.mainFile] = r.healthy
+	revert := plan(t, r.withService(node, r.program+" --add-runtime a=/opt/a"), "me", runtimeconfig.Revert(r))
+	assert.Equal(t, "runtimes.a stays, since a flag now gives it", message(t, revert.Findings(), "plan.kept"))
 }
 
 // renameDropIns gives CRI-O's drop-ins names that no ledger knows.

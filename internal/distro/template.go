@@ -120,9 +120,9 @@ func (t *template) takesDefaultOption() bool {
 // and lastText the whole of it.
 func (t *template) render(last *document.Document, lastText []byte) (err error) {
 	t.base = last
-	// Other people's tables after the base are new if they can be appended. Once
+	// Other people's tables and entries after the base are new if they can be appended. Once
 	// rendered, they would repeat themselves.
-	if tables := t.afterBase(); strings.Contains(tables, "[") && appendable(last, tables) {
+	if tables := t.afterBase(); strings.ContainsAny(tables, "[=") && appendable(last, tables) {
 		if t.base, err = t.followedBy(last, tables); err != nil {
 			return err
 		}

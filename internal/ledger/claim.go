@@ -47,6 +47,8 @@ const (
 	Inherited ClaimKind = "inherited"
 )
 
+var claimKinds = []ClaimKind{Asked, Wrote, Created, Inherited}
+
 // Value is a setting's value. Its node is nil for a setting that is not set.
 type Value struct{ *tree.Node }
 

@@ -23,6 +23,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -103,6 +104,12 @@ func (d Damage) Mentions(name string) bool {
 // errNewer is in the error for a ledger that a later release wrote. That is no damage.
 var errNewer = errors.New("from a newer release")
 
+// isNoFile reports whether reading failed on something that no caller could read, such as a folder.
+func isNoFile(err error) bool {
+	causes := []error{fs.ErrNotExist, syscall.EISDIR, rootfs.ErrNotRegular, rootfs.ErrLinkLoop, rootfs.ErrTooLarge}
+	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
+}
+
 // Open reads every ledger on a node.
 func Open(node fs.FS) (*Book, error) {
 	book := &Book{records: map[string]map[string]Record{}, holdings: map[string][]Holding{}, changed: map[string]bool{}}
@@ -116,10 +123,13 @@ func Open(node fs.FS) (*Book, error) {
 		}
 		name := path.Join(Folder, entry.Name())
 		content, err := rootfs.ReadFile(node, name)
-		if err != nil {
+		if err != nil && !isNoFile(err) {
 			return nil, err
 		}
-		ledger, err := decode(name, content)
+		var ledger stored
+		if err == nil {
+			ledger, err = decode(name, content)
+		}
 		if errors.Is(err, errNewer) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
@@ -154,7 +164,7 @@ func decode(name string, content []byte) (stored, error) {
 
 func (s stored) isWhole() bool {
 	isBadRecord := func(r Record) bool { return r.Path != "/"+rootfs.Name(r.Path) || r.Level < 1 }
-	isBadClaim := func(c Claim) bool { return len(c.Key) == 0 }
+	isBadClaim := func(c Claim) bool { return len(c.Key) == 0 || !slices.Contains(claimKinds, c.Kind) }
 	isBadHolding := func(h Holding) bool { return slices.ContainsFunc(h.Claims, isBadClaim) }
 	hasFault := slices.ContainsFunc(s.Files, isBadRecord) || slices.ContainsFunc(s.Settings, isBadHolding)
 	return len(s.Files) > 0 && !hasFault

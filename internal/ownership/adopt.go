@@ -19,10 +19,10 @@ func (t *tenure) adopt(final *view, asked, changes claims) claims {
 	for _, c := range asked {
 		name := final.runtimeOf(c.Key)
 		switch {
-		case changes.creates(final, c.Key):
+		case changes.creates(final, c.Key), final.IsBuiltIn(name):
 		case !final.isRuntime(c.Key):
 			changes = append(changes, byItem(newClaim(ledger.Wrote, c.Key, c.Value.Node, nil)).where(isFree)...)
-		case isFree(c) && !final.IsBuiltIn(name):
+		case isFree(c):
 			changes = changes.where(func(own ledger.Claim) bool { return final.runtimeOf(own.Key) != name })
 			changes = append(changes, newClaim(ledger.Created, c.Key, nil, nil))
 			for below, value := range final.runtime(name).Leaves() {

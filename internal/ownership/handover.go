@@ -16,6 +16,9 @@ func (t *tenure) bequeath(held []string) (own claims) {
 	for _, c := range t.had.where(isChange) {
 		name := t.disk.runtimeOf(c.Key)
 		isHeld, heir := slices.Contains(held, name), t.heirOf(name)
+		if c.Kind == ledger.Created && t.disk.runtime(name) == nil {
+			t.heirs.forgetRemoval(c.Key)
+		}
 		switch {
 		case isHeld && heir == "":
 			t.left = append(t.left, c)

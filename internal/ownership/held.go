@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ import (
 func (t *tenure) heldRuntimes() (held []string, err error) {
 	for _, c := range t.had {
 		name := t.disk.runtimeOf(c.Key)
-		if c.Kind != ledger.Created || t.disk.runtime(name) == nil {
+		if c.Kind != ledger.Created || cmp.Or(t.disk.runtime(name), t.source.runtime(name)) == nil {
 			continue
 		}
 		heir, addition := t.heirOf(name), t.additionTo(name)
@@ -44,13 +45,6 @@ func (t *tenure) staysWhole(runtime string, at []string, reason string) engine.F
 		Do("To remove it all the same, revert with Policy.RemoveHeld (-remove-held).")
 }
 
-func (t *tenure) refuseToTakeDefault(runtime string) error {
-	at := t.disk.place(t.disk.defaultKey)
-	cause := engine.Problem(t.Codes.UndefinedDefault, at, "someone has made %q the default runtime", runtime).
-		Do("Name another default first.")
-	return t.PublishError(engine.Refuse("the revert would take away the default runtime", cause))
-}
-
 // heirOf returns another owner who relies on a runtime, or "".
 func (t *tenure) heirOf(name string) string {
 	return t.others.first(func(c ledger.Claim) bool {
@@ -62,11 +56,13 @@ func (t *tenure) heirOf(name string) string {
 
 // additionTo returns the key of a value in one of the owner's runtimes that is not the owner's, or nil.
 func (t *tenure) additionTo(name string) []string {
-	for below, value := range t.disk.runtime(name).Leaves() {
-		key := slices.Concat(t.disk.runtimeKey(name), below)
-		isOwn := func(c ledger.Claim) bool { return slices.Equal(c.Key, key) && tree.Equal(c.Value.Node, value) }
-		if !slices.ContainsFunc(t.had, isOwn) && !t.disk.has(key, nil) && !t.hasRecordOf(name, below, value) {
-			return key
+	for _, v := range []*view{t.disk, t.source} {
+		for below, value := range v.runtime(name).Leaves() {
+			key := slices.Concat(v.runtimeKey(name), below)
+			isOwn := func(c ledger.Claim) bool { return slices.Equal(c.Key, key) && tree.Equal(c.Value.Node, value) }
+			if !slices.ContainsFunc(t.had, isOwn) && !v.has(key, nil) && !t.hasRecordOf(name, below, value) {
+				return key
+			}
 		}
 	}
 	return nil
@@ -84,17 +80,6 @@ func (t *tenure) hasRecordOf(runtime string, key []string, value *tree.Node) boo
 	return slices.ContainsFunc(recordsOf(t.Launch, t.plan.Book, t.Owner), func(r ledger.Record) bool {
 		return r.Path == input && isIn(r.After) && !isIn(r.Before)
 	})
-}
-
-// isOthersDefault reports whether a runtime would be the default without the owner.
-func (t *tenure) isOthersDefault(name string) bool {
-	standard := t.disk.get(t.disk.defaultKey).Value
-	own := t.had.find(ledger.Wrote, t.disk.defaultKey)
-	isWanted := func(c ledger.Claim) bool { return isAsked(c) && slices.Equal(c.Key, own.Key) && t.disk.holds(c) }
-	if own != nil && t.disk.holds(*own) && t.others.above(*own) == nil && t.others.first(isWanted) == "" {
-		standard = own.Previous.Node
-	}
-	return standard.Str() == name
 }
 
 // pathsOf returns where a file declares a runtime: tables, or the lines of a template.

@@ -37,10 +37,15 @@ func (t *tenure) Inheritance(p engine.Prediction, source string, r runtimeconfig
 	if created == nil || (created.Parent != "" && created.Parent != parentOf(r)) {
 		return nil
 	}
-	present := t.runtimeIn(source, r.Name)
+	v := t.disk
+	if source != "" {
+		v = t.source
+	}
+	present := v.runtime(r.Name)
 	if present == nil {
 		return nil
 	}
+	present = t.mended(r.Name, present)
 	table := tree.NewTable()
 	for below, value := range present.Leaves() {
 		portable := slices.Concat(key, below)
@@ -54,16 +59,18 @@ func (t *tenure) Inheritance(p engine.Prediction, source string, r runtimeconfig
 	return table
 }
 
-// runtimeIn returns a runtime as the daemon has it, or else would from a provisioner's source.
-func (t *tenure) runtimeIn(source, name string) *tree.Node {
-	if source == "" {
-		return t.disk.runtime(name)
+// mended returns a runtime with the values that someone has deleted, if it does not work without them.
+func (t *tenure) mended(name string, runtime *tree.Node) *tree.Node {
+	key := t.disk.runtimeKey(name)
+	deleted := t.had.where(func(c ledger.Claim) bool {
+		isInside := len(c.Key) > len(key) && tree.HasPrefix(c.Key, key)
+		return isChange(c) && isInside && runtime.Get(c.Key[len(key):]...) == nil
+	})
+	if len(deleted) == 0 || t.disk.works(name) {
+		return runtime
 	}
-	l := t.On(t.Node)
-	l.StatedPath = source
-	v, err := newView(l, t.Node)
-	if err != nil {
-		return nil // the edit of that file reports it
+	for _, c := range deleted {
+		runtime = tree.Put(runtime, c.Key[len(key):], c.Value.Node)
 	}
-	return v.runtime(name)
+	return runtime
 }

@@ -3,11 +3,13 @@ package ownership
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 const codeKept = review.CodeKept
@@ -19,6 +21,13 @@ var errProvided = errors.New("the node's distribution now sets it too")
 func (t *tenure) reportWhatStays(final *view) {
 	if t.isUnchanged {
 		return
+	}
+	for _, r := range t.lostRecords() {
+		if len(t.had) == 0 && t.plan.Reverts && r.Activates {
+			t.draft.Report(engine.Problem(codeKept, tree.Position{File: r.Path},
+				"this file is gone, and if what %s wrote in it has moved, it stays", t.Owner).
+				Do("Run the owner's change with adoption (-adopt), and revert that.").Warning().Finding)
+		}
 	}
 	for _, c := range t.had.where(isChange) {
 		isPartOfCreated := !final.isRuntime(c.Key) && t.had.creates(final, c.Key)
@@ -39,11 +48,16 @@ func (t *tenure) whyItStays(final *view, c ledger.Claim) (remark engine.Finding,
 	at, name := final.place(c.Key), final.get(c.Key).Name
 	remains := t.remainsIn(final)(c)
 	wasChanged := !t.disk.holds(c) && final.declared(c.Key) != nil && t.others.holderOf(final, c.Key) == ""
+	isInFlag := final.holds(c) && final.get(c.Key).Origin.Kind == runtimeconfig.FromFlag
 	switch {
 	case remains && isExplained:
 	case remains && t.left.find(c.Kind, c.Key) != nil:
-		remark = engine.Problem(codeKept, at, "%s could not be taken back: %v", name, cmp.Or(t.obstacle, errProvided)).
+		reason, _, _ := strings.Cut(cmp.Or(t.obstacle, errProvided).Error(), "\n")
+		remark = engine.Problem(codeKept, at, "%s could not be taken back: %s", name, reason).
 			Do("Take it out by hand, or revert again when that is settled.").Warning()
+	case isInFlag:
+		remark = engine.Problem(codeKept, at, "%s stays, since a flag now gives it", name).
+			Do("Remove the flag.").Warning()
 	case wasChanged && t.plan.Reverts:
 		remark = engine.Problem(codeKept, at, "%s stays, since it has been changed after %s wrote it", name, t.Owner).
 			Info()

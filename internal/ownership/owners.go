@@ -5,10 +5,11 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -18,28 +19,21 @@ import (
 func claimsOf(l *engine.Launch, book *ledger.Book, owner string, disk *view) (claims, error) {
 	holdings := holdingsOf(l, book, owner)
 	for _, h := range holdings {
-		if h.Config == disk.mainFile {
+		// A rootless daemon's file is in another top folder than the system's.
+		hasMoved := l.Lacks(h.Config) && topFolder(h.Config) == topFolder(disk.mainFile)
+		if h.Config == disk.mainFile || hasMoved {
 			return slices.Clone(h.Claims), nil
 		}
 	}
-	records := recordsOf(l, book, owner)
-	if len(holdings) > 0 || len(records) == 0 {
+	if len(holdings) > 0 || len(recordsOf(l, book, owner)) == 0 {
 		return nil, nil
 	}
-	before, after := overlay.New(l.Node), overlay.New(l.Node)
-	for _, r := range records {
-		before.Set(r.Path, r.Before, r.Mode)
-		after.Set(r.Path, r.After, r.Mode)
-	}
-	base, err := newView(l, before)
-	if err != nil {
-		return nil, err
-	}
-	final, err := newView(l, after)
-	if err != nil {
-		return nil, err
-	}
-	return writtenBetween(base, final), nil
+	return claimsFromRecords(l, book, owner)
+}
+
+func topFolder(name string) string {
+	top, _, _ := strings.Cut(rootfs.Name(name), "/")
+	return top
 }
 
 // recordsOf returns an owner's records for this daemon.

@@ -17,7 +17,7 @@ func (t *tenure) isSettled(final *view, now claims, read map[string]bool) bool {
 	asked, askedBefore := now.where(isAsked), t.had.where(isAsked)
 	changed := now.where(isChange)
 	switch {
-	case t.plan.Reverts, len(t.had) == 0, slices.ContainsFunc(t.plan.Changes, isRaw):
+	case t.plan.Reverts, len(t.had)+len(t.lostRecords()) == 0, slices.ContainsFunc(t.plan.Changes, isRaw):
 		return false
 	case final.Summary().Outcome != t.disk.Summary().Outcome:
 		return false
@@ -59,6 +59,11 @@ func (t *tenure) onlyReorders(change ledger.Claim, asked claims) bool {
 func (t *tenure) settle(read map[string]bool) {
 	t.isUnchanged = true
 	maps.Copy(t.plan.Settled, read)
+	for _, r := range t.lostRecords() {
+		if _, isWritten := t.plan.Raw[r.Path]; !isWritten {
+			t.plan.Settled[r.Path] = true // its settings have moved
+		}
+	}
 	for name, isRaw := range t.plan.Raw {
 		if read[name] || t.written[name] {
 			t.plan.Settled[name] = !isRaw

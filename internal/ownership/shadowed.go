@@ -13,7 +13,7 @@ import (
 // dropShadowed takes the owner's values out of files in which another file overrides them. The
 // records miss them if they have been moved there, or copied with a list, and the daemon's
 // settings do not show them. They would come back to life when the other file goes.
-func (w *withdrawal) dropShadowed(held []string) error {
+func (w *withdrawal) dropShadowed(own claims, held []string) error {
 	var writes []engine.Write
 	for _, f := range w.base.Files() {
 		if f.Doc == nil || (w.base.isGenerated && f.Name == w.base.mainFile) {
@@ -22,7 +22,8 @@ func (w *withdrawal) dropShadowed(held []string) error {
 		root := f.Doc.Root()
 		for _, c := range w.had {
 			isHeld := slices.Contains(held, w.base.runtimeOf(c.Key))
-			if c.Kind == ledger.Wrote && !c.Value.IsZero() && !isHeld && w.isShadowedIn(f, c) {
+			isValue := c.Kind == ledger.Wrote && !c.Value.IsZero() && !isHeld
+			if isValue && (w.isShadowedIn(f, c) || (own.wrote(c) && w.hidesPrevious(f, c))) {
 				root = w.withoutClaim(root, c)
 			}
 		}
@@ -45,13 +46,24 @@ func (w *withdrawal) isShadowedIn(f *engine.File, c ledger.Claim) bool {
 	return !wasFound || (isOnItem(c) && ledger.IsSigned(f.Doc.Bytes()))
 }
 
+// hidesPrevious reports whether a claim's value in a file overrides the one that it replaced. To
+// write that one in its place would go on overriding the other file.
+func (w *withdrawal) hidesPrevious(f *engine.File, c ledger.Claim) bool {
+	decides := w.base.get(c.Key).Origin.File == f.Name && w.remainsIn(w.base)(c)
+	return decides && !isOnItem(c) && w.base.hasPrevious(c)
+}
+
+func (v *view) hasPrevious(c ledger.Claim) bool {
+	return v.count(ledger.Claim{Key: c.Key, Value: c.Previous}) > 0
+}
+
 // withoutClaim returns a file's tree without a claim's value, and with the one that it replaced if no file has that.
 func (w *withdrawal) withoutClaim(root *tree.Node, c ledger.Claim) *tree.Node {
 	for _, key := range w.base.placesIn(root, c) {
 		var value *tree.Node
 		if rest := except(root.Get(key...).Strings(), c.Value.Strings()); isOnItem(c) && len(rest) > 0 {
 			value = tree.NewStrings(rest)
-		} else if w.base.count(ledger.Claim{Key: c.Key, Value: c.Previous}) == 0 {
+		} else if !w.base.hasPrevious(c) {
 			value = c.Previous.Node
 		}
 		root = tree.Put(root, key, value)

@@ -49,17 +49,6 @@ func (all owners) hasAtOrAbove(c ledger.Claim) bool {
 	return all.above(c) != nil
 }
 
-// guessLevels orders claims that were worked out from the first release's records, by what each replaced.
-func (all owners) guessLevels(list claims) {
-	for i, later := range list {
-		for _, c := range slices.Concat(slices.Collect(maps.Values(all))...) {
-			if isStacked(c) && undoes(later, c) {
-				list[i].Level = max(list[i].Level, c.Level+1)
-			}
-		}
-	}
-}
-
 // unstack takes a claim out from under others, and reports whether there are any.
 func (all owners) unstack(c ledger.Claim) bool {
 	next := all.above(c)
@@ -68,6 +57,14 @@ func (all owners) unstack(c ledger.Claim) bool {
 		next.Previous = c.Previous
 	}
 	return next != nil
+}
+
+// forgetRemoval keeps those who removed a runtime from bringing it back, once its creator has let go of it.
+func (all owners) forgetRemoval(runtime []string) {
+	removedIt := func(c ledger.Claim) bool { return c.Kind == ledger.Wrote && slices.Equal(c.Key, runtime) }
+	for owner, list := range all {
+		all[owner] = slices.DeleteFunc(list, removedIt)
+	}
 }
 
 // passUp ends one of the owner's claims if another owner has replaced what it wrote, and reports whether it did.

@@ -21,6 +21,8 @@ type tenure struct {
 
 	// disk is the daemon as it is, and base as it would be if the owner left.
 	disk, base *view
+	// source is set if a boot script will copy another file over the daemon's.
+	source *view
 	// had are the owner's claims before the plan, and left those that base could not shed.
 	had, left claims
 	// others are the other owners' claims, as they are and once the owner has handed over.
@@ -53,6 +55,9 @@ func (t *tenure) begin() (err error) {
 	if t.others, err = ownersIn(t.Launch, t.plan.Book, t.disk); err != nil {
 		return err
 	}
+	if t.source, err = sourceView(t.Launch); err != nil {
+		return err
+	}
 	t.had = t.others[t.Owner]
 	delete(t.others, t.Owner)
 	return t.withdraw()
@@ -80,6 +85,9 @@ func (t *tenure) Review() error {
 		t.handOver()
 	}
 	if err := t.checkConflicts(final); err != nil {
+		return err
+	}
+	if err := t.checkReturningDefault(final); err != nil {
 		return err
 	}
 	t.reportWhatStays(final)
@@ -121,7 +129,8 @@ func (t *tenure) keep(now claims, read map[string]bool) {
 	}
 	hasRecords := len(recordsOf(t.Launch, t.plan.Book, t.Owner)) > 0
 	isFromFirstRelease := hasRecords && len(holdingsOf(t.Launch, t.plan.Book, t.Owner)) == 0
-	if isFromFirstRelease && t.isUnchanged {
+	onlyAsks := len(t.plan.Changes)+len(t.had) == 0 && !slices.ContainsFunc(now, isChange)
+	if isFromFirstRelease && (t.isUnchanged || onlyAsks) {
 		return // a rerun writes nothing, not even a ledger
 	}
 	t.plan.Holdings = append(t.plan.Holdings, t.holding(now))

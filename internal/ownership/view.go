@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"io/fs"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -109,7 +111,26 @@ func (v *view) isRuntime(portable []string) bool {
 
 func (v *view) runtimeKey(name string) []string { return append(slices.Clip(v.runtimesKey), name) }
 
-func (v *view) runtime(name string) *tree.Node { return v.settings.Get(v.runtimesKey...).Get(name) }
+// runtime returns nil if the view has no such runtime, or is nil.
+func (v *view) runtime(name string) *tree.Node {
+	if v == nil {
+		return nil
+	}
+	return v.settings.Get(v.runtimesKey...).Get(name)
+}
+
+// works reports whether the daemon runs with a runtime, and has no error that names it.
+func (v *view) works(runtime string) bool {
+	loaded, advice := v.Describe()
+	_, isLoaded := loaded.Runtimes[runtime]
+	namesIt := func(f engine.Finding) bool {
+		return f.Severity == runtimeconfig.SeverityError && strings.Contains(f.Message, strconv.Quote(runtime))
+	}
+	runs := v.Summary().Outcome == runtimeconfig.Runs
+	return runs && (isLoaded || v.IsBuiltIn(runtime)) && !slices.ContainsFunc(advice, namesIt)
+}
+
+func (v *view) defaultName() string { return v.get(v.defaultKey).Value.Str() }
 
 // place returns where a setting is decided, or else the main file.
 func (v *view) place(portable []string) tree.Position {

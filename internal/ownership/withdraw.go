@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -25,13 +26,18 @@ func (t *tenure) withdraw() error {
 	if len(records) == 0 {
 		return nil
 	}
+	isTouched := func(r ledger.Record) bool { return !ledger.Same(contentOf(t.Node, r.Path), r.After) }
+	areIntact := !slices.ContainsFunc(records, isTouched)
+	// Only an exact revert needs no knowledge of what the files mean.
+	if t.plan.Reverts && !areIntact && len(t.had) > 0 && t.disk.Summary().Unreadable {
+		return t.PublishError(t.RefuseAsIs(t.disk))
+	}
 	held, err := t.heldRuntimes()
 	if err != nil {
 		return err
 	}
 	own := t.bequeath(held)
 
-	areIntact := len(held) == 0
 	w := &withdrawal{tenure: t, node: overlay.New(t.Node), files: map[string]*ledger.Withdrawal{}}
 	for _, r := range records {
 		current, paths := contentOf(t.Node, r.Path), ledger.Held{}
@@ -41,7 +47,6 @@ func (t *tenure) withdraw() error {
 		if w.files[r.Path], err = t.plan.Book.WithdrawSettings(t.Owner, r, current, paths); err != nil {
 			return err
 		}
-		areIntact = areIntact && ledger.Same(current, r.After)
 		w.node.Set(r.Path, w.files[r.Path].Content, rootfs.ModeOf(t.Node, r.Path))
 	}
 	if t.base, err = newView(t.Launch, w.node); err != nil {
@@ -50,10 +55,10 @@ func (t *tenure) withdraw() error {
 	if own, err = t.withoutWhatRecordsNeed(own, records); err != nil {
 		return err
 	}
-	if err := w.dropShadowed(held); err != nil {
+	if err := cmp.Or(w.dropShadowed(own, held), w.dropFromInputs(own)); err != nil {
 		return err
 	}
-	if err := w.correct(t.corrections(own, areIntact)); err != nil {
+	if err := w.correct(t.corrections(own, areIntact && len(held) == 0)); err != nil {
 		return err
 	}
 	t.left = append(t.left, own.where(t.remainsIn(t.base))...)
@@ -90,6 +95,7 @@ func (w *withdrawal) rewrite(writes []engine.Write) (err error) {
 		}
 		file := w.files[name]
 		file.Correct(current, write.Content)
+		w.plan.Claimed[name] = true
 		w.node.Set(name, file.Content, rootfs.ModeOf(w.node, name))
 	}
 	w.base, err = newView(w.Launch, w.node)
@@ -122,31 +128,6 @@ func (t *tenure) remainsIn(v *view) func(ledger.Claim) bool {
 		}
 		return v.holds(c) && (c.Value.IsZero() || v.declared(c.Key) != nil)
 	}
-}
-
-// withoutWhatRecordsNeed drops the claims on what stays for the needs of owners who have no
-// claims to show for them, such as those of the first release. Their records now have it.
-func (t *tenure) withoutWhatRecordsNeed(own claims, records []ledger.Record) (claims, error) {
-	asksNothing := func(list claims) bool { return !slices.ContainsFunc(list, isAsked) }
-	lacksClaims := slices.ContainsFunc(slices.Collect(maps.Values(t.others)), asksNothing)
-	if t.plan.RemoveHeld || !lacksClaims || !slices.ContainsFunc(own, t.remainsIn(t.base)) {
-		return own, nil
-	}
-	node := overlay.New(t.Node)
-	for _, r := range records {
-		content, err := t.plan.Book.Alone(t.Owner, r, contentOf(t.Node, r.Path))
-		if err != nil {
-			return nil, err
-		}
-		node.Set(r.Path, content, rootfs.ModeOf(t.Node, r.Path))
-	}
-	alone, err := newView(t.Launch, node)
-	if err != nil {
-		return nil, err
-	}
-	return own.where(func(c ledger.Claim) bool {
-		return !t.remainsIn(t.base)(c) || t.remainsIn(alone)(c)
-	}), nil
 }
 
 // correct makes changes, whose keys are portable, as any edit would. If that is refused, the

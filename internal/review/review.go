@@ -98,6 +98,9 @@ func (h Handle) shared() *Plan { return h.plan }
 // Of returns the plan of a draft.
 func Of(draft interface{ shared() *Plan }) *Plan { return draft.shared() }
 
+// CodeRestoresFault is the code of the finding that a revert brings back a fault.
+const CodeRestoresFault = "plan.restores-fault"
+
 // CodeKept is the code of the finding, made on both sides, that something stays after a revert.
 const CodeKept = "plan.kept"
 
