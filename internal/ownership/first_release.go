@@ -73,8 +73,11 @@ func (all owners) guessLevels(list claims) {
 // withoutWhatRecordsNeed drops the claims on what stays for the needs of owners who have no
 // claims to show for them, such as those of the first release. Their records now have it.
 func (t *tenure) withoutWhatRecordsNeed(own claims, records []ledger.Record) (claims, error) {
-	asksNothing := func(list claims) bool { return !slices.ContainsFunc(list, isAsked) }
-	lacksClaims := slices.ContainsFunc(slices.Collect(maps.Values(t.others)), asksNothing)
+	hasNeeds := func(r ledger.Record) bool { return len(r.Needs) > 0 }
+	lacksClaims := slices.ContainsFunc(slices.Collect(maps.Keys(t.others)), func(owner string) bool {
+		asks := slices.ContainsFunc(t.others[owner], isAsked)
+		return !asks && slices.ContainsFunc(recordsOf(t.Launch, t.plan.Book, owner), hasNeeds)
+	})
 	if t.plan.RemoveHeld || !lacksClaims || !slices.ContainsFunc(own, t.remainsIn(t.base)) {
 		return own, nil
 	}
