@@ -139,7 +139,8 @@ func Revert(daemon Daemon) Edit {
 func nothingToRevert(book *ledger.Book, owner string, daemon Daemon) string {
 	var daemons []string
 	for _, record := range book.Records(owner) {
-		if len(record.Daemons) == 0 || argument.IsNil(daemon) || slices.Contains(record.Daemons, string(daemon.Name())) {
+		isForAny := len(record.Daemons) == 0 || argument.IsNil(daemon)
+		if isForAny || slices.Contains(record.Daemons, string(daemon.Name())) {
 			return ""
 		}
 		daemons = record.Daemons

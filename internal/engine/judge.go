@@ -19,7 +19,8 @@ func (s *solver) judge(goal Goal, rewritten *Launch, after Prediction) error {
 	}
 
 	newFaults := slices.DeleteFunc(slices.Clone(now.Faults), func(f Finding) bool {
-		return slices.ContainsFunc(before.Faults, func(old Finding) bool { return isSameFault(old.Finding, f.Finding) })
+		fault := faultOf(f.Finding)
+		return slices.ContainsFunc(before.Faults, func(old Finding) bool { return faultOf(old.Finding) == fault })
 	})
 	fallsShort := IsWorse(now.Outcome, s.least)
 	switch {
@@ -48,9 +49,7 @@ func (s *solver) judge(goal Goal, rewritten *Launch, after Prediction) error {
 // linesInText matches the line and column of a position that a message quotes.
 var linesInText = regexp.MustCompile(`:\d+:\d+\b`)
 
-// isSameFault compares two findings apart from their lines, which an edit moves.
-func isSameFault(a, b runtimeconfig.Finding) bool { return faultOf(a) == faultOf(b) }
-
+// faultOf identifies a finding apart from its lines, which an edit moves.
 func faultOf(f runtimeconfig.Finding) string {
 	return string(f.Code) + linesInText.ReplaceAllString(f.Message, "")
 }
@@ -77,21 +76,18 @@ func (l *Launch) unmet(goal Goal, after Prediction) (findings []Finding) {
 }
 
 func holds(after Prediction, asked tree.Change) bool {
-	got := after.Value(asked.Path)
+	got, runtimes := after.Value(asked.Path), after.Summary().RuntimesKey
+	isRuntime := len(asked.Path) == len(runtimes)+1 && tree.HasPrefix(asked.Path, runtimes)
 	switch {
 	case tree.Equal(got, asked.New):
 		return true
-	case after.Summary().isRuntime(asked.Path) && (asked.New == nil || got == nil):
+	case isRuntime && (asked.New == nil || got == nil):
 		// A runtime exists even if it has only defaults.
 		return false
 	case asked.New == nil && after.Setting(asked.Path).Origin.Kind == runtimeconfig.FromDefault:
 		return true
 	}
 	return after.IsInert(tree.Change{Path: asked.Path, Old: asked.New, New: got})
-}
-
-func (v *Verdict) isRuntime(key []string) bool {
-	return len(key) == len(v.RuntimesKey)+1 && tree.HasPrefix(key, v.RuntimesKey)
 }
 
 // sideEffects returns a finding for each setting that changes though nobody asked.

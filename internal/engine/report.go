@@ -134,9 +134,10 @@ func (l *Launch) otherReleases(shown Prediction, all []Prediction) (findings []F
 		if fitness(other) == unfit || fitness(other) >= fitness(shown) {
 			continue
 		}
-		for _, f := range other.Summary().Faults {
+		v := other.Summary()
+		for _, f := range v.Faults {
 			if !slices.ContainsFunc(findings, func(earlier Finding) bool { return earlier.Position == f.Position }) {
-				findings = append(findings, l.unknownRelease(f.At(), "if this is %s, %s", other.Summary().Title, f.Message))
+				findings = append(findings, l.unknownRelease(f.At(), "if this is %s, %s", v.Title, f.Message))
 			}
 		}
 	}

@@ -44,7 +44,8 @@ func TestADamagedLedgerHidesNoOther(t *testing.T) {
 		`"files": []`,
 		`"files": [{"path": "a", "level": 1}]`,
 		`"files": [{"path": "/a", "level": 0}]`,
-		whole + `, "settings": [{"claims": [{"key": []}]}]`,
+		whole + `, "settings": [{"claims": [{"kind": "asked", "key": []}]}]`,
+		whole + `, "settings": [{"claims": [{"kind": "other", "key": ["a"]}]}]`,
 	} {
 		book, err := Open(testnode.Files{
 			Folder + "/README": "No ledger.",
