@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -20,22 +19,21 @@ import (
 // For an owner, change is first called with an empty Config: what it sets there stays
 // while this owner does, whoever wrote it.
 func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
-	step := func(l *engine.Launch, stated []tree.Change) (*engine.Result, error) {
-		return l.Solve(runtimeconfig.Runs, func(targets []engine.Prediction) (*engine.Request, error) {
-			r := newRevision(targets)
-			declared := r.declared()
-			want, err := model.Update(declared, change)
-			if err != nil {
-				return nil, err
-			}
-			r.needs = r.Needs(slices.Concat(stated, tree.Diff(declared, want)), want)
-			if err := r.configure(schema.members[topTable], nil, declared, want); err != nil {
-				return nil, err
-			}
-			return r.request(targets), nil
-		})
+	return engine.ConfigureFiles(d.engine(), change)
+}
+
+// set implements [engine.Driver.Set].
+func set(targets []engine.Prediction, change engine.Change) (request *engine.Request, err error) {
+	r := newRevision(targets)
+	declared := r.declared()
+	var want *tree.Node
+	if want, r.needs, err = change(r.prediction, declared); err != nil {
+		return nil, err
 	}
-	return engine.Configure(d.engine(), tree.NewTable(), change, step)
+	if err := r.configure(schema.members[topTable], nil, declared, want); err != nil {
+		return nil, err
+	}
+	return r.request(targets), nil
 }
 
 // declared returns the last entry that a file gives each path.

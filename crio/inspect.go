@@ -64,6 +64,15 @@ func (p *prediction) Setting(key []string) engine.Setting {
 // IsInert implements [engine.Prediction]. The settings hold the defaults, so every change counts.
 func (*prediction) IsInert(tree.Change) bool { return false }
 
+// Files implements [engine.Prediction].
+func (p *prediction) Files() []*engine.File { return p.files }
+
+// Reported implements [engine.Prediction].
+func (*prediction) Reported(key []string) []string { return inFile(key) }
+
+// IsBuiltIn implements [engine.Prediction].
+func (p *prediction) IsBuiltIn(runtime string) bool { return runtime == builtInRuntime(p.release) }
+
 // shows reports whether a handler is loaded or, if the daemon exits, declared.
 func (p *prediction) shows(h *handler) bool {
 	return h.isLoaded() || (p.Outcome == runtimeconfig.Exits && h.file != nil)

@@ -1,8 +1,6 @@
 package docker
 
 import (
-	"slices"
-
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
@@ -51,20 +49,7 @@ func Update(doc *runtimeconfig.Document, change func(*Config) error) (*runtimeco
 // For an owner, change is first called with an empty Config: what it sets there stays
 // while this owner does, whoever wrote it.
 func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
-	step := func(l *engine.Launch, stated []tree.Change) (*engine.Result, error) {
-		return l.Solve(runtimeconfig.Runs, func(targets []engine.Prediction) (*engine.Request, error) {
-			e := &editor{prediction: targets[0].(*prediction)}
-			want, err := model.Update(e.declared, change)
-			if err != nil {
-				return nil, err
-			}
-			for _, path := range l.Needs(slices.Concat(stated, tree.Diff(e.declared, want)), want) {
-				e.need(path...)
-			}
-			return e.request(want)
-		})
-	}
-	return engine.Configure(d.engine(), tree.NewTable(), change, step)
+	return engine.ConfigureFiles(d.engine(), change)
 }
 
 // redeclare changes a document that declares one thing to declare another. Where a

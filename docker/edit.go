@@ -22,18 +22,17 @@ type editor struct {
 	needs []runtimeconfig.Path
 }
 
-// supports keeps a new runtime valid through a revert that leaves someone's
-// additions in it, since dockerd exits on a runtime with neither path nor type.
-func supports(old, edited *tree.Node) (list []runtimeconfig.Support) {
-	for _, runtime := range edited.Get("runtimes").Members() {
-		entry := runtimeconfig.Path{"runtimes", runtime.Key}
-		for _, key := range []string{"path", "runtimeType"} {
-			if old.Get(entry...) == nil && runtime.Get(key) != nil {
-				list = append(list, runtimeconfig.Support{Path: append(entry, key), For: entry})
-			}
-		}
+// set implements [engine.Driver.Set].
+func set(targets []engine.Prediction, change engine.Change) (*engine.Request, error) {
+	e := &editor{prediction: targets[0].(*prediction)}
+	want, needs, err := change(e.prediction, e.declared)
+	if err != nil {
+		return nil, err
 	}
-	return list
+	for _, path := range needs {
+		e.need(path...)
+	}
+	return e.request(want)
 }
 
 func (e *editor) need(path ...string) { e.needs = append(e.needs, path) }
@@ -77,9 +76,7 @@ func (e *editor) request(want *tree.Node) (*engine.Request, error) {
 
 func (e *editor) options(edited engine.Prediction) map[string]runtimeconfig.WriteOptions {
 	after := edited.(*prediction)
-	return map[string]runtimeconfig.WriteOptions{after.MainFile: {
-		Activation: e.activation(after), Needs: e.needs, Supports: supports(e.file.Doc.Root(), after.file.Doc.Root()),
-	}}
+	return map[string]runtimeconfig.WriteOptions{after.MainFile: {Activation: e.activation(after), Needs: e.needs}}
 }
 
 // explain returns the remarks, with a warning for each missing program that the owner relies on.

@@ -80,6 +80,28 @@ func (p *prediction) IsInert(c tree.Change) bool {
 	return o == nil || !p.targets.meets(o.decoded())
 }
 
+// Files implements [engine.Prediction].
+func (p *prediction) Files() []*engine.File { return []*engine.File{p.file} }
+
+// Portable implements [engine.Prediction]. It spells the members of objects as dockerd's manual does.
+func (p *prediction) Portable(key []string) []string {
+	if len(key) == 0 || options.byKey[key[0]] == nil {
+		return nil
+	}
+	portable, s := slices.Clone(key), options.byKey[key[0]].shape
+	for i := 1; i < len(key) && s != nil; i++ {
+		if member := s.member(key[i]); member != nil {
+			portable[i], s = member.key, member.shape
+		} else {
+			s = s.each
+		}
+	}
+	return portable
+}
+
+// IsBuiltIn implements [engine.Prediction].
+func (*prediction) IsBuiltIn(runtime string) bool { return builtIn(runtime) != 0 }
+
 func (p *prediction) loadedRuntimes(target releases) map[string]runtimeconfig.LoadedRuntime {
 	driver, _ := p.cgroupDriver(target)
 	systemd := cmp.Or(driver, p.defaultCgroupDriver()) == "systemd"

@@ -39,8 +39,9 @@ type Driver struct {
 	Provisioner func(*Launch) (Provisioner, error)
 }
 
-// Change returns what a release's settings should be, given what they are.
-type Change func(p Prediction, settings *tree.Node) *tree.Node
+// Change returns what a release's settings should be, given what they are, and the keys of those
+// that the owner relies on.
+type Change func(p Prediction, settings *tree.Node) (want *tree.Node, needs [][]string, err error)
 
 // Codes are a daemon's names for the findings that the engine makes or looks for.
 type Codes struct {

@@ -40,6 +40,24 @@ func Configure[C any](d Daemon, blank *tree.Node, change func(*C) error, step Ty
 	})
 }
 
+// ConfigureFiles is Configure for a daemon whose Config is what its files declare, under the same keys.
+func ConfigureFiles[C any](d Daemon, change func(*C) error) runtimeconfig.Edit {
+	return Configure(d, tree.NewTable(), change, func(l *Launch, stated []tree.Change) (*Result, error) {
+		return l.SolveFor(runtimeconfig.Runs, func(_ Prediction, declared *tree.Node) (*tree.Node, [][]string, error) {
+			want, err := model.Update(declared, change)
+			if err != nil {
+				return nil, nil, err
+			}
+			return want, l.Needs(slices.Concat(stated, tree.Diff(declared, want)), want), nil
+		})
+	})
+}
+
+// SolveFor is Solve for a change of any settings.
+func (l *Launch) SolveFor(least runtimeconfig.Outcome, change Change) (*Result, error) {
+	return l.Solve(least, func(targets []Prediction) (*Request, error) { return l.Set(targets, change) })
+}
+
 // statedBy returns what a callback sets in blank. That Config is our invention, so
 // a callback that counts on what its real node has is not at fault if it panics here.
 func statedBy[C any](blank *tree.Node, change func(*C) error) (stated []tree.Change, err error) {

@@ -37,7 +37,7 @@ func (t *tenure) refuseDefault(reason, format string, args ...any) error {
 func (t *tenure) checkReturningDefault(final *view) error {
 	name, key := final.defaultName(), final.defaultKey
 	returns := name != t.disk.defaultName() && t.had.find(ledger.Wrote, key) != nil && !t.isAsked(key)
-	if !returns || final.declared(key) == nil || final.works(name) {
+	if !returns || final.declared(key) == nil || !final.hasErrorAbout(name) {
 		return nil
 	}
 	wasRemoved := final.runtime(name) == nil && !final.IsBuiltIn(name)

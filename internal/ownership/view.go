@@ -119,15 +119,18 @@ func (v *view) runtime(name string) *tree.Node {
 	return v.settings.Get(v.runtimesKey...).Get(name)
 }
 
-// works reports whether the daemon runs with a runtime, and has no error that names it.
+// works reports whether the daemon runs, and has loaded a runtime without an error.
 func (v *view) works(runtime string) bool {
-	loaded, advice := v.Describe()
+	loaded, _ := v.Describe()
 	_, isLoaded := loaded.Runtimes[runtime]
-	namesIt := func(f engine.Finding) bool {
+	return v.Summary().Outcome == runtimeconfig.Runs && isLoaded && !v.hasErrorAbout(runtime)
+}
+
+func (v *view) hasErrorAbout(runtime string) bool {
+	_, advice := v.Describe()
+	return slices.ContainsFunc(slices.Concat(v.Summary().Faults, advice), func(f engine.Finding) bool {
 		return f.Severity == runtimeconfig.SeverityError && strings.Contains(f.Message, strconv.Quote(runtime))
-	}
-	runs := v.Summary().Outcome == runtimeconfig.Runs
-	return runs && (isLoaded || v.IsBuiltIn(runtime)) && !slices.ContainsFunc(advice, namesIt)
+	})
 }
 
 func (v *view) defaultName() string { return v.get(v.defaultKey).Value.Str() }

@@ -136,12 +136,12 @@ func (w *withdrawal) correct(changes []tree.Change) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	change := func(p engine.Prediction, settings *tree.Node) *tree.Node { return w.base.apply(p, settings, changes) }
+	change := func(p engine.Prediction, settings *tree.Node) (*tree.Node, [][]string, error) {
+		return w.base.apply(p, settings, changes), nil, nil
+	}
 	result, err := engine.Lasting(func(l *engine.Launch) (*engine.Result, error) {
 		l.IsMidway = true
-		return l.Solve(runtimeconfig.Exits, func(targets []engine.Prediction) (*engine.Request, error) {
-			return l.Set(targets, change)
-		})
+		return l.SolveFor(runtimeconfig.Exits, change)
 	})(w.On(w.node))
 	if _, isInText := errors.AsType[*tree.Error](err); engine.IsRefusal(err) || isInText {
 		w.obstacle = err

@@ -6,9 +6,12 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// Set implements [engine.Driver.Set].
+// Set implements [engine.Driver.Set]. Configure, which has needs, goes its own way.
 func Set(targets []engine.Prediction, change engine.Change) (*engine.Request, error) {
-	return request(targets, func(p *Prediction) (*tree.Node, error) { return change(p, p.config), nil })
+	return request(targets, func(p *Prediction) (*tree.Node, error) {
+		want, _, err := change(p, p.config)
+		return want, err
+	})
 }
 
 // Files implements [engine.Prediction].
