@@ -7,6 +7,8 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/merge"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -15,6 +17,8 @@ import (
 // Write returns an edit that makes the file at name, which ends in ".yaml" or
 // ".json", hold spec in the lowest version that suffices, whatever spec.Version
 // says. An existing file is edited in place, so an unchanged spec touches nothing.
+// What people have added to the owner's spec stays until the owner asks for another
+// spec, or a part of its own is changed.
 //
 // Optional fields that the daemon cannot read (annotations, additional groups and
 // monitoring switches) are left out, with a finding. If the daemon would still
@@ -124,10 +128,9 @@ func (r reader) render(draft *runtimeconfig.Draft, name string, want *tree.Node)
 	if err != nil {
 		return nil, fmt.Errorf("%w; correct or remove the file first", err)
 	}
-	if v := r.validate(doc); len(v.findings) == 0 {
-		if spec, err := decode(v.root); err == nil && tree.Equal(prune(spec.tree(), nil), want) {
-			return content, nil
-		}
+	have := r.meaning(doc)
+	if tree.Equal(have, want) || (includes(have, want) && tree.Equal(r.writtenBefore(draft, name), want)) {
+		return content, nil
 	}
 	// Old libraries read an unquoted name such as y as "true". The first step writes what
 	// they read, so that the second sees a change, and writes the wanted name in quotes.
@@ -141,6 +144,44 @@ func (r reader) render(draft *runtimeconfig.Draft, name string, want *tree.Node)
 		return nil, &runtimeconfig.RefusedError{Reason: reason, Findings: v.findings}
 	}
 	return doc.Bytes(), nil
+}
+
+// meaning returns the spec that r reads from a document, or nil if it rejects it.
+func (r reader) meaning(doc *document.Document) *tree.Node {
+	v := r.validate(doc)
+	if len(v.findings) > 0 {
+		return nil
+	}
+	spec, err := decode(v.root)
+	if err != nil {
+		return nil
+	}
+	return prune(spec.tree(), nil)
+}
+
+// includes reports whether a spec is want with additions, which may have raised its version.
+func includes(spec, want *tree.Node) bool {
+	if spec == nil {
+		return false
+	}
+	merged, conflicts := merge.ThreeWay(tree.NewTable(), spec, want.Without("cdiVersion"))
+	return len(conflicts) == 0 && tree.Equal(merged, spec)
+}
+
+// writtenBefore returns the spec that the draft's owner last wrote to a file, or nil.
+func (r reader) writtenBefore(draft *runtimeconfig.Draft, name string) *tree.Node {
+	if draft.Owner() == "" {
+		return nil
+	}
+	for _, record := range review.Of(draft).Book.Records(draft.Owner()) {
+		if !samePlace(draft, record.Path, name) {
+			continue
+		}
+		if doc, err := parse(name, record.After, document.Parse); err == nil {
+			return r.meaning(doc)
+		}
+	}
+	return nil
 }
 
 // checkNeighbours looks at the spec at name among the node's other specs. It refuses

@@ -103,5 +103,6 @@ var driver = &engine.Driver{
 	Set:         loading.Set,
 	CDIKey:      schema.EnableCDISetting[schema.ModelLayout],
 	SpecDirsKey: schema.SpecDirsSetting[schema.ModelLayout],
+	Dependents:  hosts.Dependents,
 	Provisioner: distributions.Provisioner,
 }

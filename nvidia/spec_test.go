@@ -37,6 +37,25 @@ func TestSpecForHostDriver(t *testing.T) {
 	assert.Empty(t, cdi.Check(p.After(), inspect(t, containerd17, p.After())))
 }
 
+func TestSpecKeepsAPersonsAdditionThroughARerun(t *testing.T) {
+	bare := without(healthy(), specFile).FS()
+	run := func(node fs.FS, edit runtimeconfig.Edit) *runtimeconfig.Plan {
+		p, err := runtimeconfig.NewPlan(node, "agent", edit)
+		require.NoError(t, err)
+		return p
+	}
+	first := run(bare, ensureSpec(bare, nvidia.SpecOptions{}))
+	text := written(t, first, specFile)
+	edited := strings.Replace(text, "\n  env:\n", "\n  env:\n    - SITE=a\n", 1)
+	require.NotEqual(t, text, edited)
+	node := with(testnode.Read(t, first.After()), files{specFile: edited}).FS()
+
+	assert.Empty(t, run(node, ensureSpec(node, nvidia.SpecOptions{})).Files())
+	reverted := run(node, runtimeconfig.Revert(containerd17))
+	assert.Empty(t, reverted.Files())
+	assert.Equal(t, []string{"plan.kept"}, codes(reverted.Findings()))
+}
+
 func TestSpecForMIGInDriverContainer(t *testing.T) {
 	node := with(without(healthyUnderOperator(), "/run/nvidia/driver/usr/bin"), under("/run/nvidia/driver", files{
 		"/usr/bin/nvidia-smi -> /opt/nvidia-smi": "", "/opt/nvidia-smi": script,

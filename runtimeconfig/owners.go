@@ -53,8 +53,13 @@ func Owners(node fs.FS, daemon Daemon) ([]Owner, Findings, error) {
 			return nil, nil, err
 		}
 	}
+	ofDaemon := findings
 	for i := range owners {
-		owners[i].addFiles(node, book.Records(owners[i].Name))
+		for _, c := range owners[i].addFiles(node, book) {
+			if !hasConflictIn(ofDaemon, c.Position.File) {
+				findings = append(findings, conflictFinding(c, "has taken"))
+			}
+		}
 	}
 	for _, damage := range book.Damaged {
 		findings = append(findings, damageFinding(damage))
@@ -63,16 +68,19 @@ func Owners(node fs.FS, daemon Daemon) ([]Owner, Findings, error) {
 }
 
 // addFiles lists the owner's records. Those that its settings do not account for, such as a
-// CDI spec's, hold while their text does.
-func (o *Owner) addFiles(node fs.FS, records []ledger.Record) {
+// CDI spec's, hold while their text does. It returns what the owner has lost in them to others.
+func (o *Owner) addFiles(node fs.FS, book *ledger.Book) (lost []ledger.Conflict) {
 	hasSettings := len(o.Settings) > 0
-	for _, r := range records {
+	for _, r := range book.Records(o.Name) {
 		o.Files = append(o.Files, r.Path)
 		content, _ := rootfs.ReadFile(node, r.Path)
 		if isAccountedFor := hasSettings && r.Activates; !isAccountedFor && !r.IsIn(content) {
 			o.Holds = false
 		}
+		lost = append(lost, book.Lost(o.Name, r.Path, content)...)
 	}
+	o.Holds = o.Holds && len(lost) == 0
 	slices.Sort(o.Files)
 	o.Files = slices.Compact(o.Files)
+	return lost
 }

@@ -27,10 +27,27 @@ func (d *Draft) withdraw() error {
 		}
 		d.Report(damageFinding(damage))
 	}
+	return d.withdrawRecords()
+}
+
+// removeHeld withdraws the records again, now with the units that people have edited.
+func (d *Draft) removeHeld() error {
+	if d.owner == "" {
+		return nil
+	}
+	d.plan().Book.RemovesHeld = true
+	return d.withdrawRecords()
+}
+
+func (d *Draft) withdrawRecords() error {
+	book := d.plan().Book
 	for _, record := range book.Records(d.owner) {
 		file, err := d.touch(record.Path)
 		if err != nil {
 			return err
+		}
+		if file.written {
+			continue
 		}
 		w, err := book.Withdraw(d.owner, record, file.onDisk)
 		if err != nil {
@@ -80,21 +97,6 @@ func (d *Draft) checkDamage(changes []*draftFile) error {
 		}
 	}
 	return nil
-}
-
-// reportKept says what a revert leaves in the files that the engine has no claims on.
-func (d *Draft) reportKept() {
-	for _, file := range d.order {
-		if file.withdrawal == nil || d.plan().Claimed[file.path] {
-			continue
-		}
-		for _, place := range file.withdrawal.Kept {
-			d.Report(Finding{
-				Code: codeKept, Severity: SeverityInfo, Position: Position(place),
-				Message: fmt.Sprintf("this stays, since it has been changed after %s wrote it", d.owner),
-			})
-		}
-	}
 }
 
 // spareOtherDaemons puts back the owner's earlier changes to daemons that this
@@ -191,18 +193,23 @@ func (d *Draft) record(file *draftFile) {
 	if w != nil {
 		record.Before, record.Mends = w.Content, plan.Mends || w.Record.Mends
 	}
+	record.Leads = record.PutsMirrorFirst()
+	if w != nil {
+		record = w.Carry(record, file.written)
+	}
 	adopts := false
 	if plan.Adopt && file.written && !plan.Claimed[file.path] {
 		record.Before, adopts = plan.Book.Adopt(d.owner, record)
 	}
 	if w != nil {
-		isAsRecorded := file.written && !file.differs() && slices.EqualFunc(w.Record.Needs, file.needs, slices.Equal)
-		if isAsRecorded && !adopts {
+		asksTheSame := file.written && w.Record.HasNeeds(file.needs)
+		isOnlyHeld := !file.written && w.IsHeld()
+		if (asksTheSame || isOnlyHeld) && !file.differs() && !adopts {
 			return
 		}
 		plan.Book.Commit(w)
 	}
-	if file.written {
+	if file.written || (w != nil && w.IsHeld()) {
 		plan.Book.Push(d.owner, record)
 	}
 }

@@ -100,10 +100,8 @@ func (d *Draft) finish() ([]*draftFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.plan().Reverts {
-		d.reportKept()
-	}
-	return changes, d.checkDamage(changes)
+	d.reportKept()
+	return changes, cmp.Or(d.checkDamage(changes), d.checkConflicts(changes))
 }
 
 // Revert returns the edit that asks for nothing, so that the plan takes back all

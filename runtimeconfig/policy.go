@@ -13,6 +13,7 @@ type Policy struct {
 	RefuseConflicts bool
 	// RemoveHeld removes the owner's runtimes even if people or other owners have built on
 	// them, along with what they added. A plan that would stop the daemon is still refused.
+	// It also removes the owner's mirrors and CDI specs that people have edited.
 	RemoveHeld bool
 }
 
@@ -30,6 +31,11 @@ func (p Policy) For(edits ...Edit) Edit {
 		plan.Adopt = plan.Adopt || p.Adopt
 		plan.RefuseConflicts = plan.RefuseConflicts || p.RefuseConflicts
 		plan.RemoveHeld = plan.RemoveHeld || p.RemoveHeld
+		if p.RemoveHeld {
+			if err := draft.removeHeld(); err != nil {
+				return err
+			}
+		}
 		return draft.run(edits)
 	}
 }

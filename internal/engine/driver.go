@@ -35,6 +35,9 @@ type Driver struct {
 	Set func(targets []Prediction, change Change) (*Request, error)
 	// CDIKey and SpecDirsKey are the portable keys of an intent's CDI and CDISpecDirs. The first may be nil.
 	CDIKey, SpecDirsKey []string
+	// Dependents returns the files that the daemon reads only because a setting, by its portable key,
+	// has a value. It may be nil.
+	Dependents func(l *Launch, key []string, value *tree.Node) []string
 	// Provisioner, if set, returns what writes the daemon's files on this node, or nil.
 	Provisioner func(*Launch) (Provisioner, error)
 }

@@ -30,6 +30,8 @@ type Claim struct {
 	Level int `json:"level,omitempty"`
 	// Parent says what a created runtime inherited from. If it is empty, all of the runtime counts as inherited.
 	Parent string `json:"parent,omitempty"`
+	// Found has the SHA-256 of each file that the setting makes the daemon read, and that was there before it.
+	Found map[string]string `json:"found,omitempty"`
 }
 
 // ClaimKind says how an owner came to have an interest.

@@ -63,6 +63,8 @@ type Record struct {
 	Activates bool       `json:"activates"`
 	Needs     [][]string `json:"needs,omitempty"`
 	Supports  []Support  `json:"supports,omitempty"`
+	// Inherited are the paths of what the owner has only from an earlier one, and never asked for.
+	Inherited [][]string `json:"inherited,omitempty"`
 	// Folders were made for the file, the deepest first.
 	Folders []string `json:"folders,omitempty"`
 }
@@ -84,6 +86,8 @@ type Book struct {
 	changed  map[string]bool
 	// Damaged are the ledgers that could not be decoded.
 	Damaged []Damage
+	// RemovesHeld has withdrawals take out the units that people have edited.
+	RemovesHeld bool
 }
 
 // Damage is a ledger that is corrupt.
@@ -213,7 +217,7 @@ func (b *Book) Push(owner string, r Record) {
 
 // Keep is Push for a record that is kept in any case, since a ledger needs one to exist.
 func (b *Book) Keep(owner string, r Record) {
-	r.Level, r.Leads = 1, r.leads()
+	r.Level = 1
 	for _, other := range b.records[r.Path] {
 		r.Level = max(r.Level, other.Level+1)
 	}

@@ -25,10 +25,10 @@ func (w *Withdrawal) Settle(onDisk, wanted []byte) []byte {
 	}
 	root := merge.MarkOrder(name, want.Root())
 	if root != want.Root() && w.keepsItsPlace(onDisk, wanted) {
-		root = want.Root()
+		root, w.keptItsPlace = want.Root(), true
 	}
 	settled, err := disk.Become(root)
-	if err != nil || (settled != disk && untouched) {
+	if err != nil || (settled != disk && untouched && !w.keptItsPlace) {
 		return wanted
 	}
 	return settled.Bytes()
@@ -42,6 +42,9 @@ func sortedLines(content []byte) []string { return slices.Sorted(slices.Values(s
 func (w *Withdrawal) keepsItsPlace(onDisk, wanted []byte) bool {
 	mirrorsIn := w.Record.mirrorsIn
 	disk, want, earlier := mirrorsIn(onDisk), mirrorsIn(wanted), mirrorsIn(w.Record.After)
+	for _, u := range w.held() {
+		earlier = without(earlier, u[1:]) // it was not withdrawn, and stands among the others
+	}
 	own := without(want, mirrorsIn(w.Content))
 	others := without(want, own)
 	leads := !isLast(own, want)
@@ -59,8 +62,8 @@ func (r Record) mirrorsIn(content []byte) []string {
 	return slices.Collect(rootOf(r.Path, content).Get("host").Keys())
 }
 
-// leads reports whether the record puts a mirror before other people's.
-func (r Record) leads() bool {
+// PutsMirrorFirst reports whether the record puts a mirror before other people's.
+func (r Record) PutsMirrorFirst() bool {
 	all := r.mirrorsIn(r.After)
 	return !isLast(without(all, r.mirrorsIn(r.Before)), all)
 }

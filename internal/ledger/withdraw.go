@@ -16,11 +16,15 @@ type Withdrawal struct {
 	Content []byte
 	// Kept are the places of the changes that stay because someone has altered them.
 	Kept []tree.Position
+	// Stays are the units that are left whole.
+	Stays []Stay
 
 	owner   string
 	rebased map[string]Record
 	// latest is the file as the last of the later owners left it.
 	latest []byte
+	// keptItsPlace is set if the mirrors stay in the order on disk, which then says nothing of the owner's wish.
+	keptItsPlace bool
 }
 
 // Untracked returns the withdrawal of a file that the owner has no record of, but has settings in.
@@ -61,6 +65,7 @@ func (b *Book) withdraw(owner string, r Record, current []byte, held Held, undo 
 		}
 	}
 	var err error
+	units := r.units()
 	byLevel := func(x, y string) int { return stack[x].Level - stack[y].Level }
 	for _, name := range slices.SortedFunc(maps.Keys(stack), byLevel) {
 		later := stack[name]
@@ -68,13 +73,22 @@ func (b *Book) withdraw(owner string, r Record, current []byte, held Held, undo 
 			continue
 		}
 		w.latest = later.After
-		if later.Before, _, err = undo(r, later.Before, needs); err != nil {
+		if later.Before, _, err = undo(r, r.asWritten(later.Before, units), needs); err != nil {
 			return nil, err
 		}
 		needs = slices.Concat(needs, later.Needs, held[name])
-		if later.After, _, err = undo(r, later.After, needs); err != nil {
+		for _, u := range units {
+			if stack[name].reliesOn(u) {
+				needs = append(needs, u)
+				later.After = r.withoutEdits(u, stack[name].Before, later.After)
+				w.keep(u, name, current)
+			}
+		}
+		units = slices.DeleteFunc(units, stack[name].reliesOn)
+		if later.After, _, err = undo(r, r.asWritten(later.After, units), needs); err != nil {
 			return nil, err
 		}
+		later.Inherited = later.inheritedSince(stack[name])
 		later.Supports = joinSupports(later.Supports, r.Supports)
 		later.Activates, later.Mends = later.Activates || r.Activates, later.Mends || r.Mends
 		if len(r.Folders) > len(later.Folders) {
@@ -82,8 +96,33 @@ func (b *Book) withdraw(owner string, r Record, current []byte, held Held, undo 
 		}
 		w.rebased[name] = later
 	}
-	w.Content, w.Kept, err = undo(r, current, needs)
-	return w, err
+	var going []Unit
+	for _, u := range units {
+		if r.isEdited(u, current) && !b.RemovesHeld {
+			w.keep(u, "", current)
+		} else {
+			going = append(going, u)
+		}
+	}
+	return w, w.takeOut(r.asWritten(current, going), needs, undo)
+}
+
+// takeOut undoes the record in the current content, around the units that stay.
+func (w *Withdrawal) takeOut(current []byte, needs [][]string, undo undoer) (err error) {
+	var staying []*tree.Node
+	for _, stay := range w.Stays {
+		if stay.Unit.isFile() {
+			w.Content = current
+			return nil
+		}
+		needs = append(needs, stay.Unit)
+		staying = append(staying, w.Record.valueOf(stay.Unit, current))
+	}
+	w.Content, w.Kept, err = undo(w.Record, current, needs)
+	w.Kept = slices.DeleteFunc(w.Kept, func(at tree.Position) bool {
+		return slices.ContainsFunc(staying, func(unit *tree.Node) bool { return isWithin(at, unit) })
+	})
+	return err
 }
 
 func joinSupports(own, inherited []Support) []Support {

@@ -7,15 +7,12 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-const (
-	// Warning. One owner has taken a value that another asked for, or would. It is an error where
-	// that refuses a plan.
-	codeConflict runtimeconfig.Code = "plan.conflict"
-)
+const codeConflict = review.CodeConflict
 
 // contested returns those of an owner's claims whose loss is a conflict: one for each setting, and
 // none inside a runtime that is lost whole.

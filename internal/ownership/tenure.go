@@ -78,6 +78,7 @@ func (t *tenure) Review() error {
 	}
 	read := t.filesRead(t.disk, final)
 	now := t.claimsAfter(final)
+	t.noteDependents(now)
 	if t.isSettled(final, now, read) {
 		t.settle(read)
 		final, now = t.disk, t.had

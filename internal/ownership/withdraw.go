@@ -55,6 +55,9 @@ func (t *tenure) withdraw() error {
 	if own, err = t.withoutWhatRecordsNeed(own, records); err != nil {
 		return err
 	}
+	if rest := t.withoutWhatFilesNeed(own, records); len(rest) < len(own) {
+		own, areIntact = rest, false
+	}
 	if err := cmp.Or(w.dropShadowed(own, held), w.dropFromInputs(own)); err != nil {
 		return err
 	}

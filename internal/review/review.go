@@ -104,5 +104,8 @@ const CodeRestoresFault = "plan.restores-fault"
 // CodeKept is the code of the finding, made on both sides, that something stays after a revert.
 const CodeKept = "plan.kept"
 
+// CodeConflict is the code of the finding, made on both sides, that one owner takes a value from another.
+const CodeConflict = "plan.conflict"
+
 // ErrNoDraft is the error of using a draft that has no plan.
 var ErrNoDraft = errors.New("the draft is nil or zero: only NewPlan makes one")

@@ -68,6 +68,15 @@ func setRoot(root string, remarks ...engine.Finding) engine.Step {
 	}
 }
 
+// Dependents returns the files that the daemon reads because config_path has a value.
+func Dependents(l *engine.Launch, key []string, value *tree.Node) []string {
+	setting := schema.ConfigPathSetting[schema.ModelLayout]
+	if !tree.HasSuffix(key, setting[len(setting)-2:]) || value.Str() == "" {
+		return nil
+	}
+	return filesIn(l, strings.Split(value.Str(), ":"), "*")
+}
+
 // Advise finds the hosts.toml files that CRI does not read.
 func Advise(p *loading.Prediction) []engine.Finding {
 	configPath := p.Get(schema.ConfigPathSetting).Str()
