@@ -25,6 +25,7 @@ func (t *tenure) claimsAfter(final *view) claims {
 	}
 	now := slices.Concat(t.askedIn(final), t.conceded)
 	changes := writtenBetween(t.base, final)
+	t.heirs.forgetLost(changes)
 	t.heirs.stack(changes)
 	for _, c := range t.left {
 		if rewritten := changes.find(ledger.Wrote, c.Key); rewritten != nil && !isOnItem(c) {

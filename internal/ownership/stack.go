@@ -67,6 +67,19 @@ func (all owners) forgetRemoval(runtime []string) {
 	}
 }
 
+// forgetLost drops what owners once wrote of the runtimes that another one now creates anew.
+func (all owners) forgetLost(changes claims) {
+	for _, c := range changes {
+		isInIt := func(old ledger.Claim) bool {
+			removedIt := old.Kind == ledger.Wrote && slices.Equal(old.Key, c.Key)
+			return c.Kind == ledger.Created && isChange(old) && tree.HasPrefix(old.Key, c.Key) && !removedIt
+		}
+		for owner, list := range all {
+			all[owner] = slices.DeleteFunc(list, isInIt)
+		}
+	}
+}
+
 // passUp ends one of the owner's claims if another owner has replaced what it wrote, and reports whether it did.
 func (t *tenure) passUp(c ledger.Claim) bool {
 	if !isOnItem(c) {
