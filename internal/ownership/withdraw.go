@@ -139,12 +139,9 @@ func (w *withdrawal) correct(changes []tree.Change) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	change := func(p engine.Prediction, settings *tree.Node) (*tree.Node, [][]string, error) {
-		return w.base.apply(p, settings, changes), nil, nil
-	}
 	result, err := engine.Lasting(func(l *engine.Launch) (*engine.Result, error) {
 		l.IsMidway = true
-		return l.SolveFor(runtimeconfig.Exits, change)
+		return l.SolveFor(runtimeconfig.Exits, w.base.making(changes))
 	})(w.On(w.node))
 	if _, isInText := errors.AsType[*tree.Error](err); engine.IsRefusal(err) || isInText {
 		w.obstacle = err
@@ -156,17 +153,19 @@ func (w *withdrawal) correct(changes []tree.Change) error {
 	return w.rewrite(result.Changes(w.node))
 }
 
-// apply returns a release's settings with changes that have portable keys.
-func (v *view) apply(p engine.Prediction, settings *tree.Node, changes []tree.Change) *tree.Node {
-	for _, c := range changes {
-		key := p.Local(c.Path)
-		// The spelling that the files have counts, where the keys are otherwise the same.
-		if spelt := v.keyOf(c.Path); slices.EqualFunc(key, spelt, strings.EqualFold) {
-			key = spelt
+// making returns the change that makes others, whose keys are portable, in any release's settings.
+func (v *view) making(changes []tree.Change) engine.Change {
+	return func(p engine.Prediction, settings *tree.Node) (*tree.Node, [][]string, error) {
+		for _, c := range changes {
+			key := p.Local(c.Path)
+			// The spelling that the files have counts, where the keys are otherwise the same.
+			if spelt := v.keyOf(c.Path); slices.EqualFunc(key, spelt, strings.EqualFold) {
+				key = spelt
+			}
+			if key != nil {
+				settings = tree.Put(settings, key, c.New)
+			}
 		}
-		if key != nil {
-			settings = tree.Put(settings, key, c.New)
-		}
+		return settings, nil, nil
 	}
-	return settings
 }
