@@ -97,7 +97,8 @@ var driver = &engine.Driver{
 		*address stream_server_port disable_tcp_service socket_path disable disable_connections
 		*tls* x509_* auth auths headers image_decryption uid gid iouid iogid base_runtime_spec device_ownership_*`,
 	Anchors: `version imports disabled_plugins required_plugins
-		default_runtime_name runtimes systemd_cgroup systemdcgroup config_path`,
+		default_runtime_name runtimes systemd_cgroup systemdcgroup config_path
+		*apparmor* *seccomp* *selinux* enable_unprivileged_* temp conf_dir endpoint use_local_image_pull`,
 	Predict:     func(l *engine.Launch) ([]engine.Prediction, error) { return loading.Predict(l, hosts.Advise) },
 	Ensure:      loading.Ensure,
 	Set:         loading.Set,

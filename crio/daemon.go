@@ -111,7 +111,7 @@ var driver = &engine.Driver{
 		api metrics tracing nri stream_websockets disable_hostport_mapping
 		*auth* signature_policy* insecure_registries decryption_keys_path *_mappings minimum_mappable_* device_ownership_*
 		allowed_annotations *userns* *selinux *seccomp* apparmor_profile *_capabilities`,
-	Anchors:     "cgroup_manager network_dir cni_default_network",
+	Anchors:     "cgroup_manager network_dir cni_default_network allowed_devices hooks_dir",
 	Predict:     predict,
 	Ensure:      ensure,
 	Set:         set,

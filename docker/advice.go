@@ -117,7 +117,8 @@ func (p *prediction) adviseOnArgs(e entry, args *tree.Node) {
 	}
 	// A runtime's --root moves the state of its containers, and --rootless maps users.
 	isUnsafe := func(word *tree.Node) bool {
-		return needsQuoting(word.Str()) || strings.HasPrefix(strings.TrimLeft(word.Text, "-"), "root")
+		isRoot := word.Text == "-r" || strings.HasPrefix(strings.TrimLeft(word.Text, "-"), "root")
+		return needsQuoting(word.Str()) || isRoot
 	}
 	isSafe := args.Is(tree.Array) && !slices.ContainsFunc(args.Items(), isUnsafe) && isShellCommand(e.path.Str())
 	if isSafe && e.args == nil {

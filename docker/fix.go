@@ -1,10 +1,12 @@
 package docker
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -20,6 +22,34 @@ func fillEmpty(name string) engine.Step {
 		}
 		return &engine.Result{Writes: []engine.Write{engine.Restarting(name, []byte(emptyObject))}}, nil
 	}
+}
+
+// creating is the repair for a missing --config-file. It is nil if another file may be the one
+// meant, or if dockerd would listen on TCP without the TLS settings that the file may have had.
+func (p *prediction) creating() engine.Step {
+	if p.Node == nil {
+		return nil
+	}
+	others, _ := rootfs.Glob(p.Node, path.Dir(p.MainFile)+"/*.json")
+	mayBeAnother := len(others) > 0 || !p.Lacks(defaultConfigPath)
+	isTCP := func(host string) bool { scheme, _ := splitHost(host); return scheme == "tcp" }
+	if mayBeAnother || p.MayReturn(p.MainFile) || slices.ContainsFunc(p.value("hosts").Strings(), isTCP) {
+		return nil
+	}
+	return fillEmpty(p.MainFile)
+}
+
+// weighty are the options that may be respelt, but between two values of which only a person
+// may choose: they hold credentials or a scheme, or say how containers are isolated and kept alive.
+var weighty = strings.Fields(`proxies http-proxy https-proxy no-proxy registry-mirrors exec-opts live-restore
+	default-ipc-mode default-cgroupns-mode default-address-pools`)
+
+// yielding is the repair that removes a key which a flag gives too, or nil.
+func (p *prediction) yielding(n, flag *tree.Node) engine.Step {
+	if slices.Contains(weighty, n.Key) && !supplies(flag, n) {
+		return nil
+	}
+	return p.Replace(n, nil)
 }
 
 // requoting is the repair for a scalar that has only too many or too few quotes, or nil.

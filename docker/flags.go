@@ -58,6 +58,10 @@ func parseCommandLine(args []service.Word, faults *findingList) commandLine {
 		text := p.word.Text
 		switch {
 		case flagsEnded || len(text) < 2 || text[0] != '-':
+			// It may be the rest of a password that has a space and no quotes.
+			if at := strings.LastIndexByte(text, '@'); at >= 0 {
+				text = "..." + text[at:]
+			}
 			p.refuse(every, "Remove it. A boolean flag takes a value only as --flag=value.",
 				"%s is neither a flag nor a flag's value", quote(text))
 		case text == "--":

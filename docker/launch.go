@@ -96,6 +96,6 @@ func (p *prediction) checkFile() {
 		p.Unreadable = true
 	case flag != nil && p.MainFile != "":
 		f := p.problem(codeMissingFile, flag, "--config-file names %s, which does not exist", p.MainFile)
-		p.exit(every, f.Do(`Create the file with the content "{}".`).Fixed(fillEmpty(p.MainFile)))
+		p.exit(every, f.Do(`Correct the flag, or create the file with the content "{}".`).Fixed(p.creating()))
 	}
 }

@@ -1,6 +1,9 @@
 package runtimeconfig
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Kind sorts findings by what is wrong, in terms that are the same for every daemon.
 // For example, "containerd.missing-binary" and "crio.missing-binary" are both of the
@@ -81,8 +84,13 @@ var kindOfFault = func() map[string]Kind {
 	return kinds
 }()
 
+var topics = strings.Fields("cdi containerd crio docker host live neuron nvidia plan userdata")
+
 // Kind returns the code's kind, or "" for a code that the library does not report.
 func (c Code) Kind() Kind {
-	_, fault, _ := strings.Cut(string(c), ".")
+	topic, fault, _ := strings.Cut(string(c), ".")
+	if !slices.Contains(topics, topic) {
+		return ""
+	}
 	return kindOfFault[fault]
 }

@@ -82,6 +82,11 @@ func containerdRow() row {
 			"TLS":                                {text: "version = 2\n[grpc]\ntcp_tls_cer = '/a.pem'\n"},
 			"the socket's user":                  {text: "version = 2\n[grpc]\ngid = '1000'\n"},
 			"a password":                         {text: cri + ".registry.configs.a.auth]\npasword = 'a'\n"},
+			"AppArmor":                           {text: cri + "]\ndisable_apparmorr = true\n"},
+			"CRI on the network":                 {text: "disabled_plugins = ['cri']\n[plugins.cri]\nstream_server_address = '0.0.0.0'\n"},
+			"CRI over TCP":                       {text: "disabled_plugins = ['cri']\n[plugins.cri]\ndisable_tcp_service = false\n"},
+			"the snapshotter in use":             {text: "version = 2\ndisabled_plugins = ['overlayfs']\n"},
+			"a file on another disk":             {text: "version = 2\nimports = ['/mnt/site/containerd.toml']\n"},
 			"the default":                        {text: cri + ".containerd]\ndefault_runtime_nam = 'other'\n"},
 			"hosts' TLS":                         {text: cri + ".registry]\nconfig_pth = '/etc/containerd/certs.d'\n"},
 			"user mapping":                       {text: cri + runc + "base_runtime_spc = '/opt/a'\n"},
@@ -146,6 +151,8 @@ func dockerRow() row {
 			"TLS":                  {`{"tlsverify": true}`, "--tlsverify=false"},
 			"authorization":        {`{"authorization-plugins": ["a"]}`, "--authorization-plugin b"},
 			"the socket's group":   {`{"group": "root"}`, "-G users"},
+			"a proxy's login":      {`{"proxies": {"https-proxy": "http://a:1@proxy"}}`, "--https-proxy http://b:2@proxy"},
+			"a mirror's scheme":    {`{"registry-mirrors": ["https://a"]}`, "--registry-mirror http://a"},
 			"user mapping":         {`{"userns-remap": "default"}`, "--userns-remap other"},
 		},
 
@@ -190,6 +197,7 @@ func crioRow() row {
 			"TLS":                {text: "[crio.api]\nstream_tls_cer = '/a.pem'\n"},
 			"credentials":        {text: "[crio.image]\nglobal_auth_fil = '/auth.json'\n"},
 			"user mapping":       {text: "[crio.runtime]\nuid_mapings = '0:100000:65536'\n"},
+			"devices":            {text: "[crio.runtime]\nallowed_device = ['/dev/sda']\n"},
 			"the default":        {text: "[crio.runtime]\ndefault_runtim = 'other'\n"},
 		},
 

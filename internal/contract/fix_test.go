@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -67,4 +68,36 @@ func TestEveryAnnouncedFixDoesSomething(t *testing.T) {
 		}
 		assert.Positive(t, announced)
 	})
+}
+
+func TestNoFixDoesWithoutAFileThatMayBeElsewhere(t *testing.T) {
+	containerd, docker := containerdRow(), dockerRow()
+	const site = "/usr/bin/dockerd --config-file /etc/site/daemon.json"
+	for name, c := range map[string]struct {
+		row
+		files   testnode.Files
+		command string
+		isFixed bool
+	}{
+		"a file that was never there": {docker, testnode.Files{"/etc/site/notes": ""}, site, true},
+		"a missing folder":            {docker, testnode.Files{}, site, false},
+		"a dangling link":             {docker, testnode.Files{"/etc/site/daemon.json -> /mnt/a": ""}, site, false},
+		"a similar file":              {docker, testnode.Files{"/etc/site/docker.json": "{}"}, site, false},
+		"a TCP listener":              {docker, testnode.Files{"/etc/site/notes": ""}, site + " -H tcp://0.0.0.0:2376", false},
+		"an import":                   {containerd, containerd.node("version = 2\nimports = ['conf.d/a.toml']\n"), containerd.program, true},
+		"an import's dangling link": {containerd, testnode.Files{
+			containerd.mainFile: "version = 2\nimports = ['a.toml']\n", "/etc/containerd/a.toml -> /mnt/a": "",
+		}, containerd.program, false},
+	} {
+		faults := c.inspect(t, c.withService(c.files, c.command)).Findings.Errors()
+		require.NotEmpty(t, faults, name)
+		assert.Equal(t, c.isFixed, faults[0].Fix != nil, name)
+	}
+}
+
+func TestNoMessageShowsTheRestOfAPasswordThatASpaceHasCut(t *testing.T) {
+	r := dockerRow()
+	findings := r.inspect(t, r.withService(r.node(r.healthy), r.program+" --https-proxy http://me:a hunter@proxy")).Findings
+	require.NotEmpty(t, findings)
+	assert.NotContains(t, fmt.Sprint(findings), "hunter")
 }

@@ -79,6 +79,16 @@ func TestARuntimeThatAnotherOwnerReliesOnStaysAndThePlanNamesThatOwner(t *testin
 	})
 }
 
+func TestAnOwnerThatComesBackToItsHeldRuntimeReliesOnWhatItAsksFor(t *testing.T) {
+	eachDaemon(t, func(t *testing.T, r row) {
+		node := apply(t, r.node(r.healthy), "me", r.Ensure(adding("a")))
+		node = apply(t, node, "", r.Ensure(runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{r.tuned}}))
+		node = apply(t, apply(t, node, "me", runtimeconfig.Revert(r)), "other", r.setText("/common"))
+		node = apply(t, node, "me", r.Ensure(adding("a")), r.setText("/common"))
+		assert.True(t, r.has(t, apply(t, node, "other", runtimeconfig.Revert(r)), "/common"))
+	})
+}
+
 func TestARevertFindsSettingsThatAPersonHasMoved(t *testing.T) {
 	for _, r := range daemons {
 		if r.move == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 	"path"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
@@ -92,6 +93,18 @@ func (l *Launch) Lacks(name string) bool {
 	}
 	_, err := rootfs.Stat(l.Node, l.Absolute(name))
 	return rootfs.IsMissing(err)
+}
+
+// MayReturn reports whether a missing file looks to be away only for now, as on a disk that is not
+// mounted: it is a dangling link, or its folder is missing too and is not under the main file's.
+// What it holds is unknown, so no fix does without it.
+func (l *Launch) MayReturn(name string) bool {
+	if l.Node == nil {
+		return false
+	}
+	_, err := rootfs.Lstat(l.Node, name)
+	isNearMain := name != l.MainFile && strings.HasPrefix(name, path.Dir(l.MainFile)+"/")
+	return err == nil || (l.Lacks(path.Dir(name)) && !isNearMain)
 }
 
 // SearchPath returns the PATH of the daemon's service.

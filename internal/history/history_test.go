@@ -249,6 +249,12 @@ func (w wish) facts() (list []string) {
 	return append(list, w.items...)
 }
 
+// rewrote reports whether a fact is the person's, and may hold only because an owner with this
+// wish wrote it again over a third value.
+func (w wish) rewrote(fact, whose string) bool {
+	return whose == "" && slices.Contains(w.facts(), fact)
+}
+
 func (known facts) missing(wanted []string) []string {
 	return slices.DeleteFunc(slices.Clone(wanted), func(fact string) bool { return known[fact] })
 }
@@ -300,7 +306,7 @@ func (h *history) ownerRuns(owner string, w wish) {
 	require.Empty(h, after.missing(w.facts()))
 	for fact, other := range h.othersFacts(owner, before) {
 		isTaken := (w.standard != "" && strings.HasPrefix(fact, "default")) || (w.text != "" && strings.HasPrefix(fact, "/text/"))
-		require.True(h, after[fact] || isTaken, "%q is lost", fact)
+		require.True(h, after[fact] || isTaken || earlier.rewrote(fact, other), "%q is lost", fact)
 		if !after[fact] && other != "" && fact != "default "+h.builtIn {
 			require.True(h, plan.Findings().Has("plan.conflict"), "%q is taken from %s in silence", fact, other)
 		}
@@ -331,12 +337,11 @@ func (h *history) ownerLeaves(owner string, policy runtimeconfig.Policy) {
 	if h.isRightlyRefused(err) || !h.apply(plan) {
 		return
 	}
-	own := h.wishes[owner].facts()
+	earlier := h.wishes[owner]
 	delete(h.wishes, owner)
 	after := h.look()
 	for fact, other := range h.othersFacts(owner, before) {
-		// The owner may have written again what the person once had, over a third value.
-		require.True(h, after[fact] || (other == "" && slices.Contains(own, fact)), "%q is lost", fact)
+		require.True(h, after[fact] || earlier.rewrote(fact, other), "%q is lost", fact)
 	}
 	if after["runtime "+owner] {
 		require.True(h, plan.Findings().Has("plan.kept"), "its runtime stays in silence")

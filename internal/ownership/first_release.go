@@ -73,10 +73,8 @@ func (all owners) guessLevels(list claims) {
 // withoutWhatRecordsNeed drops the claims on what stays for the needs of owners who have no
 // claims to show for them, such as those of the first release. Their records now have it.
 func (t *tenure) withoutWhatRecordsNeed(own claims, records []ledger.Record) (claims, error) {
-	hasNeeds := func(r ledger.Record) bool { return len(r.Needs) > 0 }
 	lacksClaims := slices.ContainsFunc(slices.Collect(maps.Keys(t.others)), func(owner string) bool {
-		asks := slices.ContainsFunc(t.others[owner], isAsked)
-		return !asks && slices.ContainsFunc(recordsOf(t.Launch, t.plan.Book, owner), hasNeeds)
+		return t.hasOnlyNeeds(owner, t.others[owner])
 	})
 	if t.plan.RemoveHeld || !lacksClaims || !slices.ContainsFunc(own, t.remainsIn(t.base)) {
 		return own, nil
@@ -96,4 +94,11 @@ func (t *tenure) withoutWhatRecordsNeed(own claims, records []ledger.Record) (cl
 	return own.where(func(c ledger.Claim) bool {
 		return !t.remainsIn(t.base)(c) || t.remainsIn(alone)(c)
 	}), nil
+}
+
+// hasOnlyNeeds reports whether only an owner's records say what it relies on. One that has left,
+// and only keeps what a person holds, has neither those nor claims on what it asked for.
+func (t *tenure) hasOnlyNeeds(owner string, list claims) bool {
+	hasNeeds := func(r ledger.Record) bool { return len(r.Needs) > 0 }
+	return !slices.ContainsFunc(list, isAsked) && slices.ContainsFunc(recordsOf(t.Launch, t.plan.Book, owner), hasNeeds)
 }

@@ -21,7 +21,7 @@ func (t *tenure) isSettled(final *view, now claims, read map[string]bool) bool {
 		return false
 	case final.Summary().Outcome != t.disk.Summary().Outcome:
 		return false
-	case len(askedBefore) > 0 && !t.asksTheSame(askedBefore, asked):
+	case !t.hasOnlyNeeds(t.Owner, t.had) && !t.asksTheSame(askedBefore, asked):
 		// A ledger from the first release does not say what was asked.
 		return false
 	case t.plan.Adopt && len(changed.where(t.had.wrote)) < len(changed):

@@ -120,6 +120,8 @@ func (p *Prediction) failImport(unread *fs.PathError, entry *tree.Node) {
 		f = f.Do(`Use "*": an import without one is a file's name, not a pattern.`)
 	case meant != "":
 		f = f.Do("Correct the name, if %s is meant. Otherwise remove the import.", meant)
+	case p.MayReturn(unread.Path):
+		f = f.Do("Provide the file. If it is gone for good, remove the import.")
 	default:
 		f = f.Do("Remove the import until the file exists.").Fixed(p.Replace(entry, nil))
 	}

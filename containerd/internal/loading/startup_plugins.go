@@ -27,10 +27,12 @@ func (p *Prediction) checkPluginNames() {
 				continue
 			}
 			f := tooShort(item, item.Text)
-			if id := schema.FullPluginID(item.Text); key == "disabled_plugins" && id == schema.PluginCRI {
+			id, disables := schema.FullPluginID(item.Text), key == "disabled_plugins"
+			hidesImages := disables && p.mayUseSnapshotter(id)
+			if disables && id == schema.PluginCRI {
 				f = f.Do("Remove it. Under its full name it would switch off CRI, which the kubelet needs.").
-					Fixed(p.Replace(item, nil))
-			} else if p.hasPlugin(id) {
+					Fixed(p.enablingCRI(item))
+			} else if p.hasPlugin(id) && !hidesImages {
 				f = f.Fixed(p.Replace(item, tree.NewString(id)))
 			}
 			p.Exit(f)
@@ -87,10 +89,41 @@ func (p *Prediction) checkDisabled() {
 			if strings.HasPrefix(item.Text, prefix) && p.Follows(in) && p.hasPlugin(item.Text) {
 				p.failCRI(problem(codeCRIDisabled, item, "disabled_plugins switches off %s", item.Text).
 					Do("Remove it from disabled_plugins. Docker does not need CRI, but the kubelet does.").
-					Fixed(p.Replace(item, nil)))
+					Fixed(p.enablingCRI(item)))
 			}
 		}
 	}
+}
+
+// mayUseSnapshotter reports whether a plugin is the usual snapshotter, or one that a file chooses.
+func (p *Prediction) mayUseSnapshotter(id string) bool {
+	name, isSnapshotter := strings.CutPrefix(id, schema.SnapshotterPrefix)
+	return isSnapshotter && (name == "overlayfs" || p.anyFileHas(func(n *tree.Node) bool { return n.Str() == name }))
+}
+
+// anyFileHas looks at all values, also those that do not count while the daemon fails.
+func (p *Prediction) anyFileHas(matches func(*tree.Node) bool) bool {
+	for _, l := range p.layers {
+		for _, value := range l.root.Leaves() {
+			if matches(value) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// enablingCRI is the repair that takes an item out of disabled_plugins. It is nil if CRI would
+// then listen where other machines reach it.
+func (p *Prediction) enablingCRI(item *tree.Node) engine.Step {
+	opensListener := func(n *tree.Node) bool {
+		key, isLocal := strings.ToLower(n.Key), slices.Contains([]string{"127.0.0.1", "::1", "localhost"}, n.Str())
+		return (key == "stream_server_address" && !isLocal) || (key == "disable_tcp_service" && !n.True())
+	}
+	if p.anyFileHas(opensListener) {
+		return nil
+	}
+	return p.Replace(item, nil)
 }
 
 func (p *Prediction) checkRequired() {
