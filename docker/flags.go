@@ -58,12 +58,13 @@ func parseCommandLine(args []service.Word, faults *findingList) commandLine {
 		text := p.word.Text
 		switch {
 		case flagsEnded || len(text) < 2 || text[0] != '-':
+			shown := quote(text)
 			// It may be the rest of a password that has a space and no quotes.
-			if at := strings.LastIndexByte(text, '@'); at >= 0 {
-				text = "..." + text[at:]
+			if strings.Contains(text, "@") {
+				shown = "this argument"
 			}
 			p.refuse(every, "Remove it. A boolean flag takes a value only as --flag=value.",
-				"%s is neither a flag nor a flag's value", quote(text))
+				"%s is neither a flag nor a flag's value", shown)
 		case text == "--":
 			flagsEnded = true
 		case text[1] == '-':

@@ -21,12 +21,12 @@ func TestWhatANewErrorDoesToAPlan(t *testing.T) {
 		outcome    runtimeconfig.Outcome
 		code, want runtimeconfig.Code
 	}{
-		"an edit":           {edit, runtimeconfig.Runs, "toy.invalid", refused},
-		"a hidden fault":    {edit, runtimeconfig.Exits, "toy.invalid", "toy.invalid"},
-		"a plugin to come":  {edit, runtimeconfig.Runs, "toy.missing-plugin", "toy.missing-plugin"},
-		"a revert":          {revert, runtimeconfig.Runs, "toy.invalid", refused},
-		"the original file": {restore, runtimeconfig.Runs, "toy.invalid", codeRestoresFault},
-		"a missing program": {restore, runtimeconfig.Runs, "toy.missing-binary", "toy.missing-binary"},
+		"an edit":           {edit, runtimeconfig.Runs, "plan.invalid", refused},
+		"a hidden fault":    {edit, runtimeconfig.Exits, "plan.invalid", "plan.invalid"},
+		"a plugin to come":  {edit, runtimeconfig.Runs, "plan.missing-plugin", "plan.missing-plugin"},
+		"a revert":          {revert, runtimeconfig.Runs, "plan.invalid", refused},
+		"the original file": {restore, runtimeconfig.Runs, "plan.invalid", codeRestoresFault},
+		"a missing program": {restore, runtimeconfig.Runs, "plan.missing-binary", "plan.missing-binary"},
 	} {
 		c.plan.Node = testnode.Files{}.FS()
 		fault := Problem(c.code, inFile(toyFile), "a fault").Finding
