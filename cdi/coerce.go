@@ -93,7 +93,8 @@ func (c *coercion) typeOf(child *tree.Node, parent reflect.Type) reflect.Type {
 	if parent.Kind() != reflect.Struct {
 		return parent.Elem()
 	}
-	for f := range parent.Fields() {
+	for i := range parent.NumField() {
+		f := parent.Field(i)
 		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); strings.EqualFold(name, child.Key) {
 			if name != child.Key {
 				c.miscased = append(c.miscased, miscasedKey{child, name})

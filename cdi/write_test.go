@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -33,9 +34,9 @@ func TestEveryFieldInBothFormats(t *testing.T) {
 	spec.Version, spec.Annotations = "1.1.0", map[string]string{"b": "on", "a": "1"}
 	spec.ContainerEdits = cdi.ContainerEdits{
 		Env:            []string{"A=b: c"},
-		DeviceNodes:    []cdi.DeviceNode{{Path: "/dev/a", HostPath: "/dev/b", Type: "c", Major: 195, Minor: 1, FileMode: new(uint32(0o666)), Permissions: "rw", UID: new(uint32(0)), GID: new(uint32(44))}},
+		DeviceNodes:    []cdi.DeviceNode{{Path: "/dev/a", HostPath: "/dev/b", Type: "c", Major: 195, Minor: 1, FileMode: ptr.To(uint32(0o666)), Permissions: "rw", UID: ptr.To(uint32(0)), GID: ptr.To(uint32(44))}},
 		NetDevices:     []cdi.LinuxNetDevice{{HostInterfaceName: "eth1", Name: "net0"}},
-		Hooks:          []cdi.Hook{{HookName: "prestart", Path: "/hook", Args: []string{"hook", "--flag"}, Env: []string{"B="}, Timeout: new(0)}},
+		Hooks:          []cdi.Hook{{HookName: "prestart", Path: "/hook", Args: []string{"hook", "--flag"}, Env: []string{"B="}, Timeout: ptr.To(0)}},
 		Mounts:         []cdi.Mount{{HostPath: "/a", ContainerPath: "/b", Options: []string{"ro"}, Type: "bind"}},
 		IntelRdt:       &cdi.IntelRdt{ClosID: "gold", L3CacheSchema: "L3:0=f", MemBwSchema: "MB:0=5", Schemata: []string{"L2:0=f"}, EnableMonitoring: true},
 		AdditionalGIDs: []uint32{44},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 )
 
 // Config is what a configuration file declares, in one shape for config versions
@@ -51,7 +52,7 @@ func (c *Config) SetCgroupDriver(driver string) error {
 	}
 	for _, runtime := range c.CRI.Runtimes {
 		if runtime != nil && schema.IsRuncShim(cmp.Or(runtime.Type, schema.RuncShim)) {
-			runtime.Options.SystemdCgroup = new(driver == "systemd")
+			runtime.Options.SystemdCgroup = ptr.To(driver == "systemd")
 		}
 	}
 	return nil

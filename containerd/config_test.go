@@ -11,6 +11,7 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -40,7 +41,7 @@ func TestUpdateUsesTheVersionsTables(t *testing.T) {
 		c.CRI.Snapshotter = "zfs"
 		c.CRI.CNI.BinDirs = []string{"/b"}
 		c.CRI.Runtime("a").Sandboxer = "shim"
-		c.NRI.Disable = new(false)
+		c.NRI.Disable = ptr.To(false)
 		return nil
 	}
 	const (
@@ -89,14 +90,14 @@ func TestUpdateChangesOnlyWhatWasAsked(t *testing.T) {
 			"[plugins.R.containerd.runtimes.a.options]\nbinaryname = 'y'\nOther = 1\n"},
 		{"names differ by case", "[plugins.R.containerd.runtimes.a]\n", func(c *config) { c.CRI.Runtime("A") },
 			"[plugins.R.containerd.runtimes.a]\n\n[plugins.R.containerd.runtimes.A]\nruntime_type = \"io.containerd.runc.v2\"\n"},
-		{"false is not unset", "[plugins.R]\nenable_cdi = true\nenable_selinux = false\nnovel = 1\n", func(c *config) { c.CRI.EnableCDI, c.CRI.EnableSELinux = new(false), nil },
+		{"false is not unset", "[plugins.R]\nenable_cdi = true\nenable_selinux = false\nnovel = 1\n", func(c *config) { c.CRI.EnableCDI, c.CRI.EnableSELinux = ptr.To(false), nil },
 			"[plugins.R]\nenable_cdi = false\nnovel = 1\n"},
 		{"the last setting", "version = 3\n\n[plugins.I.pinned_images]\nsandbox = 'p'\n", func(c *config) { c.CRI.SandboxImage = "" }, "version = 3\n"},
 		{"a runtime goes whole", "version = 2\n\n[plugins.G.containerd.runtimes.a]\nsandboxer = 'x'\nnovel = 1\n", func(c *config) { delete(c.CRI.Runtimes, "a") }, "version = 2\n"},
 		{"bin_dir stays", "version = 3\n[plugins.R.cni]\nbin_dir = '/a'\n", func(c *config) { c.CRI.CNI.BinDirs[0] += "b" }, "version = 3\n[plugins.R.cni]\nbin_dir = '/ab'\n"},
 		{"bin_dir gives way", "version = 3\n[plugins.R.cni]\nbin_dir = '/a'\n", func(c *config) { c.CRI.CNI.BinDirs = append(c.CRI.CNI.BinDirs, "/b") },
 			"version = 3\n[plugins.R.cni]\nbin_dirs = ['/a', '/b']\n"},
-		{"a new file's version", "", func(c *config) { c.Version, c.CRI.EnableCDI = 3, new(true) }, "version = 3\n\n[plugins.R]\nenable_cdi = true\n"},
+		{"a new file's version", "", func(c *config) { c.Version, c.CRI.EnableCDI = 3, ptr.To(true) }, "version = 3\n\n[plugins.R]\nenable_cdi = true\n"},
 		{"no plugin, no version", "", func(c *config) { c.Root = "/r" }, "root = \"/r\"\n"},
 		{"CRI switched back on", "disabled_plugins = ['cri']\n", func(c *config) { c.DisabledPlugins = []string{} }, "disabled_plugins = []\n"},
 	} {
@@ -126,7 +127,7 @@ func TestDecodeLocatesAWrongType(t *testing.T) {
 func TestUpdateRefuses(t *testing.T) {
 	doc := parseSpelt(t, "version = 2\nplugins.G.sandbox_image = 'p'")
 	for want, change := range map[string]func(*containerd.Config){
-		"version 2 has no use_local_image_pull": func(c *containerd.Config) { c.CRI.UseLocalImagePull = new(true) },
+		"version 2 has no use_local_image_pull": func(c *containerd.Config) { c.CRI.UseLocalImagePull = ptr.To(true) },
 		"holds one CNI bin_dir, not 2":          func(c *containerd.Config) { c.CRI.CNI.BinDirs = []string{"/a", "/b"} },
 		"use Migrate":                           func(c *containerd.Config) { c.Version = 3 },
 	} {
@@ -142,7 +143,7 @@ func ExampleUpdate() {
 	doc, _ := containerd.Parse("config.toml", []byte("version = 3 # since the upgrade\n"))
 	doc, _ = containerd.Update(doc, func(c *containerd.Config) error {
 		c.CRI.SandboxImage = "registry.example/pause:3.10"
-		c.CRI.Runtime("runc").Options.SystemdCgroup = new(true)
+		c.CRI.Runtime("runc").Options.SystemdCgroup = ptr.To(true)
 		c.CRI.Registry.Mirrors["docker.io"] = containerd.Mirror{Endpoints: []string{"https://mirror.example"}}
 		return nil
 	})

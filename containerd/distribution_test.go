@@ -14,6 +14,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -312,12 +313,12 @@ func TestK3sRefusesWhatWouldNotLast(t *testing.T) {
 		runtimeNamed("nvidia", "/opt/other"),
 		runtimeNamed("crun", "/opt/other"),
 		{Remove: []string{"nvidia"}},
-		{CDI: new(true)},
+		{CDI: ptr.To(true)},
 	} {
 		assert.Equal(t, runtimeconfig.Code("containerd.not-lasting"), n.refused(in).Code)
 	}
 	in := runtimeNamed("kata", "/opt/kata")
-	in.CDI = new(true)
+	in.CDI = ptr.To(true)
 	assert.True(t, n.plan("owner", n.daemon.Ensure(in)).Findings().Has(runtimeconfig.Code("containerd.not-lasting")))
 
 	n.files["/etc/systemd/system/k3s.service"] = "[Service]\nExecStart=/usr/local/bin/k3s server --default-runtime nvidia\n"

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -25,7 +26,7 @@ type (
 
 var enableGPU = intent{
 	Runtimes: runtimes{{Name: "nvidia", Binary: "/usr/bin/nvidia-container-runtime", Annotations: []string{"cdi.k8s.io/*"}}},
-	Default:  "nvidia", CDI: new(true),
+	Default:  "nvidia", CDI: ptr.To(true),
 }
 
 // describe makes a plan, checks that it repeats and reverts, and returns it or its refusal as text.
@@ -86,10 +87,10 @@ func TestEnsure(t *testing.T) {
 		{"the built-in runtime cannot go", "2.4.2", nodeOf(v3 + "[R" + other), intent{Remove: []string{"runc"}, Default: "a"}},
 		{"the deprecated table decides the default", "1.7.35", nodeOf(v2 + "[G.containerd.default_runtime]\n" + runcType), intent{Default: "runc"}},
 		{"a default with another cgroup driver", "2.4.2", nodeOf(v3 + "[R" + other + "options.SystemdCgroup = true\n"), intent{Default: "a"}},
-		{"CDI is on already", "2.2.7", nodeOf(v3), intent{CDI: new(true), CDISpecDirs: []string{"/etc/cdi", "/var/run/cdi"}}},
-		{"CDI folders", "2.2.7", nodeOf(v3), intent{CDI: new(false), CDISpecDirs: []string{"/a"}}},
-		{"no CDI", "1.6.20", nodeOf(v2), intent{CDI: new(true)}},
-		{"CDI is always on", "2.4.2", nodeOf(v3), intent{CDI: new(false)}},
+		{"CDI is on already", "2.2.7", nodeOf(v3), intent{CDI: ptr.To(true), CDISpecDirs: []string{"/etc/cdi", "/var/run/cdi"}}},
+		{"CDI folders", "2.2.7", nodeOf(v3), intent{CDI: ptr.To(false), CDISpecDirs: []string{"/a"}}},
+		{"no CDI", "1.6.20", nodeOf(v2), intent{CDI: ptr.To(true)}},
+		{"CDI is always on", "2.4.2", nodeOf(v3), intent{CDI: ptr.To(false)}},
 		{"no arguments", "2.4.2", nodeOf(v3), intent{Runtimes: runtimes{{Name: "b", Args: []string{"-x"}}}}},
 		{"a mistyped option", "2.4.2", nodeOf(v3), intent{Runtimes: runtimes{{Name: "b", Options: map[string]any{"SystemdCgroup": "yes"}}}}},
 	} {
@@ -103,7 +104,7 @@ func TestConfigure(t *testing.T) {
 	type config = containerd.Config
 	agent := func(c *config) {
 		c.CRI.SandboxImage = "registry.example/pause:3.10"
-		c.CRI.Runtime("runc").Options.SystemdCgroup = new(true)
+		c.CRI.Runtime("runc").Options.SystemdCgroup = ptr.To(true)
 		c.CRI.CNI.BinDirs = []string{"/opt/bin"}
 		c.GRPC.Address = "/run/a.sock"
 	}
@@ -126,8 +127,8 @@ func TestConfigure(t *testing.T) {
 		{"without CRI", "1.7.35", testnode.Load(t, "cri-disabled-by-package"), func(c *config) { c.Root = "/a" }},
 		{"a flag decides", "1.7.35", nodeOf("", unit, "[Service]\nExecStart=/usr/bin/containerd --root /a\n"), func(c *config) { c.Root = "/b" }},
 		{"CRI would be lost", "1.7.35", testnode.Load(t, "dropin-replaces-cri"), func(c *config) { c.CRI.Registry.Mirrors["a"] = containerd.Mirror{Endpoints: []string{"https://a"}} }},
-		{"a key that the release lacks", "1.6.20", nodeOf("version = 2\n"), func(c *config) { c.CRI.EnableCDI = new(true) }},
-		{"a warning that the change causes", "1.7.35", twoRuntimes, func(c *config) { c.CRI.Runtime("runc").Options.SystemdCgroup = new(true) }},
+		{"a key that the release lacks", "1.6.20", nodeOf("version = 2\n"), func(c *config) { c.CRI.EnableCDI = ptr.To(true) }},
+		{"a warning that the change causes", "1.7.35", twoRuntimes, func(c *config) { c.CRI.Runtime("runc").Options.SystemdCgroup = ptr.To(true) }},
 		{"the cgroup driver", "1.7.35", twoRuntimes, func(c *config) { assert.NoError(t, c.SetCgroupDriver("systemd")) }},
 		{"a function that counts on its node", "1.7.35", twoRuntimes, func(c *config) { c.CRI.Runtimes["crun"].Options.Root = "/r" }},
 		{"a version is no label", "2.4.2", testnode.Load(t, "dropin-replaces-cri"), func(c *config) { c.Version = 3 }},
@@ -157,7 +158,7 @@ func TestSetCgroupDriverKnowsTwoNames(t *testing.T) {
 	var config containerd.Config
 	require.ErrorContains(t, config.SetCgroupDriver("Systemd"), "neither")
 	require.NoError(t, config.SetCgroupDriver("cgroupfs"))
-	assert.Equal(t, new(false), config.CRI.Runtimes["runc"].Options.SystemdCgroup)
+	assert.Equal(t, ptr.To(false), config.CRI.Runtimes["runc"].Options.SystemdCgroup)
 }
 
 func TestEnsureWorksOnceTheFixIsApplied(t *testing.T) {
@@ -179,7 +180,7 @@ func TestOwnersRevertInAnyOrder(t *testing.T) {
 		for _, files := range []testnode.Files{{}, nodeOf("version = 2\n"), testnode.Load(t, "dropin-replaces-cri")} {
 			daemon, full := containerd.Daemon{Release: release}, fs.FS(files.FS())
 			for _, owner := range owners {
-				full = plan(t, full, owner, daemon.Ensure(intent{Runtimes: runtimes{{Name: owner}}, Default: owner, CDI: new(true)})).After()
+				full = plan(t, full, owner, daemon.Ensure(intent{Runtimes: runtimes{{Name: owner}}, Default: owner, CDI: ptr.To(true)})).After()
 			}
 			for _, order := range orders {
 				node, left := testnode.Read(t, full), slices.Clone(owners)

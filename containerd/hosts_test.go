@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 )
 
 const (
@@ -48,7 +49,7 @@ func TestUpdateHosts(t *testing.T) {
 		"reorder":     {func(h *hosts) { h.Prefer("far.example") }, hostsHead + hostsFar + hostsNear},
 		"remove":      {func(h *hosts) { h.Remove("near.example") }, hostsHead + "\n# Ours.\n" + hostsFar},
 		"one setting": {func(h *hosts) { h.Mirrors[1].Client[0].Key = "" }, strings.Replace(hostsFile, `["a.cert", "a.key"]`, `"a.cert"`, 1)},
-		"the server":  {func(h *hosts) { h.Server.SkipVerify = new(true) }, hostsHead + "skip_verify = true\n" + hostsNear + hostsFar},
+		"the server":  {func(h *hosts) { h.Server.SkipVerify = ptr.To(true) }, hostsHead + "skip_verify = true\n" + hostsNear + hostsFar},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := containerd.UpdateHosts(parseSpelt(t, hostsFile), func(h *hosts) error { test.change(h); return nil })

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/crio"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -21,7 +22,7 @@ func TestDecode(t *testing.T) {
 	const text = "[crio.runtime]\nSELinux = false\nfuture = 1\n[crio.runtime.runtimes.A]\nmonitor_env = []\n[crio.nri]\nnri_plugin_request_timeout = 2000000000\n"
 	config, err := crio.Decode(parse(t, text))
 	require.NoError(t, err)
-	assert.Equal(t, new(false), config.Runtime.SELinux)
+	assert.Equal(t, ptr.To(false), config.Runtime.SELinux)
 	assert.Equal(t, map[string]*crio.Handler{"A": {MonitorEnv: []string{}}}, config.Runtime.Handlers)
 	assert.Nil(t, config.Runtime.ReadOnly)
 	assert.Equal(t, crio.Duration("2s"), config.NRI.PluginRequestTimeout)

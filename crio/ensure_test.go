@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/crio"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -69,7 +70,7 @@ func TestPackagedMonitor(t *testing.T) {
 			{Name: "nvidia", Binary: "/usr/bin/nvidia-container-runtime"},
 			{Name: "nvidia-cdi", Binary: "/usr/bin/nvidia-container-runtime.cdi"},
 		},
-		Default: "nvidia", CDI: new(true),
+		Default: "nvidia", CDI: ptr.To(true),
 	}))
 	after := inspect(t, latest, p.After())
 	assert.Empty(t, after.Findings)
@@ -119,21 +120,21 @@ func TestEdits(t *testing.T) {
 		{"unknown option", nil, one(runtimeconfig.Runtime{Name: "extra", Binary: "/opt/extra", Options: map[string]any{"SystemdCgroup": true}})},
 		{"arguments", nil, one(runtimeconfig.Runtime{Name: "extra", Args: []string{"-d"}})},
 		{"inherit from nothing", nil, one(runtimeconfig.Runtime{Name: "extra", Inherit: "absent"})},
-		{"CDI off", nil, latest.Ensure(intent{CDI: new(false)})},
+		{"CDI off", nil, latest.Ensure(intent{CDI: ptr.To(false)})},
 		{"a variable decides", testnode.Files{unit: "[Service]\nEnvironment=CONTAINER_DEFAULT_RUNTIME=crun\nExecStart=crio"}, latest.Ensure(addExtra)},
 		{"a broken neighbour", testnode.Files{site: "[crio\n"}, latest.Ensure(addExtra)},
 
 		{"configure", testnode.Files{mainFile: "[crio.image]\npause_image = 'a'\npause_command = '/a'\n", site: "[crio.Image]\nPause_Image = 'b' # ours\npause_command = '/b'\n"},
 			configure(func(c *crio.Config) {
 				c.Image.PauseImage, c.Image.PauseCommand = c.Image.PauseImage+":2", ""
-				c.NRI.Enable = new(false)
+				c.NRI.Enable = ptr.To(false)
 				c.Runtime.Handler("crun").RuntimeRoot = ""
 				c.Runtime.Handler("crun").DefaultAnnotations = map[string]string{"a.b/C": "d"}
 			})},
-		{"configure the built-in", builtIn, configure(func(c *crio.Config) { c.Runtime.Handler("crun").NoSyncLog = new(true) })},
+		{"configure the built-in", builtIn, configure(func(c *crio.Config) { c.Runtime.Handler("crun").NoSyncLog = ptr.To(true) })},
 		{"configure cgroupfs", builtIn, old.Configure(func(c *crio.Config) error { c.SetCgroupDriver("cgroupfs"); return nil })},
 		{"configure a bad value", nil, configure(func(c *crio.Config) { c.Runtime.CgroupManager = "none" })},
-		{"configure a later key", builtIn, old.Configure(func(c *crio.Config) error { c.NRI.Enable = new(true); return nil })},
+		{"configure a later key", builtIn, old.Configure(func(c *crio.Config) error { c.NRI.Enable = ptr.To(true); return nil })},
 	} {
 		files := packaged(c.files)
 		fmt.Fprintf(&got, "== %s\n", c.name)

@@ -73,7 +73,7 @@ func ExampleUpdate() {
 	}
 	doc, err = crio.Update(doc, func(c *crio.Config) error {
 		c.Runtime.LogLevel = "info"
-		c.Runtime.SELinux = new(false)
+		c.Runtime.SELinux = new(bool) // false, where nil would leave it unset
 		return nil
 	})
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -124,10 +125,10 @@ func (p *prediction) override(h, defaultHandler *handler) {
 func (p *prediction) flawOf(h *handler) *engine.Finding {
 	invalid := func(key, format string, args ...any) *engine.Finding {
 		f := engine.Problem(codeInvalidHandler, h.setting(key).position(), format, args...)
-		return new(f.Do("Correct or remove %s.", key))
+		return ptr.To(f.Do("Correct or remove %s.", key))
 	}
 	noProgram := func(remedy, format string, args ...any) *engine.Finding {
-		return new(engine.Problem(codeMissingBinary, h.setting(keyPath).position(), format, args...).Do("%s", remedy))
+		return ptr.To(engine.Problem(codeMissingBinary, h.setting(keyPath).position(), format, args...).Do("%s", remedy))
 	}
 	isMissing := func(key string) bool { return h.text(key) != "" && p.Lacks(h.text(key)) }
 	kind, unlisted := h.kind(), p.unlistedAnnotation(h.get("allowed_annotations"))

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -73,14 +74,14 @@ func builtIn(n release.Number) fileModel {
 			DefaultRuntime: name, Handlers: map[string]*Handler{name: handler},
 			CgroupManager: "systemd", CDISpecDirs: []string{"/etc/cdi", "/var/run/cdi"},
 			HooksDir: []string{"/usr/share/containers/oci/hooks.d"}, LogLevel: "info",
-			LogSizeMax: new(int64(-1)), CtrStopTimeout: new(int64(30)), DropInfraCtr: new(true),
+			LogSizeMax: ptr.To(int64(-1)), CtrStopTimeout: ptr.To(int64(30)), DropInfraCtr: ptr.To(true),
 		},
 		Image: Image{
 			PauseImage: "registry.k8s.io/pause:3.6", PauseCommand: "/pause", DefaultTransport: "docker://",
 			ImageVolumes: "mkdir", ShortNameMode: "enforcing",
 		},
 		Network: Network{NetworkDir: "/etc/cni/net.d/", PluginDirs: []string{"/opt/cni/bin/"}},
-		NRI:     NRI{Enable: new(from(30, 0).has(n))},
+		NRI:     NRI{Enable: ptr.To(from(30, 0).has(n))},
 	}
 	if from(27, 1).has(n) {
 		c.Image.PauseImage = "registry.k8s.io/pause:3.9"

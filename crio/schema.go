@@ -44,7 +44,8 @@ func (k *key) describe(t reflect.Type) {
 	case t.Kind() == reflect.Pointer:
 		k.describe(t.Elem())
 	case t.Kind() == reflect.Struct:
-		for field := range t.Fields() {
+		for i := range t.NumField() {
+			field := t.Field(i)
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			k.add(name).describe(field.Type)
 		}

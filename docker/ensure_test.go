@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -49,7 +50,7 @@ func TestEnsure(t *testing.T) {
 		wrapper = "\nExecStart=\nExecStart=/usr/local/bin/start-docker"
 		kata    = "io.containerd.kata.v2"
 	)
-	on, off := new(true), new(false)
+	on, off := ptr.To(true), ptr.To(false)
 	var report strings.Builder
 	for _, c := range []struct {
 		name, release, file, flags string
@@ -147,7 +148,7 @@ func TestConfigure(t *testing.T) {
 		{"a mirror that is there", newest, typical, "", mirror},
 		{"a mirror among a flag's", newest, `{}`, "--registry-mirror https://first.example --registry-mirror https://mirror.example", mirror},
 		{"a bad mirror", newest, `{}`, "", func(c *docker.Config) { c.AddMirror("https://user:hunter2@mirror.example") }},
-		{"false is not unset", newest, `{"live-restore": true}`, "", func(c *docker.Config) { c.LiveRestore = new(false) }},
+		{"false is not unset", newest, `{"live-restore": true}`, "", func(c *docker.Config) { c.LiveRestore = ptr.To(false) }},
 		{"unset", newest, `{"live-restore": true}`, "", func(c *docker.Config) { c.LiveRestore = nil }},
 		{"remove a conflict", newest, `{"debug": true}`, "-D", func(c *docker.Config) { c.Debug = nil }},
 		{"a proxy beside a flag's", newest, `{}`, "--no-proxy a", func(c *docker.Config) { c.Proxies = docker.Proxies{HTTP: "http://p", NoProxy: "a"} }},
@@ -181,8 +182,8 @@ func TestConfigureWarnsOfANeededRuntimesProgram(t *testing.T) {
 func TestAnEditOfRuntimesAndSettingsIsCheckedWhole(t *testing.T) {
 	daemon, node := docker.Daemon{Release: newest}, nodeWith(`{"icc": false, "mtu": 1400}`, "").FS()
 	for code, change := range map[string]func(*docker.Config){
-		"bad-value":            func(c *docker.Config) { c.MTU = new(-1) },
-		"incompatible-options": func(c *docker.Config) { c.IPTables = new(false) },
+		"bad-value":            func(c *docker.Config) { c.MTU = ptr.To(-1) },
+		"incompatible-options": func(c *docker.Config) { c.IPTables = ptr.To(false) },
 		"undefined-default":    func(c *docker.Config) { c.DefaultRuntime = "b" },
 		"wrong-type": func(c *docker.Config) {
 			c.Runtimes["a"] = &docker.Runtime{Type: "a.b", Options: map[string]any{"ConfigPath": 1}}
@@ -255,7 +256,7 @@ func TestStackedDefaultsRevertInAnyOrder(t *testing.T) {
 }
 
 func TestRewrite(t *testing.T) {
-	out, _, err := docker.Daemon{}.Rewrite([]byte("\ufeff{\r\n    \"mtu\": 1400\r\n}"), intent{CDI: new(true)})
+	out, _, err := docker.Daemon{}.Rewrite([]byte("\ufeff{\r\n    \"mtu\": 1400\r\n}"), intent{CDI: ptr.To(true)})
 	require.NoError(t, err)
 	assert.Equal(t, "\ufeff{\r\n    \"mtu\": 1400,\r\n    \"features\": {\r\n        \"cdi\": true\r\n    }\r\n}", string(out))
 

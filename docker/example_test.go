@@ -66,7 +66,7 @@ func ExampleUpdate() {
 		log.Fatal(err)
 	}
 	doc, err = docker.Update(doc, func(c *docker.Config) error {
-		c.LiveRestore = new(false)
+		c.LiveRestore = new(bool) // false, where nil would leave it unset
 		return nil
 	})
 	if err != nil {

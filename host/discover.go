@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/kubelet"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -126,9 +127,9 @@ func unreadableKubelet(err error) runtimeconfig.Finding {
 		Message: "the kubelet's settings are not fully known: " + err.Error(),
 		Remedy:  "Mend the file, or make it readable.",
 	}
-	if source, ok := errors.AsType[*runtimeconfig.SourceError](err); ok {
+	if source, ok := errs.As[*runtimeconfig.SourceError](err); ok {
 		finding.Position = runtimeconfig.Position{File: source.File, Line: source.Line, Column: source.Column}
-	} else if failed, ok := errors.AsType[*fs.PathError](err); ok {
+	} else if failed, ok := errs.As[*fs.PathError](err); ok {
 		finding.File = failed.Path
 	}
 	return finding

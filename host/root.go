@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
@@ -152,11 +153,11 @@ func naming(op, name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+	if errno, ok := errs.As[syscall.Errno](err); ok {
 		err = errno
-	} else if inner, ok := errors.AsType[*fs.PathError](err); ok {
+	} else if inner, ok := errs.As[*fs.PathError](err); ok {
 		err = inner.Err
-	} else if inner, ok := errors.AsType[*os.LinkError](err); ok {
+	} else if inner, ok := errs.As[*os.LinkError](err); ok {
 		err = inner.Err
 	}
 	return &fs.PathError{Op: op, Path: name, Err: err}

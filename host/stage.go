@@ -7,6 +7,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
@@ -61,7 +62,7 @@ func (d disk) replace(name string, data content, attrs attributes, lastCheck fun
 
 // isWrongPlace reports whether staging in another folder could succeed.
 func isWrongPlace(err error) bool {
-	errno, _ := errors.AsType[syscall.Errno](err)
+	errno, _ := errs.As[syscall.Errno](err)
 	return slices.Contains([]syscall.Errno{syscall.EXDEV, syscall.EROFS, syscall.EACCES, syscall.ENOTSUP}, errno)
 }
 

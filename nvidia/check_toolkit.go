@@ -2,12 +2,12 @@ package nvidia
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -113,7 +113,7 @@ func (c *checker) isPlain(r runtimeconfig.LoadedRuntime) bool {
 // checkToolkitConfig checks one config.toml of the toolkit, and returns what it says.
 func (c *checker) checkToolkitConfig(file string) toolkitConfig {
 	doc, config, err := readToolkitConfig(c.node, file)
-	if fault, ok := errors.AsType[*runtimeconfig.SourceError](err); ok {
+	if fault, ok := errs.As[*runtimeconfig.SourceError](err); ok {
 		c.report(runtimeconfig.Finding{
 			Code: codeToolkitConfig, Severity: runtimeconfig.SeverityError,
 			Position: runtimeconfig.Position{File: file, Line: fault.Line, Column: fault.Column},

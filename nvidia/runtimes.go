@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -34,7 +35,7 @@ type Options struct {
 // Intent returns what the options ask for, for use with no node at hand. It
 // switches CDI on: clear that field for a release without CDI.
 func (o Options) Intent() runtimeconfig.Intent {
-	in := runtimeconfig.Intent{Default: o.Default, CDI: new(true)}
+	in := runtimeconfig.Intent{Default: o.Default, CDI: ptr.To(true)}
 	add := func(name, program string) {
 		in.Runtimes = append(in.Runtimes, runtimeconfig.Runtime{
 			Name:        name,

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
@@ -158,7 +159,7 @@ func (g *generator) deviceNode(name string) cdi.DeviceNode {
 	}
 	const openToAll = 0o666
 	if mode := info.Mode().Perm(); mode != openToAll {
-		node.FileMode = new(uint32(mode))
+		node.FileMode = ptr.To(uint32(mode))
 		if group := groupOf(info); group != 0 {
 			node.GID = &group
 		}

@@ -10,7 +10,8 @@
 // [Intent], and the daemon turns it into an [Edit]. [NewPlan] runs edits for an owner:
 //
 //	daemon := docker.Daemon{Release: "27.5.1"}
-//	edit := daemon.Ensure(runtimeconfig.Intent{CDI: new(true)})
+//	on := true
+//	edit := daemon.Ensure(runtimeconfig.Intent{CDI: &on})
 //	plan, err := runtimeconfig.NewPlan(node, "my-agent", edit)
 //
 // The edit predicts what the daemon loads, makes the smallest change to the files,

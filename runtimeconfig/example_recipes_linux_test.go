@@ -179,10 +179,11 @@ func Example_engineInterface() {
 	root, node, remove := containerdNode("version = 2\n", "nvidia-container-runtime")
 	defer remove()
 
+	on := true
 	_, err := root.Change(ctx, "my-agent", nil, node.Daemon.Ensure(runtimeconfig.Intent{
 		Runtimes: []runtimeconfig.Runtime{{Name: "nvidia", Binary: "/usr/bin/nvidia-container-runtime"}},
 		Default:  "nvidia",
-		CDI:      new(true),
+		CDI:      &on,
 	}))
 	check(err)
 	effective, err := node.Daemon.Inspect(root)

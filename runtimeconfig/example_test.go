@@ -76,7 +76,8 @@ func ExampleNewPlan() {
 	node := fstest.MapFS{"etc/docker/daemon.json": {Data: []byte("{\n  \"debug\": true\n}\n")}}
 	daemon := docker.Daemon{Release: "27.5.1"}
 
-	plan, err := runtimeconfig.NewPlan(node, "my-agent", daemon.Ensure(runtimeconfig.Intent{CDI: new(true)}))
+	on := true
+	plan, err := runtimeconfig.NewPlan(node, "my-agent", daemon.Ensure(runtimeconfig.Intent{CDI: &on}))
 	check(err)
 	fmt.Print(plan.Diff())
 	fmt.Println(plan.Activation())
@@ -96,7 +97,8 @@ func ExampleNewPlan() {
 
 func ExampleRevert() {
 	daemon := docker.Daemon{Release: "27.5.1"}
-	plan, err := runtimeconfig.NewPlan(fstest.MapFS{}, "my-agent", daemon.Ensure(runtimeconfig.Intent{CDI: new(true)}))
+	on := true
+	plan, err := runtimeconfig.NewPlan(fstest.MapFS{}, "my-agent", daemon.Ensure(runtimeconfig.Intent{CDI: &on}))
 	check(err)
 
 	plan, err = runtimeconfig.NewPlan(plan.After(), "my-agent", runtimeconfig.Revert(daemon))

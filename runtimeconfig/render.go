@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/linediff"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -35,30 +33,14 @@ func (c FileChange) diff() string {
 	}
 	oldPlain, oldMasked := secret.File(c.Path, c.Old)
 	newPlain, newMasked := secret.File(c.Path, c.New)
-	oldLines, newLines := splitLines(oldMasked), splitLines(newMasked)
 	// The real lines are compared and the masked ones shown, so a changed secret
 	// still appears as a changed line.
-	var edits []udiff.Edit
-	offset, done := 0, 0
-	for _, hunk := range linediff.Hunks(splitLines(oldPlain), splitLines(newPlain)) {
-		start := offset + len(joinLines(oldLines, done, hunk.Start))
-		offset = start + len(joinLines(oldLines, hunk.Start, hunk.End))
-		done = hunk.End
-		added := joinLines(newLines, hunk.ReplStart, hunk.ReplEnd)
-		edits = append(edits, udiff.Edit{Start: start, End: offset, New: added})
-	}
-	text, err := udiff.ToUnified(from, to, oldMasked, edits, udiff.DefaultContextLines)
-	if err != nil || text == "" {
-		return fmt.Sprintf("--- %s\n+++ %s\n", from, to)
-	}
-	return text
+	hunks := linediff.Hunks(splitLines(oldPlain), splitLines(newPlain))
+	body := linediff.Unified(splitLines(oldMasked), splitLines(newMasked), hunks)
+	return fmt.Sprintf("--- %s\n+++ %s\n%s", from, to, body)
 }
 
 func splitLines(text string) []string { return slices.Collect(strings.Lines(text)) }
-
-func joinLines(lines []string, from, to int) string {
-	return strings.Join(lines[min(from, len(lines)):min(to, len(lines))], "")
-}
 
 // Describe formats the findings for a person: each with its source lines from the
 // node, a caret, and its remedy. Secrets in those lines are masked.

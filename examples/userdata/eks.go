@@ -63,7 +63,8 @@ func (s system) render(doc *runtimeconfig.Document) (string, runtimeconfig.Findi
 func useSystemdCgroups(cri *containerd.CRI) (findings runtimeconfig.Findings) {
 	for _, r := range baseRuntimes(cri) {
 		r.Type = runcType
-		r.Options.SystemdCgroup = cmp.Or(r.Options.SystemdCgroup, new(true))
+		on := true
+		r.Options.SystemdCgroup = cmp.Or(r.Options.SystemdCgroup, &on)
 		if !*r.Options.SystemdCgroup {
 			findings = append(findings, runtimeconfig.Finding{
 				Code: codeCgroupDriver, Severity: runtimeconfig.SeverityWarning,

@@ -71,7 +71,8 @@ func TestAnyBaseGivesAGPUNode(t *testing.T) {
 			assert.Equal(t, "nvidia", config.CRI.DefaultRuntimeName)
 			for _, name := range []string{"runc", "nvidia", "nvidia-cdi"} {
 				runtime := config.CRI.Runtime(name)
-				assert.Equal(t, new(true), runtime.Options.SystemdCgroup, "%s in:\n%s", name, out)
+				on := true
+				assert.Equal(t, &on, runtime.Options.SystemdCgroup, "%s in:\n%s", name, out)
 				assert.Equal(t, system == "al2023", runtime.BaseRuntimeSpec != "", "%s in:\n%s", name, out)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -24,7 +25,7 @@ func TestAnEditHoldsRepeatsToNothingAndRevertsToTheByte(t *testing.T) {
 		}{
 			"a runtime":   {r.Ensure(adding("a")), "/opt/a"},
 			"the default": {r.Ensure(asDefault("a")), `"a"`},
-			"CDI":         {r.Ensure(runtimeconfig.Intent{CDI: new(true), CDISpecDirs: []string{"/specs"}}), "/specs"},
+			"CDI":         {r.Ensure(runtimeconfig.Intent{CDI: ptr.To(true), CDISpecDirs: []string{"/specs"}}), "/specs"},
 			"a setting":   {r.setText(`/a"b'{{c}}`), `/a\"b'{{c}}`},
 		} {
 			for _, node := range []testnode.Files{programs, r.node(r.healthy)} {

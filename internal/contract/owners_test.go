@@ -2,7 +2,6 @@ package contract
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -258,7 +258,7 @@ func TestARevertSaysIfTheEarlierDefaultNoLongerWorks(t *testing.T) {
 		// CRI-O exits without its default's program, and the others only fail to start containers.
 		delete(node, "/opt/b")
 		revert, err := runtimeconfig.NewPlan(node.FS(), "me", runtimeconfig.Revert(r))
-		_, isRefused := errors.AsType[*runtimeconfig.RefusedError](err)
+		_, isRefused := errs.As[*runtimeconfig.RefusedError](err)
 		assert.True(t, isRefused || revert.Findings().Has("plan.restores-fault"), err)
 	})
 }

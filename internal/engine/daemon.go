@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"errors"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -120,7 +120,7 @@ func (l *Launch) provisioner() (Provisioner, error) {
 
 // PublishError gives a refusal its public form, with the fixes that are safe.
 func (l *Launch) PublishError(err error) error {
-	if r, ok := errors.AsType[*refusal](err); ok {
+	if r, ok := errs.As[*refusal](err); ok {
 		return r.public(l.withFixes(r.findings))
 	}
 	return err

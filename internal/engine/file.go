@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -108,7 +109,7 @@ func (l *Launch) Rewritten() []*File { return l.rewritten }
 
 // FaultOf explains a file's fault.
 func (l *Launch) FaultOf(f *File) Finding {
-	if syntax, ok := errors.AsType[*tree.Error](f.Fault); ok {
+	if syntax, ok := errs.As[*tree.Error](f.Fault); ok {
 		return Problem(l.Codes.Syntax, tree.PositionOf(syntax), "%s", syntax.Cause).Do("Correct the file's syntax.")
 	}
 	return Problem(l.Codes.Unreadable, inFile(f.Name), "the file cannot be read: %v", errors.Unwrap(f.Fault)).

@@ -1,11 +1,11 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/linediff"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -43,7 +43,7 @@ func Refuse(reason string, findings ...Finding) error {
 
 // Explain puts the circumstances of an error before its text. A refusal stays one.
 func Explain(circumstances string, err error) error {
-	if r, ok := errors.AsType[*refusal](err); ok {
+	if r, ok := errs.As[*refusal](err); ok {
 		return &refusal{circumstances + ": " + r.reason, r.findings, r.source}
 	}
 	return fmt.Errorf("%s: %w", circumstances, err)
@@ -51,7 +51,7 @@ func Explain(circumstances string, err error) error {
 
 // IsRefusal reports whether err came from Refuse.
 func IsRefusal(err error) bool {
-	_, ok := errors.AsType[*refusal](err)
+	_, ok := errs.As[*refusal](err)
 	return ok
 }
 

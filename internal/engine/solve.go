@@ -2,11 +2,11 @@ package engine
 
 import (
 	"cmp"
-	"errors"
 	"iter"
 	"maps"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -99,7 +99,7 @@ func (l *Launch) search(least runtimeconfig.Outcome, requester Requester) (*solv
 	}
 	s := &solver{Request: request, present: l, targets: targets, least: least}
 	s.attempt, err = s.meet(request.Goals, 0, attempt{launch: l})
-	_, isInText := errors.AsType[*tree.Error](err)
+	_, isInText := errs.As[*tree.Error](err)
 	switch {
 	case isInText && targets[0].Summary().Outcome == runtimeconfig.Exits:
 		// A value of the wrong type is in the proposal's way, and in the daemon's.

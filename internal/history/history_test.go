@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"errors"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -16,7 +15,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -181,7 +182,7 @@ func (h *history) edits(w wish) []runtimeconfig.Edit {
 		in.Runtimes = append(in.Runtimes, runtimeconfig.Runtime{Name: name, Binary: w.runtimes[name]})
 	}
 	if w.cdi {
-		in.CDI = new(true)
+		in.CDI = ptr.To(true)
 	}
 	edits := []runtimeconfig.Edit{h.daemonNow().Ensure(in)}
 	if w.text != "" {
@@ -320,7 +321,7 @@ func (h *history) ownerRuns(owner string, w wish) {
 // isRightlyRefused accepts the one refusal that a history can meet: the person's default would go.
 func (h *history) isRightlyRefused(err error) bool {
 	h.Helper()
-	refused, ok := errors.AsType[*runtimeconfig.RefusedError](err)
+	refused, ok := errs.As[*runtimeconfig.RefusedError](err)
 	isOwnersRuntime := h.person.runtimes[h.person.standard] == "" && !slices.Contains([]string{"", h.builtIn}, h.person.standard)
 	if ok && isOwnersRuntime && len(refused.Findings) > 0 && refused.Findings[0].Code.Kind() == runtimeconfig.KindBadRuntime {
 		h.say("  is refused")

@@ -22,6 +22,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/installed"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
@@ -232,10 +233,10 @@ func usesDockershim(
 func driverFromCRI(command *service.Command, gate *tree.Node, number release.Number) *bool {
 	var on *bool
 	if number != 0 {
-		on = new(number >= asksCRIForDriver)
+		on = ptr.To(number >= asksCRIForDriver)
 	}
 	if gate != nil {
-		on = new(gate.True())
+		on = ptr.To(gate.True())
 	}
 	for _, gates := range command.Flags("feature-gates") {
 		for gate := range strings.SplitSeq(gates.Text, ",") {

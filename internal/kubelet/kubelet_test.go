@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 )
 
@@ -28,13 +29,13 @@ func TestRead(t *testing.T) {
 		"flag beats file": {testnode.Files{
 			unitFile:  unit("--config=/k.json --container-runtime-endpoint=unix://" + crio + " --feature-gates=A=true," + driverGate + "=false"),
 			"/k.json": "{\n\t\"containerRuntimeEndpoint\": \"unix:///other\", \"cgroupDriver\": \"systemd\"}",
-		}, crio, "systemd", new(false)},
+		}, crio, "systemd", ptr.To(false)},
 		"drop-ins beat file": {testnode.Files{
 			unitFile:          unit("--config /k.yaml --config-dir /k.d"),
 			"/k.yaml":         "containerRuntimeEndpoint: unix:///other\ncgroupDriver: cgroupfs\n",
 			"/k.d/a/1.conf":   "containerRuntimeEndpoint: unix://" + crio + "\nfeatureGates: {" + driverGate + ": true}\n",
 			"/k.d/2.conf.bak": "cgroupDriver: systemd\n",
-		}, crio, "cgroupfs", new(true)},
+		}, crio, "cgroupfs", ptr.To(true)},
 		"kubeadm's files alone": {testnode.Files{
 			kubeadmFlags:  `KUBELET_KUBEADM_ARGS="--container-runtime-endpoint=unix://` + crio + `"`,
 			kubeadmConfig: "cgroupDriver: systemd\n",
@@ -44,8 +45,8 @@ func TestRead(t *testing.T) {
 			"/proc/7/cmdline": "/opt/kubelet\x00--container-runtime-endpoint=" + crio + "\x00--cgroup-driver=systemd\x00",
 		}, crio, "systemd", nil},
 		"dockershim beats endpoint": {testnode.Files{unitFile: unit("--container-runtime=docker --container-runtime-endpoint=" + crio)}, Dockershim, "", nil},
-		"old default":               {testnode.Files{unitFile: unit(""), status: dpkg("1.23.17-00")}, Dockershim, "", new(false)},
-		"new default":               {testnode.Files{unitFile: unit(""), status: dpkg("1.33.1-1.1")}, defaultEndpoint, "", new(true)},
+		"old default":               {testnode.Files{unitFile: unit(""), status: dpkg("1.23.17-00")}, Dockershim, "", ptr.To(false)},
+		"new default":               {testnode.Files{unitFile: unit(""), status: dpkg("1.33.1-1.1")}, defaultEndpoint, "", ptr.To(true)},
 		"k3s":                       {testnode.Load(t, "k3s-without-nvidia-cdi"), "/run/k3s/containerd/containerd.sock", "", nil},
 		"k3s on Docker":             {testnode.Files{"/etc/systemd/system/k3s.service": "[Service]\nExecStart=/bin/k3s server --docker\n"}, Dockershim, "", nil},
 	} {

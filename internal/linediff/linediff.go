@@ -17,8 +17,9 @@ func Hunks(a, b []string) []Hunk {
 		head++
 	}
 	// lcs gives up after a hundred edits, so it is spared the lines that cannot match.
-	x, xPlaces := shared(a, b, head)
-	y, yPlaces := shared(b, a, head)
+	numbers := map[string]rune{}
+	x, xPlaces := shared(a, b, head, numbers)
+	y, yPlaces := shared(b, a, head, numbers)
 
 	var hunks []Hunk
 	next := Hunk{Start: head, ReplStart: head}
@@ -31,7 +32,7 @@ func Hunks(a, b []string) []Hunk {
 		next = Hunk{Start: i + 1, ReplStart: j + 1}
 	}
 	i, j := 0, 0
-	for _, d := range append(lcs.DiffLines(x, y), Hunk{Start: len(x)}) {
+	for _, d := range append(lcs.DiffRunes(x, y), Hunk{Start: len(x)}) {
 		for ; i < d.Start; i, j = i+1, j+1 {
 			matchAt(xPlaces[i], yPlaces[j])
 		}
@@ -42,14 +43,18 @@ func Hunks(a, b []string) []Hunk {
 }
 
 // shared returns the lines after head that other has there too, and their places.
-func shared(lines, other []string, head int) (found []string, places []int) {
+// lcs compares runes, so each line is given as a number, which equal lines share.
+func shared(lines, other []string, head int, numbers map[string]rune) (found []rune, places []int) {
 	present := map[string]bool{}
 	for _, line := range other[head:] {
 		present[line] = true
 	}
 	for i := head; i < len(lines); i++ {
 		if present[lines[i]] {
-			found = append(found, lines[i])
+			if numbers[lines[i]] == 0 {
+				numbers[lines[i]] = rune(len(numbers) + 1)
+			}
+			found = append(found, numbers[lines[i]])
 			places = append(places, i)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 )
 
 type device struct {
@@ -26,7 +27,7 @@ func TestUpdateChangesOnlyWhatTheCallbackDid(t *testing.T) {
 		before, after string
 		change        func(*config)
 	}{
-		{`{"level":0,"x":1}`, `{"level":0,"x":1,"debug":false}`, func(c *config) { c.Debug = new(false) }},
+		{`{"level":0,"x":1}`, `{"level":0,"x":1,"debug":false}`, func(c *config) { c.Debug = ptr.To(false) }},
 		{`{"LEVEL":1,"level":2}`, `{"LEVEL":3,"level":3}`, func(c *config) { c.Level = 3 }},
 		{`{"main":{"name":"a","x":1}}`, `{"main":{"x":1}}`, func(c *config) { c.Main = device{} }},
 		{

@@ -121,8 +121,8 @@ func makeMaps(v reflect.Value) {
 	case reflect.Pointer:
 		makeMaps(v.Elem())
 	case reflect.Struct:
-		for _, field := range v.Fields() {
-			if field.CanSet() {
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanSet() {
 				makeMaps(field)
 			}
 		}

@@ -2,13 +2,13 @@ package ownership
 
 import (
 	"cmp"
-	"errors"
 	"io/fs"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -143,7 +143,7 @@ func (w *withdrawal) correct(changes []tree.Change) error {
 		l.IsMidway = true
 		return l.SolveFor(runtimeconfig.Exits, w.base.making(changes))
 	})(w.On(w.node))
-	if _, isInText := errors.AsType[*tree.Error](err); engine.IsRefusal(err) || isInText {
+	if _, isInText := errs.As[*tree.Error](err); engine.IsRefusal(err) || isInText {
 		w.obstacle = err
 		return nil
 	}

@@ -110,9 +110,9 @@ func (f *filler) fill(t reflect.Type, at string) reflect.Value {
 	}
 	switch t.Kind() {
 	case reflect.Struct:
-		for field, value := range v.Fields() {
-			if field.IsExported() {
-				value.Set(f.fill(field.Type, at+"."+field.Name))
+		for i := range v.NumField() {
+			if field := t.Field(i); field.IsExported() {
+				v.Field(i).Set(f.fill(field.Type, at+"."+field.Name))
 			}
 		}
 	case reflect.Pointer:

@@ -19,6 +19,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/crio"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -72,7 +73,8 @@ func callables(t *testing.T) []callable {
 	}
 	for _, pointer := range types {
 		named := reflect.TypeOf(pointer).Elem()
-		for method := range reflect.PointerTo(named).Methods() {
+		for i := range reflect.PointerTo(named).NumMethod() {
+			method := reflect.PointerTo(named).Method(i)
 			// Go itself panics where a method that takes a value is called on a nil pointer.
 			if onValue, ok := named.MethodByName(method.Name); ok {
 				method = onValue
@@ -151,8 +153,8 @@ func noun(t reflect.Type) string {
 }
 
 func (c callable) count(t reflect.Type) (n int) {
-	for parameter := range c.function.Type().Ins() {
-		if parameter == t {
+	for i := range c.function.Type().NumIn() {
+		if c.function.Type().In(i) == t {
 			n++
 		}
 	}
@@ -161,7 +163,8 @@ func (c callable) count(t reflect.Type) (n int) {
 
 // canFail reports whether the call returns an error, or a function that does.
 func (c callable) canFail() bool {
-	for result := range c.function.Type().Outs() {
+	for i := range c.function.Type().NumOut() {
+		result := c.function.Type().Out(i)
 		if result == reflect.TypeFor[error]() || result.Kind() == reflect.Func {
 			return true
 		}
@@ -234,8 +237,8 @@ func (f fixture) sound(t reflect.Type, name string) reflect.Value {
 		return reflect.New(t.Elem())
 	case reflect.Func:
 		return reflect.MakeFunc(t, func([]reflect.Value) (results []reflect.Value) {
-			for result := range t.Outs() {
-				results = append(results, reflect.Zero(result))
+			for i := range t.NumOut() {
+				results = append(results, reflect.Zero(t.Out(i)))
 			}
 			return results
 		})
@@ -255,7 +258,7 @@ func (f fixture) sample(t reflect.Type, name string) any {
 		}
 		return "/etc/cdi/sample.yaml"
 	case reflect.TypeFor[any]():
-		return new("text")
+		return ptr.To("text")
 	case reflect.TypeFor[context.Context]():
 		// Watch and live.Check return only when it ends.
 		ctx, cancel := context.WithTimeout(f.t.Context(), 200*time.Millisecond)

@@ -13,12 +13,12 @@
 package tomledit
 
 import (
-	"errors"
 	"strings"
 	"sync"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -57,7 +57,7 @@ func Parse(source *tree.Source) (*tree.Node, error) {
 		}
 		end = int(n.Value.End)
 	}
-	if fault, ok := errors.AsType[*unstable.ParserError](p.tokens.Error()); ok {
+	if fault, ok := errs.As[*unstable.ParserError](p.tokens.Error()); ok {
 		// The highlight is a slice of the data, so their capacities give its offset.
 		return nil, source.Errorf(cap(p.tokens.Data())-cap(fault.Highlight), "%s", fault.Message)
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -78,7 +79,7 @@ func (p *sectionPlacer) add(sections []string) {
 		}
 	}
 	if p.place == nil {
-		p.place = new(p.findPlace())
+		p.place = ptr.To(p.findPlace())
 	}
 	text := strings.Join(sections, p.gap())
 	startsFile := p.Text == "" && len(p.sections) == 0 && p.styleFor(p.want.Children[0], nil, nil) == header

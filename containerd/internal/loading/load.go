@@ -2,7 +2,6 @@ package loading
 
 import (
 	"cmp"
-	"errors"
 	"io/fs"
 	"path"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -92,7 +92,7 @@ func (p *Prediction) expand(pattern string, entry *tree.Node) []string {
 
 // checkFile records why the daemon would refuse a file. The entry is nil for the main file.
 func (p *Prediction) checkFile(f *engine.File, entry *tree.Node) {
-	unread, isUnread := errors.AsType[*fs.PathError](f.Fault)
+	unread, isUnread := errs.As[*fs.PathError](f.Fault)
 	flag, isNamed := p.Command.Flag(configFlag...)
 	switch {
 	case f.Fault == nil:

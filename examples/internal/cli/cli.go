@@ -58,8 +58,8 @@ func Main(run func(context.Context, *Program) error) {
 		return
 	}
 	fmt.Fprintln(os.Stderr, err)
-	refused, isRefusal := errors.AsType[*runtimeconfig.RefusedError](err)
-	if isRefusal && slices.ContainsFunc(refused.Findings, hasFix) {
+	var refused *runtimeconfig.RefusedError
+	if errors.As(err, &refused) && slices.ContainsFunc(refused.Findings, hasFix) {
 		fmt.Fprintln(os.Stderr, `"doctor -fix -apply" can fix this.`)
 	}
 	if errors.Is(err, ErrUsage) {
