@@ -1,12 +1,13 @@
 package nvidia
 
 import (
-	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/neuron"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/pci"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -26,7 +27,6 @@ func Check(node fs.FS, daemon *runtimeconfig.Effective, opts CheckOptions) runti
 	node = argument.OrEmpty(node)
 	c := checker{node: node, daemon: daemon, Inventory: Scan(node, ScanOptions{})}
 	c.GPUs = slices.DeleteFunc(c.GPUs, GPU.passedThrough)
-	c.Neurons = slices.DeleteFunc(c.Neurons, PCIDevice.passedThrough)
 	if len(c.GPUs) > 0 {
 		c.checkDriver()
 		c.checkFlavor()
@@ -35,11 +35,7 @@ func Check(node fs.FS, daemon *runtimeconfig.Effective, opts CheckOptions) runti
 		runtimes := c.checkToolkit()
 		c.checkCDI(runtimes)
 	}
-	if len(c.Neurons) > 0 {
-		c.checkNeuronDriver()
-		c.checkNeuronHooks()
-	}
-	return c.findings
+	return append(c.findings, neuron.Check(node, daemon)...)
 }
 
 // checker collects the findings about one node.
@@ -64,20 +60,8 @@ func (c *checker) runtimes(yield func(string, runtimeconfig.LoadedRuntime) bool)
 	}
 }
 
-// describeHardware says what hardware the node has: "1 NVIDIA GPU (p3.2xlarge)".
-func (c *checker) describeHardware(count int, noun string) string {
-	text := fmt.Sprint(count, " ", noun)
-	if count != 1 {
-		text += "s"
-	}
-	if product := readText(c.node, "/sys/devices/virtual/dmi/id/product_name"); product != "" {
-		text += " (" + product + ")"
-	}
-	return text
-}
-
-func (c *checker) describeGPUs() string { return c.describeHardware(len(c.GPUs), "NVIDIA GPU") }
+func (c *checker) describeGPUs() string { return pci.Count(c.node, len(c.GPUs), "NVIDIA GPU") }
 
 func (d PCIDevice) position() runtimeconfig.Position {
-	return runtimeconfig.Position{File: pciDevices + "/" + d.Address}
+	return runtimeconfig.Position{File: pci.Folder + "/" + d.Address}
 }

@@ -45,9 +45,4 @@ const (
 	codeIncompleteSpec runtimeconfig.Code = "nvidia.incomplete-cdi-spec"
 	// Info. A CDI spec was generated without NVML, so GPUs are taken to be whole.
 	codeMIGUnknown runtimeconfig.Code = "nvidia.mig-unknown"
-
-	// Error. The node has an AWS Neuron device that no driver serves.
-	codeNoNeuronDriver runtimeconfig.Code = "neuron.no-driver"
-	// Error. A runtime is Neuron's hook wrapper, and oci-add-hooks, which it calls, is missing.
-	codeNoNeuronHooks runtimeconfig.Code = "neuron.no-oci-add-hooks"
 )

@@ -10,20 +10,18 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/neuron"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/pci"
 )
 
 const (
-	pciDevices = "/sys/bus/pci/devices"
+	pciDevices = pci.Folder
 	procDriver = "/proc/driver/nvidia"
 
 	vendorNVIDIA = 0x10de
-	vendorAmazon = 0x1d0f
 	classVGA     = 0x030000
 	class3D      = 0x030200
 )
-
-// neuronIDs tell Inferentia and Trainium chips from Amazon's other devices.
-var neuronIDs = []uint16{0x7064, 0x7065, 0x7066, 0x7067, 0x7164, 0x7264, 0x7364, 0x7564, 0x7565}
 
 // Inventory is a node's accelerators and its NVIDIA driver. What the node does
 // not tell is zero.
@@ -90,17 +88,13 @@ func Scan(node fs.FS, opts ScanOptions) Inventory {
 	node = argument.OrEmpty(node)
 	var inv Inventory
 	gpus := map[string]GPU{}
-	for _, dir := range glob(node, pciDevices+"/*") {
-		switch readHex(node, dir+"/vendor") {
-		case vendorNVIDIA:
-			if class := readHex(node, dir+"/class"); class == classVGA || class == class3D {
-				gpus[path.Base(dir)] = GPU{PCIDevice: readPCIDevice(node, dir)}
-			}
-		case vendorAmazon:
-			if slices.Contains(neuronIDs, uint16(readHex(node, dir+"/device"))) {
-				inv.Neurons = append(inv.Neurons, readPCIDevice(node, dir))
-			}
+	for _, device := range pci.Devices(node, vendorNVIDIA) {
+		if device.Class == classVGA || device.Class == class3D {
+			gpus[device.Address] = GPU{PCIDevice: publicDevice(device)}
 		}
+	}
+	for _, device := range neuron.Devices(node) {
+		inv.Neurons = append(inv.Neurons, publicDevice(device))
 	}
 	// The driver numbers the GPUs that it serves by their addresses.
 	index := 0
@@ -142,16 +136,9 @@ func (g *GPU) identify(node fs.FS, info map[string]line, index int) {
 	}
 }
 
-func readPCIDevice(node fs.FS, dir string) PCIDevice {
-	return PCIDevice{
-		Address:     path.Base(dir),
-		ID:          uint16(readHex(node, dir+"/device")),
-		SubsystemID: uint16(readHex(node, dir+"/subsystem_device")),
-		BoundTo:     linkedName(node, dir+"/driver"),
-	}
+func publicDevice(d pci.Device) PCIDevice {
+	return PCIDevice{Address: d.Address, ID: d.ID, SubsystemID: d.SubsystemID, BoundTo: d.BoundTo}
 }
 
 // passedThrough reports whether the device is set aside for a virtual machine.
-func (d PCIDevice) passedThrough() bool {
-	return strings.Contains(d.BoundTo, "vfio") || d.BoundTo == "pci-stub"
-}
+func (d PCIDevice) passedThrough() bool { return pci.IsForGuests(d.BoundTo) }

@@ -3,7 +3,6 @@ package nvidia
 import (
 	"io/fs"
 	"path"
-	"strconv"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -21,11 +20,6 @@ type line struct {
 func readText(node fs.FS, name string) string {
 	content, _ := rootfs.ReadFile(node, name)
 	return strings.TrimSpace(string(content))
-}
-
-func readHex(node fs.FS, name string) uint64 {
-	number, _ := strconv.ParseUint(strings.TrimPrefix(readText(node, name), "0x"), 16, 64)
-	return number
 }
 
 // readLines returns a file's lines, trimmed, without blank ones and comments.

@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"host"},
 	{"nvidia/nvml"},
 	{"nvidia"},
-	{"containerd", "docker", "crio", "cdi"},
+	{"containerd", "docker", "crio", "cdi", "internal/neuron"},
 	{containerdRooms + "distributions", containerdRooms + "hosts"},
 	{containerdRooms + "loading", containerdRooms + "migration"},
 	{containerdRooms + "schema"},
@@ -56,7 +56,8 @@ func relative(path string) string { return strings.TrimPrefix(strings.TrimPrefix
 
 func layerOf(t *testing.T, name string) int {
 	top, _, _ := strings.Cut(name, "/")
-	if top == "examples" || (top == "internal" && name != "internal/engine" && name != "internal/ownership") {
+	hasOwnRow := slices.Contains(slices.Concat(layers...), name)
+	if top == "examples" || (top == "internal" && !hasOwnRow) {
 		name = top
 	}
 	row := slices.IndexFunc(layers, func(row []string) bool { return slices.Contains(row, name) })
