@@ -57,6 +57,12 @@ var (
 		versionVariables: []string{"k8s.io/component-base/version.gitVersion"},
 		packages:         []string{"kubelet"},
 	}
+	Runc = Program{
+		Name:             "runc",
+		modules:          []string{"github.com/opencontainers/runc"},
+		versionVariables: []string{"main.version"},
+		packages:         []string{"runc", "moby-runc"},
+	}
 )
 
 // packageFolders are where a package manager puts programs.

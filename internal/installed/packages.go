@@ -3,7 +3,6 @@ package installed
 import (
 	"bufio"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
@@ -11,13 +10,24 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// packaged returns the release of the first of these packages that dpkg, apk or
-// pacman has installed. The database of rpm is binary, and is not read.
+// packaged returns the release of the first of these packages that is installed.
 func packaged(fsys fs.FS, names []string) release.Number {
+	versions := Packages(fsys)
+	for _, name := range names {
+		if number := parse(versions[name]); number != 0 {
+			return number
+		}
+	}
+	return 0
+}
+
+// Packages returns the version of each package that dpkg, apk or pacman has installed,
+// as that one spells it. The database of rpm is binary, and is not read.
+func Packages(fsys fs.FS) map[string]string {
 	versions := map[string]string{}
 	readStanzas(fsys, "/var/lib/dpkg/status", func(field map[string]string) {
 		// A removed package stays listed until its configuration is purged.
-		if slices.Contains(names, field["Package"]) && strings.HasSuffix(field["Status"], " installed") {
+		if strings.HasSuffix(field["Status"], " installed") {
 			versions[field["Package"]] = field["Version"]
 		}
 	})
@@ -29,12 +39,7 @@ func packaged(fsys fs.FS, names []string) release.Number {
 			versions[strings.Join(parts[:len(parts)-2], "-")] = parts[len(parts)-2]
 		}
 	}
-	for _, name := range names {
-		if number := parse(versions[name]); number != 0 {
-			return number
-		}
-	}
-	return 0
+	return versions
 }
 
 // readStanzas reads "name: value" lines, in groups that blank lines separate.

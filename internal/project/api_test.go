@@ -37,6 +37,7 @@ var functions = []any{
 	crio.Decode, crio.Parse, crio.Update,
 	cdi.Check, cdi.Decode, cdi.Load, cdi.MoveRoot, cdi.Parse, cdi.Update, cdi.Validate, cdi.Write,
 	nvidia.Check, nvidia.Ensure, nvidia.EnsureSpec, nvidia.Scan,
+	nvidia.Decode, nvidia.Parse, nvidia.Update,
 	nvml.GPUs,
 	host.Open,
 	live.Ask, live.Check, live.Drift,
@@ -73,6 +74,9 @@ var types = []any{
 
 	new(cdi.ContainerEdits), new(cdi.Device), new(cdi.DeviceNode), new(cdi.File), new(cdi.Hook),
 	new(cdi.IntelRdt), new(cdi.LinuxNetDevice), new(cdi.Mount), new(cdi.Registry), new(cdi.Spec),
+
+	new(nvidia.CLIConfig), new(nvidia.CTKConfig), new(nvidia.Config), new(nvidia.HookConfig),
+	new(nvidia.ModesConfig), new(nvidia.RuntimeConfig), new(nvidia.RuntimeMode),
 
 	new(nvidia.CheckOptions), new(nvidia.Driver), new(nvidia.Flavor), new(nvidia.GPU), new(nvidia.GSPState),
 	new(nvidia.Inventory), new(nvidia.MIGDevice), new(nvidia.MIGMode), new(nvidia.Options),
