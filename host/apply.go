@@ -46,6 +46,9 @@ type Result struct {
 	// Pending is what a daemon still needs: the options gave no way to do it, or it
 	// did not come back after a rollback.
 	Pending runtimeconfig.Activation
+	// NoJournal is set if the change was made without a journal, as that of the owner "" is
+	// where /var/lib/runtimeconfig cannot be written. Only a crash would have needed one.
+	NoJournal bool
 }
 
 // Apply writes the plan as one transaction, and activates it if opts say so.

@@ -18,11 +18,16 @@ func (r *Root) Dial(ctx context.Context, socket string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := openPlain(r.dir, rootfs.Name(path.Dir(resolved)))
+	// The socket may be mounted without its folder.
+	dir, inner, err := r.dir.find(rootfs.Name(resolved))
+	if err != nil {
+		return nil, naming("dial", socket, err)
+	}
+	folder, err := openPlain(mounts{{name: ".", dir: dir}}, path.Dir(inner))
 	if err != nil {
 		return nil, naming("dial", socket, err)
 	}
 	defer func() { _ = folder.Close() }()
-	conn, err := dialIn(ctx, folder, path.Base(resolved))
+	conn, err := dialIn(ctx, folder, path.Base(inner))
 	return conn, naming("dial", socket, err)
 }

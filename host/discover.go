@@ -74,7 +74,7 @@ func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, erro
 	}
 	node := chosen.node(r, asked.Release)
 	// The kubelet's files are missing until the node joins a cluster.
-	if kubeletErr != nil && !rootfs.IsMissing(kubeletErr) {
+	if kubeletErr != nil && !rootfs.IsMissing(kubeletErr) && !rootfs.IsUnseen(kubeletErr) {
 		node.Findings = append(node.Findings, unreadableKubelet(kubeletErr))
 	}
 	if other := usedInstead(r, k, used, node.Daemon); other != "" {

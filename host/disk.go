@@ -12,13 +12,23 @@ import (
 // disk makes durable changes to a root. Its paths are the node's, free of links.
 type disk struct {
 	root *Root
-	// state is where stateFolder leads.
+	// state is where the state folder leads, or "" if the caller has to do without one.
 	state string
 }
 
 func openDisk(root *Root) (disk, error) {
-	state, err := rootfs.Resolve(root, stateFolder)
+	if _, err := rootfs.ReadDir(root, root.state); root.canDoWithoutState(err) {
+		return disk{root: root}, nil
+	}
+	state, err := rootfs.Resolve(root, root.state)
 	return disk{root, state}, err
+}
+
+// canDoWithoutState reports whether err says that the state folder is out of the caller's
+// reach, and the caller did not choose that folder.
+func (r *Root) canDoWithoutState(err error) bool {
+	isOutOfReach := rootfs.IsUnseen(err) || errors.Is(err, syscall.EROFS) || errors.Is(err, os.ErrPermission)
+	return isOutOfReach && r.state == rootfs.DefaultStateFolder
 }
 
 // step runs one operation that changes the filesystem, and names op and name in
@@ -125,9 +135,9 @@ func (d disk) createOrUpdate(c *change, current content) (err error) {
 }
 
 // mayBeMountPoint reports whether replace failed as it does on a bind-mounted
-// file, whose folder may be read-only.
+// file, whose folder may be read-only or unseen.
 func mayBeMountPoint(err error) bool {
-	return errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS)
+	return errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS) || rootfs.IsUnseen(err)
 }
 
 // updateInPlace changes a file that cannot be replaced. Its mode narrows before the
@@ -197,6 +207,9 @@ func (d disk) sync(folder string) error {
 	err := d.withFile(folder, folder, os.O_RDONLY, func(*os.File) error { return nil })
 	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
 		return nil // Some filesystems cannot sync a folder.
+	}
+	if rootfs.IsUnseen(err) {
+		return nil // A file that is mounted alone is written in place.
 	}
 	return err
 }

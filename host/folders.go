@@ -40,7 +40,7 @@ func (d disk) makeFolder(folder string) error {
 		return err
 	}
 	mode := fs.FileMode(0o755)
-	if isUnder(folder, d.state) {
+	if folder == d.state || folder == ledger.FolderIn(d.state) {
 		mode = 0o700
 	}
 	if err := d.step("mkdir", folder, func() error {
@@ -83,10 +83,13 @@ func (d disk) finishFolder(folder string, mode fs.FileMode) error {
 // removeEmptyState removes the state folder once it holds nothing, and the parents
 // that were made for it.
 func (d disk) removeEmptyState() {
+	if d.state == "" {
+		return
+	}
 	d.removeLeftovers(d.journalPath())
-	d.removeIfEmpty(path.Join(d.state, path.Base(ledger.Folder)))
+	d.removeIfEmpty(ledger.FolderIn(d.state))
 	// A link to it is someone's choice of where the state goes.
-	if info, err := rootfs.Lstat(d.root, stateFolder); err == nil && !info.IsDir() {
+	if info, err := rootfs.Lstat(d.root, d.root.state); err == nil && !info.IsDir() {
 		return
 	}
 	for folder := d.state; d.removeIfEmpty(folder); {

@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	stateFolder    = "/var/lib/runtimeconfig"
 	journalName    = "journal"
 	journalVersion = 1
 )
@@ -58,6 +57,9 @@ func (d disk) loadJournal() (journal, error) {
 // storedJournal returns nil if there is none. Unlike other reads it has no size
 // limit, since a journal holds each file twice.
 func (d disk) storedJournal() (content, error) {
+	if d.state == "" {
+		return nil, nil
+	}
 	file, err := rootfs.Open(d.root, d.journalPath())
 	if rootfs.IsMissing(err) {
 		return nil, nil
@@ -105,7 +107,7 @@ func isNodePath(name string) bool { return name != "/" && path.IsAbs(name) && na
 // the stored journal says the same.
 func (d disk) saveJournal(j journal) error {
 	stored, err := d.storedJournal()
-	if err != nil {
+	if err != nil || d.state == "" {
 		return err
 	}
 	if j.Phase == idle {

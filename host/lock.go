@@ -2,9 +2,11 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"time"
 
@@ -14,15 +16,12 @@ import (
 const lockInterval = 10 * time.Millisecond
 
 // lock takes the node's lock, which ends with its process and leaves no file.
-//
-// It is an flock on the root folder, and on as much of the way to the state folder
-// as exists: a container that mounts parts of the node has a root of its own.
 func (r *Root) lock(ctx context.Context, waiting func()) (unlock func(), err error) {
 	held := locks{waiting: waiting}
-	for _, name := range []string{"/", "/var/lib", stateFolder} {
+	for _, name := range r.lockedPaths() {
 		folder, err := following(r, "lock", rootfs.Name(name), openPlain)
-		if rootfs.IsMissing(err) {
-			break
+		if isNotLockable(err) {
+			continue
 		}
 		if err == nil {
 			err = held.add(ctx, folder)
@@ -33,6 +32,27 @@ func (r *Root) lock(ctx context.Context, waiting func()) (unlock func(), err err
 		}
 	}
 	return held.release, nil
+}
+
+// lockedPaths lists what to flock, as far as the caller sees it. Two callers exclude each
+// other if they have one path in common, which for those that see different parts of a node
+// is a daemon's folder, a mount, or a folder on the way to the state. All use one order.
+func (r *Root) lockedPaths() []string {
+	shared := []string{"/etc/containerd", "/etc/containerd/certs.d", "/etc/crio", "/etc/docker"}
+	for _, m := range r.dir {
+		shared = append(shared, nodePath(m.name))
+	}
+	for folder := r.state; folder != "/"; folder = path.Dir(folder) {
+		shared = append(shared, folder)
+	}
+	slices.Sort(shared)
+	return append([]string{"/", "/var/lib", rootfs.DefaultStateFolder}, slices.Compact(shared)...)
+}
+
+// isNotLockable reports whether opening a path failed because the caller has no such folder or file.
+func isNotLockable(err error) bool {
+	isBarred := errors.Is(err, fs.ErrPermission) || errors.Is(err, rootfs.ErrNotRegular)
+	return isBarred || rootfs.IsMissing(err) || rootfs.IsUnseen(err)
 }
 
 // locks are open folders, which stay locked until they are closed.

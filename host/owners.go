@@ -22,6 +22,10 @@ func addOwners(node fs.FS, daemon runtimeconfig.Daemon, loaded *runtimeconfig.Ef
 		if errors.Is(err, fs.ErrPermission) {
 			f.Severity = runtimeconfig.SeverityInfo
 		}
+		if errors.Is(err, runtimeconfig.ErrUnseen) {
+			f.Severity = runtimeconfig.SeverityInfo
+			f.Remedy = "Mount the state folder, or name the one that the owners use (-state)."
+		}
 		return runtimeconfig.Findings{f}
 	}
 	for i, setting := range loaded.Settings {

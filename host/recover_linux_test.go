@@ -18,7 +18,10 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-const journalFile = stateFolder + "/" + journalName
+const (
+	stateFolder = "/var/lib/runtimeconfig"
+	journalFile = stateFolder + "/" + journalName
+)
 
 // bothStates returns the sample node before and after everyAction.
 func bothStates(t *testing.T) (before, after map[string]string) {

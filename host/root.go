@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
@@ -16,10 +15,12 @@ import (
 // symbolic links resolve inside it, and nothing leads out of it. Its errors name
 // the node's paths. It is an [fs.FS], and safe for concurrent use.
 //
-// Make one with [Open]. Every method of a nil or zero Root fails with [fs.ErrInvalid].
+// Make one with [Open] or [OpenWith]. Every method of a nil or zero Root fails with [fs.ErrInvalid].
 type Root struct {
-	path string
-	dir  *os.Root
+	// path is where the caller has the node's "/", or "" if that is not mounted.
+	path  string
+	dir   mounts
+	state string
 	// beforeStep lets tests fail or watch each change to the filesystem.
 	beforeStep func(op, name string) error
 }
@@ -29,24 +30,6 @@ var (
 	errInvalidName = fmt.Errorf(`%w: a name in an fs.FS is clean and has no leading slash, like "etc/docker"`,
 		fs.ErrInvalid)
 )
-
-// Open opens the node whose root folder is dir: "/" on the node itself, or where
-// a container has it mounted, such as "/host".
-func Open(dir string) (*Root, error) {
-	if dir == "" {
-		return nil, fmt.Errorf("the node's root folder is not named: %w", fs.ErrInvalid)
-	}
-	absolute, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, err
-	}
-	// The dot makes anything but a folder fail at once. A FIFO would block.
-	opened, err := os.OpenRoot(absolute + string(filepath.Separator) + ".")
-	if err != nil {
-		return nil, naming("open", dir, err)
-	}
-	return &Root{path: absolute, dir: opened}, nil
-}
 
 // Close releases the root.
 func (r *Root) Close() error {
@@ -68,34 +51,26 @@ func (r *Root) Open(name string) (fs.File, error) {
 
 // Stat describes the file that name leads to.
 func (r *Root) Stat(name string) (fs.FileInfo, error) {
-	return following(r, "stat", name, (*os.Root).Stat)
+	return following(r, "stat", name, mounts.Stat)
 }
 
 // Lstat describes name without following a final link.
 func (r *Root) Lstat(name string) (fs.FileInfo, error) {
-	return access(r, "lstat", name, (*os.Root).Lstat, rootfs.Lstat)
+	return access(r, "lstat", name, mounts.Lstat, rootfs.Lstat)
 }
 
 // ReadLink returns the target of the link at name.
 func (r *Root) ReadLink(name string) (string, error) {
-	return access(r, "readlink", name, (*os.Root).Readlink, rootfs.ReadLink)
+	return access(r, "readlink", name, mounts.ReadLink, rootfs.ReadLink)
 }
 
 // ReadDir lists a folder, sorted by name.
 func (r *Root) ReadDir(name string) ([]fs.DirEntry, error) {
-	return access(r, "open", name, readDir, rootfs.ReadDir)
-}
-
-// readDir looks before it opens, since opening a FIFO would block.
-func readDir(dir *os.Root, name string) ([]fs.DirEntry, error) {
-	if info, err := dir.Stat(name); err == nil && !info.IsDir() {
-		return nil, syscall.ENOTDIR
-	}
-	return fs.ReadDir(dir.FS(), name)
+	return access(r, "open", name, mounts.ReadDir, rootfs.ReadDir)
 }
 
 // openPlain opens a regular file or a folder, and nothing else.
-func openPlain(dir *os.Root, name string) (*os.File, error) {
+func openPlain(dir mounts, name string) (*os.File, error) {
 	info, err := dir.Stat(name)
 	if err != nil {
 		return nil, err
@@ -108,7 +83,7 @@ func openPlain(dir *os.Root, name string) (*os.File, error) {
 }
 
 // An operation reads something about the file at name, as the methods of os.Root do.
-type operation[T any] func(dir *os.Root, name string) (T, error)
+type operation[T any] func(dir mounts, name string) (T, error)
 
 // following calls do on the file that name leads to, after all its links.
 func following[T any](r *Root, op, name string, do operation[T]) (T, error) {
@@ -123,7 +98,7 @@ func following[T any](r *Root, op, name string, do operation[T]) (T, error) {
 
 // access tries the fast way, os.Root, and then the slow way, which resolves links
 // one by one. os.Root agrees with the node about every link that it follows, but
-// refuses absolute ones such as /var/run -> /run.
+// refuses absolute ones such as /var/run -> /run, and knows nothing of other mounts.
 func access[T any](r *Root, op, name string, fast operation[T], slow func(fs.FS, string) (T, error)) (T, error) {
 	var none T
 	if r.isZero() {
@@ -132,10 +107,12 @@ func access[T any](r *Root, op, name string, fast operation[T], slow func(fs.FS,
 	if !fs.ValidPath(name) {
 		return none, &fs.PathError{Op: op, Path: name, Err: errInvalidName}
 	}
-	result, err := fast(r.dir, name)
-	if err != nil && !rootfs.IsMissing(err) {
-		result, err = slow(r.dir.FS(), name)
+	if r.dir.isWhole() {
+		if result, err := fast(r.dir, name); err == nil || rootfs.IsMissing(err) {
+			return result, naming(op, nodePath(name), err)
+		}
 	}
+	result, err := slow(r.dir, name)
 	return result, naming(op, nodePath(name), err)
 }
 

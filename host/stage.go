@@ -30,7 +30,9 @@ func (d disk) stagingFolders(name string) []string {
 	for folder = path.Dir(folder); folder != "/"; folder = path.Dir(folder) {
 		folders = append(folders, folder)
 	}
-	folders = append(folders, d.state)
+	if d.state != "" {
+		folders = append(folders, d.state)
+	}
 	slices.Reverse(folders)
 	return folders
 }
@@ -63,7 +65,8 @@ func (d disk) replace(name string, data content, attrs attributes, lastCheck fun
 // isWrongPlace reports whether staging in another folder could succeed.
 func isWrongPlace(err error) bool {
 	errno, _ := errs.As[syscall.Errno](err)
-	return slices.Contains([]syscall.Errno{syscall.EXDEV, syscall.EROFS, syscall.EACCES, syscall.ENOTSUP}, errno)
+	causes := []syscall.Errno{syscall.EXDEV, syscall.EROFS, syscall.EACCES, syscall.ENOTSUP}
+	return slices.Contains(causes, errno) || rootfs.IsUnseen(err)
 }
 
 // replaceFrom stages the content in folder, and renames it to name.

@@ -104,6 +104,11 @@ func (u unit) systemctl(root *Root) (systemctl, error) {
 	if !unitName.MatchString(u.Name) {
 		return systemctl{}, fmt.Errorf("the daemon has no systemd unit to activate (its name is %q)", u.Name)
 	}
+	if root.path == "" {
+		return systemctl{}, fmt.Errorf("cannot activate %s: the node's systemctl runs in its root, which is %w; "+
+			"mount / too, which may be read-only, or restart the daemon in another way (ApplyOptions.Activate)",
+			u.Name, rootfs.ErrUnseen)
+	}
 	program, ok := rootfs.LookPath(root, "systemctl", rootfs.DefaultPath+":/run/current-system/sw/bin")
 	if !ok {
 		const cause = "the node has no systemctl, and none from outside its root is used"

@@ -59,6 +59,8 @@ func (t *readTracker) ReadLink(name string) (string, error) {
 	return t.root.ReadLink(name)
 }
 
+func (t *readTracker) StateFolder() string { return t.root.StateFolder() }
+
 // track notes the state of a path. It comes before the read, so that a change
 // between the two is noticed.
 func (t *readTracker) track(name string, contentMatters bool) {
@@ -74,8 +76,11 @@ func (t *readTracker) track(name string, contentMatters bool) {
 		if t.isBelowMissingFolder(name) {
 			return
 		}
-		state = &pathState{}
-		state.info, _ = t.root.Lstat(name)
+		info, err := t.root.Lstat(name)
+		if _, isImplied := info.(implied); isImplied || rootfs.IsUnseen(err) {
+			return
+		}
+		state = &pathState{info: info}
 		t.paths[name] = state
 	}
 	if contentMatters && state.info != nil {
@@ -120,7 +125,7 @@ func (t *readTracker) poll() (changed string) {
 // a folder that has become a link before its content.
 func (t *readTracker) isAsRead() bool {
 	for _, name := range slices.Sorted(maps.Keys(t.paths)) {
-		now, _ := os.Lstat(path.Join(t.root.path, name))
+		now, _ := os.Lstat(t.root.dir.placeOf(name))
 		if !t.paths[name].matches(now) {
 			return false
 		}

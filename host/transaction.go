@@ -125,7 +125,7 @@ func (t *transaction) commit(ctx context.Context, plan *runtimeconfig.Plan) erro
 // writeAll saves the journal and writes its files. It returns how many of them it
 // may have touched.
 func (t *transaction) writeAll(ctx context.Context) (touched int, err error) {
-	if err := t.save(); err != nil {
+	if err := t.openJournal(); err != nil {
 		return 0, err
 	}
 	for i, c := range t.journal.Files {
@@ -141,6 +141,21 @@ func (t *transaction) writeAll(ctx context.Context) (touched int, err error) {
 		}
 	}
 	return len(t.journal.Files), nil
+}
+
+// openJournal stores the journal for the first time. A change that has no ledger to write
+// goes on without, if the state folder is out of reach and holds no earlier journal.
+func (t *transaction) openJournal() error {
+	err := t.save()
+	if t.disk.root.canDoWithoutState(err) {
+		isLedger := func(c *change) bool { return isUnder(c.Path, t.disk.state) }
+		if earlier, _ := t.disk.storedJournal(); earlier != nil || slices.ContainsFunc(t.journal.Files, isLedger) {
+			return fmt.Errorf("%w; make the state folder writable, or choose another (-state)", err)
+		}
+		t.disk.state, err = "", nil
+	}
+	t.result.NoJournal = t.disk.state == ""
+	return err
 }
 
 // write makes one change, unless it is made already. If the file cannot be replaced,

@@ -11,4 +11,7 @@ const (
 	// Warning. An owner's ledger is corrupt. That owner's plans are refused, and so are
 	// reverts in a file that the ledger names.
 	codeDamagedLedger Code = "plan.damaged-ledger"
+	// Warning. Something that the daemon may read, such as an import, is outside the node's mounts, so what
+	// it says is unknown. It is an error where a plan needs such a path.
+	codeUnseen Code = "plan.unseen"
 )

@@ -65,7 +65,7 @@ var faultsByKind = map[Kind]string{
 		misplaced-runtime`,
 	KindDeprecated: "deprecated deprecated-key",
 	KindUncertain: `unknown-release untested-release unknown-flags unknown-monitor unknown-rendering imports-unseen
-		mig-unknown needs-unknown owners-unknown`,
+		mig-unknown needs-unknown owners-unknown unseen`,
 	KindUnsupported: "unsupported no-equivalent shell-text",
 	KindIneffective: "no-effect side-effect ineffective-edit not-lasting owned-elsewhere",
 	KindSecret:      "disclosure secret-exposed",

@@ -17,6 +17,9 @@ func (d *Draft) withdraw() error {
 	if d.owner == "" {
 		return nil // such a plan only warns of conflicts, and its caller may not be root
 	}
+	if rootfs.IsUnseen(err) {
+		return unseenState(d.owner, d.disk.StateFolder())
+	}
 	if err := cmp.Or(ledger.CheckOwner(d.owner), err); err != nil {
 		return err
 	}

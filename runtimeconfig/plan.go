@@ -12,6 +12,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
 // ErrStale means that something a plan read has changed since. Plan again.
@@ -68,14 +69,14 @@ func NewPlan(node fs.FS, owner string, edits ...Edit) (*Plan, error) {
 	}
 	draft := newDraft(node, owner)
 	if err := draft.withdraw(); err != nil {
-		return nil, err
+		return nil, refuseUnseen(err)
 	}
 	if err := draft.run(edits); err != nil {
-		return nil, err
+		return nil, refuseUnseen(err)
 	}
 	changes, err := draft.finish()
 	if err != nil {
-		return nil, err
+		return nil, refuseUnseen(err)
 	}
 	plan := &Plan{node: node, read: draft.disk, findings: draft.findings}
 	for _, file := range changes {
@@ -194,7 +195,11 @@ func (p *Plan) Verify(node fs.FS) error {
 	if err := cmp.Or(argument.NotNil("plan", p), argument.NotNil("node", node)); err != nil || p.read == nil {
 		return err
 	}
-	if name := p.read.Changed(node, ledger.Folder); name != "" {
+	state := p.read.StateFolder()
+	if other := rootfs.StateFolder(node); other != state && len(p.ledgers) > 0 {
+		return fmt.Errorf("%w: it was made for the state folder %s, and the node's is %s", ErrStale, state, other)
+	}
+	if name := p.read.Changed(node, ledger.FolderIn(state)); name != "" {
 		return fmt.Errorf("%w: %s has changed", ErrStale, name)
 	}
 	return nil

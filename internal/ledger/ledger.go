@@ -29,8 +29,8 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// Folder holds a ledger for each owner.
-const Folder = "/var/lib/runtimeconfig/owners"
+// FolderIn returns the part of a state folder that holds a ledger for each owner.
+func FolderIn(state string) string { return path.Join(state, "owners") }
 
 // version is that of the stored form, which docs/stored-formats.md describes.
 const version = 1
@@ -80,6 +80,7 @@ func Same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, 
 
 // Book is the ledgers of all owners.
 type Book struct {
+	folder string
 	// records maps a path to its records, by owner.
 	records  map[string]map[string]Record
 	holdings map[string][]Holding
@@ -98,7 +99,7 @@ type Damage struct {
 }
 
 // IsOf reports whether the damaged ledger is this owner's.
-func (d Damage) IsOf(owner string) bool { return d.Path == fileOf(owner) }
+func (d Damage) IsOf(owner string) bool { return path.Base(d.Path) == fileOf(owner) }
 
 // Mentions reports whether what is left of the ledger names a file.
 func (d Damage) Mentions(name string) bool {
@@ -117,7 +118,8 @@ func isNoFile(err error) bool {
 // Open reads every ledger on a node.
 func Open(node fs.FS) (*Book, error) {
 	book := &Book{records: map[string]map[string]Record{}, holdings: map[string][]Holding{}, changed: map[string]bool{}}
-	entries, err := rootfs.ReadDir(node, Folder)
+	book.folder = FolderIn(rootfs.StateFolder(node))
+	entries, err := rootfs.ReadDir(node, book.folder)
 	if err != nil && !rootfs.IsMissing(err) {
 		return nil, err
 	}
@@ -125,7 +127,7 @@ func Open(node fs.FS) (*Book, error) {
 		if path.Ext(entry.Name()) != ".json" {
 			continue
 		}
-		name := path.Join(Folder, entry.Name())
+		name := path.Join(book.folder, entry.Name())
 		content, err := rootfs.ReadFile(node, name)
 		if err != nil && !isNoFile(err) {
 			return nil, err
@@ -160,7 +162,7 @@ func decode(name string, content []byte) (stored, error) {
 			ledger.Version, errNewer, version)
 	case err != nil:
 		return ledger, fmt.Errorf("the ledger is corrupt: %w", err)
-	case ledger.Version < 1, fileOf(ledger.Owner) != name, !ledger.isWhole():
+	case ledger.Version < 1, fileOf(ledger.Owner) != path.Base(name), !ledger.isWhole():
 		return ledger, errors.New("the ledger is corrupt: its version, owner, files or settings are missing or wrong")
 	}
 	return ledger, nil
@@ -174,7 +176,7 @@ func (s stored) isWhole() bool {
 	return len(s.Files) > 0 && !hasFault
 }
 
-func fileOf(owner string) string { return path.Join(Folder, url.QueryEscape(owner)+".json") }
+func fileOf(owner string) string { return url.QueryEscape(owner) + ".json" }
 
 // CheckOwner refuses a name that cannot name a ledger.
 func CheckOwner(owner string) error {
@@ -247,7 +249,7 @@ type File struct {
 func (b *Book) Changed() ([]File, error) {
 	var files []File
 	for _, owner := range slices.Sorted(maps.Keys(b.changed)) {
-		file := File{Path: fileOf(owner)}
+		file := File{Path: path.Join(b.folder, fileOf(owner))}
 		if records := b.Records(owner); len(records) > 0 {
 			content, err := json.MarshalIndent(stored{version, owner, records, b.holdings[owner]}, "", "  ")
 			if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 )
 
@@ -39,6 +40,7 @@ func emptyBook(t *testing.T) *Book {
 }
 
 func TestADamagedLedgerHidesNoOther(t *testing.T) {
+	folder := FolderIn(rootfs.DefaultStateFolder) + "/"
 	const whole = `"files": [{"path": "/a", "level": 1}]`
 	for _, damaged := range []string{
 		`"files": []`,
@@ -48,9 +50,9 @@ func TestADamagedLedgerHidesNoOther(t *testing.T) {
 		whole + `, "settings": [{"claims": [{"kind": "other", "key": ["a"]}]}]`,
 	} {
 		book, err := Open(testnode.Files{
-			Folder + "/README": "No ledger.",
-			fileOf("a"):        `{"version": 1, "owner": "a", ` + damaged + `}`,
-			fileOf("b"):        `{"version": 1, "owner": "b", ` + whole + `}`,
+			folder + "README":    "No ledger.",
+			folder + fileOf("a"): `{"version": 1, "owner": "a", ` + damaged + `}`,
+			folder + fileOf("b"): `{"version": 1, "owner": "b", ` + whole + `}`,
 		}.FS())
 		require.NoError(t, err)
 		assert.Equal(t, []string{"b"}, book.Owners(), damaged)

@@ -21,11 +21,14 @@ import (
 
 // Layer is a node with some files replaced or removed. It is an fs.ReadLinkFS in
 // which links resolve inside the root.
-type Layer struct{ flat flat }
+type Layer struct {
+	flat  flat
+	state string
+}
 
 // New returns a layer that changes nothing yet.
 func New(base fs.FS) *Layer {
-	return &Layer{flat{rootfs.Flat(base), map[string]file{}, map[string]map[string]bool{}}}
+	return &Layer{flat{rootfs.Flat(base), map[string]file{}, map[string]map[string]bool{}}, rootfs.StateFolder(base)}
 }
 
 // Set replaces the file at a path that is free of links. Nil content removes it.
@@ -40,6 +43,9 @@ func (l *Layer) Set(nodePath string, content []byte, mode fs.FileMode) {
 		l.flat.touched[folder][path.Base(name)] = true
 	}
 }
+
+// StateFolder returns that of the node.
+func (l *Layer) StateFolder() string { return l.state }
 
 // Flat implements [rootfs.Resolver].
 func (l *Layer) Flat() fs.FS { return l.flat }
@@ -78,7 +84,7 @@ func (f flat) Lstat(name string) (fs.FileInfo, error) {
 		return changed, nil
 	}
 	info, err := fs.Lstat(f.base, name)
-	if rootfs.IsMissing(err) {
+	if rootfs.IsMissing(err) || rootfs.IsUnseen(err) {
 		for entry := range f.touched[name] {
 			if _, err := f.Lstat(path.Join(name, entry)); err == nil {
 				return file{name: path.Base(name), mode: fs.ModeDir | 0o755}, nil

@@ -45,6 +45,9 @@ func list(fsys fs.FS, name string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
+// StateFolder returns that of the node.
+func (s *Snapshot) StateFolder() string { return rootfs.StateFolder(s.base) }
+
 // Lstat implements fs.ReadLinkFS.
 func (s *Snapshot) Lstat(name string) (fs.FileInfo, error) { return s.infos.get(s.base, name) }
 

@@ -39,7 +39,7 @@ var functions = []any{
 	nvidia.Check, nvidia.Ensure, nvidia.EnsureSpec, nvidia.Scan,
 	nvidia.Decode, nvidia.Parse, nvidia.Update,
 	nvml.GPUs,
-	host.Open,
+	host.Open, host.OpenWith,
 	live.Ask, live.Check, live.Drift,
 }
 
@@ -83,7 +83,7 @@ var types = []any{
 	new(nvidia.PCIDevice), new(nvidia.ScanOptions), new(nvidia.Source), new(nvidia.SpecOptions),
 
 	new(host.ApplyOptions), new(host.DiagnoseOptions), new(host.DiscoverOptions), new(host.Node),
-	new(host.Result), new(host.Root), new(host.WatchOptions),
+	new(host.OpenOptions), new(host.Result), new(host.Root), new(host.WatchOptions),
 
 	new(live.Status),
 }

@@ -60,7 +60,8 @@ func Flat(fsys fs.FS) fs.FS {
 }
 
 // Resolve returns the path, free of links, of the file that name leads to. The
-// file need not exist: the result is then where it would be created.
+// file need not exist: the result is then where it would be created. A path that
+// is not mounted is taken to have no links.
 func Resolve(fsys fs.FS, name string) (string, error) {
 	fsys = Flat(fsys)
 	resolved, rest := "/", name
@@ -76,7 +77,7 @@ func Resolve(fsys fs.FS, name string) (string, error) {
 		}
 		next := child(resolved, segment, name)
 		info, err := fs.Lstat(fsys, next[1:])
-		if err != nil && !IsMissing(err) {
+		if err != nil && !IsMissing(err) && !IsUnseen(err) {
 			return "", pathError("open", name, err)
 		}
 		if err != nil && !strings.Contains(rest, "..") {

@@ -90,6 +90,9 @@ func (p *Program) report(result host.Result, err error) {
 			fmt.Fprintln(os.Stderr, "Written.")
 		}
 	}
+	if result.NoJournal && err == nil {
+		fmt.Fprintln(os.Stderr, "No journal was kept, since the state folder cannot be written. -state names another.")
+	}
 	switch {
 	case err != nil:
 	case result.Activated != runtimeconfig.NoActivation:

@@ -13,8 +13,10 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
@@ -33,14 +35,17 @@ type Program struct {
 	Applies bool
 
 	dir, daemon, release string
+	parts                host.OpenOptions
 	restart              bool
 	policy               runtimeconfig.Policy
 }
 
 // Main adds the shared flags to the program's own, opens the node and calls run.
 func Main(run func(context.Context, *Program) error) {
-	p := &Program{Out: os.Stdout}
+	p := &Program{Out: os.Stdout, parts: host.OpenOptions{Mounts: map[string]string{}}}
 	flag.StringVar(&p.dir, "root", "", "the `folder` that is the node's / (default: a built-in sample node)")
+	flag.Func("mount", "`NODEPATH=HERE`: a part of the node and where it is mounted; may be repeated", p.addMount)
+	flag.StringVar(&p.parts.State, "state", "", "the node's `folder` for ledgers (default /var/lib/runtimeconfig)")
 	flag.StringVar(&p.daemon, "daemon", "", "containerd, docker or crio (default: discovered)")
 	flag.StringVar(&p.release, "release", "", "the daemon's release, `X.Y.Z` (default: discovered)")
 	flag.BoolVar(&p.Applies, "apply", false, "write the changes")
@@ -89,7 +94,9 @@ func (p *Program) checkFlags() error {
 		return fmt.Errorf("%w: unexpected argument %q", ErrUsage, flag.Arg(0))
 	case !slices.Contains(daemons, runtimeconfig.DaemonName(p.daemon)):
 		return fmt.Errorf("%w: -daemon is containerd, docker or crio, not %q", ErrUsage, p.daemon)
-	case p.restart && p.dir == "":
+	case p.dir != "" && p.parts.Mounts["/"] != "":
+		return fmt.Errorf("%w: -root and -mount both name the node's /", ErrUsage)
+	case p.restart && p.isSample():
 		return fmt.Errorf("%w: -restart needs -root, since the sample node runs no daemon", ErrUsage)
 	}
 	return CheckRelease(p.release)
@@ -99,7 +106,7 @@ func (p *Program) run(ctx context.Context, run func(context.Context, *Program) e
 	if err := p.checkFlags(); err != nil {
 		return err
 	}
-	if p.dir == "" {
+	if p.isSample() {
 		fmt.Fprintln(os.Stderr, "Using a throwaway sample node. For a real one, pass -root.")
 		if p.dir, err = os.MkdirTemp("", "sample-node-"); err != nil {
 			return err
@@ -109,14 +116,28 @@ func (p *Program) run(ctx context.Context, run func(context.Context, *Program) e
 			return err
 		}
 	}
-	if p.Root, err = host.Open(p.dir); err != nil {
+	if p.dir != "" {
+		p.parts.Mounts["/"] = p.dir
+	}
+	if p.Root, err = host.OpenWith(p.parts); err != nil {
 		return err
 	}
 	return errors.Join(run(ctx, p), p.Root.Close())
 }
 
-// Dir returns the folder that is the node's root.
-func (p *Program) Dir() string { return p.dir }
+func (p *Program) isSample() bool { return p.dir == "" && len(p.parts.Mounts) == 0 }
+
+func (p *Program) addMount(value string) error {
+	name, here, _ := strings.Cut(value, "=")
+	if !path.IsAbs(name) || here == "" || p.parts.Mounts[name] != "" {
+		return errors.New("give each absolute path of the node once, as in /etc/containerd=/host/etc/containerd")
+	}
+	p.parts.Mounts[name] = here
+	return nil
+}
+
+// Dir returns the folder that is the node's root, or "" if that is not mounted.
+func (p *Program) Dir() string { return p.parts.Mounts["/"] }
 
 // Discover finds the daemon, as far as -daemon and -release leave it open.
 func (p *Program) Discover(ctx context.Context) (*host.Node, error) {
