@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -211,10 +212,12 @@ func (r *Root) makeDeviceFile(file DeviceFile) error {
 	if err != nil {
 		return err
 	}
-	if err := r.dir.MkdirAll(rootfs.Name(folder), 0o755); err != nil {
-		return err
-	}
-	dir, err := r.dir.OpenRoot(rootfs.Name(folder))
+	dir, err := inMount(r.dir, rootfs.Name(folder), func(mounted *os.Root, name string) (*os.Root, error) {
+		if err := mounted.MkdirAll(name, 0o755); err != nil {
+			return nil, err
+		}
+		return mounted.OpenRoot(name)
+	})
 	if err != nil {
 		return err
 	}

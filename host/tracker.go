@@ -64,8 +64,10 @@ func (t *readTracker) StateFolder() string { return t.root.StateFolder() }
 // track notes the state of a path. It comes before the read, so that a change
 // between the two is noticed.
 func (t *readTracker) track(name string, contentMatters bool) {
-	// The kernel's files change all the time, and no script overwrites them.
-	if isUnder(name, "proc") || isUnder(name, "sys") {
+	// The kernel's files change all the time, and no script overwrites them. Those
+	// in /proc/driver only come and go with a driver.
+	isKernels := isUnder(name, "proc") || isUnder(name, "sys")
+	if isKernels && !isUnder(name, "proc/driver") {
 		return
 	}
 	t.mutex.Lock()

@@ -41,8 +41,14 @@ const (
 	// Error. A CDI spec is for another driver version, device major number or GPU. A warning
 	// while a later folder hides the spec.
 	codeStaleSpec runtimeconfig.Code = "nvidia.stale-cdi-spec"
-	// Warning. A generated CDI spec lacks a control device, or names a hook program that is not installed.
+	// Warning. A generated CDI spec lacks a control device or a line of a CSV file, or names a device or
+	// a hook program that the node lacks.
 	codeIncompleteSpec runtimeconfig.Code = "nvidia.incomplete-cdi-spec"
 	// Info. A CDI spec was generated without NVML, so GPUs are taken to be whole.
 	codeMIGUnknown runtimeconfig.Code = "nvidia.mig-unknown"
+	// Error. The toolkit's nvidia-cdi-refresh.service would overwrite, hide or cancel the CDI spec that was to
+	// be generated. A warning where the two specs can stand side by side.
+	codeSpecRefreshed runtimeconfig.Code = "nvidia.owned-elsewhere"
+	// Warning. A generated CDI spec for a host driver is in a folder that a reboot empties.
+	codeSpecNotLasting runtimeconfig.Code = "nvidia.not-lasting"
 )

@@ -53,6 +53,8 @@ type Driver struct {
 	// Library is the node's path, free of links, of libnvidia-ml.so.1, and
 	// LibraryVersion the version in its name, or else in that of libcuda beside it.
 	Library, LibraryVersion string
+	// CUDAVersion is the newest CUDA that the driver serves, such as "12.6". Only NVML tells it.
+	CUDAVersion string `json:",omitempty"`
 }
 
 // Flavor is a kind of kernel module, or "" if it is unknown.

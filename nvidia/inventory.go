@@ -140,5 +140,12 @@ func publicDevice(d pci.Device) PCIDevice {
 	return PCIDevice{Address: d.Address, ID: d.ID, SubsystemID: d.SubsystemID, BoundTo: d.BoundTo}
 }
 
+func (g GPU) identified() bool { return g.UUID != "" }
+
+// integrated reports whether the GPU is part of a Tegra chip, as "Orin (nvgpu)" is.
+func (g GPU) integrated() bool {
+	return strings.Contains(g.Name, "(nvgpu)") || strings.Contains(g.Name, "NVIDIA Thor")
+}
+
 // passedThrough reports whether the device is set aside for a virtual machine.
 func (d PCIDevice) passedThrough() bool { return pci.IsForGuests(d.BoundTo) }

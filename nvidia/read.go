@@ -26,7 +26,7 @@ func readText(node fs.FS, name string) string {
 func readLines(node fs.FS, name string) []line {
 	content, _ := rootfs.ReadFile(node, name)
 	var lines []line
-	for i, text := range strings.Split(string(content), "\n") {
+	for i, text := range strings.Split(strings.TrimPrefix(string(content), "\ufeff"), "\n") {
 		text = strings.TrimSpace(text)
 		if text != "" && text[0] != '#' {
 			lines = append(lines, line{text, runtimeconfig.Position{File: name, Line: i + 1}})

@@ -1,12 +1,10 @@
 package nvidia
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
@@ -14,97 +12,67 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
-const migMinors = "/proc/driver/nvidia-caps/mig-minors"
+const remedyCreateNodes = "run nvidia-smi on the node to create the driver's device files"
 
-// unit is what a container can ask for: a whole GPU, or a MIG device.
+// unit is what a container can ask for, such as a whole GPU, a MIG device or an IMEX channel.
 type unit struct {
-	// index is a name such as "0", or "0:1" for a MIG device.
-	index, uuid string
+	// name is an index such as "0", or "0:1" for a MIG device, or else a word such as "config".
+	name string
+	// typeName is "gpu" or "mig" for a unit that has a name in each [Naming].
+	typeName, uuid string
 	// nodes are its device files, by their paths in the container.
-	nodes []string
-	hooks []cdi.Hook
+	nodes  []string
+	mounts []cdi.Mount
+	hooks  []cdi.Hook
 }
 
-// devices names each unit by index and by UUID, and all of them together "all".
-func (g *generator) devices(gpus []GPU) ([]cdi.Device, error) {
-	var units []unit
-	for _, gpu := range gpus {
-		more, err := g.units(gpu)
-		if err != nil {
-			return nil, fmt.Errorf("GPU %s: %w", gpu.Address, err)
-		}
-		units = append(units, more...)
-	}
-	if units == nil {
-		return nil, errors.New("every GPU is in MIG mode and has no MIG device: create some with nvidia-smi mig")
+// devices gives each selected unit its names, and calls all of them together "all".
+func (g *generator) devices(units []unit) ([]cdi.Device, error) {
+	units, err := selectUnits(units, g.Devices)
+	if err != nil {
+		return nil, err
 	}
 	var devices []cdi.Device
 	var all unit
 	for _, u := range units {
 		if i := slices.IndexFunc(u.nodes, g.lacksDevice); i >= 0 {
-			return nil, fmt.Errorf("%s is missing: run nvidia-smi on the node to create it", u.nodes[i])
+			return nil, fmt.Errorf("%s is missing: %s", u.nodes[i], remedyCreateNodes)
+		}
+		names := u.names(g.Naming)
+		if len(names) == 0 {
+			return nil, fmt.Errorf("GPU %s has no UUID to be named by: name it by index", u.name)
 		}
 		edits := g.deviceEdits(u)
-		for _, name := range []string{u.index, u.uuid} {
-			devices = append(devices, cdi.Device{Name: name, ContainerEdits: edits})
+		for _, name := range names {
+			if name != allDevices {
+				devices = append(devices, cdi.Device{Name: name, ContainerEdits: edits})
+			}
 		}
 		all.nodes = append(all.nodes, u.nodes...)
+		all.mounts = append(all.mounts, u.mounts...)
 		all.hooks = append(all.hooks, u.hooks...)
 	}
-	return append(devices, cdi.Device{Name: "all", ContainerEdits: g.deviceEdits(all)}), nil
+	return append(devices, cdi.Device{Name: allDevices, ContainerEdits: g.deviceEdits(all)}), nil
 }
 
-// units returns a GPU's MIG devices if it is partitioned, and otherwise the whole GPU.
-func (g *generator) units(gpu GPU) ([]unit, error) {
-	if gpu.MIG == MIGEnabled {
-		return g.migUnits(gpu)
-	}
-	return []unit{{
-		index: strconv.Itoa(gpu.Index),
-		uuid:  gpu.UUID,
-		nodes: append(g.drmNodes(gpu), gpu.deviceFile()),
-		hooks: g.hook(hookMemoryLimits, "--driver-root", g.files.root, "--gpu-id", gpu.UUID),
-	}}, nil
-}
-
-func (g GPU) deviceFile() string { return "/dev/nvidia" + strconv.Itoa(g.Minor) }
-
-// migUnits gives each MIG device the files of its two capabilities. The line
-// "gpu0/gi1/access 12" in mig-minors stands for /dev/nvidia-caps/nvidia-cap12.
-func (g *generator) migUnits(gpu GPU) ([]unit, error) {
-	minors := readFields(g.node, migMinors, " ")
-	var units []unit
-	for _, part := range gpu.MIGDevices {
-		if part.UUID == "" {
-			return nil, errors.New("it is in MIG mode, and only NVML can name its MIG devices")
-		}
-		nodes := []string{gpu.deviceFile()}
-		gpuInstance := fmt.Sprintf("gpu%d/gi%d", gpu.Minor, part.GPUInstance)
-		computeInstance := fmt.Sprintf("%s/ci%d", gpuInstance, part.ComputeInstance)
-		for _, capability := range []string{gpuInstance + "/access", computeInstance + "/access"} {
-			minor, listed := minors[capability]
-			if !listed {
-				return nil, fmt.Errorf("%s does not list %s", migMinors, capability)
-			}
-			nodes = append(nodes, "/dev/nvidia-caps/nvidia-cap"+minor.text)
-		}
-		if part.Graphics {
-			nodes = append(nodes, g.drmNodes(gpu)...)
-		}
-		units = append(units, unit{index: fmt.Sprintf("%d:%d", gpu.Index, part.Index), uuid: part.UUID, nodes: nodes})
-	}
-	return units, nil
-}
-
-// drmNodes returns the files that graphics programs open, such as /dev/dri/renderD128.
-func (g *generator) drmNodes(gpu GPU) []string {
+// matchDevices returns the device files that match, under the driver root or on the host.
+func (g *generator) matchDevices(patterns ...string) []string {
 	var nodes []string
-	for _, entry := range glob(g.node, pciDevices+"/"+gpu.Address+"/drm/*") {
-		if name := "/dev/dri/" + path.Base(entry); !g.lacksDevice(name) {
-			nodes = append(nodes, name)
-		}
+	for _, pattern := range patterns {
+		nodes = append(nodes, locate(g.files.fsys, []string{"/"}, pattern)...)
+		nodes = append(nodes, locate(g.node, []string{"/"}, pattern)...)
 	}
-	return nodes
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
+}
+
+// requireDevices is matchDevices for a mode that has nothing to offer without them.
+func (g *generator) requireDevices(patterns ...string) ([]string, error) {
+	nodes := g.matchDevices(patterns...)
+	if len(nodes) == 0 {
+		return nil, fmt.Errorf("mode %s needs %s, which the node lacks", g.Mode, strings.Join(patterns, " or "))
+	}
+	return nodes, nil
 }
 
 // hostDevice returns the node's path for a device, or "". A driver container
@@ -123,7 +91,7 @@ func (g *generator) lacksDevice(name string) bool { return g.hostDevice(name) ==
 // deviceEdits gives a container the unit's device files, the groups that may open
 // them, and the links that lead to them.
 func (g *generator) deviceEdits(u unit) cdi.ContainerEdits {
-	var edits cdi.ContainerEdits
+	edits := cdi.ContainerEdits{Mounts: u.mounts}
 	links := map[string]string{}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(u.nodes))) {
 		node := g.deviceNode(name)

@@ -1,8 +1,8 @@
 package nvidia
 
 import (
+	"cmp"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -15,7 +15,7 @@ import (
 var (
 	utilities = []string{
 		"nvidia-smi", "nvidia-debugdump", "nvidia-persistenced", "nvidia-cuda-mps-control",
-		"nvidia-cuda-mps-server", "nvidia-imex", "nvidia-imex-ctl", "nvidia-xconfig",
+		"nvidia-cuda-mps-server", "nvidia-imex", "nvidia-imex-ctl",
 	}
 	eglPlatforms = []string{"gbm", "wayland", "wayland2", "xcb", "xlib"}
 	// graphicsConfigs are found under any of configDirs, and go where a container's loaders look.
@@ -56,7 +56,11 @@ type driverFiles struct {
 }
 
 func findDriverFiles(node fs.FS, d Driver) driverFiles {
-	f := driverFiles{node: node, fsys: chroot(node, d.Root), root: d.Root, version: d.LibraryVersion}
+	root := cmp.Or(d.Root, "/")
+	f := driverFiles{node: node, fsys: chroot(node, root), root: root, version: d.LibraryVersion}
+	if f.version == "" {
+		return f
+	}
 	library, _ := findLibrary(f.fsys)
 	searched := append(slices.Clone(libraryDirs), path.Dir(library))
 	f.libraryDirs = folders(f.locateReal(searched, "lib*.so."+f.version))
@@ -93,28 +97,62 @@ func (f driverFiles) hostPath(name string) string {
 	return followed
 }
 
-// mounts returns all that a container gets, in the order of its paths.
-func (f driverFiles) mounts() []cdi.Mount {
-	mounts := map[string]cdi.Mount{}
-	add := func(name, containerPath string, options ...string) {
-		options = append(options, "nosuid", "nodev", "rbind", "rprivate")
-		mounts[containerPath] = cdi.Mount{HostPath: f.hostPath(name), ContainerPath: containerPath, Options: options}
+// mount gives a container a file or folder to read.
+func (f driverFiles) mount(name string) cdi.Mount { return bindMount(f.hostPath(name), name, "ro") }
+
+func (f driverFiles) mounts(names []string) []cdi.Mount {
+	var mounts []cdi.Mount
+	for _, name := range names {
+		mounts = append(mounts, f.mount(name))
 	}
-	for _, name := range slices.Concat(f.libraries, f.graphicsLibraries(), f.firmware(), f.programs()) {
-		add(name, name, "ro")
-	}
+	return mounts
+}
+
+func bindMount(hostPath, containerPath, option string) cdi.Mount {
+	options := []string{option, "nosuid", "nodev", "rbind", "rprivate"}
+	return cdi.Mount{HostPath: hostPath, ContainerPath: containerPath, Options: options}
+}
+
+// sortMounts returns one mount for each path in the container, in the order of those paths.
+func sortMounts(lists ...[]cdi.Mount) []cdi.Mount {
+	mounts := slices.Concat(lists...)
+	slices.SortStableFunc(mounts, func(a, b cdi.Mount) int { return strings.Compare(a.ContainerPath, b.ContainerPath) })
+	return slices.CompactFunc(mounts, func(a, b cdi.Mount) bool { return a.ContainerPath == b.ContainerPath })
+}
+
+// computeMounts are what CUDA and nvidia-smi need.
+func (f driverFiles) computeMounts() []cdi.Mount {
+	mounts := f.mounts(slices.Concat(f.libraries, f.firmware(), f.programs(utilities...)))
 	for _, name := range f.sockets() {
-		add(name, name, "noexec")
+		mounts = append(mounts, bindMount(f.hostPath(name), name, "noexec"))
 	}
+	return mounts
+}
+
+// graphicsMounts are what EGL, Vulkan, OpenCL and X11 need besides.
+func (f driverFiles) graphicsMounts() []cdi.Mount {
+	mounts := f.mounts(slices.Concat(f.graphicsLibraries(), f.programs("nvidia-xconfig")))
 	for folder, configs := range graphicsConfigs {
 		for _, config := range configs {
 			for _, name := range f.locateFirst(configDirs, config) {
-				add(name, path.Join(folder, config), "ro")
+				mounts = append(mounts, bindMount(f.hostPath(name), path.Join(folder, config), "ro"))
 			}
 		}
 	}
-	byContainerPath := func(a, b cdi.Mount) int { return strings.Compare(a.ContainerPath, b.ContainerPath) }
-	return slices.SortedFunc(maps.Values(mounts), byContainerPath)
+	return mounts
+}
+
+func (f driverFiles) environment() []string {
+	return []string{"NVIDIA_CTK_LIBCUDA_DIR=" + strings.Join(f.libraryDirs, ":")}
+}
+
+// switchLibraries are what a program needs to monitor NVSwitches.
+func (f driverFiles) switchLibraries() []string {
+	var found []string
+	for _, library := range []string{"libnvsdm.so.1", "libibumad.so.3", "libibmad.so.5"} {
+		found = append(found, f.locateReal(f.libraryDirs, library)...)
+	}
+	return found
 }
 
 func (f driverFiles) graphicsLibraries() []string {
@@ -146,9 +184,9 @@ func (f driverFiles) firmware() []string {
 	return slices.Concat(locate(f.fsys, dirs, folder+"/gsp*.bin"), locate(f.fsys, dirs, folder+"/ucodes*.bin"))
 }
 
-func (f driverFiles) programs() []string {
+func (f driverFiles) programs(names ...string) []string {
 	var found []string
-	for _, program := range utilities {
+	for _, program := range names {
 		if name, ok := rootfs.LookPath(f.fsys, program, programPath); ok {
 			found = append(found, name)
 		}
@@ -166,10 +204,10 @@ func (f driverFiles) sockets() []string {
 
 // links returns the targets of the links that a container needs beside its
 // libraries, by the links' paths.
-func (f driverFiles) links() map[string]string {
+func (f driverFiles) links(libraries []string) map[string]string {
 	links := map[string]string{}
 	// The driver's own links: libcuda.so.1 to the library, and libcuda.so to that.
-	for _, library := range f.libraries {
+	for _, library := range libraries {
 		dir, file := path.Split(library)
 		stem, _, _ := strings.Cut(file, ".so.")
 		for _, name := range locate(f.fsys, []string{dir}, stem+".so*") {
@@ -184,24 +222,40 @@ func (f driverFiles) links() map[string]string {
 		}
 	}
 	// Names that programs open, whether or not the driver's package made them.
-	for _, library := range slices.Concat(f.libraries, f.graphicsLibraries()) {
+	for _, library := range libraries {
 		dir, file := path.Split(library)
-		switch strings.TrimSuffix(file, "."+f.version) {
-		case "libcuda.so":
+		switch versionedStem(file) {
+		case "libcuda":
 			links[dir+"libcuda.so"] = "libcuda.so.1"
-		case "libnvidia-opticalflow.so":
+		case "libnvidia-opticalflow":
 			links[dir+"libnvidia-opticalflow.so"] = "libnvidia-opticalflow.so.1"
-		case "libnvidia-allocator.so":
-			links[dir+"gbm/nvidia-drm_gbm.so"] = "../libnvidia-allocator.so.1"
-		case "libGLX_nvidia.so":
+		case "libGLX_nvidia":
 			links[dir+"libGLX_indirect.so.0"] = file
-		case "libnvidia-vulkan-producer.so":
-			links[dir+"libnvidia-vulkan-producer.so"] = file
-		case "libglxserver_nvidia.so":
-			links[dir+"libglxserver_nvidia.so"] = file
 		}
 	}
 	return links
+}
+
+// addGraphicsLinks adds the names by which GBM, Vulkan and X11 open some of the libraries.
+func addGraphicsLinks(links map[string]string, libraries []string) {
+	for _, library := range libraries {
+		dir, file := path.Split(library)
+		switch stem := versionedStem(file); stem {
+		case "libnvidia-allocator":
+			links[dir+"gbm/nvidia-drm_gbm.so"] = "../libnvidia-allocator.so.1"
+		case "libnvidia-vulkan-producer", "libglxserver_nvidia":
+			links[dir+stem+".so"] = file
+		}
+	}
+}
+
+// versionedStem returns "libcuda" for libcuda.so.560.35.03, and "" for a name such as libcuda.so.1.
+func versionedStem(file string) string {
+	stem, version, _ := strings.Cut(file, ".so.")
+	if !strings.Contains(version, ".") {
+		return ""
+	}
+	return stem
 }
 
 // folders returns the folders that hold the files, sorted, each once.

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
@@ -22,6 +23,8 @@ const (
 
 var hookNames = []string{hookSymlinks, hookLDCache, hookCUDACompat, hookNoNewNodes, hookProfile, hookMemoryLimits}
 
+var libraryName = regexp.MustCompile(`^lib.+\.so(\.|$)`)
+
 func findHookProgram(node fs.FS) string {
 	for _, program := range []string{hookProgram, ctkProgram} {
 		if name, found := rootfs.LookPath(node, program, toolkitPath); found {
@@ -31,27 +34,30 @@ func findHookProgram(node fs.FS) string {
 	return path.Join(packageDir, hookProgram)
 }
 
-// unknownHooks returns the hooks that the hook program lacks, since before v1.18 it
-// fails the container on one of those. It searches the program's bytes for each name.
-// Every release has update-ldcache, so a file without that name tells nothing.
-func unknownHooks(node fs.FS, program string) []string {
+// readHookProgram returns the hook program's bytes, in which the names of its hooks and flags
+// stand. Every release has update-ldcache, so a file without that name tells nothing.
+func readHookProgram(node fs.FS, program string) []byte {
 	// The GPU Operator installs a script in front of the program.
 	for _, name := range []string{program + ".real", program} {
-		content, _ := rootfs.ReadFile(node, name)
-		knows := func(hook string) bool { return bytes.Contains(content, []byte(hook)) }
-		if knows(hookLDCache) {
-			return slices.DeleteFunc(slices.Clone(hookNames), knows)
+		if content, _ := rootfs.ReadFile(node, name); bytes.Contains(content, []byte(hookLDCache)) {
+			return content
 		}
 	}
 	return nil
 }
 
+// hookProgramKnows reports whether the program may have a hook or a flag. It fails
+// the container on an unknown flag, and before v1.18 on an unknown hook.
+func (g *generator) hookProgramKnows(name string) bool {
+	return g.hookText == nil || bytes.Contains(g.hookText, []byte(name))
+}
+
 // hook returns the named hook, or none if it is skipped.
 func (g *generator) hook(name string, args ...string) []cdi.Hook {
-	if slices.Contains(g.skipHooks, name) {
+	if slices.Contains(g.SkipHooks, name) || !g.hookProgramKnows(name) {
 		return nil
 	}
-	command := []string{path.Base(g.hookPath)}
+	command := []string{path.Base(g.HookPath)}
 	if command[0] == ctkProgram {
 		command = append(command, "hook")
 	}
@@ -61,7 +67,7 @@ func (g *generator) hook(name string, args ...string) []cdi.Hook {
 	}
 	return []cdi.Hook{{
 		HookName: stage,
-		Path:     g.hookPath,
+		Path:     g.HookPath,
 		Args:     slices.Concat(command, []string{name}, args),
 		Env:      []string{"NVIDIA_CTK_DEBUG=false"},
 	}}
@@ -79,17 +85,25 @@ func (g *generator) linkHook(links map[string]string) []cdi.Hook {
 	return g.hook(hookSymlinks, args...)
 }
 
-// commonHooks are in the order that they must run: the linker's cache is rebuilt
-// after the links and the compatibility libraries are in place.
-func (g *generator) commonHooks() []cdi.Hook {
-	var cached []string
-	for _, dir := range folders(g.files.libraries) {
-		cached = append(cached, "--folder", dir)
+// cacheHook returns the hook that adds the libraries' folders to the linker's cache, in their order.
+func (g *generator) cacheHook(files []string) []cdi.Hook {
+	var args []string
+	for _, name := range files {
+		if dir := path.Dir(name); libraryName.MatchString(path.Base(name)) && !slices.Contains(args, dir) {
+			args = append(args, "--folder", dir)
+		}
 	}
+	if args == nil {
+		return nil
+	}
+	return g.hook(hookLDCache, args...)
+}
+
+// libraryHooks are in the order that they must run: the linker's cache is rebuilt
+// after the links and the compatibility libraries are in place.
+func (g *generator) libraryHooks(links map[string]string) []cdi.Hook {
 	return slices.Concat(
-		g.linkHook(g.files.links()),
+		g.linkHook(links),
 		g.hook(hookCUDACompat, "--host-driver-version="+g.files.version),
-		g.hook(hookLDCache, cached...),
-		g.hook(hookNoNewNodes),
-		g.hook(hookProfile))
+		g.cacheHook(g.files.libraries))
 }

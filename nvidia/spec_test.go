@@ -126,7 +126,7 @@ func TestSpecHooks(t *testing.T) {
 func TestIncompleteSpec(t *testing.T) {
 	node := without(healthy(), "/dev/nvidia-uvm", "/usr/bin/nvidia-cdi-hook").FS()
 	findings := plan(t, node, ensureSpec(node, nvidia.SpecOptions{})).Findings()
-	assert.Equal(t, []string{"nvidia.incomplete-cdi-spec", "nvidia.incomplete-cdi-spec", "nvidia.mig-unknown"}, codes(findings))
+	assert.ElementsMatch(t, []string{"nvidia.incomplete-cdi-spec", "nvidia.incomplete-cdi-spec", "nvidia.mig-unknown"}, codes(findings))
 }
 
 func TestNoSpec(t *testing.T) {

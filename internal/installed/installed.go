@@ -52,6 +52,12 @@ var (
 		versionVariables: []string{"/cri-o/internal/version.Version"},
 		packages:         []string{"cri-o"},
 	}
+	NVIDIARuntime = Program{
+		Name:             "nvidia-container-runtime",
+		modules:          []string{"github.com/NVIDIA/nvidia-container-toolkit"},
+		versionVariables: []string{"/nvidia-container-toolkit/internal/info.version"},
+		packages:         []string{"nvidia-container-toolkit-base", "nvidia-container-toolkit"},
+	}
 	Kubelet = Program{
 		Name:             "kubelet",
 		versionVariables: []string{"k8s.io/component-base/version.gitVersion"},

@@ -38,7 +38,7 @@ var functions = []any{
 	cdi.Check, cdi.Decode, cdi.Load, cdi.MoveRoot, cdi.Parse, cdi.Update, cdi.Validate, cdi.Write,
 	nvidia.Check, nvidia.Ensure, nvidia.EnsureSpec, nvidia.Scan,
 	nvidia.Decode, nvidia.Parse, nvidia.Update,
-	nvml.GPUs,
+	nvidia.DetectSpecMode, nvml.Complete, nvml.GPUs,
 	host.Open, host.OpenWith,
 	live.Ask, live.Check, live.Drift,
 }
@@ -84,6 +84,8 @@ var types = []any{
 
 	new(host.ApplyOptions), new(host.DiagnoseOptions), new(host.DiscoverOptions), new(host.Node),
 	new(host.OpenOptions), new(host.Result), new(host.Root), new(host.WatchOptions),
+
+	new(nvidia.Naming), new(nvidia.SpecMode), new(host.DeviceFile), new(host.DeviceOptions),
 
 	new(live.Status),
 }

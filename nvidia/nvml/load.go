@@ -3,6 +3,7 @@
 package nvml
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"sync"
@@ -13,23 +14,32 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 )
 
-// loading serializes calls, since go-nvml rebinds its package variables at each load.
-var loading sync.Mutex
+// These are the state of the process, and so cannot be a caller's.
+var (
+	// loading serializes calls, since go-nvml rebinds its package variables at each load.
+	loading sync.Mutex
+	// boundVersion is that of the library which the dynamic linker has bound go-nvml's calls to.
+	boundVersion string
+)
 
-func load(file string, driver nvidia.Driver) ([]nvidia.GPU, error) {
+func load(file string, driver nvidia.Driver) (answer, error) {
 	loading.Lock()
 	defer loading.Unlock()
+	if boundVersion != "" && driver.LibraryVersion != "" && driver.LibraryVersion != boundVersion {
+		return answer{}, fmt.Errorf("%w: restart it to go from %s to %s", ErrOtherDriver, boundVersion, driver.LibraryVersion)
+	}
 	// A handle of our own tells which symbols exist before any is called, and why loading
 	// fails. go-nvml tells neither.
 	probe := dl.New(file, dl.RTLD_LAZY|dl.RTLD_LOCAL)
 	if err := probe.Open(); err != nil {
 		reason := strings.TrimPrefix(err.Error(), file+": ")
-		return nil, fmt.Errorf("%w: loading %s: %s", ErrUnavailable, driver.Library, reason)
+		return answer{}, fmt.Errorf("%w: loading %s: %s", ErrUnavailable, driver.Library, reason)
 	}
 	defer func() { _ = probe.Close() }()
-	gpus, err := library{nvml.New(nvml.WithLibraryPath(file)), probe.Lookup}.gpus(driver)
+	boundVersion = cmp.Or(boundVersion, driver.LibraryVersion)
+	told, err := library{nvml.New(nvml.WithLibraryPath(file)), probe.Lookup}.ask(driver)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", driver.Library, err)
+		return answer{}, fmt.Errorf("%s: %w", driver.Library, err)
 	}
-	return gpus, nil
+	return told, nil
 }

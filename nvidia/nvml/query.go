@@ -61,23 +61,45 @@ func (l library) failure(what string, result nvml.Return) error {
 	return fmt.Errorf("%s: %s", what, result.Error())
 }
 
-func (l library) gpus(driver nvidia.Driver) ([]nvidia.GPU, error) {
+func (l library) ask(driver nvidia.Driver) (answer, error) {
+	if err := l.start(driver); err != nil {
+		return answer{}, err
+	}
+	defer func() { _ = l.Shutdown() }()
+	gpus, err := l.gpus()
+	return answer{gpus, l.cudaVersion()}, err
+}
+
+func (l library) start(driver nvidia.Driver) error {
 	if err := l.require(baseSymbols...); err != nil {
-		return nil, err
+		return err
 	}
 	started := l.Init()
 	switch started {
-	case nvml.SUCCESS:
-		defer func() { _ = l.Shutdown() }()
 	case nvml.ERROR_LIB_RM_VERSION_MISMATCH:
 		sides := fmt.Sprintf("the library (%s) and the loaded kernel module (%s)",
 			cmp.Or(driver.LibraryVersion, "unknown"), cmp.Or(driver.Version, "unknown"))
-		return nil, fmt.Errorf("version mismatch between %s: reboot to finish the upgrade", sides)
+		return fmt.Errorf("version mismatch between %s: reboot to finish the upgrade", sides)
 	case nvml.ERROR_DRIVER_NOT_LOADED:
-		return nil, errors.New("the driver's kernel module is not loaded, or this process cannot open /dev/nvidiactl")
+		return errors.New("the driver's kernel module is not loaded, or this process cannot open /dev/nvidiactl")
 	default:
-		return nil, l.failure("starting NVML", started)
+		return l.failure("starting NVML", started)
 	}
+}
+
+// cudaVersion returns "12.6" for the library's 12060, or "" if it does not tell.
+func (l library) cudaVersion() string {
+	if !l.has("nvmlSystemGetCudaDriverVersion") {
+		return ""
+	}
+	number, result := l.SystemGetCudaDriverVersion()
+	if result != nvml.SUCCESS {
+		return ""
+	}
+	return fmt.Sprintf("%d.%d", number/1000, number%1000/10)
+}
+
+func (l library) gpus() ([]nvidia.GPU, error) {
 	count, result := l.DeviceGetCount()
 	if err := l.failure("counting GPUs", result); err != nil {
 		return nil, err
@@ -100,17 +122,21 @@ func (l library) gpu(index int) (nvidia.GPU, error) {
 	}
 	name, gotName := device.GetName()
 	uuid, gotUUID := device.GetUUID()
-	minor, gotMinor := device.GetMinorNumber()
+	if err := cmp.Or(l.failure("reading its name", gotName), l.failure("reading its UUID", gotUUID)); err != nil {
+		return nvidia.GPU{}, err
+	}
+	gpu := nvidia.GPU{Name: name, UUID: uuid, Index: index, MIG: nvidia.MIGDisabled}
 	pci, gotPCI := device.GetPciInfo()
-	err := cmp.Or(
-		l.failure("reading its name", gotName),
-		l.failure("reading its UUID", gotUUID),
-		l.failure("reading its minor number", gotMinor),
-		l.failure("reading its PCI address", gotPCI))
+	if gotPCI == nvml.ERROR_NOT_SUPPORTED {
+		return gpu, nil // it is part of a Tegra chip
+	}
+	minor, gotMinor := device.GetMinorNumber()
+	err := cmp.Or(l.failure("reading its PCI address", gotPCI), l.failure("reading its minor number", gotMinor))
 	if err != nil {
 		return nvidia.GPU{}, err
 	}
-	gpu := nvidia.GPU{PCIDevice: pciDevice(pci), Name: name, UUID: uuid, Index: index, Minor: minor}
+	gpu.PCIDevice = pciDevice(pci)
+	gpu.Minor = minor
 	gpu.MIG, err = l.migMode(device)
 	if gpu.MIG == nvidia.MIGEnabled {
 		gpu.MIGDevices, err = l.migDevices(device)

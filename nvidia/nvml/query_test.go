@@ -50,20 +50,22 @@ func partitionedGPU() *mock.Device {
 
 func server(devices ...*mock.Device) *mock.Interface {
 	return &mock.Interface{
-		InitFunc:                   func() nvml.Return { return nvml.SUCCESS },
-		ShutdownFunc:               func() nvml.Return { return nvml.SUCCESS },
-		DeviceGetCountFunc:         gives(len(devices)),
-		DeviceGetHandleByIndexFunc: func(i int) (nvml.Device, nvml.Return) { return devices[i], nvml.SUCCESS },
+		InitFunc:                       func() nvml.Return { return nvml.SUCCESS },
+		ShutdownFunc:                   func() nvml.Return { return nvml.SUCCESS },
+		SystemGetCudaDriverVersionFunc: gives(12060),
+		DeviceGetCountFunc:             gives(len(devices)),
+		DeviceGetHandleByIndexFunc:     func(i int) (nvml.Device, nvml.Return) { return devices[i], nvml.SUCCESS },
 	}
 }
 
 func query(s *mock.Interface, lacking ...string) ([]nvidia.GPU, error) {
-	return library{s, func(symbol string) error {
+	told, err := library{s, func(symbol string) error {
 		if slices.Contains(lacking, symbol) {
 			return errors.New("undefined symbol")
 		}
 		return nil
-	}}.gpus(nvidia.Driver{Version: "550.54.15", LibraryVersion: "560.35.03"})
+	}}.ask(nvidia.Driver{Version: "550.54.15", LibraryVersion: "560.35.03"})
+	return told.gpus, err
 }
 
 func TestGPUs(t *testing.T) {
@@ -80,6 +82,16 @@ func TestGPUs(t *testing.T) {
 		}},
 	}, gpus)
 	assert.Len(t, s.ShutdownCalls(), 1)
+}
+
+func TestIntegratedGPU(t *testing.T) {
+	orin := &mock.Device{
+		GetNameFunc: gives("Orin (nvgpu)"), GetUUIDFunc: gives("1111"),
+		GetPciInfoFunc: func() (nvml.PciInfo, nvml.Return) { return nvml.PciInfo{}, nvml.ERROR_NOT_SUPPORTED },
+	}
+	told, err := library{server(orin), func(string) error { return nil }}.ask(nvidia.Driver{})
+	require.NoError(t, err)
+	assert.Equal(t, answer{[]nvidia.GPU{{Name: "Orin (nvgpu)", UUID: "1111", MIG: nvidia.MIGDisabled}}, "12.6"}, told)
 }
 
 func TestLibraryBeforeMIG(t *testing.T) {

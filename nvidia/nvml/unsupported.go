@@ -9,6 +9,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 )
 
-func load(string, nvidia.Driver) ([]nvidia.GPU, error) {
-	return nil, fmt.Errorf("%w: it needs a program built for Linux with cgo: %w", ErrUnavailable, errors.ErrUnsupported)
+func load(string, nvidia.Driver) (answer, error) {
+	const cause = "it needs a program built for Linux with cgo"
+	return answer{}, fmt.Errorf("%w: %s: %w", ErrUnavailable, cause, errors.ErrUnsupported)
 }

@@ -1,0 +1,96 @@
+package nvidia
+
+import (
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/installed"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+)
+
+// The first releases of the toolkit whose runtime understands a part of a spec.
+var (
+	readsAdditionalGIDs = release.Of(1, 15, 0)
+	readsVoidMount      = release.Of(1, 20, 2)
+)
+
+// suitToolkit fits the spec to the NVIDIA runtimes that will read it, or run after the daemon has applied it.
+func (g *generator) suitToolkit(spec *cdi.Spec) {
+	mountsVoid := rootfs.Exists(g.node, "/dev/null")
+	for _, binary := range g.runtimeBinaries() {
+		number := g.toolkitRelease(binary)
+		if number == 0 {
+			// An old runtime takes the mount for a GPU named "void" only with that setting.
+			mountsVoid = mountsVoid && !g.takesMountsAsRequests(binary)
+			continue
+		}
+		mountsVoid = mountsVoid && number >= readsVoidMount
+		if number < readsAdditionalGIDs {
+			dropAdditionalGIDs(spec)
+		}
+	}
+	// A container can also ask an NVIDIA runtime for GPUs, by a variable or by a mount.
+	// Saying "void" in both ways keeps the runtime from adding more.
+	edits := &spec.ContainerEdits
+	edits.Env = append(edits.Env, "NVIDIA_VISIBLE_DEVICES=void")
+	if mountsVoid {
+		edits.Mounts = append(edits.Mounts, cdi.Mount{
+			HostPath:      "/dev/null",
+			ContainerPath: "/var/run/nvidia-container-devices/void",
+			Options:       []string{"ro", "nosuid", "nodev", "bind"},
+		})
+	}
+}
+
+// runtimeBinaries returns the NVIDIA runtimes that the daemon has, and the one that [Ensure] would give it.
+func (g *generator) runtimeBinaries() []string {
+	programs := []string{autoProgram}
+	if g.daemon != nil {
+		for _, name := range slices.Sorted(maps.Keys(g.daemon.Runtimes)) {
+			programs = append(programs, g.daemon.Runtimes[name].Binary)
+		}
+	}
+	var binaries []string
+	for _, program := range programs {
+		if !isRuntimeProgram(program) {
+			continue
+		}
+		if binary, found := rootfs.LookPath(g.node, program, toolkitPath); found {
+			binaries = append(binaries, binary)
+		}
+	}
+	return binaries
+}
+
+// toolkitRelease returns the release of a runtime, or 0 if nothing tells. Its siblings are of the same one.
+func (g *generator) toolkitRelease(binary string) release.Number {
+	auto := path.Join(path.Dir(binary), autoProgram)
+	// The GPU Operator installs a script in front of each program.
+	for _, name := range []string{binary + ".real", binary, auto} {
+		if number := installed.NVIDIARuntime.Release(g.node, name); number != 0 {
+			return number
+		}
+	}
+	return 0
+}
+
+func (g *generator) takesMountsAsRequests(binary string) bool {
+	file := toolkitConfigPath(g.node, binary)
+	content, _ := rootfs.ReadFile(g.node, file)
+	doc, err := Parse(file, content)
+	if err != nil {
+		return false
+	}
+	config, err := Decode(doc)
+	return err == nil && config.AcceptVolumeMounts != nil && *config.AcceptVolumeMounts
+}
+
+func dropAdditionalGIDs(spec *cdi.Spec) {
+	spec.ContainerEdits.AdditionalGIDs = nil
+	for i := range spec.Devices {
+		spec.Devices[i].ContainerEdits.AdditionalGIDs = nil
+	}
+}
