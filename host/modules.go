@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -37,6 +36,10 @@ func (r *Root) modprobe(ctx context.Context, driverRoot, module string) error {
 	if err != nil {
 		return err
 	}
+	chroot := r.dir.placeOf(rootfs.Name(folder))
+	if chroot == "" {
+		return fmt.Errorf("it runs inside the node's %s, which is not mounted", folder)
+	}
 	inside, err := fs.Sub(r, rootfs.Name(folder))
 	if err != nil {
 		return err
@@ -49,7 +52,6 @@ func (r *Root) modprobe(ctx context.Context, driverRoot, module string) error {
 	cmd.Dir = "/"
 	cmd.Env = []string{"PATH=" + rootfs.DefaultPath}
 	cmd.WaitDelay = time.Second
-	chroot := filepath.Join(r.path, folder)
 	if chroot == "/" {
 		chroot = ""
 	}
