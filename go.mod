@@ -7,7 +7,7 @@ require (
 	github.com/aymanbagabas/go-udiff v0.2.0
 	github.com/containerd/containerd/api v1.7.19
 	github.com/google/go-cmp v0.6.0
-	github.com/pelletier/go-toml/v2 v2.4.3
+	github.com/pelletier/go-toml/v2 v2.2.2
 	github.com/stretchr/testify v1.9.0
 	github.com/tailscale/hujson v0.0.0-20221223112325-20486734a56a
 	go.yaml.in/yaml/v3 v3.0.3

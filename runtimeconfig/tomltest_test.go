@@ -1,6 +1,7 @@
 package runtimeconfig_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"math"
 	"os"
@@ -54,13 +55,18 @@ func checkValidTOML(t *testing.T, src, tagged []byte) {
 	var expected any
 	require.NoError(t, json.Unmarshal(tagged, &expected))
 	want := untag(t, expected)
+	// go-toml reads TOML 1.0, and what was that must still be so after an edit.
+	readAsOld := func(text []byte) error { return toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), new(table)) }
+	wasOld := readAsOld(src) == nil
 	means := func(want any, doc *runtimeconfig.Document, err error) {
 		t.Helper()
 		require.NoError(t, err)
 		var got any
 		require.NoError(t, doc.Get(nil).Decode(&got))
 		require.Equal(t, comparableValue(want), comparableValue(got))
-		require.NoError(t, toml.Unmarshal([]byte(strings.TrimPrefix(string(doc.Bytes()), "\ufeff")), new(table)), "%s", doc.Bytes())
+		if wasOld {
+			require.NoError(t, readAsOld(doc.Bytes()), "%s", doc.Bytes())
+		}
 	}
 	doc, err := runtimeconfig.Parse("file", src, runtimeconfig.TOML)
 	means(want, doc, err)

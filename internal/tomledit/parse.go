@@ -13,12 +13,9 @@
 package tomledit
 
 import (
+	"cmp"
 	"strings"
-	"sync"
 
-	"github.com/pelletier/go-toml/v2/unstable"
-
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -30,91 +27,36 @@ const (
 	dotted
 )
 
-// tokenizers are kept for their buffers, a fifth of what a parse would allocate.
-var tokenizers = sync.Pool{New: func() any { return new(unstable.Parser) }}
-
 // Parse reads source and fills in its comments and quirks.
 func Parse(source *tree.Source) (*tree.Node, error) {
-	p := parser{arena: tree.Arena{Source: source}, source: source, tokens: tokenizers.Get().(*unstable.Parser)}
-	defer tokenizers.Put(p.tokens)
-	p.tokens.Reset(append(p.tokens.Data()[:0], source.Text...))
+	p := parser{scanner{source: source, text: source.Text}, tree.Arena{Source: source}}
 	root := p.arena.New(tree.Table)
 	root.Style = header
-	section := root
-	var depth, end int
-	for p.tokens.NextExpression() {
-		var n *tree.Node
-		var err error
-		start := p.skipSpace(end)
-		if expression := p.tokens.Expression(); expression.Kind == unstable.KeyValue {
-			n, err = p.keyValue(section, expression, depth)
-		} else {
-			section, depth, err = p.header(root, expression, start)
-			n = section
+	section, depth := root, 0
+	for {
+		err := p.skipSpace()
+		switch {
+		case err != nil:
+		case p.atEnd():
+			return root, nil
+		case p.at("["):
+			section, depth, err = p.header(root)
+		default:
+			err = p.keyValue(section, depth)
+		}
+		if err == nil {
+			err = p.endLine()
 		}
 		if err != nil {
 			return nil, err
 		}
-		end = int(n.Value.End)
 	}
-	if fault, ok := errs.As[*unstable.ParserError](p.tokens.Error()); ok {
-		// The highlight is a slice of the data, so their capacities give its offset.
-		return nil, source.Errorf(cap(p.tokens.Data())-cap(fault.Highlight), "%s", fault.Message)
-	}
-	p.skipSpace(end)
-	return root, p.tokens.Error()
 }
 
-// parser adds to go-toml's tokens what they lack: the ranges of headers and
-// arrays, and the rules against defining anything twice.
+// parser builds the tree, and applies the rules against defining anything twice.
 type parser struct {
-	tokens *unstable.Parser
-	arena  tree.Arena
-	source *tree.Source
-}
-
-// skipSpace skips blanks and line breaks, and records the comments among them.
-func (p *parser) skipSpace(offset int) int {
-	text := p.source.Text
-	for offset < len(text) {
-		switch text[offset] {
-		case ' ', '\t', '\r', '\n':
-			offset++
-		case '#':
-			comment, _, _ := strings.Cut(text[offset:], "\n")
-			end := offset + len(strings.TrimSuffix(comment, "\r"))
-			p.source.Comments = append(p.source.Comments, tree.SpanOf(offset, end))
-			offset += len(comment)
-		default:
-			return offset
-		}
-	}
-	return offset
-}
-
-func spanOf(token *unstable.Node) tree.Span {
-	return tree.SpanOf(int(token.Raw.Offset), int(token.Raw.Offset+token.Raw.Length))
-}
-
-// text returns the value of a key or string, sharing the source's memory if it can.
-func (p *parser) text(token *unstable.Node) string {
-	raw := p.source.Slice(spanOf(token))
-	switch {
-	case len(raw) == len(token.Data):
-		return raw
-	case len(raw) == len(token.Data)+2:
-		return raw[1 : len(raw)-1]
-	case raw[0] == '"':
-		for i := 0; i < len(raw); i++ {
-			if raw[i] == '\\' {
-				i++
-				if raw[i] == 'x' || raw[i] == 'e' {
-					p.source.Note(tree.ShortEscape, int(token.Raw.Offset)+i-1)
-				}
-			}
-		}
-	}
-	return string(token.Data)
+	scanner
+	arena tree.Arena
 }
 
 func (p *parser) tooDeep(offset int) error {
@@ -134,25 +76,30 @@ func describe(n *tree.Node) string {
 }
 
 // adopt makes n the member of parent that key names.
-func (p *parser) adopt(parent, n *tree.Node, key *unstable.Node, entry int) {
-	n.Key, n.Name, n.Entry = p.text(key), spanOf(key), int32(entry)
+func (p *parser) adopt(parent, n *tree.Node, key token, entry int) {
+	n.Key, n.Name, n.Entry = key.text, key.span, int32(entry)
 	p.arena.Append(parent, n)
 }
 
-func (p *parser) newTable(parent *tree.Node, key *unstable.Node, entry int, style tree.Style) *tree.Node {
+func (p *parser) newTable(parent *tree.Node, key token, entry int, style tree.Style) *tree.Node {
 	table := p.arena.New(tree.Table)
 	table.Style = style
 	p.adopt(parent, table, key, entry)
 	return table
 }
 
-// header opens the table that a [header] or [[header]] at start names.
-func (p *parser) header(root *tree.Node, expression *unstable.Node, start int) (*tree.Node, int, error) {
-	parent := root
-	key := expression.Child()
-	depth := 1
-	for ; key.Next() != nil; key, depth = key.Next(), depth+1 {
-		child := parent.Get(p.text(key))
+// header opens the table that a [header] or [[header]] names.
+func (p *parser) header(root *tree.Node) (*tree.Node, int, error) {
+	start, closing := p.offset, "]"
+	p.take("[")
+	isItem := p.take("[")
+	if isItem {
+		closing = "]]"
+	}
+	parent, depth := root, 1
+	key, err := p.key()
+	for ; err == nil && p.take("."); key, err = p.key() {
+		child := parent.Get(key.text)
 		switch {
 		case depth >= tree.MaxDepth:
 			return nil, 0, p.tooDeep(start)
@@ -165,11 +112,12 @@ func (p *parser) header(root *tree.Node, expression *unstable.Node, start int) (
 		default:
 			parent = child
 		}
+		depth++
 	}
-	end := int(spanOf(key).End)
-	end += strings.IndexByte(p.source.Text[end:], ']') + 1
-	table := parent.Get(p.text(key))
-	isItem := expression.Kind == unstable.ArrayTable
+	if err != nil || !p.take(closing) {
+		return nil, 0, cmp.Or(err, p.errorf("expected '%s' after the table's name", closing))
+	}
+	table := parent.Get(key.text)
 	switch {
 	case isItem && (table == nil || table.Style == headerList):
 		list := table
@@ -179,10 +127,9 @@ func (p *parser) header(root *tree.Node, expression *unstable.Node, start int) (
 			p.adopt(parent, list, key, start)
 		}
 		table = p.newTable(list, key, start, header)
-		end += len("]")
 	case table == nil:
 		table = p.newTable(parent, key, start, header)
-	case !isItem && table.Style == header && p.source.Slice(table.Value) != p.source.Text[start:end]:
+	case !isItem && table.Style == header && p.source.Slice(table.Value) != p.text[start:p.offset]:
 		// Some parsers know a header by its spelling.
 		p.source.Note(tree.ReopenedTable, start)
 	case isItem || (table.Style != implicit && table.Style != dotted):
@@ -191,102 +138,122 @@ func (p *parser) header(root *tree.Node, expression *unstable.Node, start int) (
 		p.source.Note(tree.ReopenedTable, start)
 	}
 	table.Style = header
-	table.Entry, table.Name, table.Value = int32(start), spanOf(key), tree.SpanOf(start, end)
+	table.Entry, table.Name, table.Value = int32(start), key.span, tree.SpanOf(start, p.offset)
 	return table, depth, nil
 }
 
-// keyValue adds an entry to a section or an inline table, and returns its value.
-func (p *parser) keyValue(parent *tree.Node, expression *unstable.Node, depth int) (*tree.Node, error) {
-	start := int(expression.Raw.Offset)
-	key := expression.Value().Next()
-	for depth++; key.Next() != nil; key, depth = key.Next(), depth+1 {
-		child := parent.Get(p.text(key))
+// keyValue adds an entry to a section or an inline table.
+func (p *parser) keyValue(parent *tree.Node, depth int) error {
+	start := p.offset
+	key, err := p.key()
+	for depth++; err == nil && p.take("."); key, err = p.key() {
+		child := parent.Get(key.text)
 		switch {
 		case depth >= tree.MaxDepth:
-			return nil, p.tooDeep(start)
+			return p.tooDeep(start)
 		case child == nil:
 			parent = p.newTable(parent, key, start, dotted)
 		case child.Style == flow || child.Style == headerList:
-			return nil, p.redefined(child, start)
+			return p.redefined(child, start)
 		default:
 			parent = child
 			if child.Style != dotted {
 				p.source.Note(tree.ReopenedTable, start)
 			}
 		}
+		depth++
 	}
-	if earlier := parent.Get(p.text(key)); earlier != nil {
-		return nil, p.redefined(earlier, start)
+	if err != nil || !p.take("=") {
+		return cmp.Or(err, p.errorf("expected '=' after the key"))
 	}
-	equals := p.skipSpace(int(spanOf(key).End))
-	value, err := p.value(expression.Value(), p.skipSpace(equals+1), depth)
-	if err != nil {
-		return nil, err
+	if earlier := parent.Get(key.text); earlier != nil {
+		return p.redefined(earlier, start)
 	}
-	p.adopt(parent, value, key, start)
-	return value, nil
+	p.skipBlanks()
+	value, err := p.value(depth)
+	if err == nil {
+		p.adopt(parent, value, key, start)
+	}
+	return err
 }
 
-var scalarKinds = [...]tree.Kind{
-	unstable.String:        tree.String,
-	unstable.Bool:          tree.Bool,
-	unstable.Integer:       tree.Int,
-	unstable.Float:         tree.Float,
-	unstable.LocalDate:     tree.Time,
-	unstable.LocalTime:     tree.Time,
-	unstable.LocalDateTime: tree.Time,
-	unstable.DateTime:      tree.Time,
-}
-
-func (p *parser) value(token *unstable.Node, start, depth int) (n *tree.Node, err error) {
+func (p *parser) value(depth int) (n *tree.Node, err error) {
+	start := p.offset
 	switch {
 	case depth > tree.MaxDepth:
 		return nil, p.tooDeep(start)
-	case token.Kind == unstable.Array:
+	case p.take("["):
 		n = p.arena.New(tree.Array)
-		err = p.container(n, token, start, depth)
-	case token.Kind == unstable.InlineTable:
+		err = p.container(n, "]", depth)
+	case p.take("{"):
 		n = p.arena.New(tree.Table)
-		err = p.container(n, token, start, depth)
+		err = p.container(n, "}", depth)
 	default:
-		n = p.arena.New(scalarKinds[token.Kind])
-		n.Value, n.Text = spanOf(token), p.text(token)
-		err = normalize(n)
+		n, err = p.scalar()
 	}
-	n.Style = flow
-	n.Entry = int32(start)
-	return n, err
+	if err != nil {
+		return nil, err
+	}
+	n.Style, n.Entry, n.Value = flow, int32(start), tree.SpanOf(start, p.offset)
+	return n, nil
 }
 
-// container reads the children of an array or inline table that opens at start.
-func (p *parser) container(n *tree.Node, token *unstable.Node, start, depth int) error {
-	skip := func(from int) int {
-		to := p.skipSpace(from)
-		if n.Kind == tree.Table && strings.Contains(p.source.Text[from:to], "\n") {
-			p.source.Note(tree.InlineNewline, from)
-		}
-		return to
+func (p *parser) scalar() (n *tree.Node, err error) {
+	kind, value := tree.String, token{}
+	if quote := p.openingQuote(); quote != "" {
+		value, err = p.quoted(quote)
+	} else {
+		kind, value, err = p.bare()
 	}
-	next := skip(start + 1)
-	for token = token.Child(); token != nil; token = token.Next() {
-		var child *tree.Node
-		var err error
-		if n.Kind == tree.Table {
-			child, err = p.keyValue(n, token, depth)
-		} else if child, err = p.value(token, next, depth+1); err == nil {
-			p.arena.Append(n, child)
-		}
-		if err != nil {
+	if err != nil {
+		return nil, err
+	}
+	n = p.arena.New(kind)
+	n.Value, n.Text = value.span, value.text
+	return n, normalize(n)
+}
+
+// container reads the children of an array or inline table, and its closing bracket.
+func (p *parser) container(n *tree.Node, closing string, depth int) error {
+	const none = -1
+	// comma is the place of the one that follows the last child.
+	start, comma := p.offset-1, none
+	for isAfterChild := false; ; {
+		from := p.offset
+		if err := p.skipSpace(); err != nil {
 			return err
 		}
-		next = skip(int(child.Value.End))
-		if p.source.Text[next] == ',' {
-			if n.Kind == tree.Table && token.Next() == nil {
-				p.source.Note(tree.InlineTrailingComma, next)
+		if n.Kind == tree.Table && strings.Contains(p.text[from:p.offset], "\n") {
+			p.source.Note(tree.InlineNewline, from)
+		}
+		switch {
+		case p.atEnd():
+			return p.source.Errorf(start, "the bracket is not closed")
+		case p.take(closing):
+			if n.Kind == tree.Table && comma != none {
+				p.source.Note(tree.InlineTrailingComma, comma)
 			}
-			next = skip(next + 1)
+			return nil
+		case isAfterChild && p.take(","):
+			isAfterChild, comma = false, p.offset-1
+		case isAfterChild:
+			return p.errorf("expected ',' or '%s'", closing)
+		default:
+			if err := p.child(n, depth); err != nil {
+				return err
+			}
+			isAfterChild, comma = true, none
 		}
 	}
-	n.Value = tree.SpanOf(start, next+1)
-	return nil
+}
+
+func (p *parser) child(container *tree.Node, depth int) error {
+	if container.Kind == tree.Table {
+		return p.keyValue(container, depth)
+	}
+	item, err := p.value(depth + 1)
+	if err == nil {
+		p.arena.Append(container, item)
+	}
+	return err
 }
