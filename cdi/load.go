@@ -8,6 +8,7 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -147,7 +148,12 @@ func unreadable(name string, err error) runtimeconfig.Finding {
 // scan reads the specs in one folder, and reports those that the daemon passes over.
 func (l *loader) scan(folder string, priority int) {
 	entries, err := rootfs.ReadDir(l.node, folder)
-	if err != nil && !rootfs.IsMissing(err) {
+	if rootfs.IsUnseen(err) {
+		f := warning(review.CodeUnseen, folder, folder+" is outside the node's mounts, so its CDI specs are unknown",
+			"Mount it, and say where (-mount).")
+		f.Severity = runtimeconfig.SeverityInfo
+		l.report(f)
+	} else if err != nil && !rootfs.IsMissing(err) {
 		l.report(unreadable(folder, err))
 	}
 	skipped := l.skipsLink(l.node, folder)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -41,6 +40,8 @@ type handler struct {
 	overrides map[string]*entry
 	// binary is the program, found on PATH if need be.
 	binary string
+	// isUnseen is set in place of binary if the folders of PATH are not mounted.
+	isUnseen bool
 	// flaw is why CRI-O drops the handler, if it does.
 	flaw *engine.Finding
 }
@@ -113,6 +114,7 @@ func (p *prediction) override(h, defaultHandler *handler) {
 	h.binary = h.text(keyPath)
 	if h.binary == "" {
 		h.binary = p.lookPath(program)
+		h.isUnseen = h.binary == "" && !p.lacksProgram(program)
 	}
 	for key, global := range conmonKeys {
 		if e := p.entry("runtime", global); h.kind() == typeOCI && !isBlank(e.get()) {
@@ -135,14 +137,14 @@ func (p *prediction) flawOf(h *handler) *engine.Finding {
 	switch {
 	case kind != typeOCI && kind != typeVM && kind != typePod:
 		return invalid(keyType, "has the type %q, not oci, vm or pod", kind)
-	case h.binary == "":
+	case h.binary == "" && !h.isUnseen:
 		return noProgram("Install the program, or set runtime_path.",
 			"has no runtime_path, and no program of its name on PATH")
 	case isMissing(keyPath) && !path.IsAbs(h.binary):
 		return noProgram("Give the absolute path.", "has the %s %q, but PATH is not searched for that", keyPath, h.binary)
 	case isMissing(keyPath) && !p.isPending(h):
 		return noProgram("Install the program, or correct "+keyPath+".", "needs the missing program %s", h.binary)
-	case kind == typeVM && !shimName(p.release).MatchString(path.Base(h.binary)):
+	case kind == typeVM && !h.isUnseen && !shimName(p.release).MatchString(path.Base(h.binary)):
 		return invalid(keyPath, "has the type vm, but a program that is not named like containerd-shim-NAME-v2")
 	case kind != typeVM && h.text(keyConfigPath) != "":
 		return invalid(keyConfigPath, "has a %s, but not the type vm", keyConfigPath)
@@ -176,9 +178,9 @@ func (p *prediction) unlistedAnnotation(list *tree.Node) *tree.Node {
 // hasMonitor reports whether the handler's monitor, or else program on PATH, can be run.
 func (p *prediction) hasMonitor(h *handler, program string) bool {
 	if monitor := h.text(keyMonitorPath); monitor != "" {
-		return p.Node == nil || rootfs.IsExecutable(p.Node, p.Absolute(monitor))
+		program = p.Absolute(monitor)
 	}
-	return p.lookPath(program) != ""
+	return !p.lacksProgram(program)
 }
 
 // checkMonitor offers the monitor of another handler to one that has none.

@@ -134,3 +134,8 @@ func (s *launch) lookPath(name string) string {
 	}
 	return ""
 }
+
+// lacksProgram reports whether the node is known not to have a program, by its path or on PATH.
+func (s *launch) lacksProgram(name string) bool {
+	return s.Node != nil && rootfs.LacksProgram(s.Node, name, s.SearchPath())
+}

@@ -165,7 +165,7 @@ func (p *prediction) missingProgram(runtime *tree.Node) (missing releaseFinding,
 }
 
 func (p *prediction) lookFor(when releases, at *tree.Node, runtime, program string) releaseFinding {
-	if _, found := rootfs.LookPath(p.Node, program, rootfs.DefaultPath+":"+p.Command.Env["PATH"].Text); found {
+	if !rootfs.LacksProgram(p.Node, program, rootfs.DefaultPath+":"+p.Command.Env["PATH"].Text) {
 		return releaseFinding{}
 	}
 	fault := "not an executable file on the node"

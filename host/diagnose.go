@@ -12,6 +12,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/kubelet"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -106,7 +107,7 @@ func checkCgroupDriver(k *kubelet.Kubelet, loaded *runtimeconfig.Effective) runt
 
 // cgroupDriverOf returns the default runtime's driver, or "" if that is not known.
 func cgroupDriverOf(loaded *runtimeconfig.Effective) (string, runtimeconfig.Position) {
-	if loaded.Outcome != runtimeconfig.Runs {
+	if loaded.Outcome != runtimeconfig.Runs || loaded.Findings.Has(review.CodeUnseen) {
 		return "", runtimeconfig.Position{}
 	}
 	if loaded.Daemon == runtimeconfig.Docker {

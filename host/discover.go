@@ -13,7 +13,9 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/kubelet"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -68,6 +70,9 @@ func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, erro
 		return nil, fmt.Errorf("%s: %w at %s, which the kubelet uses; name the daemon%s",
 			k.Endpoint.Position, ErrNoDaemon, k.Endpoint.Text, listing(present(candidates)))
 	}
+	if name == "" && len(present(candidates)) == 0 && rootfs.IsPartial(r) {
+		return nil, fmt.Errorf("%w: its files may be %w; mount them, or name the daemon", ErrNoDaemon, rootfs.ErrUnseen)
+	}
 	chosen, err := choose(candidates, name)
 	if err != nil {
 		return nil, errors.Join(err, kubeletErr)
@@ -108,6 +113,9 @@ func socketOf(fsys fs.FS, daemon runtimeconfig.Daemon) string {
 	loaded, err := daemon.Inspect(fsys)
 	if err != nil || loaded.Socket == "" || loaded.Outcome == runtimeconfig.Exits {
 		return ""
+	}
+	if service.HidesUnits(fsys) || loaded.Findings.Has(review.CodeUnseen) {
+		return "" // A flag or an import may move it.
 	}
 	return resolveSocket(fsys, loaded.Socket)
 }

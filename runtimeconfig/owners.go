@@ -17,7 +17,7 @@ type Owner struct {
 	Files []string `json:"files"`
 	// Settings are what the owner wrote or asked for in the daemon that was asked about.
 	Settings []OwnedSetting `json:"settings"`
-	// Holds reports whether all of the owner's changes are still there.
+	// Holds reports whether all of the owner's changes are still there, as far as they are mounted.
 	Holds bool `json:"holds"`
 }
 
@@ -73,7 +73,10 @@ func (o *Owner) addFiles(node fs.FS, book *ledger.Book) (lost []ledger.Conflict)
 	hasSettings := len(o.Settings) > 0
 	for _, r := range book.Records(o.Name) {
 		o.Files = append(o.Files, r.Path)
-		content, _ := rootfs.ReadFile(node, r.Path)
+		content, err := rootfs.ReadFile(node, r.Path)
+		if rootfs.IsUnseen(err) {
+			continue
+		}
 		if isAccountedFor := hasSettings && r.Activates; !isAccountedFor && !r.IsIn(content) {
 			o.Holds = false
 		}

@@ -17,6 +17,8 @@ import (
 // Options are what a distribution's program is told: by its environment, then its
 // files, then its command line.
 type Options struct {
+	// isPartial is set if a file that may give options is not mounted.
+	isPartial bool
 	// File is the YAML file of options, whose drop-ins are in File+".d".
 	File string
 	// Err says why some options could not be read.
@@ -65,6 +67,7 @@ func readOptions(fsys fs.FS, d *Distribution, command *service.Command) Options 
 		o.readWords(fsys, d.optionsFile)
 	}
 	o.command.Args = append(o.command.Args, command.Args...)
+	o.isPartial = o.isPartial || service.HidesUnits(fsys)
 	return o
 }
 
@@ -76,7 +79,9 @@ func (o *Options) add(name string, value service.Word) {
 // read takes a missing file for an empty one, and adds any other failure to o.Err.
 func (o *Options) read(fsys fs.FS, file string) []byte {
 	content, err := rootfs.ReadFile(fsys, file)
-	if !rootfs.IsMissing(err) {
+	if rootfs.IsUnseen(err) {
+		o.isPartial = true
+	} else if !rootfs.IsMissing(err) {
 		o.Err = errors.Join(o.Err, err)
 	}
 	return content

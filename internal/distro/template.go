@@ -127,7 +127,9 @@ func (t *template) render(last *document.Document, lastText []byte) (err error) 
 			return err
 		}
 	}
-	if t.takesDefaultOption() {
+	// An option that is out of sight is taken to be as it was at the last rendering.
+	isUnknown := t.Options.isPartial && t.Options.Last(defaultOption).Text == ""
+	if t.takesDefaultOption() && !isUnknown {
 		if t.base, err = withDefault(t.base, t.Options.Last(defaultOption).Text); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"errors"
+	"io/fs"
 	"maps"
 	"slices"
 	"syscall"
@@ -88,6 +89,10 @@ func (l *Launch) blank() []byte {
 func unreadable(name, resolved string, err error) (*File, error) {
 	if errors.Is(err, syscall.EISDIR) || errors.Is(err, rootfs.ErrLinkLoop) || errors.Is(err, rootfs.ErrNotRegular) {
 		return &File{Name: name, Resolved: resolved, Fault: err}, nil
+	}
+	if rootfs.IsUnseen(err) {
+		// Where a link leads out of the mounts, its target is what has to be mounted.
+		return nil, &fs.PathError{Op: "read", Path: resolved, Err: rootfs.ErrUnseen}
 	}
 	return nil, err
 }

@@ -71,6 +71,9 @@ func (l *Launch) ReadService(name string, programs ...string) error {
 		return nil
 	}
 	command, err := service.Read(l.Node, name, programs...)
+	if command == nil {
+		l.Command.DoubtUnseen(l.Node)
+	}
 	l.Command = cmp.Or(command, l.Command)
 	return err
 }

@@ -65,6 +65,8 @@ type Verdict struct {
 	RuntimesKey, DefaultKey []string
 
 	daemon string
+	// unseen has a finding for each import that is not mounted.
+	unseen []Finding
 }
 
 // Summary implements [Prediction].
@@ -150,7 +152,7 @@ func fittest(all []Prediction) []Prediction {
 
 // Targets returns the releases on which an edit must be right, the newest first.
 func (l *Launch) Targets() ([]Prediction, error) {
-	all, err := l.Predict(l)
+	all, err := l.predict()
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +161,7 @@ func (l *Launch) Targets() ([]Prediction, error) {
 
 // Likeliest returns the prediction that a report shows.
 func (l *Launch) Likeliest() (Prediction, error) {
-	all, err := l.Predict(l)
+	all, err := l.predict()
 	if err != nil {
 		return nil, err
 	}

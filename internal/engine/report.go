@@ -22,7 +22,10 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 	}
 	r, err := l.report()
 	if err != nil {
-		return nil, err
+		return nil, l.explainUnseen(err)
+	}
+	if r.prediction.Summary().IsPartial() {
+		r.findings = certainOnly(r.findings)
 	}
 	r.Findings = l.withFixes(r.findings)
 	return r.public(), nil
@@ -61,7 +64,7 @@ func (l *Launch) report() (*report, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := l.Predict(l)
+	all, err := l.predict()
 	if err != nil {
 		return nil, err
 	}
@@ -119,13 +122,16 @@ func (l *Launch) caveats(predictions []Prediction) (findings []Finding) {
 		untested("older", l.Oldest, "Upgrade the daemon.")
 	}
 	for _, doubt := range l.Command.Doubts {
+		f := Problem(l.Codes.UnknownFlags, doubt.Position, "%s may get flags that are not known: %s",
+			l.Title, doubt.Cause).Do("State the flags in the service's files, or give them as Daemon.Args.")
+		if doubt.Unseen {
+			f = f.Do("Mount that too, which may be read-only, or give the flags as Daemon.Args.")
+		}
 		if !doubt.Fatal {
-			f := Problem(l.Codes.UnknownFlags, doubt.Position, "%s may get flags that are not known: %s",
-				l.Title, doubt.Cause).Do("State the flags in the service's files, or give them as Daemon.Args.")
 			findings = append(findings, f.Warning())
 		}
 	}
-	return findings
+	return append(findings, predictions[0].Summary().unseen...)
 }
 
 // otherReleases says what would go wrong on the other releases that can read the files.

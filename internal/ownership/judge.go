@@ -7,6 +7,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/seal"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -55,9 +56,14 @@ func (j Judge[O]) Begin(public runtimeconfig.Daemon, draft *runtimeconfig.Draft)
 		return nil
 	}
 	t := &tenure{Launch: l, draft: draft, plan: plan, remarks: map[string]engine.Finding{}, written: map[string]bool{}}
-	if err := t.begin(); err != nil {
+	err = t.begin()
+	if t.disk == nil && rootfs.IsUnseen(err) {
+		plan.Reviewers = append(plan.Reviewers, unseenTenure{t, err})
+		return nil
+	}
+	if err != nil {
 		return err
 	}
 	plan.Reviewers = append(plan.Reviewers, t)
-	return nil
+	return l.CheckStateFolder(t.disk.Prediction)
 }

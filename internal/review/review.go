@@ -107,5 +107,8 @@ const CodeKept = "plan.kept"
 // CodeConflict is the code of the finding, made on both sides, that one owner takes a value from another.
 const CodeConflict = "plan.conflict"
 
+// CodeUnseen is the code of the finding, made on both sides, that a path is not mounted.
+const CodeUnseen = "plan.unseen"
+
 // ErrNoDraft is the error of using a draft that has no plan.
 var ErrNoDraft = errors.New("the draft is nil or zero: only NewPlan makes one")

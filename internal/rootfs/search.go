@@ -49,7 +49,7 @@ func Glob(fsys fs.FS, pattern string) ([]string, error) {
 
 // matchIn returns the entries of folder that match one segment of a pattern.
 func matchIn(fsys fs.FS, folder, pattern string) []string {
-	if !hasWildcard(pattern) {
+	if !strings.ContainsAny(pattern, `*?[\`) {
 		name := path.Join(folder, pattern)
 		if _, err := Lstat(fsys, name); err != nil {
 			return nil
@@ -65,8 +65,6 @@ func matchIn(fsys fs.FS, folder, pattern string) []string {
 	}
 	return matches
 }
-
-func hasWildcard(pattern string) bool { return strings.ContainsAny(pattern, `*?[\`) }
 
 // ModeOf returns a file's mode, or the usual one of a configuration file if there is no such file.
 func ModeOf(fsys fs.FS, name string) fs.FileMode {

@@ -25,6 +25,9 @@ func LacksProgram(fsys fs.FS, name, folders string) bool {
 	if _, found := LookPath(fsys, name, folders); found {
 		return false
 	}
+	if !IsPartial(fsys) {
+		return true
+	}
 	if strings.Contains(name, "/") {
 		return !Hides(fsys, name)
 	}
@@ -38,22 +41,26 @@ func LacksProgram(fsys fs.FS, name, folders string) bool {
 
 // HidesMatches reports whether [Glob] could find more with the whole node mounted.
 func HidesMatches(fsys fs.FS, pattern string) bool {
-	folder, last := path.Split("/" + Name(pattern))
-	if folder != "/" && HidesMatches(fsys, folder) {
-		return true
+	if !IsPartial(fsys) {
+		return false
 	}
 	folders := []string{"/"}
-	if folder != "/" {
-		folders, _ = Glob(fsys, folder)
-	}
-	for _, folder := range folders {
-		_, err := Lstat(fsys, path.Join(folder, last))
-		if hasWildcard(last) {
-			_, err = ReadDir(fsys, folder)
+	for segment := range strings.SplitSeq(Name(pattern), "/") {
+		var deeper []string
+		for _, folder := range folders {
+			// Taken as a name, a wildcard is unseen just where its folder cannot be listed.
+			if _, err := Lstat(fsys, path.Join(folder, segment)); IsUnseen(err) {
+				return true
+			}
+			deeper = append(deeper, matchIn(fsys, folder, segment)...)
 		}
-		if IsUnseen(err) {
-			return true
-		}
+		folders = deeper
 	}
 	return false
+}
+
+// IsPartial reports whether the node's root is not mounted, so that some paths are unseen.
+func IsPartial(fsys fs.FS) bool {
+	_, err := Lstat(fsys, "/*")
+	return IsUnseen(err)
 }

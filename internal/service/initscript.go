@@ -17,7 +17,7 @@ func readInitScript(fsys fs.FS, name string, programs []string) (*Command, error
 		file = "/etc/rc.d/init.d/" + name
 	}
 	script, err := readText(fsys, file)
-	if err != nil && !rootfs.IsMissing(err) {
+	if err != nil && !rootfs.IsMissing(err) && !rootfs.IsUnseen(err) {
 		return nil, err
 	}
 	if len(script) == 0 {
@@ -38,6 +38,9 @@ func readInitScript(fsys fs.FS, name string, programs []string) (*Command, error
 	at := tree.Position{File: file}
 	for _, command := range sh.opaque {
 		c.doubt(command.position(), "only running this command would tell which options it sets")
+	}
+	for _, name := range sh.unseen {
+		c.doubtUnseen(at, name)
 	}
 	c.setEnv(sh.environment())
 	if len(argv) > 0 && argv[0].isKnown() {

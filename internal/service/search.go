@@ -62,7 +62,8 @@ func (m manager) locate(name string) (file, id string) {
 func (m manager) first(name string) string {
 	for _, folder := range m.folders {
 		file := path.Join(folder, name+unitSuffix)
-		if _, err := rootfs.Lstat(m.fsys, file); !rootfs.IsMissing(err) && m.aliased(file) != name {
+		_, err := rootfs.Lstat(m.fsys, file)
+		if !rootfs.IsMissing(err) && !rootfs.IsUnseen(err) && m.aliased(file) != name {
 			return file
 		}
 	}
@@ -112,7 +113,7 @@ func (m manager) dropIns(id string) ([]string, error) {
 	byName := map[string]string{}
 	for _, folder := range m.dropInFolders(id) {
 		entries, err := rootfs.ReadDir(m.fsys, folder)
-		if err != nil && !rootfs.IsMissing(err) {
+		if err != nil && !rootfs.IsMissing(err) && !rootfs.IsUnseen(err) {
 			return nil, err
 		}
 		for _, entry := range entries {

@@ -37,6 +37,8 @@ type Doubt struct {
 	Cause string
 	// Fatal says that the service manager refuses to start the service.
 	Fatal bool
+	// Unseen says that the cause is a part of the node that is not mounted.
+	Unseen bool
 }
 
 // Command is how a daemon is started.
@@ -64,6 +66,9 @@ func Read(fsys fs.FS, name string, programs ...string) (*Command, error) {
 	command, err := systemManager(fsys).command(name)
 	if command == nil && err == nil {
 		command, err = readInitScript(fsys, name, programs)
+	}
+	if command != nil {
+		command.DoubtUnseen(fsys)
 	}
 	return command.expecting(programs), err
 }

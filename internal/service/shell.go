@@ -22,6 +22,8 @@ type shell struct {
 	commands [][]text
 	// opaque are the places where a command may set any variable.
 	opaque []char
+	// unseen are the sourced files that are not mounted.
+	unseen []string
 	// nesting is the present depth of sourced files and expansions.
 	nesting int
 	// budget is how many more bytes may be read or expanded. It ends a script that
@@ -36,6 +38,10 @@ func newShell(fsys fs.FS) *shell {
 // source reads a file if it exists.
 func (s *shell) source(file string) error {
 	script, err := readText(s.fsys, file)
+	if rootfs.IsUnseen(err) {
+		s.unseen = append(s.unseen, file)
+		return nil
+	}
 	if rootfs.IsMissing(err) {
 		return nil
 	} else if err != nil {

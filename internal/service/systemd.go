@@ -18,12 +18,16 @@ func (m manager) command(name string) (*Command, error) {
 		return nil, nil
 	}
 	content, err := m.read(file)
-	if rootfs.IsMissing(err) {
+	c := &Command{File: file}
+	switch {
+	case rootfs.IsMissing(err):
 		return nil, nil
-	} else if err != nil {
+	case rootfs.IsUnseen(err):
+		c.doubtUnseen(tree.Position{File: file}, "the target of "+file)
+		return c, nil
+	case err != nil:
 		return nil, err
 	}
-	c := &Command{File: file}
 	u := &unit{manager: m, name: id, environment: map[string]text{}}
 	if len(content) == 0 {
 		c.refuse(tree.Position{File: file}, "%s%s is masked", id, unitSuffix)
@@ -39,7 +43,9 @@ func (m manager) command(name string) (*Command, error) {
 	}
 	for _, dropIn := range dropIns {
 		content, err := m.read(dropIn)
-		if err != nil && !rootfs.IsMissing(err) {
+		if rootfs.IsUnseen(err) {
+			c.doubtUnseen(tree.Position{File: dropIn}, "the target of "+dropIn)
+		} else if err != nil && !rootfs.IsMissing(err) {
 			return nil, err
 		}
 		if at, err := u.load(content); err != nil {
@@ -129,7 +135,9 @@ func (u *unit) readEnvironmentFile(entry text, env map[string]text, c *Command) 
 	pattern, optional := strings.CutPrefix(entry.String(), "-")
 	at := entry[0].position()
 	files := u.matches(pattern)
-	if len(files) == 0 {
+	if entry.isKnown() && rootfs.HidesMatches(u.fsys, pattern) {
+		c.doubtUnseen(at, pattern)
+	} else if len(files) == 0 {
 		inRun := strings.HasPrefix(pattern, "/run/") || strings.HasPrefix(pattern, "/var/run/")
 		expected := u.hasStartPre || !optional
 		switch {

@@ -10,6 +10,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -66,6 +67,9 @@ func (p provisioner) problem(code runtimeconfig.Code, format string, args ...any
 }
 
 func (p provisioner) unknownRendering(cause error) engine.Finding {
+	if failed, ok := errs.As[*fs.PathError](cause); ok && rootfs.IsUnseen(failed) {
+		return p.UnseenImport(failed.Path)
+	}
 	name := p.distribution.Name
 	return p.problem(codeUnknownRendering,
 		"%s writes this file at every start, and what it will write is not known: %v", name, cause).
@@ -83,6 +87,8 @@ func (p provisioner) Carry(step engine.Step) (*engine.Result, error) {
 	inputs := overlay.New(p.Node)
 	g, err := p.distribution.Generator(inputs, p.Release)
 	switch {
+	case rootfs.IsUnseen(err):
+		return nil, err
 	case err != nil:
 		return nil, engine.Refuse("no lasting edit can be worked out", p.unknownRendering(err))
 	case g == nil:

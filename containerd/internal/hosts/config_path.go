@@ -2,11 +2,13 @@ package hosts
 
 import (
 	"cmp"
+	"path"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/loading"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -18,6 +20,9 @@ var defaultRoots = []string{"/etc/containerd/certs.d", "/etc/docker/certs.d"}
 // step that it also returns has run.
 func findRoots(l *engine.Launch) ([]string, engine.Step, error) {
 	likeliest, err := l.Likeliest()
+	if rootfs.IsUnseen(err) && rootfs.Hides(l.Node, l.MainFile) {
+		return mountedRoot(l, err)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -46,10 +51,23 @@ func findRoots(l *engine.Launch) ([]string, engine.Step, error) {
 	}
 	f := listIsUnread(p)
 	// Where the folders hold nothing yet, naming one changes no other pull.
-	if len(filesIn(l, roots, "*")) == 0 {
+	if len(filesIn(l, roots, "*"))+len(unseenAmong(l, roots)) == 0 {
 		f = f.Fixed(setRoot(roots[0]))
 	}
 	return nil, nil, engine.Refuse(reason, f)
+}
+
+// mountedRoot is findRoots where the main file is not mounted. A caller that has mounted a
+// usual folder for hosts.toml files is taken at its word that the daemon reads it.
+func mountedRoot(l *engine.Launch, unknown error) ([]string, engine.Step, error) {
+	for _, root := range append([]string{path.Join(path.Dir(l.MainFile), "certs.d")}, defaultRoots...) {
+		if !rootfs.HidesMatches(l.Node, root+"/*") {
+			caveat := engine.Unseen(l.MainFile, "it is unknown whether config_path has containerd read "+root)
+			result := &engine.Result{Findings: []engine.Finding{caveat}}
+			return []string{root}, func(*engine.Launch) (*engine.Result, error) { return result, nil }, nil
+		}
+	}
+	return nil, nil, unknown
 }
 
 // setRoot returns the step that sets config_path. For "" the step only relies on the
@@ -74,7 +92,8 @@ func Dependents(l *engine.Launch, key []string, value *tree.Node) []string {
 	if !tree.HasSuffix(key, setting[len(setting)-2:]) || value.Str() == "" {
 		return nil
 	}
-	return filesIn(l, strings.Split(value.Str(), ":"), "*")
+	roots := strings.Split(value.Str(), ":")
+	return append(filesIn(l, roots, "*"), unseenAmong(l, roots)...)
 }
 
 // Advise finds the hosts.toml files that CRI does not read.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -31,7 +32,10 @@ func Configure(l *engine.Launch, registry string, editor Editor) (*engine.Result
 		return nil, err
 	}
 	write := func(l *engine.Launch) (*engine.Result, error) { return writeFile(l, roots, registry, editor) }
-	return engine.InTurn(engine.Lasting(enable), write)(l)
+	if !rootfs.Hides(l.Node, l.MainFile) {
+		enable = engine.Lasting(enable)
+	}
+	return engine.InTurn(enable, write)(l)
 }
 
 func writeFile(l *engine.Launch, roots []string, registry string, editor Editor) (*engine.Result, error) {
@@ -68,6 +72,11 @@ func writeFile(l *engine.Launch, roots []string, registry string, editor Editor)
 		write.Mode = l.ModeLike(path.Join(inForce, fileName), file.Name)
 		findings = append(findings, engine.Problem(codeInherited, tree.Position{File: file.Name},
 			"the new file starts with the settings in %s, which it would otherwise hide", inForce).Info())
+	}
+	if isNew && inForce == "" {
+		for _, root := range unseenAmong(l, roots) {
+			findings = append(findings, engine.Unseen(root, "the new file may hide settings there for "+registry))
+		}
 	}
 	return &engine.Result{Writes: []engine.Write{write}, Findings: findings}, nil
 }

@@ -32,7 +32,7 @@ func foldersOf(node fs.FS, roots []string, registry string) (own, inForce string
 			dir := path.Join("/", root, name)
 			entries, err := rootfs.ReadDir(node, dir)
 			switch {
-			case rootfs.IsMissing(err):
+			case rootfs.IsMissing(err), rootfs.IsUnseen(err) && root != roots[0]:
 				continue
 			case name == fallbackRegistry:
 				own = cmp.Or(own, path.Join("/", root, registry))
@@ -54,7 +54,15 @@ func filesIn(l *engine.Launch, roots []string, pattern string) (names []string) 
 		found, _ := rootfs.Glob(l.Node, path.Join(l.Absolute(root), "*", pattern))
 		names = append(names, found...)
 	}
-	return names
+	state := rootfs.StateFolder(l.Node) + "/"
+	return slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, state) })
+}
+
+// unseenAmong returns the roots that are not mounted.
+func unseenAmong(l *engine.Launch, roots []string) []string {
+	return slices.DeleteFunc(slices.Clone(roots), func(root string) bool {
+		return !rootfs.HidesMatches(l.Node, l.Absolute(root)+"/*")
+	})
 }
 
 // settingsIn returns what containerd takes from a folder, as the tree of a hosts.toml

@@ -133,7 +133,7 @@ func (a *advice) onPrograms(runtime *tree.Node) {
 		return
 	}
 	need := func(n *tree.Node, program string, severity runtimeconfig.Severity) {
-		if _, found := rootfs.LookPath(a.Node, program, a.searchPath()); !found {
+		if rootfs.LacksProgram(a.Node, program, a.searchPath()) {
 			a.add(problem(codeMissingBinary, n,
 				"the runtime %q needs %s, which is missing or not executable, so its pods fail", runtime.Key, program).
 				Do("Install the program, or correct %s.", n.Key).As(severity))

@@ -44,6 +44,7 @@ func Prepare(l *engine.Launch) (distribution distro.Distribution, err error) {
 	isEmbedded := distribution.Socket != "" && l.StatedPath != schema.DefaultConfigPath
 	if isEmbedded && l.Args == nil {
 		l.Command = service.Given([]string{"--address", distribution.Socket})
+		l.Command.DoubtUnseen(l.Node)
 	} else if err := l.ReadService("containerd", "containerd"); err != nil {
 		return distribution, err
 	}

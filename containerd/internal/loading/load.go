@@ -31,6 +31,11 @@ func (p *Prediction) load() error {
 	byPath := map[string]*engine.File{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		f, err := p.Open(queue[0].name)
+		if rootfs.IsUnseen(err) && queue[0].entry != nil {
+			target, _ := rootfs.Resolve(p.Node, queue[0].name)
+			p.SkipImport(&p.Verdict, target, queue[0].entry)
+			continue
+		}
 		if err != nil {
 			return err
 		}
@@ -81,6 +86,9 @@ func isGlob(entry string) bool { return strings.Contains(entry, "*") }
 func (p *Prediction) expand(pattern string, entry *tree.Node) []string {
 	if !isGlob(pattern) {
 		return []string{pattern}
+	}
+	if rootfs.HidesMatches(p.Node, pattern) {
+		p.SkipImport(&p.Verdict, pattern, entry)
 	}
 	names, err := rootfs.Glob(p.Node, pattern)
 	if err != nil {

@@ -115,7 +115,7 @@ func (p *Prediction) checkRuntime(runtime *tree.Node) {
 		if err == nil && json.NewDecoder(bytes.NewReader(content)).Decode(&struct{}{}) != nil {
 			err = errors.New(spec.Text + " is not a JSON object")
 		}
-		if err != nil && !errors.Is(err, fs.ErrPermission) {
+		if err != nil && !errors.Is(err, fs.ErrPermission) && !rootfs.IsUnseen(err) {
 			p.failCRI(problem(codeBadFile, spec, "the base_runtime_spec of %q cannot be loaded: %v", runtime.Key, err).
 				Do(`Restore the file, which "ctr oci spec" can start, or remove the key.`))
 		}
