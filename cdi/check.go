@@ -121,7 +121,7 @@ func (c *pathCheck) checkPath(at *tree.Node, verb string, fatal bool) {
 		c.findings = append(c.findings, runtimeconfig.Finding{
 			Code: codeMissingPath, Severity: runtimeconfig.SeverityWarning, Position: positionOf(at),
 			Message: secret.Text(fmt.Sprintf("the CDI spec %s %q, which does not exist", verb, name)),
-			Remedy:  "Generate the spec again, as after every driver upgrade.",
+			Remedy:  remedyForMissing(name),
 		})
 	case i == pathExists:
 		return
@@ -131,6 +131,13 @@ func (c *pathCheck) checkPath(at *tree.Node, verb string, fatal bool) {
 	if fatal {
 		c.findings[i].Severity = runtimeconfig.SeverityError
 	}
+}
+
+func remedyForMissing(name string) string {
+	if strings.Contains(name, "/dev/") {
+		return "Load the device's driver, and make the file. Generate the spec again only if the device is gone for good."
+	}
+	return "Generate the spec again, as after every driver upgrade."
 }
 
 // isMissing reports whether the node is known to lack a path. Under an empty /dev,

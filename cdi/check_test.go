@@ -104,6 +104,8 @@ func TestReleasesReadOneNodeDifferently(t *testing.T) {
 	assert.Equal(t, map[string]string{"8": "/etc/cdi/a.yaml", "true": "/etc/cdi/a.yaml"}, suppliers(older))
 	assert.Equal(t, []string{"/var/run/cdi/b.yaml:0 warning cdi.ignored"}, summary(older.Findings))
 	assert.Equal(t, map[string]string{"010": "/etc/cdi/a.yaml", "y": "/etc/cdi/a.yaml", "linked": "/var/run/cdi/b.yaml"}, suppliers(newer))
+	assert.NotContains(t, suppliers(cdi.Load(node, daemon("docker=29.1.5"))), "linked")
+	assert.Contains(t, suppliers(cdi.Load(node, daemon("docker=29.2.0"))), "linked", "dockerd resolves its folders")
 }
 
 func TestNoFixThatWouldCancelADevice(t *testing.T) {

@@ -115,7 +115,8 @@ func samePlace(node fs.FS, a, b string) bool {
 // skipsLink reports whether folder is a symbolic link that r does not follow.
 func (r reader) skipsLink(node fs.FS, folder string) bool {
 	info, err := rootfs.Lstat(node, folder)
-	return err == nil && info.Mode()&fs.ModeSymlink != 0 && r.library < followsLinkedFolders
+	follows := r.library >= followsLinkedFolders || r.resolvesFolders
+	return err == nil && info.Mode()&fs.ModeSymlink != 0 && !follows
 }
 
 // reads reports whether r looks at the specs in folder, under any of its names.

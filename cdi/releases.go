@@ -42,6 +42,8 @@ var (
 	followsLinkedFolders   = v111
 )
 
+var dockerResolvesFolders = release.Of(29, 2, 0)
+
 // build says that a daemon has a library from a release on.
 type build struct{ from, library release.Number }
 
@@ -87,6 +89,8 @@ type reader struct {
 	folders []string
 	// switchedOff is set for a daemon whose CDI is switched off.
 	switchedOff bool
+	// resolvesFolders is set for a daemon that follows linked folders for its library.
+	resolvesFolders bool
 }
 
 // readerOf falls back on the newest library where the daemon has none, since
@@ -118,6 +122,7 @@ func readerOf(daemon *runtimeconfig.Effective) reader {
 			r.library = b.library
 			r.oldestLibrary = b.library
 			r.switchedOff = daemon.CDI.Supported && !daemon.CDI.Enabled
+			r.resolvesFolders = daemon.Daemon == runtimeconfig.Docker && number >= dockerResolvesFolders
 			break
 		}
 	}

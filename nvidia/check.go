@@ -2,9 +2,9 @@ package nvidia
 
 import (
 	"io/fs"
-	"maps"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/neuron"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/pci"
@@ -20,42 +20,66 @@ type CheckOptions struct {
 
 // Check follows the chain from PCI device to pod, through kernel module,
 // libraries, toolkit, runtimes and CDI specs, and reports each broken link.
+// An error means that something in use fails.
 //
-// daemon is what the kubelet's daemon loads, or nil to leave it out. A node with
-// no accelerator gets no finding, and neither does a GPU bound to vfio-pci.
+// daemon is what the kubelet's daemon loads, or nil to leave it out. A GPU bound
+// to vfio-pci gets no finding. Nor does a node with no accelerator, unless an
+// NVIDIA runtime is its default and fails every container.
 func Check(node fs.FS, daemon *runtimeconfig.Effective, opts CheckOptions) runtimeconfig.Findings {
 	node = argument.OrEmpty(node)
-	c := checker{node: node, daemon: daemon, Inventory: Scan(node, ScanOptions{})}
-	c.GPUs = slices.DeleteFunc(c.GPUs, GPU.passedThrough)
+	c := checker{view: newView(node, daemon), Inventory: Scan(node, ScanOptions{})}
+	c.pciDevices = pci.Devices(node, vendorNVIDIA)
+	c.GPUs = c.withoutConsole(slices.DeleteFunc(c.GPUs, GPU.passedThrough))
+	c.runtimes = c.toolkitRuntimes()
 	if len(c.GPUs) > 0 {
-		c.checkDriver()
-		c.checkFlavor()
-		c.checkGSP()
-		c.checkWantedVersion(opts.Driver)
-		runtimes := c.checkToolkit()
-		c.checkCDI(runtimes)
+		c.specs = cdi.Load(node, daemon)
+		c.checkGPUs(opts)
+	} else if r, isNVIDIA := c.defaultRuntime(); isNVIDIA {
+		c.report(c.runtimeFaults(r.binary, r.config)...)
 	}
 	return append(c.findings, neuron.Check(node, daemon)...)
 }
 
 // checker collects the findings about one node.
 type checker struct {
+	*view
 	Inventory
-	node     fs.FS
-	daemon   *runtimeconfig.Effective
+	pciDevices []pci.Device
+	runtimes   []toolkitRuntime
+	// specs are those that the daemon reads.
+	specs    *cdi.Registry
+	routes   []route
 	findings runtimeconfig.Findings
 }
 
-func (c *checker) report(f runtimeconfig.Finding) { c.findings = append(c.findings, f) }
-
-// runtimes yields the daemon's runtimes, if there is a daemon, in the order of their names.
-func (c *checker) runtimes(yield func(string, runtimeconfig.LoadedRuntime) bool) {
-	if c.daemon == nil {
+func (c *checker) checkGPUs(opts CheckOptions) {
+	c.routes = c.findRoutes()
+	if !c.wantsGPUs(opts) {
+		c.checkDisplayOnly()
 		return
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.daemon.Runtimes)) {
-		if !yield(name, c.daemon.Runtimes[name]) {
-			return
+	c.checkDriver()
+	c.checkFlavor()
+	c.checkGSP()
+	c.checkWantedVersion(opts.Driver)
+	c.checkFabric()
+	c.checkToolkit()
+	// A daemon that exits may have files that could not be read.
+	if c.daemon.Daemon != "" && c.daemon.Outcome != runtimeconfig.Exits {
+		c.checkOffered()
+		c.checkSnapPaths()
+		c.checkGPUsFlag()
+		c.checkReload()
+	}
+	c.checkCDI()
+}
+
+// report leaves out repeats, as when several runtimes share a file.
+func (c *checker) report(findings ...runtimeconfig.Finding) {
+	for _, f := range findings {
+		isSame := func(old runtimeconfig.Finding) bool { return old.Position == f.Position && old.Message == f.Message }
+		if !slices.ContainsFunc(c.findings, isSame) {
+			c.findings = append(c.findings, f)
 		}
 	}
 }
@@ -63,5 +87,5 @@ func (c *checker) runtimes(yield func(string, runtimeconfig.LoadedRuntime) bool)
 func (c *checker) describeGPUs() string { return pci.Count(c.node, len(c.GPUs), "NVIDIA GPU") }
 
 func (d PCIDevice) position() runtimeconfig.Position {
-	return runtimeconfig.Position{File: pci.Folder + "/" + d.Address}
+	return runtimeconfig.Position{File: pciDevices + "/" + d.Address}
 }

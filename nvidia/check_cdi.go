@@ -16,41 +16,38 @@ const remedyGenerate = "Generate the spec with nvidia.EnsureSpec, as the generat
 
 // checkCDI looks at the specs that the daemon reads, and at those of each runtime
 // that needs some. A runtime reads its own folders, with its own CDI library.
-func (c *checker) checkCDI(runtimes []toolkitRuntime) {
-	ofDaemon := cdi.Load(c.node, c.daemon)
-	registries := []*cdi.Registry{ofDaemon}
-	for _, r := range runtimes {
-		if !r.usesCDI() {
+func (c *checker) checkCDI() {
+	registries := []*cdi.Registry{c.specs}
+	for _, r := range c.runtimes {
+		if !r.readsSpecs() {
 			continue
 		}
-		settings := runtimeconfig.CDI{Supported: true, Enabled: true, SpecDirs: r.specDirs()}
+		settings := runtimeconfig.CDI{Supported: true, Enabled: true, SpecDirs: r.config.specDirs()}
 		ofRuntime := cdi.Load(c.node, &runtimeconfig.Effective{CDI: settings})
-		c.checkHasDevices(r, ofRuntime, ofDaemon)
+		c.checkHasDevices(r, ofRuntime)
 		registries = append(registries, ofRuntime)
 	}
 	checked := map[string]bool{}
+	var inUse []*cdi.File
 	for _, registry := range registries {
 		for _, file := range registry.Files {
-			if name := resolve(c.node, file.Path); isNVIDIA(file) && !checked[name] {
-				checked[name] = true
-				c.checkStale(file, registry)
+			name := resolve(c.node, file.Path)
+			if !isNVIDIA(file) || checked[name] {
+				continue
+			}
+			checked[name] = true
+			c.checkStale(file, registry)
+			if !isOverridden(file, registry) {
+				inUse = append(inUse, file)
 			}
 		}
 	}
+	c.checkUVM(inUse)
 }
 
-func (r toolkitRuntime) usesCDI() bool {
-	if r.program == autoProgram {
-		return r.config.Runtime.Mode == "cdi"
-	}
-	return r.program == cdiProgram
-}
-
-func (r toolkitRuntime) specDirs() []string {
-	if dirs := r.config.Runtime.Modes.CDI.SpecDirs; len(dirs) > 0 {
-		return dirs
-	}
-	return defaultSpecDirs
+// readsSpecs knows that the kind runtime.nvidia.com/gpu is generated for each container.
+func (r toolkitRuntime) readsSpecs() bool {
+	return r.mode == RuntimeCDI && r.config.Runtime.Modes.CDI.DefaultKind != "runtime.nvidia.com/gpu"
 }
 
 // isNVIDIA reports whether a spec's vendor is nvidia.com or lies under it, as in the GPU
@@ -60,7 +57,7 @@ func isNVIDIA(file *cdi.File) bool {
 }
 
 // checkHasDevices reports a runtime that finds no NVIDIA device in its own folders.
-func (c *checker) checkHasDevices(r toolkitRuntime, ofRuntime, ofDaemon *cdi.Registry) {
+func (c *checker) checkHasDevices(r toolkitRuntime, ofRuntime *cdi.Registry) {
 	if slices.ContainsFunc(slices.Collect(maps.Values(ofRuntime.Devices)), isNVIDIA) {
 		return
 	}
@@ -68,18 +65,25 @@ func (c *checker) checkHasDevices(r toolkitRuntime, ofRuntime, ofDaemon *cdi.Reg
 		Code: codeNoCDIDevices, Severity: runtimeconfig.SeverityError, Position: r.position,
 		Remedy: remedyGenerate,
 	}
-	cause := "there is no NVIDIA spec in " + strings.Join(r.specDirs(), " or ")
+	cause := "there is no NVIDIA spec in " + strings.Join(r.config.specDirs(), " or ")
 	if faults := possibleCauses(ofRuntime); len(faults) > 0 {
 		cause = faults[0].File + ": " + faults[0].Message
 		for _, fault := range faults {
 			f.Related = append(f.Related, fault.Position)
 		}
-	} else if i := slices.IndexFunc(ofDaemon.Files, isNVIDIA); i >= 0 {
+	} else if i := slices.IndexFunc(c.specs.Files, isNVIDIA); i >= 0 {
 		// Generating again would only replace a spec that the daemon alone reads.
 		const setting = "spec-dirs under [nvidia-container-runtime.modes.cdi] in the toolkit's config.toml"
-		f.Remedy = fmt.Sprintf("Add %s to %s.", path.Dir(ofDaemon.Files[i].Path), setting)
+		f.Remedy = fmt.Sprintf("Add %s to %s.", path.Dir(c.specs.Files[i].Path), setting)
 	}
 	f.Message = fmt.Sprintf("runtime %q has no CDI devices to give: %s", r.name, cause)
+	if c.isSpare(r) {
+		f.Severity = runtimeconfig.SeverityWarning
+		// Then pods get their GPUs without naming a runtime, as under the GPU Operator with CDI off.
+		if _, isNVIDIA := c.defaultRuntime(); isNVIDIA {
+			f.Severity = runtimeconfig.SeverityInfo
+		}
+	}
 	c.report(f)
 }
 

@@ -75,7 +75,7 @@ func TestCheck(t *testing.T) {
 		module   = " /proc/driver/nvidia/version:1"
 		firstGPU = " /sys/bus/pci/devices/0000:00:1e.0"
 		stale    = "error nvidia.stale-cdi-spec " + specFile
-		noCDI    = "error nvidia.no-cdi-devices /etc/containerd/config.toml:7"
+		noCDI    = "warning nvidia.no-cdi-devices /etc/containerd/config.toml:7"
 	)
 	spec := func(from, to string) files { return files{specFile: strings.Replace(goodSpec, from, to, 1)} }
 	noSpec := without(healthy(), specFile)

@@ -21,27 +21,64 @@ const (
 	codeHostDriver runtimeconfig.Code = "nvidia.host-driver-wins"
 	// Warning. The loaded driver is not the wanted version.
 	codeOtherVersion runtimeconfig.Code = "nvidia.other-driver-version"
+	// Error. The node has an NVSwitch and no fabric manager, so CUDA fails. A warning for one that is not started.
+	codeNoFabricManager runtimeconfig.Code = "nvidia.no-fabric-manager"
+	// Error. The fabric manager is of another version than the loaded driver, and exits.
+	codeFabricVersion runtimeconfig.Code = "nvidia.fabric-manager-version"
+	// Warning. /dev/nvidia-uvm has not been made since the boot, and containers need it.
+	codeNoUVM runtimeconfig.Code = "nvidia.no-uvm-device"
+	// Info. The node's NVIDIA GPUs are display cards that nothing gives to containers, so they need no driver or toolkit.
+	codeDisplayOnly runtimeconfig.Code = "nvidia.display-only"
 
 	// Error. The node has an NVIDIA GPU and no NVIDIA Container Toolkit.
 	codeNoToolkit runtimeconfig.Code = "nvidia.no-toolkit"
-	// Error. The toolkit's config.toml cannot be parsed, so its runtimes fail.
+	// Error. The toolkit rejects its config.toml, for its syntax, a value's type or an ldconfig that is no
+	// host path. A warning while nothing reads the file.
 	codeToolkitConfig runtimeconfig.Code = "nvidia.toolkit-config"
-	// Error. The toolkit's config.toml names a folder that is not the driver's root. A warning
-	// while that folder has the same driver.
+	// Warning. The toolkit's config.toml has a misspelt key.
+	codeUnknownKey runtimeconfig.Code = "nvidia.unknown-key"
+	// Warning. The toolkit's config.toml is outside the node's mounts, so an edit could not check it.
+	codeConfigUnseen runtimeconfig.Code = "nvidia.unseen"
+	// Error. The NVIDIA runtime's mode is unknown to its release, or lacks the hook or the CSV files that it needs.
+	codeBadMode runtimeconfig.Code = "nvidia.bad-mode"
+	// Error. The NVIDIA runtime finds no low-level runtime to wrap. A warning from an edit, on a node that has none yet.
+	codeNoLowLevel runtimeconfig.Code = "nvidia.no-low-level-runtime"
+	// Error. The toolkit's config.toml names a folder that is not the driver's root, or an ldconfig that is
+	// not there. A warning while that folder has the same driver, or nothing uses the setting.
 	codeWrongRoot runtimeconfig.Code = "nvidia.wrong-driver-root"
-	// Warning. The toolkit has a runtime, nvidia or nvidia-cdi, that the daemon does not offer, or offers in name only.
+	// Error. A setting makes the legacy hook fail. A warning where it refuses the mode, and the runtime works.
+	codeHookFails runtimeconfig.Code = "nvidia.hook-fails"
+	// Warning. The legacy hook has no-cgroups under a rootful daemon, or lacks it under a rootless one.
+	codeNoCgroups runtimeconfig.Code = "nvidia.no-cgroups"
+	// Warning. Running containers lose their GPUs at systemctl daemon-reload.
+	codeLostAtReload runtimeconfig.Code = "nvidia.lost-at-reload"
+
+	// Warning. The toolkit has a runtime, nvidia or nvidia-cdi, that the daemon does not offer, or offers in
+	// name only. Info where containers get GPUs in another way.
 	codeRuntimeMissing runtimeconfig.Code = "nvidia.runtime-missing"
-	// Warning. A runtime was not added, because the toolkit's binary for it is missing.
+	// Warning. A runtime was not added, because the toolkit's binary for it is missing. Info for nvidia-cdi,
+	// whose binary is in none of NVIDIA's published packages.
 	codeBinaryMissing runtimeconfig.Code = "nvidia.binary-missing"
+	// Error. The NVIDIA runtime cannot replace the default, which has a shim of its own or depends on an unknown release.
+	codeCannotWrap runtimeconfig.Code = "nvidia.cannot-wrap"
+	// Warning. An NVIDIA runtime gets another low-level runtime or root, and loses the containers that it runs.
+	codeRewrapped runtimeconfig.Code = "nvidia.rewrapped"
+	// Error. A runtime of Docker's snap names a program of the host, which the snap cannot run.
+	codeOutsideSnap runtimeconfig.Code = "nvidia.outside-snap"
+	// Warning. Docker has neither a CDI spec nor the legacy hook with which to serve --gpus.
+	codeGPUsUnserved runtimeconfig.Code = "nvidia.gpus-unserved"
+	// Warning. A plan sets Docker up for GPUs, and --gpus works only once dockerd has started with the toolkit there.
+	codeGPUsNeedsRestart runtimeconfig.Code = "nvidia.gpus-needs-restart"
 	// Warning. CDI was not switched on, because dockerd has a --feature flag and so takes no features from its file.
 	codeCDILeftOff runtimeconfig.Code = "nvidia.cdi-left-off"
 
-	// Error. A runtime hands out GPUs from CDI specs, and no spec gives it one.
+	// Error. A runtime hands out GPUs from CDI specs, and no spec gives it one. A warning for an nvidia-cdi
+	// that is merely offered, and info if an NVIDIA runtime is the default besides.
 	codeNoCDIDevices runtimeconfig.Code = "nvidia.no-cdi-devices"
 	// Error. A CDI spec is for another driver version, device major number or GPU. A warning
 	// while a later folder hides the spec.
 	codeStaleSpec runtimeconfig.Code = "nvidia.stale-cdi-spec"
-	// Warning. A generated CDI spec lacks a control device or a line of a CSV file, or names a device or
+	// Warning. A CDI spec lacks a control device or a line of a CSV file, or names a device or
 	// a hook program that the node lacks.
 	codeIncompleteSpec runtimeconfig.Code = "nvidia.incomplete-cdi-spec"
 	// Info. A CDI spec was generated without NVML, so GPUs are taken to be whole.
@@ -49,6 +86,7 @@ const (
 	// Error. The toolkit's nvidia-cdi-refresh.service would overwrite, hide or cancel the CDI spec that was to
 	// be generated. A warning where the two specs can stand side by side.
 	codeSpecRefreshed runtimeconfig.Code = "nvidia.owned-elsewhere"
-	// Warning. A generated CDI spec for a host driver is in a folder that a reboot empties.
-	codeSpecNotLasting runtimeconfig.Code = "nvidia.not-lasting"
+	// Warning. A generated CDI spec for a host driver is in a folder that a reboot empties, or the GPU Operator
+	// will overwrite an edit of its config.toml. An error for the one that Docker's snap writes at each start.
+	codeNotLasting runtimeconfig.Code = "nvidia.not-lasting"
 )

@@ -34,6 +34,7 @@ var (
 	libraryDirs = []string{
 		"/usr/lib64", "/usr/lib/*64-linux-gnu", "/usr/lib/*64-linux-gnu/nvidia/current",
 		"/lib64", "/lib/*64-linux-gnu", "/lib/*64-linux-gnu/nvidia/current",
+		"/run/opengl-driver/lib", // NixOS
 	}
 	libraryDir32Bit = regexp.MustCompile(`i[36]86|lib32`)
 	// driverVersion matches 560.35.03, and not a library's own version, such as 1.1.1.

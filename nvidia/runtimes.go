@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ptr"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -25,6 +27,9 @@ type Options struct {
 	// Dir is the folder of the toolkit's binaries. Without it, [Ensure] searches
 	// the node and [Options.Intent] takes /usr/bin.
 	Dir string
+	// Wrap names the daemon's runtime, such as "runc", whose program and root [Ensure] has
+	// the NVIDIA runtimes wrap, in place of the default's. Stop running containers first.
+	Wrap string
 	// Annotations are patterns of container annotations that containerd passes to
 	// each runtime, such as "cdi.k8s.io/*". Other daemons refuse them.
 	Annotations []string
@@ -60,7 +65,13 @@ func (o Options) Intent() runtimeconfig.Intent {
 // in the usual folders. A runtime keeps the binary that it has if that is one of
 // the toolkit's and works, or if a flag supplies it. A runtime with no binary is
 // left out with a finding; the edit is refused if that leaves none, or not the
-// wanted default.
+// wanted default. Docker's snap gets the snap's own binaries.
+//
+// An NVIDIA runtime only wraps a low-level runtime, such as runc, which the toolkit's
+// config.toml names. A new default gets the same one, with the same root, as the
+// default that it replaces. The edit is refused if that cannot be, or if the new
+// default would fail every container. A node that has no low-level runtime yet gets
+// a warning.
 func Ensure(daemon runtimeconfig.Daemon, o Options) runtimeconfig.Edit {
 	return func(draft *runtimeconfig.Draft) error {
 		if err := cmp.Or(argument.NotNil("draft", draft), argument.NotNil("daemon", daemon)); err != nil {
@@ -71,43 +82,75 @@ func Ensure(daemon runtimeconfig.Daemon, o Options) runtimeconfig.Edit {
 		if o.Dir != "" && !isOneFolder {
 			return fmt.Errorf("the toolkit's folder %q is not one absolute path", o.Dir)
 		}
-		loaded, err := daemon.Inspect(draft)
+		planned, err := inspect(daemon, draft)
 		if err != nil {
 			return err
 		}
-		in, err := o.intentFor(draft, loaded)
+		present, err := inspect(daemon, review.Of(draft).Node)
 		if err != nil {
 			return err
+		}
+		in, err := o.intentFor(draft, planned)
+		if err != nil {
+			return err
+		}
+		w := wrapping{Options: o, draft: draft, planned: planned, present: present, settled: map[string]bool{}}
+		if err := w.settle(in.Runtimes); err != nil {
+			return err
+		}
+		if isFirstSetup := !present.offers(in); isFirstSetup {
+			draft.Report(planned.gpusNeedsRestart()...)
 		}
 		return daemon.Ensure(in)(draft)
 	}
 }
 
+func inspect(daemon runtimeconfig.Daemon, node fs.FS) (*view, error) {
+	loaded, err := daemon.Inspect(node)
+	if err != nil {
+		return nil, err
+	}
+	return newView(node, loaded), nil
+}
+
+// offers reports whether the daemon has an intent's runtimes and its default.
+func (v *view) offers(in runtimeconfig.Intent) bool {
+	lacks := func(r runtimeconfig.Runtime) bool { return v.daemon.Runtimes[r.Name].Binary != r.Binary }
+	return !slices.ContainsFunc(in.Runtimes, lacks) && cmp.Or(in.Default, v.daemon.Default) == v.daemon.Default
+}
+
 // intentFor fits the intent to a node. What is already so stays in it, so that
 // the ledger records that this owner relies on it.
-func (o Options) intentFor(draft *runtimeconfig.Draft, loaded *runtimeconfig.Effective) (runtimeconfig.Intent, error) {
+func (o Options) intentFor(draft *runtimeconfig.Draft, v *view) (runtimeconfig.Intent, error) {
 	in := o.Intent()
-	if !canSwitchCDIOn(draft, loaded) {
+	if !canSwitchCDIOn(draft, v.daemon) {
 		in.CDI = nil
 	}
-	folders := cmp.Or(o.Dir, toolkitPath)
+	if o.Dir != "" && !v.canReach(o.Dir) {
+		f := problem(codeOutsideSnap, v.mainFile(), "Docker's snap cannot run the host's programs in "+o.Dir,
+			"Name no folder, for the snap's own toolkit.")
+		return in, &runtimeconfig.RefusedError{Reason: "Docker is a confined snap", Findings: runtimeconfig.Findings{f}}
+	}
+	folders := cmp.Or(o.Dir, v.toolkitPath())
 	var available []runtimeconfig.Runtime
 	var missing runtimeconfig.Findings
 	lacksDefault := false
 	for _, r := range in.Runtimes {
 		program := path.Base(r.Binary)
-		if o.keepsBinary(draft, loaded, r.Name) {
-			r.Binary = loaded.Runtimes[r.Name].Binary
+		if o.keepsBinary(v, r.Name) {
+			r.Binary = v.daemon.Runtimes[r.Name].Binary
 		} else if binary, found := rootfs.LookPath(draft, program, folders); found {
 			r.Binary = binary
 		} else {
-			missing = append(missing, missingBinary(r.Name, program, folders))
+			missing = append(missing, o.missingBinary(r.Name, program, folders))
 			lacksDefault = lacksDefault || r.Name == o.Default
 			continue
 		}
 		available = append(available, r)
 	}
 	switch {
+	case available == nil && v.isSnap:
+		return in, &runtimeconfig.RefusedError{Reason: "Docker's snap has no toolkit of its own", Findings: missing}
 	case available == nil:
 		return in, &runtimeconfig.RefusedError{Reason: "the node has no NVIDIA Container Toolkit", Findings: missing}
 	case lacksDefault:
@@ -143,15 +186,15 @@ func canSwitchCDIOn(draft *runtimeconfig.Draft, loaded *runtimeconfig.Effective)
 }
 
 // keepsBinary reports whether the daemon has a runtime of this name whose binary should stay.
-func (o Options) keepsBinary(node fs.FS, loaded *runtimeconfig.Effective, name string) bool {
-	r, exists := loaded.Runtimes[name]
+func (o Options) keepsBinary(v *view, name string) bool {
+	r, exists := v.daemon.Runtimes[name]
 	if !exists {
 		return false
 	}
-	if commandSetting(loaded, "runtimes", name) != nil {
+	if commandSetting(v.daemon, "runtimes", name) != nil {
 		return true
 	}
-	binary, works := rootfs.LookPath(node, r.Binary, rootfs.DefaultPath)
+	binary, works := v.find(r.Binary)
 	inWantedDir := o.Dir == "" || path.Dir(binary) == path.Clean(o.Dir)
 	return works && isRuntimeProgram(binary) && inWantedDir
 }
@@ -166,12 +209,18 @@ func commandSetting(loaded *runtimeconfig.Effective, key ...string) *runtimeconf
 	return nil
 }
 
-func missingBinary(name, program, folders string) runtimeconfig.Finding {
+func (o Options) missingBinary(name, program, folders string) runtimeconfig.Finding {
 	searched := strings.ReplaceAll(folders, ":", ", ")
-	return runtimeconfig.Finding{
-		Code:     codeBinaryMissing,
-		Severity: runtimeconfig.SeverityWarning,
-		Message:  fmt.Sprintf("runtime %q is not added: there is no executable %s in %s", name, program, searched),
-		Remedy:   "Install an NVIDIA Container Toolkit that has " + program + ", or use a GPU image.",
+	message := fmt.Sprintf("runtime %q is not added: there is no executable %s in %s", name, program, searched)
+	f := warning(codeBinaryMissing, runtimeconfig.Position{}, message,
+		"Install the package nvidia-container-toolkit, or use a GPU image.")
+	if program == autoProgram {
+		return f
 	}
+	f.Remedy = "It is in nvidia-container-toolkit-operator-extensions, which comes only with the GPU Operator. " +
+		"The nvidia runtime can work in the same mode."
+	if isAskedFor := program == legacyProgram || name == o.Default; !isAskedFor {
+		f.Severity = runtimeconfig.SeverityInfo
+	}
+	return f
 }

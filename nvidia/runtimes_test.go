@@ -98,7 +98,7 @@ func TestEnsureSwitchesCDIOn(t *testing.T) {
 
 func TestEnsureBesideFeatureFlags(t *testing.T) {
 	for release, want := range map[string][]string{"27.5.1": {"nvidia.cdi-left-off"}, "28.2.2": nil} {
-		p, loaded := ensure(t, docker.Daemon{Release: release, Args: []string{"--feature", "buildkit=true"}}, toolkit("/usr/bin"), nvidia.Options{})
+		p, loaded := ensure(t, docker.Daemon{Release: release, Args: []string{"--feature", "buildkit=true"}}, with(toolkit("/usr/bin"), runc), nvidia.Options{})
 		assert.Equal(t, runtimeconfig.Runs, loaded.Outcome)
 		assert.Len(t, binaries(loaded), 2)
 		assert.Equal(t, want, codes(p.Findings()))

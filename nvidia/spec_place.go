@@ -29,7 +29,7 @@ func (g *generator) place() (string, error) {
 	// A driver container's files go at a reboot too.
 	if lostAtReboot && g.Path == "" && g.Driver.Source != FromContainer {
 		g.findings = append(g.findings, runtimeconfig.Finding{
-			Code: codeSpecNotLasting, Severity: runtimeconfig.SeverityWarning,
+			Code: codeNotLasting, Severity: runtimeconfig.SeverityWarning,
 			Position: runtimeconfig.Position{File: file},
 			Message:  "the CDI spec is in a folder that a reboot empties",
 			Remedy:   "Generate it at each boot, or remove this file and generate it again.",

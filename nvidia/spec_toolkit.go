@@ -2,11 +2,9 @@ package nvidia
 
 import (
 	"maps"
-	"path"
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/installed"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
@@ -21,10 +19,11 @@ var (
 func (g *generator) suitToolkit(spec *cdi.Spec) {
 	mountsVoid := rootfs.Exists(g.node, "/dev/null")
 	for _, binary := range g.runtimeBinaries() {
-		number := g.toolkitRelease(binary)
+		config := newView(g.node, g.daemon).runtimeConfigOf(binary)
+		number := config.release
 		if number == 0 {
 			// An old runtime takes the mount for a GPU named "void" only with that setting.
-			mountsVoid = mountsVoid && !g.takesMountsAsRequests(binary)
+			mountsVoid = mountsVoid && !isTrue(config.AcceptVolumeMounts)
 			continue
 		}
 		mountsVoid = mountsVoid && number >= readsVoidMount
@@ -63,29 +62,6 @@ func (g *generator) runtimeBinaries() []string {
 		}
 	}
 	return binaries
-}
-
-// toolkitRelease returns the release of a runtime, or 0 if nothing tells. Its siblings are of the same one.
-func (g *generator) toolkitRelease(binary string) release.Number {
-	auto := path.Join(path.Dir(binary), autoProgram)
-	// The GPU Operator installs a script in front of each program.
-	for _, name := range []string{binary + ".real", binary, auto} {
-		if number := installed.NVIDIARuntime.Release(g.node, name); number != 0 {
-			return number
-		}
-	}
-	return 0
-}
-
-func (g *generator) takesMountsAsRequests(binary string) bool {
-	file := toolkitConfigPath(g.node, binary)
-	content, _ := rootfs.ReadFile(g.node, file)
-	doc, err := Parse(file, content)
-	if err != nil {
-		return false
-	}
-	config, err := Decode(doc)
-	return err == nil && config.AcceptVolumeMounts != nil && *config.AcceptVolumeMounts
 }
 
 func dropAdditionalGIDs(spec *cdi.Spec) {

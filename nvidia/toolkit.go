@@ -5,11 +5,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/installed"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
-	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // Where the toolkit is installed.
@@ -40,60 +38,29 @@ func isRuntimeProgram(binary string) bool {
 	return slices.Contains([]string{autoProgram, cdiProgram, legacyProgram}, path.Base(binary))
 }
 
-// toolkitConfig is the part of the toolkit's config.toml that says where it looks.
-type toolkitConfig struct {
-	CLI struct {
-		Root string `json:"root,omitzero"`
-	} `json:"nvidia-container-cli,omitzero"`
-	Runtime struct {
-		Mode  string `json:"mode,omitzero"`
-		Modes struct {
-			CDI struct {
-				SpecDirs []string `json:"spec-dirs,omitzero"`
-			} `json:"cdi,omitzero"`
-		} `json:"modes,omitzero"`
-	} `json:"nvidia-container-runtime,omitzero"`
+// The first releases of the toolkit with each behaviour.
+var (
+	needsHostLdconfig = release.Of(1, 17, 3)
+	// hasJITCDI also brought nvidia-cdi-refresh.service and NVIDIA_CTK_CONFIG_FILE_PATH, and dropped docker-runc.
+	hasJITCDI = release.Of(1, 18, 0)
+)
+
+// toolkitRelease returns the release of one of the toolkit's programs, or 0 if nothing tells.
+// Its siblings are of the same one.
+func toolkitRelease(node fs.FS, binary string) release.Number {
+	auto := path.Join(path.Dir(binary), autoProgram)
+	// The GPU Operator installs a script in front of each program.
+	for _, name := range []string{binary + ".real", binary, auto} {
+		if number := installed.NVIDIARuntime.Release(node, name); number != 0 {
+			return number
+		}
+	}
+	return 0
 }
 
-var rootKey = runtimeconfig.Path{"nvidia-container-cli", "root"}
-
-// toolkitConfigPath returns the file that a runtime reads. The GPU Operator's
-// wrappers keep their own beside them.
-func toolkitConfigPath(node fs.FS, binary string) string {
-	const name = "nvidia-container-runtime/config.toml"
-	dir := path.Dir(resolve(node, binary))
-	if own := path.Join(dir, ".config", name); dir != "/" && rootfs.Exists(node, own) {
-		return own
-	}
-	return "/etc/" + name
-}
-
-func readToolkitConfig(node fs.FS, file string) (*runtimeconfig.Document, toolkitConfig, error) {
-	var config toolkitConfig
-	src, err := rootfs.ReadFile(node, file)
-	if err != nil {
-		return nil, config, err
-	}
-	doc, err := runtimeconfig.Parse(file, src, runtimeconfig.TOML)
-	if err != nil {
-		return nil, config, err
-	}
-	err = model.Decode((*document.Document)(doc).Root(), &config)
-	return doc, config, err
-}
-
-func setDriverRoot(file, root string) runtimeconfig.Edit {
-	return func(draft *runtimeconfig.Draft) error {
-		if err := argument.NotNil("draft", draft); err != nil {
-			return err
-		}
-		doc, _, err := readToolkitConfig(draft, file)
-		if err != nil {
-			return err
-		}
-		if doc, err = doc.Set(rootKey, root); err != nil {
-			return err
-		}
-		return draft.Write(file, doc.Bytes(), runtimeconfig.WriteOptions{})
-	}
+// hasRefreshUnit reports whether a packaged program came with nvidia-cdi-refresh.service. That
+// dates it where its package's version cannot be read.
+func hasRefreshUnit(node fs.FS, binary string) bool {
+	exists := func(top string) bool { return rootfs.Exists(node, top+"/systemd/system/"+refreshUnit+".service") }
+	return path.Dir(binary) == packageDir && slices.ContainsFunc([]string{"/etc", "/usr/lib", "/lib"}, exists)
 }

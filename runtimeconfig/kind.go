@@ -51,27 +51,31 @@ var faultsByKind = map[Kind]string{
 		damaged-ledger`,
 	KindInvalid: `wrong-type bad-value invalid-value invalid bad-flag bad-argument invalid-flag plugin-name version
 		unsupported-version service-broken broken-service service-refused legacy-key restart-fails
-		wrong-driver-root wrong-module-flavor open-module-gsp-off`,
+		wrong-driver-root wrong-module-flavor open-module-gsp-off hook-fails no-cgroups`,
 	KindUnknownKey: "unknown-key unknown-plugin removed-key newer-key future-key",
 	KindConflict: `conflict flag-conflict flag-runtime incompatible-options mirrors-with-config-path two-names
 		two-spellings repeated-key cgroup-mismatch cgroup-driver cgroup-driver-mismatch clash overridden
-		migrate-overridden backup-file host-driver-wins version-mismatch other-driver-version`,
-	KindBadRuntime:     "undefined-default no-runtime-type bad-option bad-runtime invalid-handler",
-	KindMissingProgram: "missing-binary binary-missing missing-monitor no-toolkit no-oci-add-hooks",
+		migrate-overridden backup-file host-driver-wins version-mismatch other-driver-version
+		fabric-manager-version lost-at-reload`,
+	KindBadRuntime: "undefined-default no-runtime-type bad-option bad-runtime invalid-handler bad-mode",
+	KindMissingProgram: `missing-binary binary-missing missing-monitor no-toolkit no-oci-add-hooks no-low-level-runtime
+		outside-snap`,
 	KindMissing: `missing-file bad-file missing-path missing-plugin required-plugin unknown-snapshotter cri-disabled
-		no-cri no-driver driver-not-loaded no-library no-cdi-devices runtime-missing`,
+		no-cri no-driver driver-not-loaded no-library no-cdi-devices runtime-missing no-fabric-manager no-uvm-device
+		gpus-unserved`,
 	KindIgnored: `ignored ignored-key ignored-args ignored-text hidden-setting wrong-table dropped-setting
 		replaced-handler drop-in-not-imported drop-in-misplaced unread-file hosts-unread daemon-unused
 		misplaced-runtime`,
 	KindDeprecated: "deprecated deprecated-key",
 	KindUncertain: `unknown-release untested-release unknown-flags unknown-monitor unknown-rendering imports-unseen
 		mig-unknown needs-unknown owners-unknown unseen`,
-	KindUnsupported: "unsupported no-equivalent shell-text",
+	KindUnsupported: "unsupported no-equivalent shell-text cannot-wrap",
 	KindIneffective: "no-effect side-effect ineffective-edit not-lasting owned-elsewhere",
 	KindSecret:      "disclosure secret-exposed",
 	KindStale:       "differs flags-differ undeclared-runtime stale-cdi-spec incomplete-cdi-spec",
 	KindRemark: `kept unknown-owner restores-fault fix-skipped flag-supplies left-out cdi-left-off hosts-inherited
-		migrate-adjusted migrate-imports migrate-not-portable migrate-takes-effect`,
+		migrate-adjusted migrate-imports migrate-not-portable migrate-takes-effect display-only rewrapped
+		gpus-needs-restart`,
 }
 
 var kindOfFault = func() map[string]Kind {

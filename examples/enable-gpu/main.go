@@ -1,6 +1,6 @@
 // Enable-gpu adds the nvidia and nvidia-cdi runtimes to a node's container daemon.
 //
-//	enable-gpu [-root DIR] [-default] [-apply [-restart] [-watch]]
+//	enable-gpu [-root DIR] [-default] [-wrap RUNTIME] [-apply [-restart] [-watch]]
 //	enable-gpu [-root DIR] -revert [-apply [-restart]]
 package main
 
@@ -18,6 +18,7 @@ const owner = "enable-gpu"
 
 func main() {
 	asDefault := flag.Bool("default", false, "make nvidia the default runtime")
+	wrap := flag.String("wrap", "", "the daemon's `runtime` that the NVIDIA runtimes wrap (default: the present default)")
 	revert := flag.Bool("revert", false, "take back what this program did")
 	watch := flag.Bool("watch", false,
 		"with -apply: keep running, and put the runtimes back whenever they are overwritten")
@@ -32,7 +33,7 @@ func main() {
 		}
 		p.Warn(node.Findings)
 
-		var opts nvidia.Options
+		opts := nvidia.Options{Wrap: *wrap}
 		if *asDefault {
 			opts.Default = "nvidia"
 		}

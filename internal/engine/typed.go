@@ -28,7 +28,7 @@ func Configure[C any](d Daemon, blank *tree.Node, change func(*C) error, step Ty
 		var stated []tree.Change
 		var failure error
 		if l.Owner != "" {
-			stated, failure = statedBy(blank, change)
+			stated, failure = StatedBy(blank, change)
 		}
 		result, err := Lasting(func(l *Launch) (*Result, error) { return step(l, stated) })(l)
 		if result != nil && failure != nil {
@@ -58,9 +58,9 @@ func (l *Launch) SolveFor(least runtimeconfig.Outcome, change Change) (*Result, 
 	return l.Solve(least, func(targets []Prediction) (*Request, error) { return l.Set(targets, change) })
 }
 
-// statedBy returns what a callback sets in blank. That Config is our invention, so
+// StatedBy returns what a callback sets in blank. That Config is our invention, so
 // a callback that counts on what its real node has is not at fault if it panics here.
-func statedBy[C any](blank *tree.Node, change func(*C) error) (stated []tree.Change, err error) {
+func StatedBy[C any](blank *tree.Node, change func(*C) error) (stated []tree.Change, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)

@@ -37,7 +37,7 @@ var functions = []any{
 	crio.Decode, crio.Parse, crio.Update,
 	cdi.Check, cdi.Decode, cdi.Load, cdi.MoveRoot, cdi.Parse, cdi.Update, cdi.Validate, cdi.Write,
 	nvidia.Check, nvidia.Ensure, nvidia.EnsureSpec, nvidia.Scan,
-	nvidia.Decode, nvidia.Parse, nvidia.Update,
+	nvidia.Configure, nvidia.Decode, nvidia.Parse, nvidia.Update,
 	nvidia.DetectSpecMode, nvml.Complete, nvml.GPUs,
 	host.Open, host.OpenWith,
 	live.Ask, live.Check, live.Drift,

@@ -52,7 +52,8 @@ func TestNilArguments(t *testing.T) {
 // optional lists the arguments for which nil has a meaning in a call that can fail.
 // So it has for every argument named opts.
 var optional = []string{
-	"cdi.Write daemon", "nvidia.EnsureSpec daemon", "runtimeconfig.Revert daemon", "root.Revert daemon",
+	"cdi.Write daemon", "nvidia.Configure daemon", "nvidia.EnsureSpec daemon",
+	"runtimeconfig.Revert daemon", "root.Revert daemon",
 	"runtimeconfig.Owners daemon",
 	"runtimeconfig.Document.Set value",
 }
