@@ -96,5 +96,11 @@ func Migrate(doc *runtimeconfig.Document, version int) (*runtimeconfig.Document,
 // otherwise overlay's. A fragment that declares no version has the one that its
 // tables belong to. The findings are those of [Migrate].
 func Merge(base, overlay *runtimeconfig.Document) (*runtimeconfig.Document, runtimeconfig.Findings, error) {
-	return migration.Merge(base, overlay)
+	return MergeWith(base, overlay, nil)
+}
+
+// MergeWith is [Merge] with a choice of how lists merge.
+func MergeWith(base, overlay *runtimeconfig.Document,
+	opts *runtimeconfig.MergeOptions) (*runtimeconfig.Document, runtimeconfig.Findings, error) {
+	return migration.Merge(base, overlay, engine.ListsOf(opts))
 }

@@ -61,11 +61,25 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 }
 
 // Ensure returns the smallest edit that puts the intent into effect, in the file
-// and table that the daemon really uses. It never adds an import.
+// and table that the daemon really uses. It adds an import only for [runtimeconfig.Policy.DropIn].
+// Registries go to hosts.toml files, as with [Daemon.ConfigureHosts].
 //
 // A new runtime starts from the settings of the default one, or of runc where the
 // default has another type. If neither has its type, it takes only SystemdCgroup.
 func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit { return d.engine().Ensure(in) }
+
+// Overlay returns the edit that lays a fragment over the settings. Its tables may be those of any
+// config version, also mixed, and its own version is ignored.
+func (d Daemon) Overlay(fragment runtimeconfig.Value, opts *runtimeconfig.MergeOptions) runtimeconfig.Edit {
+	return d.engine().Overlay(fragment, opts)
+}
+
+// InEffect returns what containerd loads from the node at its next start, built-in defaults and flags
+// included. A pointer is nil only where the release has no such setting, and in NRI's validator.
+// Secrets are not masked. If the daemon would exit, the error is a [*runtimeconfig.RefusedError].
+func (d Daemon) InEffect(node fs.FS) (*Config, error) {
+	return engine.InEffect[Config](d.engine(), node)
+}
 
 // Configure is [Update] on a node. change sees the declared settings that are in effect,
 // and the built-in runc. Each change goes to the file and table that decide it,
@@ -102,6 +116,11 @@ var driver = &engine.Driver{
 	Predict:     func(l *engine.Launch) ([]engine.Prediction, error) { return loading.Predict(l, hosts.Advise) },
 	Ensure:      loading.Ensure,
 	Set:         loading.Set,
+	Update:      loading.Update,
+	Locate:      loading.Locate,
+	Registries:  ensureRegistries,
+	HasDropIns:  true,
+	CgroupKey:   schema.CgroupKey,
 	CDIKey:      schema.EnableCDISetting[schema.ModelLayout],
 	SpecDirsKey: schema.SpecDirsSetting[schema.ModelLayout],
 	Dependents:  hosts.Dependents,

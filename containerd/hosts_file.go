@@ -196,9 +196,13 @@ func (d Daemon) ConfigureHosts(registry string, change func(*Hosts) error) runti
 		if err := argument.NotNil("change", change); err != nil {
 			return nil, err
 		}
-		edit := func(doc *document.Document) (*document.Document, []string, error) { return updateHosts(doc, change) }
-		return hosts.Configure(l, registry, hosts.Editor{Fill: fillHosts, Change: edit})
+		return hosts.Configure(l, registry, hostsEditor(change))
 	})
+}
+
+func hostsEditor(change func(*Hosts) error) hosts.Editor {
+	edit := func(doc *document.Document) (*document.Document, []string, error) { return updateHosts(doc, change) }
+	return hosts.Editor{Fill: fillHosts, Change: edit}
 }
 
 // fillHosts returns an empty hosts.toml filled with the settings of another, and none of its comments.

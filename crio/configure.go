@@ -1,9 +1,12 @@
 package crio
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -19,7 +22,35 @@ import (
 // For an owner, change is first called with an empty Config: what it sets there stays
 // while this owner does, whoever wrote it.
 func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
-	return engine.ConfigureFiles(d.engine(), change)
+	return engine.Configure(d.engine(), tree.NewTable(), change)
+}
+
+// locate implements [engine.Driver.Locate].
+func locate(path []string, value *tree.Node) ([]string, *tree.Node, *engine.Finding) {
+	if strings.EqualFold(path[0], topTable) && len(path) > 1 {
+		path = path[1:]
+	}
+	var proper []string
+	k := schema.members[topTable]
+	for i, spelling := range path {
+		if k.valueType != nil {
+			return append(proper, path[i:]...), value, nil // the type is judged with the edit
+		}
+		member, name := k.member(spelling)
+		if member == nil {
+			return nil, nil, engine.UnknownKey(codeUnknownKey, inFile(path[:i+1]), value, hintFor(k, spelling))
+		}
+		proper, k = append(proper, name), member
+	}
+	return proper, value, nil
+}
+
+// hintFor names the key that a spelling in a table may stand for, there or in another table.
+func hintFor(table *key, spelling string) string {
+	if i := slices.IndexFunc(allKeys, func(k *key) bool { return k.name() == spelling }); i >= 0 {
+		return "; did you mean " + topTable + "." + allKeys[i].id + "?"
+	}
+	return suggest.Hint(spelling, maps.Keys(table.members))
 }
 
 // set implements [engine.Driver.Set].
@@ -93,12 +124,34 @@ func (r *revision) configureEntry(path []string, old, want *tree.Node) error {
 		r.add(path, want)
 		return nil
 	}
-	deciding := r.entry(path...).lastInFile().file
+	last := r.entry(path...).lastInFile()
+	deciding := last.file
+	if !r.MayWrite(deciding) {
+		return r.repeatWith(last, old, want)
+	}
 	for _, c := range tree.Diff(old, want) {
 		r.ask(slices.Concat(path, c.Path), c.New)
 		if err := r.setIn(deciding, slices.Concat(path, c.Path), c.New); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// repeatWith writes an entry of another file anew, with the changes from old to want.
+func (r *revision) repeatWith(e *entry, old, want *tree.Node) error {
+	if !want.Is(tree.Table) {
+		r.ask(e.path, want)
+		r.add(e.path, want)
+		return nil
+	}
+	repeated := r.copyOf(e).Edit()
+	for _, c := range tree.Diff(old, want) {
+		r.ask(slices.Concat(e.path, c.Path), c.New)
+		if err := repeated.Set(c.Path, c.New); err != nil {
+			return err
+		}
+	}
+	r.add(e.path, repeated.Done())
 	return nil
 }

@@ -80,9 +80,24 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 // not from its program or its runtime_root. Only a removal edits other files.
 //
 // A missing program is a warning, unless it is the default runtime's. CRI-O has no
-// arguments or annotation patterns for a runtime, and no switch for CDI, so an
-// intent with those, or with CDI off, is refused.
+// arguments, snapshotter or container annotations for a runtime, and no switch for CDI,
+// so an intent with those, or with CDI off, is refused.
+//
+// Each registry's mirrors get a file in registries.conf.d, and its CA one in certs.d.
 func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit { return d.engine().Ensure(in) }
+
+// Overlay returns the edit that lays a fragment over the settings, under the rules of [Daemon.Configure].
+// The fragment may leave out the outer table [crio].
+func (d Daemon) Overlay(fragment runtimeconfig.Value, opts *runtimeconfig.MergeOptions) runtimeconfig.Edit {
+	return d.engine().Overlay(fragment, opts)
+}
+
+// InEffect returns what CRI-O loads from the node at its next start: its files, environment and flags,
+// and its main built-in defaults. A field whose default is not among those is unset unless it is given.
+// Handlers that CRI-O drops are left out. If the daemon would exit, the error is a [*runtimeconfig.RefusedError].
+func (d Daemon) InEffect(node fs.FS) (*Config, error) {
+	return engine.InEffect[Config](d.engine(), node)
+}
 
 // Rewrite is [Daemon.Ensure] for the text of one file, which it edits in place.
 // It takes every program to be installed.
@@ -111,9 +126,12 @@ var driver = &engine.Driver{
 		api metrics tracing nri stream_websockets disable_hostport_mapping
 		*auth* signature_policy* insecure_registries decryption_keys_path *_mappings minimum_mappable_* device_ownership_*
 		allowed_annotations *userns* *selinux *seccomp* apparmor_profile *_capabilities`,
-	Anchors:     "cgroup_manager network_dir cni_default_network allowed_devices hooks_dir",
-	Predict:     predict,
-	Ensure:      ensure,
-	Set:         set,
+	Anchors:    "cgroup_manager network_dir cni_default_network allowed_devices hooks_dir",
+	Predict:    predict,
+	Ensure:     ensure,
+	Set:        set,
+	Locate:     locate,
+	Registries: ensureRegistries,
+	HasDropIns: true, ReplacesRuntimes: true,
 	SpecDirsKey: specDirsPath,
 }

@@ -28,12 +28,36 @@ func ensure(targets []engine.Prediction, in runtimeconfig.Intent) (*engine.Reque
 	if len(in.CDISpecDirs) > 0 {
 		r.ensureValue(specDirsPath, tree.NewStrings(in.CDISpecDirs))
 	}
+	if err := r.ensureNodeSettings(in); err != nil {
+		return nil, err
+	}
 	for _, runtime := range in.Runtimes {
 		if err := r.ensureHandler(runtime); err != nil {
 			return nil, err
 		}
 	}
 	return r.request(targets), nil
+}
+
+// ensureNodeSettings sees to an intent's settings for the node as a whole.
+func (r *revision) ensureNodeSettings(in runtimeconfig.Intent) error {
+	c := Config{Image: Image{PauseImage: in.PauseImage}, Network: Network{NetworkDir: in.CNI.ConfDir}}
+	c.SetCgroupDriver(string(in.CgroupDriver))
+	if len(in.CNI.BinDirs) > 0 {
+		c.Network.PluginDirs = in.CNI.BinDirs
+	}
+	if r.hasNRI() {
+		c.NRI.Enable = in.NRI
+	} else if in.NRI != nil && *in.NRI {
+		return r.Unsupported("%s has no NRI", r.Title)
+	}
+	settings, err := model.Encode(c)
+	for path, value := range settings.Leaves() {
+		if path = slices.Clone(path); r.Claim(path) {
+			r.ensureValue(path, value)
+		}
+	}
+	return err
 }
 
 func (r *revision) ensureValue(path []string, value *tree.Node) {
@@ -47,6 +71,10 @@ func (r *revision) ensureValue(path []string, value *tree.Node) {
 }
 
 func (r *revision) ensureHandler(runtime runtimeconfig.Runtime) error {
+	runtime, err := r.asHandler(runtime)
+	if err != nil {
+		return err
+	}
 	asked, err := r.askedOf(runtime)
 	if err != nil {
 		return err
@@ -88,7 +116,17 @@ func (r *revision) askedOf(runtime runtimeconfig.Runtime) (*tree.Node, error) {
 		return nil, r.Unsupported(
 			"the runtime %q has arguments or annotation patterns, and CRI-O has no setting for them", runtime.Name)
 	}
-	asked, err := model.Encode(Handler{RuntimePath: runtime.Binary, RuntimeType: runtime.Type})
+	if runtime.Snapshotter != "" {
+		return nil, r.Unsupported("the runtime %q has a snapshotter, and CRI-O has one store for all", runtime.Name)
+	}
+	allowed, err := r.allowedAnnotations(runtime)
+	if err != nil {
+		return nil, err
+	}
+	asked, err := model.Encode(Handler{
+		RuntimePath: runtime.Binary, RuntimeType: runtime.Type, AllowedAnnotations: allowed,
+		PrivilegedWithoutHostDevices: runtime.PrivilegedWithoutHostDevices,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -14,8 +15,10 @@ func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 	p.lint()
 	loaded := &runtimeconfig.Effective{
 		Default: p.defaultName(), Runtimes: map[string]runtimeconfig.LoadedRuntime{}, Settings: p.explainSettings(),
-		CDI:    runtimeconfig.CDI{Supported: true, Enabled: true, SpecDirs: p.entry(specDirsPath...).get().Strings()},
-		Socket: p.Absolute(p.entry("api", "listen").get().Str()),
+		CDI:          runtimeconfig.CDI{Supported: true, Enabled: true, SpecDirs: p.entry(specDirsPath...).get().Strings()},
+		NRI:          runtimeconfig.NRI{Supported: p.hasNRI(), Enabled: p.entry(nriPath...).get().True()},
+		Socket:       p.Absolute(p.entry("api", "listen").get().Str()),
+		CgroupDriver: engine.CgroupDriver(p.usesSystemd()), PauseImage: secret.Text(p.entry(pauseImagePath...).get().Str()),
 	}
 	for name, h := range p.handlers {
 		if p.shows(h) {
@@ -72,6 +75,26 @@ func (*prediction) Reported(key []string) []string { return inFile(key) }
 
 // IsBuiltIn implements [engine.Prediction].
 func (p *prediction) IsBuiltIn(runtime string) bool { return runtime == builtInRuntime(p.release) }
+
+// HasCDI implements [engine.Prediction].
+func (*prediction) HasCDI() bool { return true }
+
+func (p *prediction) hasNRI() bool { return keysSince["nri"].has(p.release) }
+
+// Model implements [engine.Prediction].
+func (p *prediction) Model() (*tree.Node, error) {
+	loaded := p.Settings()
+	for name, h := range p.handlers {
+		if !h.isLoaded() {
+			loaded = loaded.Without(handlerPath(name)...)
+			continue
+		}
+		for key, override := range h.overrides {
+			loaded = tree.Put(loaded, handlerPath(name, key), override.value)
+		}
+	}
+	return loaded, nil
+}
 
 // shows reports whether a handler is loaded or, if the daemon exits, declared.
 func (p *prediction) shows(h *handler) bool {

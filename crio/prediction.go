@@ -13,9 +13,11 @@ import (
 )
 
 var (
-	defaultPath  = []string{"runtime", "default_runtime"}
-	specDirsPath = []string{"runtime", "cdi_spec_dirs"}
-	handlersPath = []string{"runtime", "runtimes"}
+	defaultPath    = []string{"runtime", "default_runtime"}
+	specDirsPath   = []string{"runtime", "cdi_spec_dirs"}
+	nriPath        = []string{"nri", "enable_nri"}
+	pauseImagePath = []string{"image", "pause_image"}
+	handlersPath   = []string{"runtime", "runtimes"}
 )
 
 func handlerPath(name string, keys ...string) []string {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -54,7 +54,7 @@ func (r *revision) setIn(f *engine.File, path []string, value *tree.Node) (err e
 // erase removes an entry from every file, so that no earlier one comes to light.
 func (r *revision) erase(path []string) {
 	for _, f := range r.files {
-		if len(spellings(r.root(f), path)) > 0 {
+		if len(spellings(r.root(f), path)) > 0 && r.MayWrite(f) {
 			r.roots[f] = without(r.root(f), path)
 		}
 	}
@@ -125,11 +125,7 @@ func (r *revision) losesRunc(dropIn *engine.File) bool {
 func (r *revision) addTo(name string, additions ...tree.Change) (f *engine.File, err error) {
 	f = r.file(name)
 	if f == nil {
-		header := ledger.Signature
-		if r.Owner != "" {
-			header += " for " + r.Owner
-		}
-		if f, err = r.Create(name, header+".\n"); err != nil {
+		if f, err = r.Create(name, r.NewFileHeader()); err != nil {
 			return nil, err
 		}
 	}
@@ -145,6 +141,9 @@ func (r *revision) addTo(name string, additions ...tree.Change) (f *engine.File,
 // winningName names the owner's drop-in so that CRI-O reads it after every file
 // that sets the same entries. Without a drop-in folder it is the main file.
 func (r *revision) winningName() (string, error) {
+	if r.DropIn != "" {
+		return r.namedDropIn()
+	}
 	if r.dropInFolder == "" && r.MainFile != "" {
 		return r.MainFile, nil
 	}
@@ -165,6 +164,22 @@ func (r *revision) winningName() (string, error) {
 	return "", engine.Refuse("the change would not take effect",
 		engine.Problem(codeIneffectiveEdit, last.position(), "no drop-in would be read after this file").
 			Do("Rename the file, or let CRI-O read a drop-in folder."))
+}
+
+// namedDropIn returns the caller's choice, as CRI-O would name it.
+func (r *revision) namedDropIn() (string, error) {
+	folder, _ := rootfs.Resolve(r.Node, r.dropInFolder)
+	parent, _ := rootfs.Resolve(r.Node, path.Dir(r.DropIn))
+	below, isInFolder := strings.CutPrefix(path.Join(parent, path.Base(r.DropIn)), folder+"/")
+	switch {
+	case r.DropIn == r.MainFile:
+		return r.MainFile, nil
+	case r.dropInFolder == "":
+		return "", r.RefuseDropIn("Let CRI-O read a drop-in folder.", "CRI-O is started without a drop-in folder")
+	case !isInFolder:
+		return "", r.RefuseDropIn("Name a file in that folder.", "CRI-O reads drop-ins only in %s", r.dropInFolder)
+	}
+	return path.Join(r.dropInFolder, below), nil
 }
 
 // maxPrefix bounds the row of z's, which grows while two owners contest a setting.

@@ -82,6 +82,19 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 // flag is refused. A new runtime inherits only what Inherit names.
 func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit { return d.engine().Ensure(in) }
 
+// Overlay returns the edit that lays a fragment of a daemon.json over the file, under the rules of Ensure.
+func (d Daemon) Overlay(fragment runtimeconfig.Value, opts *runtimeconfig.MergeOptions) runtimeconfig.Edit {
+	return d.engine().Overlay(fragment, opts)
+}
+
+// InEffect returns what dockerd loads from the node at its next start: the file, the flags, the
+// environment and the built-in defaults. A field is unset where the release has no such setting, or
+// where its default depends on the machine. Secrets are not masked. If the daemon would exit, the
+// error is a [*runtimeconfig.RefusedError].
+func (d Daemon) InEffect(node fs.FS) (*Config, error) {
+	return engine.InEffect[Config](d.engine(), node)
+}
+
 // Rewrite is Ensure for the text of a daemon.json, which may be empty. The only
 // flags that it knows of are Args.
 func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimeconfig.Findings, error) {
@@ -109,9 +122,12 @@ var driver = &engine.Driver{
 		*tls* group authorization-plugins api-cors-header insecure-registries userns-remap rootless
 		selinux-enabled seccomp-profile no-new-privileges
 		*-token *-endpoint *-address splunk-ca* splunk-url splunk-insecureskipverify`,
-	Predict:     predict,
-	Ensure:      ensure,
-	Set:         set,
-	CDIKey:      cdiKey,
-	SpecDirsKey: []string{"cdi-spec-dirs"},
+	Predict:             predict,
+	Ensure:              ensure,
+	Set:                 set,
+	Locate:              locate,
+	Registries:          writeCAs,
+	HasRegistrySettings: true,
+	CDIKey:              cdiKey,
+	SpecDirsKey:         []string{"cdi-spec-dirs"},
 }

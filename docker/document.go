@@ -49,7 +49,7 @@ func Update(doc *runtimeconfig.Document, change func(*Config) error) (*runtimeco
 // For an owner, change is first called with an empty Config: what it sets there stays
 // while this owner does, whoever wrote it.
 func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
-	return engine.ConfigureFiles(d.engine(), change)
+	return engine.Configure(d.engine(), tree.NewTable(), change)
 }
 
 // redeclare changes a document that declares one thing to declare another. Where a

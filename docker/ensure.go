@@ -39,6 +39,7 @@ func ensure(targets []engine.Prediction, in runtimeconfig.Intent) (*engine.Reque
 	if in.CDI != nil {
 		e.ensureCDI(*in.CDI)
 	}
+	e.ensureNodeSettings(in)
 	if e.err != nil {
 		return nil, e.err
 	}
@@ -60,8 +61,14 @@ func (e *editor) requires(when releases, feature string) bool {
 
 func (e *editor) ensureRuntime(r runtimeconfig.Runtime) {
 	e.need("runtimes", r.Name)
-	if len(r.Annotations) > 0 {
+	if len(r.Annotations)+len(r.PodAnnotations) > 0 {
 		e.unsupported("Leave them out.", "the runtime %q has annotations, and Docker has no setting for them", r.Name)
+	}
+	if r.Snapshotter != "" {
+		e.unsupported("Leave it out.", "the runtime %q has a snapshotter, and Docker has one store for all", r.Name)
+	}
+	if r.PrivilegedWithoutHostDevices != nil && *r.PrivilegedWithoutHostDevices {
+		e.unsupported("Leave it out.", "Docker gives the node's devices to the privileged containers of %q too", r.Name)
 	}
 	if r.Name == stockRuntime || e.targets.meets(builtIn(r.Name)&keepsOwnShimEntry) {
 		e.unsupported("Choose another name.", "the runtime %q is dockerd's own, and cannot be changed", r.Name)

@@ -32,7 +32,8 @@ func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 	}
 	loaded := &runtimeconfig.Effective{
 		Default: p.defaultRuntime(), Runtimes: p.loadedRuntimes(target), CDI: p.cdi(target), Socket: p.socket(),
-		Settings: p.explainSettings(target),
+		Settings: p.explainSettings(target), CgroupDriver: runtimeconfig.CgroupDriver(p.cgroupDriverInEffect(target)),
+		NRI: runtimeconfig.NRI{Supported: target.meets(hasNRI), Enabled: target.meets(hasNRI) && p.nriIsOn()},
 	}
 	return loaded, p.on(target)
 }
@@ -83,8 +84,11 @@ func (p *prediction) IsInert(c tree.Change) bool {
 // Files implements [engine.Prediction].
 func (p *prediction) Files() []*engine.File { return []*engine.File{p.file} }
 
-// Portable implements [engine.Prediction]. It spells the members of objects as dockerd's manual does.
-func (p *prediction) Portable(key []string) []string {
+// Portable implements [engine.Prediction].
+func (*prediction) Portable(key []string) []string { return properKey(key) }
+
+// properKey spells the members of objects as dockerd's manual does. It returns nil for a key that is no option.
+func properKey(key []string) []string {
 	if len(key) == 0 || options.byKey[key[0]] == nil {
 		return nil
 	}
@@ -102,9 +106,11 @@ func (p *prediction) Portable(key []string) []string {
 // IsBuiltIn implements [engine.Prediction].
 func (*prediction) IsBuiltIn(runtime string) bool { return builtIn(runtime) != 0 }
 
+// HasCDI implements [engine.Prediction].
+func (p *prediction) HasCDI() bool { return p.targets.meets(hasCDI) }
+
 func (p *prediction) loadedRuntimes(target releases) map[string]runtimeconfig.LoadedRuntime {
-	driver, _ := p.cgroupDriver(target)
-	systemd := cmp.Or(driver, p.defaultCgroupDriver()) == "systemd"
+	systemd := p.cgroupDriverInEffect(target) == "systemd"
 	loaded := map[string]runtimeconfig.LoadedRuntime{}
 	for _, n := range p.runtimes.Members() {
 		if n.Key == stockRuntime || strings.HasPrefix(n.Key, "io.containerd.") {
@@ -118,6 +124,11 @@ func (p *prediction) loadedRuntimes(target releases) map[string]runtimeconfig.Lo
 		loaded[n.Key] = r
 	}
 	return loaded
+}
+
+func (p *prediction) cgroupDriverInEffect(target releases) string {
+	driver, _ := p.cgroupDriver(target)
+	return cmp.Or(driver, p.defaultCgroupDriver())
 }
 
 // defaultCgroupDriver returns "" unless the node shows its cgroups.
@@ -199,8 +210,10 @@ func (p *prediction) socket() string {
 
 // rootlessHome tells a rootless daemon by the place of its file.
 func (p *prediction) rootlessHome() (home string, rootless bool) {
-	return strings.CutSuffix(path.Clean(p.StatedPath), "/.config/docker/daemon.json")
+	return strings.CutSuffix(path.Clean(p.StatedPath), rootlessFile)
 }
+
+const rootlessFile = "/.config/docker/daemon.json"
 
 // userRuntimeDir returns the XDG_RUNTIME_DIR that systemd gives the owner of a home folder, or "".
 func (p *prediction) userRuntimeDir(home string) string {

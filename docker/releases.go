@@ -39,6 +39,7 @@ const (
 const (
 	hasCDI                  = since25
 	enablesCDI              = since28_2
+	hasNRI                  = since29_2
 	hasRootlessCDIDirs      = since29_2
 	hasRuntimeTypes         = since24
 	takesShimAsDefault      = since23
@@ -156,7 +157,7 @@ var options = indexOptions([]option{
 	{key: "no-new-privileges", shape: boolean},
 	{key: "no-proxy", shape: text, absent: ^since23, ignored: every, within: "proxies"},
 	{key: "node-generic-resources", flag: "node-generic-resource", shape: texts},
-	{key: "nri-opts", shape: nri, absent: ^since29_2, whole: true, reload: resets},
+	{key: "nri-opts", shape: nri, absent: ^hasNRI, whole: true, reload: resets},
 	{key: "oom-score-adjust", shape: integer, absent: since26, deprecated: since24},
 	{key: "pidfile", short: 'p', shape: text},
 	{key: "proxies", shape: proxies, absent: ^since23, flagless: every, container: true},

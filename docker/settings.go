@@ -27,7 +27,15 @@ var variables = []struct {
 }
 
 // settingList collects settings from the lowest priority to the highest.
-type settingList map[string]runtimeconfig.Setting
+type settingList map[string]listedSetting
+
+type listedSetting struct {
+	runtimeconfig.Setting
+	// value has its secrets.
+	value *tree.Node
+}
+
+var builtInOrigin = runtimeconfig.Origin{Kind: runtimeconfig.FromDefault}
 
 func (list settingList) set(path []string, n *tree.Node, origin runtimeconfig.Origin) {
 	key := tree.FormatPath(path)
@@ -35,20 +43,43 @@ func (list settingList) set(path []string, n *tree.Node, origin runtimeconfig.Or
 	if earlier, isSet := list[key]; isSet {
 		setting.Shadows = slices.Insert(earlier.Shadows, 0, earlier.Assignment)
 	}
-	list[key] = setting
+	list[key] = listedSetting{setting, n}
 }
 
-func (p *prediction) explainSettings(target releases) []runtimeconfig.Setting {
-	list, builtIn := settingList{}, runtimeconfig.Origin{Kind: runtimeconfig.FromDefault}
+// Model implements [engine.Prediction].
+func (p *prediction) Model() (*tree.Node, error) {
+	target := p.targets.newest()
+	loaded := tree.NewTable().Edit()
+	for _, o := range options.byKey {
+		if o.shape == boolean && target.meets(o.decoded()) && !slices.Contains(machineDependent, o.key) {
+			_ = loaded.Set(o.path(), tree.NewBool(false)) // a switch without a listed default is off
+		}
+	}
+	if target.meets(hasNRI) {
+		_ = loaded.Set(nriKey, tree.NewBool(false))
+	}
+	for _, setting := range p.listSettings(target) {
+		if err := loaded.Set(setting.Key, setting.value); err != nil {
+			return nil, err
+		}
+	}
+	return loaded.Done(), nil
+}
+
+// machineDependent are the switches whose default follows from other settings, or from who runs dockerd.
+var machineDependent = []string{"rootless", "tls", "tlsverify"}
+
+func (p *prediction) listSettings(target releases) settingList {
+	list := settingList{}
 	for _, row := range defaults {
 		if target.meets(row.when) {
 			for path, n := range parseConstant(row.json).Root().Leaves() {
-				list.set(path, n, builtIn)
+				list.set(path, n, builtInOrigin)
 			}
 		}
 	}
 	if _, rootless := p.rootlessHome(); !rootless {
-		list.set([]string{"data-root"}, tree.NewString("/var/lib/docker"), builtIn)
+		list.set([]string{"data-root"}, tree.NewString("/var/lib/docker"), builtInOrigin)
 	}
 	p.setVariables(list, false)
 	for _, n := range p.flags.values.Members() {
@@ -65,17 +96,21 @@ func (p *prediction) explainSettings(target releases) []runtimeconfig.Setting {
 		}
 	}
 	p.setVariables(list, true)
+	return list
+}
 
+func (p *prediction) explainSettings(target releases) []runtimeconfig.Setting {
+	list := p.listSettings(target)
 	driverPath := []string{"exec-opts", cgroupDriverOpt}
 	if driver := p.defaultCgroupDriver(); driver != "" {
-		list.set(driverPath, tree.NewString(driver), builtIn)
+		list.set(driverPath, tree.NewString(driver), builtInOrigin)
 	}
 	if driver, item := p.cgroupDriver(target); driver != "" {
 		list.set(driverPath, tree.NewString(driver), p.flags.origin(item))
 	}
 	settings := make([]runtimeconfig.Setting, 0, len(list))
 	for _, key := range slices.Sorted(maps.Keys(list)) {
-		settings = append(settings, list[key])
+		settings = append(settings, list[key].Setting)
 	}
 	return settings
 }

@@ -36,6 +36,8 @@ type Node struct {
 	Unit string
 	// User owns the unit of a rootless daemon, and is otherwise empty.
 	User string
+	// Distribution names what provisions the daemon, such as "k3s" or "EKS AL2023". It is empty on a plain node.
+	Distribution string
 	// Findings concern the choice of daemon, such as that the kubelet does not use it.
 	Findings runtimeconfig.Findings
 }

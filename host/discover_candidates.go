@@ -32,10 +32,11 @@ const (
 
 // candidate is a daemon that a node may have.
 type candidate struct {
-	name       runtimeconfig.DaemonName
-	program    installed.Program
-	unit, user string
-	binary     string
+	name         runtimeconfig.DaemonName
+	program      installed.Program
+	unit, user   string
+	binary       string
+	distribution string
 	// configPath and args are set where the daemon's package cannot find them itself.
 	configPath string
 	args       []string
@@ -130,6 +131,7 @@ func findContainerd(fsys fs.FS) candidate {
 		return c
 	}
 	c.seen(runnable, d.Name)
+	c.distribution = d.Name
 	if d.Unit != "" {
 		c.unit = d.Unit
 		c.args = nil
@@ -236,5 +238,5 @@ func (c candidate) node(fsys fs.FS, release string) *Node {
 	if release == "" && c.binary != "" {
 		release = c.program.Release(fsys, c.binary).String()
 	}
-	return &Node{Daemon: c.daemon(release), Unit: c.unit, User: c.user}
+	return &Node{Daemon: c.daemon(release), Unit: c.unit, User: c.user, Distribution: c.distribution}
 }

@@ -57,7 +57,7 @@ func TestDiscover(t *testing.T) {
 		"containerd at dockershim's address": {withFiles(allDaemons, testnode.Files{
 			kubeletUnit: kubeletAt("/run/dockershim.sock"), "/etc/containerd/config.toml": "version = 2\ngrpc.address = \"/run/dockershim.sock\"\n",
 		}), nil, containerdNode},
-		"k3s beside Docker": {withFiles(allDaemons, testnode.Load(t, "k3s-without-nvidia-cdi")), nil, Node{Daemon: containerd.Daemon{}, Unit: "k3s.service"}},
+		"k3s beside Docker": {withFiles(allDaemons, testnode.Load(t, "k3s-without-nvidia-cdi")), nil, Node{Daemon: containerd.Daemon{}, Unit: "k3s.service", Distribution: "k3s"}},
 		"kubelet not joined": {testnode.Files{
 			kubeletUnit: execStart("/usr/bin/kubelet --config /var/lib/kubelet/config.yaml"), "/usr/bin/containerd": standIn,
 		}, nil, containerdNode},

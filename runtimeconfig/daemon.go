@@ -32,6 +32,12 @@ type Daemon interface {
 	// predicts its own result, and returns a [*RefusedError] if the intent would
 	// not hold or anything else that the daemon loads would move.
 	Ensure(Intent) Edit
+	// Overlay returns the edit that lays a fragment of configuration over the daemon's, as
+	// [MergeWith] would, and judges it as Ensure does. The fragment is a table, such as a
+	// document's Get(nil), in the layout of any config version. Each value goes to the file and
+	// table that this release reads. A key that no release reads is refused, except in the table
+	// of a third-party plugin.
+	Overlay(fragment Value, opts *MergeOptions) Edit
 	// Rewrite is Ensure for the text of one configuration file, with no node at
 	// hand. It cannot see imports, drop-ins, units or binaries.
 	Rewrite(src []byte, in Intent) ([]byte, Findings, error)

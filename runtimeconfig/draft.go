@@ -91,7 +91,7 @@ func newDraft(node fs.FS, owner string) *Draft {
 	}
 	d.handle = review.HandleOf(&review.Plan{
 		Owner: owner, Node: disk, Draft: d.view, StartFrom: d.startFrom, Reported: d.hasReported,
-		Raw: map[string]bool{}, Settled: map[string]bool{}, Claimed: map[string]bool{},
+		Written: map[string]review.Authorship{}, Settled: map[string]bool{}, Claimed: map[string]bool{},
 	})
 	return d
 }
@@ -179,7 +179,7 @@ func (d *Draft) put(name string, content []byte, opts WriteOptions) error {
 		file.mode = opts.Mode.Perm() & cmp.Or(file.diskMode, fs.ModePerm)
 		file.modeChosen = true
 	}
-	d.plan().Raw[file.path] = true
+	d.plan().Written[file.path] = review.Raw
 	file.written, file.activation = true, max(file.activation, opts.Activation)
 	for _, need := range opts.Needs {
 		file.needs = append(file.needs, slices.Clone(need))
@@ -247,8 +247,9 @@ type findingKey struct {
 }
 
 // Guard has the plan judged for a daemon, as the daemon's own edits do. The plan is then
-// refused if the daemon would start less well or have a new error, and warns of any other
-// new problem. A new file with a secret is private. The files are ordered so that the daemon
+// refused if the daemon would start less well or have a new error, if a write would hide another
+// file's settings, or if it goes to a file that the node's provisioner writes. It warns of any other
+// new problem, and of settings that a write takes away. A new file with a secret is private. The files are ordered so that the daemon
 // can start after each, and a change to one that it reads needs a restart unless an edit
 // asks for less.
 func (d *Draft) Guard(daemon Daemon) {

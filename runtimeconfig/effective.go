@@ -32,6 +32,11 @@ type Effective struct {
 	// Runtimes leaves out Docker's built-in "runc" and "io.containerd.*" entries.
 	Runtimes map[string]LoadedRuntime `json:"runtimes"`
 	CDI      CDI                      `json:"cdi"`
+	NRI      NRI                      `json:"nri"`
+	// CgroupDriver is the default runtime's. It is "" where that depends on what the node does not show.
+	CgroupDriver CgroupDriver `json:"cgroupDriver,omitempty"`
+	// PauseImage is "" for Docker.
+	PauseImage string `json:"pauseImage,omitempty"`
 	// Socket is the path of the Unix socket that the daemon serves, if any.
 	Socket string `json:"socket,omitempty"`
 	// Files are the configuration files, in the order that they are read.
@@ -59,6 +64,13 @@ type CDI struct {
 	Enabled   bool `json:"enabled"`
 	// SpecDirs are the folders of specs, from the lowest priority to the highest.
 	SpecDirs []string `json:"specDirs"`
+}
+
+// NRI is the state of a daemon's Node Resource Interface.
+type NRI struct {
+	// Supported is false for a release that has no NRI.
+	Supported bool `json:"supported"`
+	Enabled   bool `json:"enabled"`
 }
 
 // Setting is one effective value. A secret's value is redacted.

@@ -65,17 +65,18 @@ var faultsByKind = map[Kind]string{
 		gpus-unserved`,
 	KindIgnored: `ignored ignored-key ignored-args ignored-text hidden-setting wrong-table dropped-setting
 		replaced-handler drop-in-not-imported drop-in-misplaced unread-file hosts-unread daemon-unused
-		misplaced-runtime`,
+		misplaced-runtime registry-overridden`,
 	KindDeprecated: "deprecated deprecated-key",
 	KindUncertain: `unknown-release untested-release unknown-flags unknown-monitor unknown-rendering imports-unseen
 		mig-unknown needs-unknown owners-unknown unseen`,
 	KindUnsupported: "unsupported no-equivalent shell-text cannot-wrap",
-	KindIneffective: "no-effect side-effect ineffective-edit not-lasting owned-elsewhere",
-	KindSecret:      "disclosure secret-exposed",
-	KindStale:       "differs flags-differ undeclared-runtime stale-cdi-spec incomplete-cdi-spec",
+	KindIneffective: `no-effect side-effect ineffective-edit not-lasting owned-elsewhere transient loses-settings
+		hosts-generated`,
+	KindSecret: "disclosure secret-exposed",
+	KindStale:  "differs flags-differ undeclared-runtime stale-cdi-spec incomplete-cdi-spec",
 	KindRemark: `kept unknown-owner restores-fault fix-skipped flag-supplies left-out cdi-left-off hosts-inherited
 		migrate-adjusted migrate-imports migrate-not-portable migrate-takes-effect display-only rewrapped
-		gpus-needs-restart`,
+		gpus-needs-restart registry-inherited`,
 }
 
 var kindOfFault = func() map[string]Kind {

@@ -21,12 +21,39 @@ import (
 // TOML has no null; with a name beside it, it deletes that item of a list.
 //
 // For containerd files of different versions, use that package's Merge.
-func Merge(base, overlay *Document) (*Document, error) {
+func Merge(base, overlay *Document) (*Document, error) { return MergeWith(base, overlay, nil) }
+
+// MergeWith is [Merge] with a choice of how lists merge.
+func MergeWith(base, overlay *Document, opts *MergeOptions) (*Document, error) {
 	if err := cmp.Or(base.required("base"), overlay.required("overlay")); err != nil {
 		return nil, err
 	}
-	return base.become(merge.Overlay(base.root(), overlay.root()))
+	opts = cmp.Or(opts, &MergeOptions{})
+	return base.become(merge.Overlay(base.root(), overlay.root(), merge.Choosing(opts.Lists, opts.ListsByKey)))
 }
+
+// MergeOptions say how lists merge. Nil is the zero value.
+type MergeOptions struct {
+	// Lists is the policy for every list that ListsByKey does not name.
+	Lists ListPolicy
+	// ListsByKey has the policies for lists with these keys, such as "pod_annotations", in any table.
+	ListsByKey map[string]ListPolicy
+}
+
+// ListPolicy is what becomes of a list that both sides of a merge have.
+type ListPolicy uint8
+
+// The list policies.
+const (
+	// MergeLists merges the lists whose items have an identity, as [Merge] describes, and replaces the others.
+	MergeLists = ListPolicy(merge.ByIdentity)
+	// ReplaceLists takes the overlay's list.
+	ReplaceLists = ListPolicy(merge.Replace)
+	// AppendToLists puts the overlay's new items after the base's.
+	AppendToLists = ListPolicy(merge.Append)
+	// PrependToLists puts the overlay's items first.
+	PrependToLists = ListPolicy(merge.Prepend)
+)
 
 // Merge3 returns ours with the changes from base to theirs, treating lists as
 // [Merge] does. Where both sides changed a value in different ways, ours stands

@@ -1,11 +1,24 @@
 package runtimeconfig
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+)
 
-// Policy says how a plan treats settings that are not its owner's alone. With the zero
-// value, a plan takes a value from another owner with the warning "plan.conflict", and a
-// revert removes only what its owner wrote and nobody has built on.
+// Policy says where a plan may write, and how it treats settings that are not its owner's alone.
+// With the zero value, a plan writes where the daemon's files suggest, makes only edits that
+// last, takes a value from another owner with the warning "plan.conflict", and a revert removes
+// only what its owner wrote and nobody has built on.
 type Policy struct {
+	// DropIn is the path on the node of the one file that takes the daemon's settings, for
+	// containerd and CRI-O. The main file changes only if it must import it. An edit that
+	// this file cannot bring about is refused. Registries and CDI specs keep their own files.
+	DropIn string
+	// Transient accepts an edit that the node's provisioner undoes at the next boot, with the
+	// warning "plan.transient". It is for callers that run at each boot, as a DaemonSet does.
+	Transient bool
 	// Adopt makes the owner take over what its edits name and the node already has, so that
 	// its revert removes it. What another owner wrote, a flag gives or is built in is left out.
 	Adopt bool
@@ -27,7 +40,12 @@ func (p Policy) For(edits ...Edit) Edit {
 		if p.RemoveHeld && len(draft.guarded) > 0 {
 			return errors.New("a policy that removes held runtimes must come before the daemon's other edits")
 		}
+		if p.DropIn != "" && (!path.IsAbs(p.DropIn) || !isPlainText(p.DropIn)) {
+			return fmt.Errorf("the drop-in %q is not an absolute path on the node", p.DropIn)
+		}
 		plan := draft.plan()
+		plan.DropIn = cmp.Or(p.DropIn, plan.DropIn)
+		plan.Transient = plan.Transient || p.Transient
 		plan.Adopt = plan.Adopt || p.Adopt
 		plan.RefuseConflicts = plan.RefuseConflicts || p.RefuseConflicts
 		plan.RemoveHeld = plan.RemoveHeld || p.RemoveHeld

@@ -1,6 +1,7 @@
 package runtimeconfig
 
 import (
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -21,6 +22,29 @@ func (p *Plan) Diff() string {
 		out.WriteString(change.diff())
 	}
 	return out.String()
+}
+
+// MarshalJSON returns the plan as a person may see it: whether it changes a file of the node's, each such
+// file with its action and masked diff, the activation and the findings. The library's ledgers are left out.
+func (p *Plan) MarshalJSON() ([]byte, error) {
+	if err := argument.NotNil("plan", p); err != nil {
+		return nil, err
+	}
+	type file struct {
+		Path   string `json:"path"`
+		Action Action `json:"action"`
+		Diff   string `json:"diff"`
+	}
+	files := []file{}
+	for _, c := range p.config {
+		files = append(files, file{c.Path, c.Action, c.diff()})
+	}
+	return json.Marshal(struct {
+		Changed    bool       `json:"changed"`
+		Files      []file     `json:"files"`
+		Activation Activation `json:"activation"`
+		Findings   Findings   `json:"findings"`
+	}{len(files) > 0, files, p.Activation(), append(Findings{}, p.Findings()...)})
 }
 
 func (c FileChange) diff() string {

@@ -87,6 +87,6 @@ func examine(ctx context.Context, root *host.Root, node *host.Node, key runtimec
 		}
 		r.Upgrade = &upgrade{after, r.Compare(after)}
 	}
-	r.Settings = r.Explain(key)
+	r.Distribution, r.Unit, r.Settings = node.Distribution, node.Unit, r.Explain(key)
 	return r, nil
 }

@@ -14,7 +14,9 @@ import (
 // report is what doctor prints. With -json, it is the output as it stands.
 type report struct {
 	*runtimeconfig.Effective
-	Upgrade *upgrade `json:"upgrade,omitempty"`
+	Distribution string   `json:"distribution"`
+	Unit         string   `json:"unit"`
+	Upgrade      *upgrade `json:"upgrade,omitempty"`
 }
 
 // upgrade is what the release of -upgrade-to would load from the same files.

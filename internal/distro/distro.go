@@ -46,6 +46,8 @@ const (
 // Distribution is a row of data, as it applies to one node.
 type Distribution struct {
 	Name string
+	// Agent is the program that provisions a node, where that has a name of its own.
+	Agent string
 	// ConfigPath is the file that containerd reads.
 	ConfigPath string
 	// Socket is the address that containerd gets as a flag, or "".

@@ -33,7 +33,7 @@ func rows() []Distribution {
 			},
 		},
 		{
-			Name: "EKS AL2023", Method: Elsewhere,
+			Name: "EKS AL2023", Agent: "nodeadm", Method: Elsewhere,
 			markers: []string{
 				"/usr/bin/nodeadm",
 				"/etc/systemd/system/nodeadm-config.service", "/usr/lib/systemd/system/nodeadm-config.service",

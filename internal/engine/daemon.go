@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
@@ -21,7 +22,17 @@ type Daemon struct {
 
 // Ensure returns the edit that puts an intent into effect.
 func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit {
-	return d.Run(Lasting(func(l *Launch) (*Result, error) { return l.Solve(runtimeconfig.Runs, l.ensure(in)) }))
+	settings := Lasting(func(l *Launch) (*Result, error) { return l.Solve(runtimeconfig.Runs, l.ensure(in)) })
+	if len(in.Registries) == 0 {
+		return d.Run(settings)
+	}
+	rest := in
+	rest.Registries = nil
+	// A caller that sees only the registries' folder asks nothing of the daemon's own files.
+	if reflect.ValueOf(rest).IsZero() && !d.HasRegistrySettings {
+		return d.Run(ensureRegistries(in))
+	}
+	return d.Run(InTurn(settings, ensureRegistries(in)))
 }
 
 // Rewrite is Ensure for the text of the main file.
@@ -31,6 +42,10 @@ func (d Daemon) Rewrite(src []byte, in runtimeconfig.Intent) ([]byte, runtimecon
 		return nil, nil, err
 	}
 	l.text = src
+	if slices.ContainsFunc(in.Registries, d.needsOwnFiles) {
+		const format = "%s keeps these registry settings in other files, which only Ensure can write"
+		return nil, nil, l.PublishError(l.Unsupported(format, l.Title))
+	}
 	s, err := l.search(runtimeconfig.Runs, l.ensure(in))
 	if err != nil {
 		return nil, nil, l.PublishError(err)
@@ -50,6 +65,9 @@ func (l *Launch) ensure(in runtimeconfig.Intent) Requester {
 	return func(targets []Prediction) (*Request, error) {
 		if err := in.Validate(); err != nil {
 			return nil, err
+		}
+		if on := true; in.CDIIfSupported && targets[0].HasCDI() {
+			in.CDI = &on
 		}
 		if l.tenure != nil {
 			in = l.tenure.NoteIntent(in)
@@ -84,11 +102,15 @@ func (d Daemon) Run(step Step) runtimeconfig.Edit {
 		if tenure == nil {
 			return nil // Guard has failed, and so does the plan
 		}
-		l, err := d.Launch(review.Of(draft).Draft)
+		plan := review.Of(draft)
+		l, err := d.Launch(plan.Draft)
 		if err != nil {
 			return err
 		}
-		l.Owner, l.tenure = draft.Owner(), tenure
+		l.Owner, l.tenure, l.Disk, l.IsTransient = plan.Owner, tenure, plan.Node, plan.Transient
+		if err := l.chooseDropIn(plan.DropIn); err != nil {
+			return l.PublishError(err)
+		}
 		result, err := step(l)
 		if err != nil {
 			return l.PublishError(err)

@@ -33,6 +33,22 @@ type Driver struct {
 	Ensure func(targets []Prediction, in runtimeconfig.Intent) (*Request, error)
 	// Set is Ensure for any settings.
 	Set func(targets []Prediction, change Change) (*Request, error)
+	// Update is the step behind a typed update or an overlay. If it is nil, the model of the daemon
+	// is what its files declare, under the same keys.
+	Update func(l *Launch, update ModelChange, stated []tree.Change) (*Result, error)
+	// Locate returns the portable key of a value that a fragment has at key, in any layout, and the
+	// value as the model holds it. The key is nil for a value that is no setting, such as the
+	// fragment's version. The finding is set if no release reads the key.
+	Locate func(key []string, value *tree.Node) ([]string, *tree.Node, *Finding)
+	// Registries returns the step that writes the files for registries, other than the daemon's own.
+	Registries func([]Registry) Step
+	// HasRegistrySettings is set if Ensure sees to mirrors and insecure registries.
+	HasRegistrySettings bool
+	// HasDropIns is set if the daemon reads more than its main file, and ReplacesRuntimes if a
+	// drop-in is meant to replace a runtime whole.
+	HasDropIns, ReplacesRuntimes bool
+	// CgroupKey is the portable key of the cgroup driver inside a runtime, if each has its own.
+	CgroupKey []string
 	// CDIKey and SpecDirsKey are the portable keys of an intent's CDI and CDISpecDirs. The first may be nil.
 	CDIKey, SpecDirsKey []string
 	// Dependents returns the files that the daemon reads only because a setting, by its portable key,
@@ -77,4 +93,7 @@ type Provisioner interface {
 	Relocate(upcoming fs.FS) func(*runtimeconfig.Position)
 	// Carry runs a step so that its result lasts, or refuses.
 	Carry(Step) (*Result, error)
+	// Overwrites returns what stands against a raw write to a file: an error, a warning if the
+	// launch is transient and the write lasts until the next boot, or nothing.
+	Overwrites(name string) []Finding
 }

@@ -27,6 +27,12 @@ type Launch struct {
 	MainFile string
 	// IsMidway is set for a change that later edits build on, and that may so break the daemon.
 	IsMidway bool
+	// IsTransient is set if the caller accepts an edit that the provisioner undoes at the next boot.
+	IsTransient bool
+	// DropIn is set if the caller has named the one file to write.
+	DropIn string
+	// Disk is set in an edit. It is the node without the plan, and so with the owner's earlier changes.
+	Disk fs.FS
 	// Source is set while the main file shows what a provisioner will copy over it, and names that file.
 	Source string
 

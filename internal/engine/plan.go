@@ -37,6 +37,11 @@ func (l *Launch) JudgePlan(draft *runtimeconfig.Draft, plan *review.Plan) error 
 	if err != nil {
 		return err
 	}
+	onRawWrites, err := l.judgeRawWrites(plan)
+	if err != nil {
+		return err
+	}
+	draft.Report(onRawWrites...)
 	for _, f := range remarks {
 		if !plan.Reported(string(f.Code), f.File, f.Line) {
 			draft.Report(f)

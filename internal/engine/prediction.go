@@ -37,6 +37,11 @@ type Prediction interface {
 	// IsBuiltIn reports whether the daemon has a runtime without any file, which nobody can adopt.
 	IsBuiltIn(runtime string) bool
 
+	// HasCDI reports whether the release can give CDI devices to containers.
+	HasCDI() bool
+	// Model returns all that is in effect, defaults included, under the keys of the daemon's Config.
+	Model() (*tree.Node, error)
+
 	// Describe returns what is loaded, and the findings that do not decide the outcome.
 	// The engine fills in what the verdict says.
 	Describe() (*runtimeconfig.Effective, []Finding)

@@ -180,3 +180,11 @@ func eachPosition(loaded *runtimeconfig.Effective, visit func(*runtimeconfig.Pos
 		}
 	}
 }
+
+// CgroupDriver returns the driver that is, or is not, systemd.
+func CgroupDriver(systemd bool) runtimeconfig.CgroupDriver {
+	if systemd {
+		return runtimeconfig.Systemd
+	}
+	return runtimeconfig.Cgroupfs
+}

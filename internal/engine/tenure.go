@@ -14,6 +14,8 @@ type Tenure interface {
 	NoteIntent(runtimeconfig.Intent) runtimeconfig.Intent
 	// NoteAsks remembers the portable keys of what a typed update names. The last key of one may be a list's item.
 	NoteAsks(keys [][]string)
+	// Concedes reports whether a watcher leaves a setting to another owner, who has taken it.
+	Concedes(key []string) bool
 	// Inheritance returns what one of the owner's runtimes started with, or nil if it is new.
 	Inheritance(p Prediction, source string, r runtimeconfig.Runtime) *tree.Node
 	// Write puts a result into the draft.
@@ -35,6 +37,18 @@ func (l *Launch) Ask(keys ...[]string) {
 	if l.tenure != nil {
 		l.tenure.NoteAsks(keys)
 	}
+}
+
+// Concedes reports whether the owner leaves the setting with a portable key to another, so that an edit must skip it.
+func (l *Launch) Concedes(key []string) bool { return l.tenure != nil && l.tenure.Concedes(key) }
+
+// Claim is Ask for one setting, unless the owner concedes it. It reports whether the edit is to set it.
+func (l *Launch) Claim(key []string) bool {
+	if l.Concedes(key) {
+		return false
+	}
+	l.Ask(key)
+	return true
 }
 
 // InheritOnce returns the settings that a new runtime starts from. They are those of inherit

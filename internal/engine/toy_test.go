@@ -83,3 +83,7 @@ func rewriting(t *testing.T, l *Launch, name, text string) *File {
 	require.NoError(t, err)
 	return f
 }
+
+func (*toy) HasCDI() bool { return false }
+
+func (t *toy) Model() (*tree.Node, error) { return t.Settings(), nil }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
@@ -11,16 +12,16 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// TypedStep is a step that is also given the changes that a callback states, whether
-// or not the node has their values already.
-type TypedStep func(l *Launch, stated []tree.Change) (*Result, error)
+// ModelChange returns what a daemon's model should be, given what it is.
+type ModelChange func(model *tree.Node) (*tree.Node, error)
 
 // Configure returns the edit for a typed update.
 //
 // A callback that finds its value set leaves no trace of wanting it, yet the value must
 // stay when the owner who wrote it leaves. So for an owner, the callback is first run on
 // blank, which is the model of a node without files.
-func Configure[C any](d Daemon, blank *tree.Node, change func(*C) error, step TypedStep) runtimeconfig.Edit {
+func Configure[C any](d Daemon, blank *tree.Node, change func(*C) error) runtimeconfig.Edit {
+	update := func(view *tree.Node) (*tree.Node, error) { return model.Update(view, change) }
 	return d.Run(func(l *Launch) (*Result, error) {
 		if err := argument.NotNil("change", change); err != nil {
 			return nil, err
@@ -30,7 +31,7 @@ func Configure[C any](d Daemon, blank *tree.Node, change func(*C) error, step Ty
 		if l.Owner != "" {
 			stated, failure = StatedBy(blank, change)
 		}
-		result, err := Lasting(func(l *Launch) (*Result, error) { return step(l, stated) })(l)
+		result, err := Lasting(func(l *Launch) (*Result, error) { return l.update(update, stated) })(l)
 		if result != nil && failure != nil {
 			f := Problem(codeNeedsUnknown, inFile(l.MainFile),
 				"the callback fails on a node without files, so a value that it found set may leave with another owner")
@@ -40,17 +41,46 @@ func Configure[C any](d Daemon, blank *tree.Node, change func(*C) error, step Ty
 	})
 }
 
-// ConfigureFiles is Configure for a daemon whose Config is what its files declare, under the same keys.
-func ConfigureFiles[C any](d Daemon, change func(*C) error) runtimeconfig.Edit {
-	return Configure(d, tree.NewTable(), change, func(l *Launch, stated []tree.Change) (*Result, error) {
-		return l.SolveFor(runtimeconfig.Runs, func(_ Prediction, declared *tree.Node) (*tree.Node, [][]string, error) {
-			want, err := model.Update(declared, change)
-			if err != nil {
-				return nil, nil, err
-			}
-			return want, l.Needs(slices.Concat(stated, tree.Diff(declared, want)), want), nil
-		})
+// update carries out a typed update or an overlay. Stated are the changes that it makes to a node
+// without files, which its owner needs whether or not the node has their values already.
+func (l *Launch) update(update ModelChange, stated []tree.Change) (*Result, error) {
+	if l.Update != nil {
+		return l.Update(l, update, stated)
+	}
+	return l.SolveFor(runtimeconfig.Runs, func(_ Prediction, declared *tree.Node) (*tree.Node, [][]string, error) {
+		want, err := update(declared)
+		if err != nil {
+			return nil, nil, err
+		}
+		return want, l.Needs(slices.Concat(stated, tree.Diff(declared, want)), want), nil
 	})
+}
+
+// InEffect returns all that the daemon loads from a node at its next start, as its Config.
+func InEffect[C any](d Daemon, node fs.FS) (*C, error) {
+	if err := argument.NotNil("node", node); err != nil {
+		return nil, err
+	}
+	l, err := d.Launch(node)
+	if err != nil {
+		return nil, err
+	}
+	next, _, _, err := l.Upcoming()
+	if err != nil {
+		return nil, err
+	}
+	p, err := next.Likeliest()
+	if err != nil {
+		return nil, err
+	}
+	if p.Summary().Outcome == runtimeconfig.Exits {
+		return nil, l.PublishError(next.RefuseAsIs(p))
+	}
+	loaded, err := p.Model()
+	if err != nil {
+		return nil, err
+	}
+	return model.DecodeNew[C](loaded)
 }
 
 // SolveFor is Solve for a change of any settings.

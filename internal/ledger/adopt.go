@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -9,7 +8,7 @@ import (
 // withdrawing the record takes them out. It leaves those that another owner wrote, and
 // reports whether there were any others. A file of which nothing would be left did not exist.
 func (b *Book) Adopt(owner string, r Record) ([]byte, bool) {
-	before := document.Guess(r.Path, r.Before)
+	before := open(r.Path, r.Before)
 	if r.Before == nil || before == nil {
 		return r.Before, false
 	}

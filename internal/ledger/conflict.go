@@ -20,7 +20,7 @@ type Conflict struct {
 
 // IsByText reports whether the record alone says what its owner has in the file. In a daemon's
 // own configuration the claims do.
-func (r Record) IsByText() bool { return !r.Activates || len(r.Daemons) == 0 }
+func (r Record) IsByText() bool { return !r.Activates || len(r.Daemons) == 0 || hasMirrors(r.Path) }
 
 // Taken returns what an owner takes from others by changing a file's content.
 func (b *Book) Taken(owner, name string, old, content []byte) (conflicts []Conflict) {

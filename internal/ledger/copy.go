@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/merge"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -16,7 +15,7 @@ func (b *Book) followCopy(owner string, r Record, current []byte) Record {
 	if current == nil || r.After == nil || Same(current, r.After) {
 		return r
 	}
-	now, own := document.Guess(r.Path, current), document.Guess(r.Path, r.After)
+	now, own := open(r.Path, current), open(r.Path, r.After)
 	if now == nil || own == nil {
 		return r
 	}
@@ -26,7 +25,7 @@ func (b *Book) followCopy(owner string, r Record, current []byte) Record {
 		if source.Before == nil || source.After == nil {
 			continue
 		}
-		before, after := document.Guess(source.Path, source.Before), document.Guess(source.Path, source.After)
+		before, after := open(source.Path, source.Before), open(source.Path, source.After)
 		if before == nil || after == nil {
 			continue
 		}

@@ -1,10 +1,8 @@
 package ledger
 
 import (
-	"path"
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/merge"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -16,14 +14,17 @@ func (w *Withdrawal) Settle(onDisk, wanted []byte) []byte {
 		return wanted
 	}
 	name, untouched := w.Record.Path, Same(onDisk, w.Record.After)
-	disk, want := document.Guess(name, onDisk), document.Guess(name, wanted)
+	disk, want := open(name, onDisk), open(name, wanted)
 	if disk == nil || want == nil {
 		if !untouched && slices.Equal(sortedLines(onDisk), sortedLines(wanted)) {
 			return onDisk
 		}
 		return wanted
 	}
-	root := merge.MarkOrder(name, want.Root())
+	root := want.Root()
+	if hasMirrors(name) {
+		root = merge.MarkOrder("hosts.toml", root)
+	}
 	if root != want.Root() && w.keepsItsPlace(onDisk, wanted) {
 		root, w.keptItsPlace = want.Root(), true
 	}
@@ -54,12 +55,12 @@ func (w *Withdrawal) keepsItsPlace(onDisk, wanted []byte) bool {
 	return sameAsBefore && sameOnDisk && (!leads || slices.Equal(disk, mirrorsIn(w.latest)))
 }
 
-// mirrorsIn returns the hosts of a hosts.toml, in the order that they are tried.
+// mirrorsIn returns a file's mirrors, in the order that they are tried.
 func (r Record) mirrorsIn(content []byte) []string {
-	if path.Base(r.Path) != "hosts.toml" {
+	if !hasMirrors(r.Path) {
 		return nil
 	}
-	return slices.Collect(rootOf(r.Path, content).Get("host").Keys())
+	return slices.Collect(rootOf(r.Path, content).Get(MirrorsKey).Keys())
 }
 
 // PutsMirrorFirst reports whether the record puts a mirror before other people's.

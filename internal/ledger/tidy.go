@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -18,14 +17,14 @@ func (w *Withdrawal) Correct(current, content []byte) {
 	name := w.Record.Path
 	changes := tree.Moved(rootOf(name, w.Content), rootOf(name, content))
 	follow := func(text []byte) []byte {
-		doc := document.Guess(name, text)
+		doc := open(name, text)
 		if text == nil || doc == nil {
 			return text
 		}
 		root := doc.Root()
 		for _, c := range changes {
-			if c.Old != nil && tree.Equal(root.Get(c.Path...), c.Old) {
-				root = tree.Put(root, c.Path, c.New)
+			if value := root.Get(c.Path...); value != nil {
+				root = tree.Put(root, c.Path, following(c, value))
 			}
 		}
 		if followed, err := doc.Become(root); err == nil {
@@ -40,6 +39,22 @@ func (w *Withdrawal) Correct(current, content []byte) {
 	w.Content, w.Record.Activates = w.Record.tidy(current, content), true
 }
 
+// following returns what a change makes of a value that another version of the file has in its place.
+// A list loses the items that the change takes out, whatever others it has.
+func following(c tree.Change, value *tree.Node) *tree.Node {
+	if c.Old != nil && tree.Equal(value, c.Old) {
+		return c.New
+	}
+	items := without(value.Strings(), without(c.Old.Strings(), c.New.Strings()))
+	switch {
+	case len(items) == len(value.Strings()):
+		return value
+	case len(items) == 0:
+		return nil
+	}
+	return tree.NewStrings(items)
+}
+
 func (r Record) undoTidily(current []byte, needs [][]string) ([]byte, []tree.Position, error) {
 	content, kept, err := r.undo(current, needs)
 	return r.tidy(current, content), kept, err
@@ -47,7 +62,7 @@ func (r Record) undoTidily(current []byte, needs [][]string) ([]byte, []tree.Pos
 
 // rootOf returns nil for a file that is no document.
 func rootOf(name string, content []byte) *tree.Node {
-	if doc := document.Guess(name, content); doc != nil {
+	if doc := open(name, content); doc != nil {
 		return doc.Root()
 	}
 	return nil
@@ -60,7 +75,7 @@ func (r Record) tidy(old, content []byte) []byte {
 	if content == nil || Same(content, r.Before) || Same(content, old) {
 		return content
 	}
-	was, left := document.Guess(r.Path, old), document.Guess(r.Path, content)
+	was, left := open(r.Path, old), open(r.Path, content)
 	if was == nil || left == nil {
 		return content
 	}

@@ -21,7 +21,7 @@ func (r Record) units() (units []Unit) {
 		return []Unit{{}}
 	}
 	for _, url := range without(r.mirrorsIn(r.After), r.mirrorsIn(r.Before)) {
-		units = append(units, Unit{"host", url})
+		units = append(units, Unit{MirrorsKey, url})
 	}
 	return units
 }

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/merge"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -146,7 +145,7 @@ func (b *Book) Commit(w *Withdrawal) {
 }
 
 // parse returns nil for content that is no document.
-func (r Record) parse(content []byte) *document.Document { return document.Guess(r.Path, content) }
+func (r Record) parse(content []byte) *file { return open(r.Path, content) }
 
 // undo returns current without r's changes, except those at the needed paths.
 func (r Record) undo(current []byte, needs [][]string) ([]byte, []tree.Position, error) {
@@ -167,7 +166,7 @@ func (r Record) undo(current []byte, needs [][]string) ([]byte, []tree.Position,
 	want = r.keepNeeded(want, before.Root(), now.Root(), needs)
 	kept := r.keptPlaces(conflicts, want, before.Root(), now.Root())
 	// Going by lines also restores comments, order and spelling.
-	if doc := document.Guess(r.Path, byLines); doc != nil && len(keptLines) == 0 && tree.Equal(doc.Root(), want) {
+	if doc := open(r.Path, byLines); doc != nil && len(keptLines) == 0 && tree.Equal(doc.Root(), want) {
 		return byLines, kept, nil
 	}
 	undone, err := now.Become(want)

@@ -19,7 +19,7 @@ func TestOverlay(t *testing.T) {
 		{`a: 1`, `{b: {c: null}, d: {}}`, `{"a":1,"d":{}}`},
 		{`a: 1`, `a: {b: 1, c: null}`, `{"a":{"b":1}}`},
 	} {
-		assert.Equal(t, c[2], merge.Overlay(parse(c[0]), parse(c[1])).JSON())
+		assert.Equal(t, c[2], merge.Overlay(parse(c[0]), parse(c[1]), nil).JSON())
 	}
 }
 

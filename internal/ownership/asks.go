@@ -6,6 +6,7 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -85,10 +86,14 @@ func namedPart(r runtimeconfig.Runtime, key []string, value *tree.Node) *tree.No
 			return value
 		}
 	}
-	if items := common(value.Strings(), slices.Concat(r.Args, r.Annotations)); len(items) > 0 {
+	if items := common(value.Strings(), slices.Concat(r.Args, r.Annotations, r.PodAnnotations)); len(items) > 0 {
 		return tree.NewStrings(items)
 	}
-	if text := value.Str(); text != "" && (text == r.Binary || text == r.Type) {
+	if text := value.Str(); text != "" && slices.Contains([]string{r.Binary, r.Type, r.Snapshotter}, text) {
+		return value
+	}
+	// Every daemon that has the setting gives it this key.
+	if r.PrivilegedWithoutHostDevices != nil && key[0] == "privileged_without_host_devices" {
 		return value
 	}
 	return nil
@@ -97,7 +102,7 @@ func namedPart(r runtimeconfig.Runtime, key []string, value *tree.Node) *tree.No
 // NoteIntent implements [engine.Tenure].
 func (t *tenure) NoteIntent(in runtimeconfig.Intent) runtimeconfig.Intent {
 	asks := func(key []string) bool {
-		if key == nil || t.concede(key) {
+		if key == nil || t.Concedes(key) {
 			return key == nil
 		}
 		t.asks = append(t.asks, key)
@@ -129,7 +134,10 @@ func (t *tenure) Write(result *engine.Result) error {
 		if err != nil {
 			return err
 		}
-		wasRaw := t.plan.Raw[name]
+		authorship := t.plan.Written[name]
+		if !w.IsPredicted {
+			authorship = max(authorship, review.Unpredicted)
+		}
 		if w.Content == nil {
 			err = t.draft.Remove(w.Name, w.WriteOptions)
 		} else {
@@ -138,7 +146,7 @@ func (t *tenure) Write(result *engine.Result) error {
 		if err != nil {
 			return err
 		}
-		t.plan.Raw[name], t.written[name] = wasRaw || !w.IsPredicted, true
+		t.plan.Written[name], t.written[name] = authorship, true
 	}
 	t.draft.Report(engine.Public(result.Findings)...)
 	return nil

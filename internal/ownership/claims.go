@@ -82,6 +82,9 @@ func (v *view) holds(c ledger.Claim) bool {
 		wasRemoved := c.Kind == ledger.Wrote
 		return (v.runtime(v.runtimeOf(c.Key)) == nil) == wasRemoved
 	}
+	if v.isOnCgroupDriver(c) && v.runtime(v.runtimeOf(c.Key)) == nil {
+		return true
+	}
 	if added, removed := itemsOf(c); len(added)+len(removed) > 0 && v.keyOf(c.Key) != nil {
 		items := v.get(c.Key).Value.AsList().Strings()
 		return len(except(added, items)) == 0 && len(common(removed, items)) == 0

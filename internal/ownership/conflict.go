@@ -60,8 +60,8 @@ func (t *tenure) checkConflicts(final *view) error {
 	return &runtimeconfig.RefusedError{Reason: reason, Findings: engine.Public(conflicts)}
 }
 
-// concede reports whether a watcher leaves a setting to another owner, who has taken it.
-func (t *tenure) concede(key []string) bool {
+// Concedes implements [engine.Tenure].
+func (t *tenure) Concedes(key []string) bool {
 	if !t.plan.Yields {
 		return false
 	}

@@ -50,7 +50,8 @@ func (t *tenure) heirOf(name string) string {
 	return t.others.first(func(c ledger.Claim) bool {
 		isAsDefault := slices.Equal(c.Key, t.disk.defaultKey) && c.Value.Str() == name
 		removedIt := t.disk.isRuntime(c.Key) && c.Kind == ledger.Wrote
-		return isAsDefault || (t.disk.runtimeOf(c.Key) == name && !removedIt)
+		isInIt := t.disk.runtimeOf(c.Key) == name && !t.disk.isOnCgroupDriver(c)
+		return isAsDefault || (isInIt && !removedIt)
 	})
 }
 
@@ -60,7 +61,9 @@ func (t *tenure) additionTo(name string) []string {
 		for below, value := range v.runtime(name).Leaves() {
 			key := slices.Concat(v.runtimeKey(name), below)
 			isOwn := func(c ledger.Claim) bool { return slices.Equal(c.Key, key) && tree.Equal(c.Value.Node, value) }
-			if !slices.ContainsFunc(t.had, isOwn) && !v.has(key, nil) && !t.hasRecordOf(name, below, value) {
+			isNodesDriver := func(c ledger.Claim) bool { return isOwn(c) && v.isOnCgroupDriver(c) }
+			isAccountedFor := slices.ContainsFunc(t.had, isOwn) || t.others.first(isNodesDriver) != ""
+			if !isAccountedFor && !v.has(key, nil) && !t.hasRecordOf(name, below, value) {
 				return key
 			}
 		}

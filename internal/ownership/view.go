@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -22,7 +23,9 @@ type view struct {
 	local map[string][]string
 	// runtimesKey and defaultKey are portable.
 	runtimesKey, defaultKey []string
-	mainFile                string
+	// cgroupKey is [engine.Driver.CgroupKey].
+	cgroupKey []string
+	mainFile  string
 	// node has the files that the prediction read.
 	node fs.FS
 	// isGenerated is set if a provisioner writes the files.
@@ -40,7 +43,7 @@ func newView(l *engine.Launch, node fs.FS) (*view, error) {
 		return nil, err
 	}
 	v := &view{Prediction: p, local: map[string][]string{}, mainFile: next.MainFile, node: next.Node}
-	v.isGenerated = provisioner != nil
+	v.isGenerated, v.cgroupKey = provisioner != nil, l.CgroupKey
 	v.runtimesKey, v.defaultKey = p.Portable(p.Summary().RuntimesKey), p.Portable(p.Summary().DefaultKey)
 	settings := tree.NewTable().Edit()
 	add := func(key []string, value *tree.Node) {
@@ -107,6 +110,12 @@ func (v *view) runtimeOf(portable []string) string {
 
 func (v *view) isRuntime(portable []string) bool {
 	return len(portable) == len(v.runtimesKey)+1 && v.runtimeOf(portable) != ""
+}
+
+// isOnCgroupDriver reports whether a claim is on a runtime's cgroup driver. That is the node's
+// choice, which every runtime has to follow, so whoever sets it does not rely on the runtime.
+func (v *view) isOnCgroupDriver(c ledger.Claim) bool {
+	return v.cgroupKey != nil && v.runtimeOf(c.Key) != "" && tree.HasSuffix(c.Key, v.cgroupKey)
 }
 
 func (v *view) runtimeKey(name string) []string { return append(slices.Clip(v.runtimesKey), name) }

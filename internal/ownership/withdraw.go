@@ -139,10 +139,12 @@ func (w *withdrawal) correct(changes []tree.Change) error {
 	if len(changes) == 0 {
 		return nil
 	}
+	launch := w.On(w.node)
+	launch.IsTransient = true // what a provisioner will undo can be taken back sooner
 	result, err := engine.Lasting(func(l *engine.Launch) (*engine.Result, error) {
 		l.IsMidway = true
 		return l.SolveFor(runtimeconfig.Exits, w.base.making(changes))
-	})(w.On(w.node))
+	})(launch)
 	if _, isInText := errs.As[*tree.Error](err); engine.IsRefusal(err) || isInText {
 		w.obstacle = err
 		return nil

@@ -24,6 +24,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia/nvml"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/state"
 )
 
 // functions lists every exported function.
@@ -31,6 +32,8 @@ var functions = []any{
 	root.Diff, root.FormatOf, root.Merge, root.Merge3, root.NewPlan, root.Parse, root.ParsePath, root.Revert,
 	runtimeconfig.Diff, runtimeconfig.FormatOf, runtimeconfig.Merge, runtimeconfig.Merge3, runtimeconfig.NewPlan,
 	runtimeconfig.Owners, runtimeconfig.Parse, runtimeconfig.ParsePath, runtimeconfig.Revert,
+	runtimeconfig.Delete, runtimeconfig.MergeWith, runtimeconfig.Set, containerd.MergeWith,
+	state.Parse, state.Schema,
 	containerd.Decode, containerd.DecodeHosts, containerd.Merge, containerd.Migrate, containerd.Parse,
 	containerd.Update, containerd.UpdateHosts,
 	docker.Decode, docker.Parse, docker.Update,
@@ -57,6 +60,10 @@ var types = []any{
 	new(runtimeconfig.SettingChange), new(runtimeconfig.Severity), new(runtimeconfig.SourceError),
 	new(runtimeconfig.Support), new(runtimeconfig.Value), new(runtimeconfig.WriteOptions),
 	new(runtimeconfig.OwnedSetting), new(runtimeconfig.Owner), new(runtimeconfig.Policy),
+	new(runtimeconfig.CNI), new(runtimeconfig.CgroupDriver), new(runtimeconfig.ListPolicy),
+	new(runtimeconfig.MergeOptions), new(runtimeconfig.NRI), new(runtimeconfig.Registry),
+
+	new(state.File),
 
 	new(containerd.CNI), new(containerd.CRI), new(containerd.Config), new(containerd.Daemon),
 	new(containerd.Debug), new(containerd.GRPC), new(containerd.Host), new(containerd.Hosts),

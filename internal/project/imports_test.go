@@ -24,7 +24,7 @@ var layers = [][]string{
 	{""},
 	{"host/live"},
 	{"host"},
-	{"nvidia/nvml"},
+	{"nvidia/nvml", "state"},
 	{"nvidia"},
 	{"containerd", "docker", "crio", "cdi", "internal/neuron"},
 	{containerdRooms + "distributions", containerdRooms + "hosts"},

@@ -32,8 +32,8 @@ type Plan struct {
 	StartFrom func(*ledger.Withdrawal) error
 	// Reported says whether the plan has a finding with this code on this line already.
 	Reported func(code, file string, line int) bool
-	// Raw has each file that an edit wrote. It is true unless the engine wrote it to meet a goal.
-	Raw map[string]bool
+	// Written has each file that an edit wrote, with the least that is known of any write to it.
+	Written map[string]Authorship
 
 	// Changes are set when all edits have run, in the order that they will be made.
 	Changes []*Change
@@ -55,8 +55,22 @@ type Plan struct {
 	Anchor string
 }
 
-// Policy is what the caller has said about other people's settings.
+// Authorship says how a file came to be written. The values are ordered by how little is known.
+type Authorship uint8
+
+const (
+	// Predicted is the engine's write to meet a goal: all that it is for shows in the daemon's settings.
+	Predicted Authorship = iota
+	// Unpredicted is any other write of the engine's, such as a fix or a hosts.toml.
+	Unpredicted
+	// Raw is a caller's own.
+	Raw
+)
+
+// Policy is what the caller has said about the whole plan.
 type Policy struct {
+	DropIn                             string
+	Transient                          bool
 	Adopt, RefuseConflicts, RemoveHeld bool
 	// Yields keeps a watcher from taking back a value that another owner has taken from it.
 	Yields bool

@@ -93,12 +93,16 @@ func (p provisioner) keepDifferent(result *engine.Result) {
 	}
 }
 
-// refuseChanges lets a step pass only if it changes nothing.
+// refuseChanges lets a step pass only if it changes nothing, or the caller accepts that it does not last.
 func (p provisioner) refuseChanges(step engine.Step) (*engine.Result, error) {
 	result, err := step(p.Launch)
 	changes := result.Changes(p.Node)
 	if err != nil || len(changes) == 0 {
 		return result, err
+	}
+	if p.IsTransient {
+		result.Findings = append(result.Findings, p.lastsUntilBoot())
+		return result, nil
 	}
 	snippet, err := p.snippet(changes)
 	if err != nil {
@@ -107,7 +111,19 @@ func (p provisioner) refuseChanges(step engine.Step) (*engine.Result, error) {
 	d := p.distribution
 	return nil, engine.Refuse("no edit on this node would last", p.problem(codeOwnedElsewhere,
 		"%s owns this file, and writes it from an input that is not on the node", d.Name).
-		Do("Put this in %s:\n\n%s", d.Input, snippet))
+		Do("%s Or put this in %s:\n\n%s", acceptTransience, d.Input, snippet))
+}
+
+const acceptTransience = "If you run at each boot, accept that with Policy.Transient (-transient)."
+
+func (p provisioner) lastsUntilBoot() engine.Finding {
+	d := p.distribution
+	writer := d.Name
+	if d.Agent != "" {
+		writer = d.Agent + ", the provisioner of " + d.Name + ","
+	}
+	return p.problem(codeTransient, "%s writes this file anew when the node boots or is provisioned, which undoes the edit", writer).
+		Do("Run again at each boot, or put the settings in %s.", d.Input).Warning()
 }
 
 // snippet spells the changes for the distribution's input, secrets masked.

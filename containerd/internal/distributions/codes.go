@@ -12,4 +12,6 @@ const (
 	// Warning. The distribution writes containerd's file at every start, and the next one cannot be predicted,
 	// so it cannot be edited either.
 	codeUnknownRendering runtimeconfig.Code = "containerd.unknown-rendering"
+	// Warning. The node's provisioner undoes this edit at the next boot, which the caller has accepted.
+	codeTransient runtimeconfig.Code = "plan.transient"
 )

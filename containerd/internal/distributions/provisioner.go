@@ -221,3 +221,33 @@ func (p provisioner) reportLost(result *engine.Result, lost []tree.Change) error
 	}
 	return nil
 }
+
+// Overwrites implements [engine.Provisioner].
+func (p provisioner) Overwrites(name string) []engine.Finding {
+	d := p.distribution
+	generated := []string{d.ConfigPath}
+	isAtBoot := d.Method == distro.Elsewhere || d.Method == distro.Copy
+	if !isAtBoot {
+		g, err := d.Generator(p.Node, p.Release)
+		if err == nil && g == nil {
+			return nil // it leaves the file alone
+		}
+		generated = append(generated, d.Merged)
+	}
+	isWritten := func(file string) bool {
+		resolved, _ := rootfs.Resolve(p.Node, file)
+		return file != "" && resolved == name
+	}
+	switch {
+	case !slices.ContainsFunc(generated, isWritten):
+		return nil
+	case isAtBoot && p.IsTransient:
+		return []engine.Finding{p.lastsUntilBoot()}
+	}
+	f := engine.Problem(codeNotLasting, tree.Position{File: name}, "%s writes this file, which undoes a raw write", d.Name).
+		Do("Make the change with Daemon.Overlay, which takes it to the distribution's input.")
+	if d.Method == distro.Elsewhere {
+		f = f.Do("%s Or put the settings in %s.", acceptTransience, d.Input)
+	}
+	return []engine.Finding{f}
+}

@@ -6,19 +6,19 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // Configure returns the edit that carries out a callback. T is a struct that is arranged as schema.ModelLayout.
 func Configure[T any](d engine.Daemon, change func(*T) error) runtimeconfig.Edit {
-	blank := tree.Put(nil, runcTypeSetting, schema.BuiltinRunc.Get("runtime_type"))
-	update := func(view *tree.Node) (*tree.Node, error) { return model.Update(view, change) }
-	return engine.Configure(d, blank, change, func(l *engine.Launch, stated []tree.Change) (*engine.Result, error) {
-		c := configurer{update, slices.DeleteFunc(slices.Clone(stated), schema.ChangesVersion)}
-		return engine.InTurn(c.version, c.lists, c.settings)(l)
-	})
+	return engine.Configure(d, tree.Put(nil, runcTypeSetting, schema.BuiltinRunc.Get("runtime_type")), change)
+}
+
+// Update implements [engine.Driver.Update].
+func Update(l *engine.Launch, update engine.ModelChange, stated []tree.Change) (*engine.Result, error) {
+	c := configurer{update, slices.DeleteFunc(slices.Clone(stated), schema.ChangesVersion)}
+	return engine.InTurn(c.version, c.lists, c.settings)(l)
 }
 
 var runcTypeSetting = slices.Concat(schema.RuntimesSetting[schema.ModelLayout], []string{schema.Runc, "runtime_type"})
@@ -27,7 +27,7 @@ var runcTypeSetting = slices.Concat(schema.RuntimesSetting[schema.ModelLayout], 
 // decide what is read at all, so they are changed first and where they stand.
 type configurer struct {
 	// update runs the callback on settings in schema.ModelLayout.
-	update func(*tree.Node) (*tree.Node, error)
+	update engine.ModelChange
 	// stated is what the callback sets on a node without files.
 	stated []tree.Change
 }
@@ -103,6 +103,10 @@ func (c configurer) lists(l *engine.Launch) (*engine.Result, error) {
 			p.rewriteList(change, edits)
 		}
 	}
+	if len(edits) > 0 && l.DropIn != "" {
+		return nil, l.RefuseDropIn("Make this change without naming a drop-in.",
+			"imports and the lists of plugins change only where they stand, or in the main file")
+	}
 	proposal, err := edits.proposal()
 	result := &engine.Result{}
 	for _, f := range proposal.Files {
@@ -125,7 +129,7 @@ func (c configurer) settings(l *engine.Launch) (*engine.Result, error) {
 			}
 			changes = slices.DeleteFunc(slices.DeleteFunc(changes, schema.ChangesVersion), changesList)
 			relies = l.Needs(slices.Concat(c.stated, changes), final)
-			return p.Layout.Apply(p.config, changes)
+			return p.apply(p.config, changes)
 		})
 		if err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -104,6 +105,14 @@ func (p *Prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 			Enabled:   p.Follows(schema.CDIAlwaysOn) || p.Get(schema.EnableCDISetting).True(),
 			SpecDirs:  p.Get(schema.SpecDirsSetting).Strings(),
 		},
+		NRI: runtimeconfig.NRI{
+			Supported: p.Follows(schema.HasNRI),
+			Enabled:   p.servesNRI(),
+		},
+		PauseImage: secret.Text(p.Get(schema.PauseImageSetting).Str()),
+	}
+	if systemd, known := p.usesSystemd(p.defaultRuntime()); known {
+		loaded.CgroupDriver = engine.CgroupDriver(systemd)
 	}
 	for _, runtime := range p.runtimes().Members() {
 		loaded.Runtimes[runtime.Key] = runtimeconfig.LoadedRuntime{
@@ -125,11 +134,7 @@ func (p *Prediction) explainSettings(declared []declaration) (settings []runtime
 			lost[name] = append(lost[name], engine.Assign(d.key, d.node(), engine.OriginOf(d.node())))
 		}
 	}
-	defaults := p.defaults(p.schema, p.config)
-	if p.Follows(schema.CDIAlwaysOn) {
-		defaults = tree.Put(defaults, p.key(schema.EnableCDISetting), tree.NewBool(true))
-	}
-	for key, value := range tree.DeepMerge(defaults, p.config).Leaves() {
+	for key, value := range p.withDefaults(statedDefault).Leaves() {
 		if value.IsZero() && p.schema.IsDeprecatedAt(key, p.release) {
 			continue
 		}
@@ -143,30 +148,6 @@ func (p *Prediction) explainSettings(declared []declaration) (settings []runtime
 	}
 	slices.SortFunc(settings, func(a, b runtimeconfig.Setting) int { return slices.Compare(a.Key, b.Key) })
 	return settings
-}
-
-// defaults returns the built-in values of a table, and of the entries that config has in it.
-func (p *Prediction) defaults(f *schema.Field, config *tree.Node) *tree.Node {
-	table := tree.NewTable()
-	if !f.IsGroup() {
-		for _, entry := range config.Members() {
-			if f.Each.IsGroup() {
-				table.Append(p.defaults(f.Each, entry).Named(entry.Key))
-			}
-		}
-		return table
-	}
-	for _, m := range f.Members {
-		isOtherReleases := f.Member(m.Name, p.release) != m
-		switch {
-		case isOtherReleases, m.Kind == tree.Table && m.DeprecatedIn != nil:
-		case m.Kind == tree.Table:
-			table.Append(p.defaults(m, config.Get(m.Name)).Named(m.Name))
-		case m.Builtin != nil:
-			table.Append(m.Builtin)
-		}
-	}
-	return table
 }
 
 // aliases returns where the other config versions keep a key, the newest first.

@@ -17,16 +17,26 @@ import (
 
 // Ensure turns an intent into a request of the releases on which it must hold.
 func Ensure(targets []engine.Prediction, in runtimeconfig.Intent) (*engine.Request, error) {
-	r, err := request(targets, func(p *Prediction) (*tree.Node, error) { return p.fulfil(in) })
+	relies := reliedOn(in)
+	r, err := request(targets, func(p *Prediction) (*tree.Node, error) {
+		want, err := p.fulfil(in)
+		if err != nil {
+			return nil, err
+		}
+		s := &nodeSettings{Prediction: p, want: want}
+		want, err = s.fulfil(in)
+		relies = append(relies, s.relies...)
+		return want, err
+	})
 	if err != nil {
 		return nil, err
 	}
-	r.Relies = reliedOn(in)
+	r.Relies = relies
 	r.Remarks = func(after engine.Prediction) []engine.Finding { return after.(*Prediction).adviseOn(in) }
 	return r, nil
 }
 
-// fulfil returns the settings in effect once the intent is.
+// fulfil returns the settings in effect once the intent's runtimes, default and CDI are.
 func (p *Prediction) fulfil(in runtimeconfig.Intent) (*tree.Node, error) {
 	want := p.config
 	for _, r := range in.Runtimes {
@@ -93,13 +103,21 @@ func (p *Prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node)
 		set(tree.NewString(r.Type), "runtime_type")
 	}
 	if len(r.Annotations) > 0 {
-		patterns := table.Get("container_annotations").Strings()
-		for _, pattern := range r.Annotations {
-			if !slices.Contains(patterns, pattern) {
-				patterns = append(patterns, pattern)
-			}
-		}
-		set(tree.NewStrings(patterns), "container_annotations")
+		set(withItems(table.Get("container_annotations"), r.Annotations), "container_annotations")
+	}
+	if len(r.PodAnnotations) > 0 {
+		set(withItems(table.Get("pod_annotations"), r.PodAnnotations), "pod_annotations")
+	}
+	if r.PrivilegedWithoutHostDevices != nil {
+		set(tree.NewBool(*r.PrivilegedWithoutHostDevices), "privileged_without_host_devices")
+	}
+	hasSnapshotters := p.fieldAt(p.key(schema.RuntimesSetting, r.Name, "snapshotter")) != nil
+	switch {
+	case r.Snapshotter == "":
+	case hasSnapshotters:
+		set(tree.NewString(r.Snapshotter), "snapshotter")
+	case p.knowsRelease():
+		return nil, p.Unsupported("%s has one snapshotter for all runtimes, and none for %q alone", p.Title, r.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Options)) {
 		value, err := model.Encode(r.Options[name])
@@ -132,6 +150,17 @@ func (p *Prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node)
 	return table, nil
 }
 
+// withItems returns a list with those of the items added that it lacks.
+func withItems(list *tree.Node, items []string) *tree.Node {
+	all := list.Strings()
+	for _, item := range items {
+		if !slices.Contains(all, item) {
+			all = append(all, item)
+		}
+	}
+	return tree.NewStrings(all)
+}
+
 // inheritance returns the settings that a new runtime starts from.
 func (p *Prediction) inheritance(r runtimeconfig.Runtime, runtimes *tree.Node) (*tree.Node, error) {
 	parents := []*tree.Node{p.defaultRuntime(), p.runtimes().Get(schema.Runc)}
@@ -160,7 +189,7 @@ func (p *Prediction) inheritance(r runtimeconfig.Runtime, runtimes *tree.Node) (
 			if systemd {
 				value = tree.NewBool(true)
 			}
-			return tree.Put(table, []string{"options", "SystemdCgroup"}, value), nil
+			return tree.Put(table, schema.CgroupKey, value), nil
 		}
 	}
 	return table, nil

@@ -90,7 +90,7 @@ func (p *Prediction) expand(pattern string, entry *tree.Node) []string {
 	if rootfs.HidesMatches(p.Node, pattern) {
 		p.SkipImport(&p.Verdict, pattern, entry)
 	}
-	names, err := rootfs.Glob(p.Node, pattern)
+	names, err := rootfs.Glob(p.withNewDropIn(), pattern)
 	if err != nil {
 		p.Exit(problem(codeBadImport, entry, "the import %q is not a valid pattern", entry.Text).
 			Do("Close or escape its brackets."))

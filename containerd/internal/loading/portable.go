@@ -47,3 +47,6 @@ func (p *Prediction) Local(portable []string) []string {
 
 // IsBuiltIn implements [engine.Prediction].
 func (*Prediction) IsBuiltIn(runtime string) bool { return runtime == schema.Runc }
+
+// HasCDI implements [engine.Prediction].
+func (p *Prediction) HasCDI() bool { return p.Follows(schema.HasCDI) }

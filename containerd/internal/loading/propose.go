@@ -54,6 +54,9 @@ func (p *Prediction) proposals(asked []tree.Change) iter.Seq2[engine.Proposal, e
 	if len(changes) == 0 {
 		return engine.Only(engine.Proposal{}, nil)(p)
 	}
+	if p.DropIn != "" {
+		return p.dropInProposals(changes)
+	}
 	deletes := slices.ContainsFunc(changes, func(c tree.Change) bool { return c.New == nil })
 	return func(yield func(engine.Proposal, error) bool) {
 		for _, l := range p.likelyLayers(changes) {
@@ -143,7 +146,12 @@ func (p *Prediction) sitesIn(l layer) (sites []site) {
 
 // write proposes to make the changes at a site.
 func (p *Prediction) write(changes []tree.Change, s site) (engine.Proposal, error) {
-	w := &writer{Prediction: p, site: s, edits: rewrites{}, batches: map[site][]tree.Change{}}
+	return p.writeOver(rewrites{}, changes, s)
+}
+
+// writeOver is write on top of other edits.
+func (p *Prediction) writeOver(edits rewrites, changes []tree.Change, s site) (engine.Proposal, error) {
+	w := &writer{Prediction: p, site: s, edits: edits, batches: map[site][]tree.Change{}}
 	if s.declaresVersion {
 		w.edits[s.file] = schema.WithVersion(w.edits.root(s.file), s.layout)
 	}
@@ -194,6 +202,9 @@ type writer struct {
 // delete removes a setting from every file, so that no earlier value takes over.
 func (w *writer) delete(setting []string) {
 	for f, path := range w.declaring(setting, w.edits) {
+		if !w.MayWrite(f) {
+			continue
+		}
 		old := w.edits.root(f)
 		w.edits[f] = w.withoutSpellings(tree.Put(old, path, nil), setting, path, nil)
 		if !w.site.keepsEmptyTables {
@@ -208,10 +219,10 @@ func (w *writer) set(setting []string, c tree.Change) {
 	if to.layout.Path(setting...) == nil {
 		to.layout = w.Layout
 	}
-	if w.Follows(schema.Containerd1) && c.Path[0] != "plugins" {
+	if w.Follows(schema.Containerd1) && c.Path[0] != "plugins" && w.DropIn == "" {
 		to.file = w.layers[0].File // A drop-in is the site only for the sake of a plugin.
 	}
-	if home, declared := w.layerOf(c.Old); declared {
+	if home, declared := w.layerOf(c.Old); declared && w.MayWrite(home.File) {
 		holdsOld := func(l schema.Layout) bool { return holds(home.root, l.Path(setting...), c.Old) }
 		if i := slices.IndexFunc(schema.FileLayouts, holdsOld); i >= 0 {
 			to = site{file: home.File, layout: schema.FileLayouts[i]}

@@ -21,8 +21,12 @@ func request(targets []engine.Prediction, want func(*Prediction) (*tree.Node, er
 			return nil, err
 		}
 		asked := before.changesTo(wanted)
+		var open [][]string
+		if before.DropIn != "" {
+			open = [][]string{{"imports"}}
+		}
 		r.Goals = append(r.Goals, engine.Goal{
-			Before: before, Asked: asked,
+			Before: before, Asked: asked, Open: open,
 			Propose: func(now engine.Prediction) iter.Seq2[engine.Proposal, error] {
 				return now.(*Prediction).proposals(asked)
 			},
@@ -87,6 +91,10 @@ func (p *Prediction) writeOptions(before *Prediction, reliedOn [][]string) map[s
 		for f, path := range p.declaring(setting, nil) {
 			needs[f] = append(needs[f], path)
 		}
+	}
+	if importer, entry := p.importOf(p.DropIn); importer != nil && len(reliedOn) > 0 {
+		needs[importer] = append(needs[importer], append(schema.AsSpelt(importer.Doc.Root(), "imports"), entry.Text))
+		p.Ask([]string{"imports", entry.Text})
 	}
 	options := map[string]runtimeconfig.WriteOptions{}
 	for _, l := range p.layers {

@@ -9,8 +9,9 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-// Merge is the body of containerd.Merge, which documents it.
-func Merge(base, overlay *runtimeconfig.Document) (*runtimeconfig.Document, runtimeconfig.Findings, error) {
+// Merge is the body of containerd.MergeWith, which documents it.
+func Merge(base, overlay *runtimeconfig.Document,
+	lists merge.Lists) (*runtimeconfig.Document, runtimeconfig.Findings, error) {
 	lower, baseErr := start("base", base)
 	upper, overlayErr := start("overlay", overlay)
 	if err := cmp.Or(baseErr, overlayErr); err != nil {
@@ -29,7 +30,7 @@ func Merge(base, overlay *runtimeconfig.Document) (*runtimeconfig.Document, runt
 	if err != nil {
 		return nil, nil, err
 	}
-	merged := migration{layout: to, root: merge.Overlay(doc.Root(), upper.root)}
+	merged := migration{layout: to, root: merge.Overlay(doc.Root(), upper.root, lists)}
 	merged.findings = slices.Concat(lower.findings, upper.findings)
 	// A version that only the overlay declares goes to the top.
 	if schema.GetAnyCase(doc.Root(), "version") == nil && upper.get("version") != nil {

@@ -26,7 +26,7 @@ var placements = func() (rows []Setting) {
 		cri     = "plugins " + PluginCRI
 		runtime = "plugins " + PluginCRIRuntime
 		images  = "plugins " + PluginCRIImages
-		nri     = "plugins " + pluginNRI
+		nri     = "plugins " + PluginNRI
 		server  = "plugins io.containerd.server.v1."
 	)
 	// add places a setting, or, given keys, those members of a table.

@@ -18,7 +18,7 @@ const (
 	PluginOpt         = "io.containerd.internal.v1.opt"
 	PluginScheduler   = "io.containerd.gc.v1.scheduler"
 	PluginMetadata    = "io.containerd.metadata.v1.bolt"
-	pluginNRI         = "io.containerd.nri.v1.nri"
+	PluginNRI         = "io.containerd.nri.v1.nri"
 
 	SnapshotterPrefix = "io.containerd.snapshotter.v1."
 )
@@ -77,7 +77,7 @@ func FullPluginID(name string) string {
 // Version1PluginID returns the plugin that containerd 1 gives a name to. It has
 // some that [FullPluginID] mistakes.
 func Version1PluginID(name string) string {
-	for _, id := range []string{pluginNRI, SnapshotterPrefix + "blockfile", "io.containerd.transfer.v1.local"} {
+	for _, id := range []string{PluginNRI, SnapshotterPrefix + "blockfile", "io.containerd.transfer.v1.local"} {
 		if ShortPluginID(id) == name {
 			return id
 		}

@@ -82,6 +82,8 @@ var (
 var (
 	// HasCDI can give CDI devices to containers.
 	HasCDI = since(v1_7)
+	// HasNRI have the Node Resource Interface.
+	HasNRI = since(v1_7)
 	// CDIAlwaysOn have no enable_cdi.
 	CDIAlwaysOn = since(v2_4)
 

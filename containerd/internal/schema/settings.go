@@ -25,8 +25,14 @@ var (
 	EnableCDISetting      = SettingAt("cri", "enable_cdi")
 	SpecDirsSetting       = SettingAt("cri", "cdi_spec_dirs")
 	ConfigPathSetting     = SettingAt("cri", "registry", "config_path")
+	PauseImageSetting     = SettingAt("cri", "sandbox_image")
+	CNIConfDirSetting     = SettingAt("cri", "cni", "conf_dir")
+	DisableNRISetting     = SettingAt("nri", "disable")
 	SocketSetting         = SettingAt("grpc", "address")
 )
+
+// CgroupKey is where a runtime of runc's shim has its cgroup driver.
+var CgroupKey = []string{"options", "SystemdCgroup"}
 
 // IsInRuntimes reports whether a path of ModelLayout is that of the runtimes, or below it.
 func IsInRuntimes(setting []string) bool {

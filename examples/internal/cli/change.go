@@ -61,7 +61,12 @@ func (p *Program) options(node *host.Node) *host.ApplyOptions {
 // show prints a plan, and reports whether it changes a configuration file or adopts something.
 func (p *Program) show(plan *runtimeconfig.Plan) bool {
 	diff := plan.Diff()
-	fmt.Fprint(p.Out, diff)
+	p.Differs = p.Differs || diff != ""
+	if p.PrintsJSON {
+		p.printJSON(plan)
+	} else {
+		fmt.Fprint(p.Out, diff)
+	}
 	// These findings get no source lines, since the plan may have moved those.
 	for _, f := range plan.Findings() {
 		fmt.Fprintln(os.Stderr, f)

@@ -33,9 +33,14 @@ type Program struct {
 	Out io.Writer
 	// Applies is set by -apply.
 	Applies bool
+	// PrintsJSON has each plan, or the error that ends the program, printed as one line of JSON.
+	PrintsJSON bool
+	// Differs is set once a plan has changed a file, or would.
+	Differs bool
 
 	dir, daemon, release string
 	parts                host.OpenOptions
+	hasPrinted           bool
 	restart              bool
 	policy               runtimeconfig.Policy
 }
@@ -51,6 +56,8 @@ func Main(run func(context.Context, *Program) error) {
 	flag.BoolVar(&p.Applies, "apply", false, "write the changes")
 	flag.BoolVar(&p.restart, "restart", false,
 		"with -apply: reload or restart the daemon, and roll back if it does not come up")
+	flag.StringVar(&p.policy.DropIn, "drop-in", "", "write this `file` of the node, and the main file only to import it")
+	flag.BoolVar(&p.policy.Transient, "transient", false, "accept an edit that the node's provisioner undoes at boot")
 	flag.BoolVar(&p.policy.Adopt, "adopt", false, "take ownership of what the change names and the node already has")
 	flag.BoolVar(&p.policy.RefuseConflicts, "refuse-conflicts", false, "refuse to take a value from another owner")
 	flag.BoolVar(&p.policy.RemoveHeld, "remove-held", false, "remove the owner's runtimes even if others built on them")
@@ -66,6 +73,9 @@ func Main(run func(context.Context, *Program) error) {
 	var refused *runtimeconfig.RefusedError
 	if errors.As(err, &refused) && slices.ContainsFunc(refused.Findings, hasFix) {
 		fmt.Fprintln(os.Stderr, `"doctor -fix -apply" can fix this.`)
+	}
+	if p.PrintsJSON && !p.hasPrinted {
+		p.printFailure(err)
 	}
 	if errors.Is(err, ErrUsage) {
 		flag.Usage()
