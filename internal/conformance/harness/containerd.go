@@ -110,7 +110,7 @@ func (c containerd) run(d *Daemon, container Container) (string, error) {
 	}))
 
 	name := fmt.Sprint("pod", time.Now().UnixNano())
-	namespaces := &cri.NamespaceOption{Network: cri.NamespaceMode_NODE}
+	namespaces := &cri.NamespaceOption{Network: cri.NamespaceMode_NODE, Pid: cri.NamespaceMode_CONTAINER}
 	config := &cri.PodSandboxConfig{
 		Metadata: &cri.PodSandboxMetadata{Name: name, Uid: name, Namespace: "test"},
 		Linux: &cri.LinuxPodSandboxConfig{
@@ -132,6 +132,10 @@ func (c containerd) run(d *Daemon, container Container) (string, error) {
 	}}
 	for _, device := range container.CDIDevices {
 		request.Config.CDIDevices = append(request.Config.CDIDevices, &cri.CDIDevice{Name: device})
+	}
+	for _, entry := range container.Env {
+		key, value, _ := strings.Cut(entry, "=")
+		request.Config.Envs = append(request.Config.Envs, &cri.KeyValue{Key: key, Value: []byte(value)})
 	}
 	return runScript(ctx, client, request, container.Script)
 }

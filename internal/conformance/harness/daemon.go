@@ -38,6 +38,8 @@ type Container struct {
 	Runtime string
 	// Script is run by sh.
 	Script string
+	// Env holds NAME=value entries.
+	Env []string
 	// CDIDevices are qualified names. Only containerd has them.
 	CDIDevices []string
 }

@@ -125,6 +125,12 @@ func (dockerd) run(d *Daemon, c Container) (string, error) {
 	n.provide("/etc/hosts", "/etc/resolv.conf")
 	_, err := n.Run(debianContainerd, "docker", "-H", "unix://"+d.Socket, "load", "-i", n.writeImage())
 	require.NoError(n.t, err)
-	return n.Run(debianContainerd, "docker", "-H", "unix://"+d.Socket, "run", "--rm", "--pull=never", "--network=none",
-		"--cgroup-parent="+n.cgroup(), "--runtime="+c.Runtime, imageName, busybox, "sh", "-c", c.Script)
+	command := []string{
+		"docker", "-H", "unix://" + d.Socket, "run", "--rm", "--pull=never", "--network=none",
+		"--cgroup-parent=" + n.cgroup(), "--runtime=" + c.Runtime,
+	}
+	for _, entry := range c.Env {
+		command = append(command, "--env="+entry)
+	}
+	return n.Run(debianContainerd, append(command, imageName, busybox, "sh", "-c", c.Script)...)
 }

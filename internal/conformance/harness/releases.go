@@ -34,6 +34,14 @@ func cache(t testing.TB) string {
 	return filepath.Join(dir, "go-runtimeconfig", "daemons")
 }
 
+// Cached returns a folder that .ci/daemons has made, such as "nvidia-1.20.2".
+func Cached(t testing.TB, name string) string {
+	t.Helper()
+	dir := filepath.Join(cache(t), name)
+	require.DirExists(t, dir, "run .ci/daemons")
+	return dir
+}
+
 // environment puts a release's programs before any stand-ins that the node has.
 func environment(t testing.TB, release string) []string {
 	t.Helper()

@@ -21,13 +21,8 @@ import (
 
 const specFile = "/etc/cdi/nvidia.yaml"
 
-// Two specs mean the same if they name the same devices, and the CDI library
-// makes the same container from each of them.
 func TestSpecMeansWhatTheToolkitsDoes(t *testing.T) {
-	for place, driver := range map[string]node{
-		"host":      {driverRoot: "/", libraryDir: "/usr/lib64"},
-		"container": {driverRoot: "/run/nvidia/driver", libraryDir: "/usr/lib/x86_64-linux-gnu"},
-	} {
+	for place, driver := range driverPlaces {
 		for _, c := range []struct {
 			name          string
 			gpus, devices int
@@ -42,17 +37,12 @@ func TestSpecMeansWhatTheToolkitsDoes(t *testing.T) {
 			t.Run(place+"-"+c.name, func(t *testing.T) {
 				n := driver
 				n.gpus, n.macros = c.gpus, c.macros
-				if !n.enter(t) {
+				if !enter(t, n.build) {
 					return
 				}
-				theirs := n.toolkitSpec(t)
+				require.Len(t, n.compare(t, nvidia.SpecOptions{}), c.devices)
+				n.toolkitSpec(t, nvidia.SpecOptions{})
 				require.Empty(t, nvidia.Check(os.DirFS("/"), nil, nvidia.CheckOptions{}), "the toolkit's fresh spec is healthy")
-				ours := ourSpec(t)
-				require.Len(t, ours.ListDevices(), c.devices)
-				require.Equal(t, theirs.ListDevices(), ours.ListDevices())
-				for _, device := range ours.ListDevices() {
-					require.Equal(t, n.withIntendedDifferences(inject(t, theirs, device)), inject(t, ours, device), device)
-				}
 			})
 		}
 	}
@@ -66,7 +56,7 @@ func TestLibraryFaultsAreErrors(t *testing.T) {
 		"other":    {"-DINIT=NVML_ERROR_NO_PERMISSION", "starting NVML: stand-in error"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if (node{"/", "/usr/lib64", 1, []string{c.macro}}).enter(t) {
+			if enter(t, node{driverRoot: "/", libraryDir: "/usr/lib64", gpus: 1, macros: []string{c.macro}}.build) {
 				_, err := nvml.GPUs("/", nvidia.Scan(os.DirFS("/"), nvidia.ScanOptions{}).Driver)
 				require.ErrorContains(t, err, c.want)
 			}
@@ -74,32 +64,59 @@ func TestLibraryFaultsAreErrors(t *testing.T) {
 	}
 }
 
+// compare requires that both generators' specs mean the same: they name the same devices, and the
+// CDI library makes the same container from each. It returns the devices' names.
+func (n node) compare(t *testing.T, opts nvidia.SpecOptions) []string {
+	t.Helper()
+	theirs := n.toolkitSpec(t, opts)
+	ours := ourSpec(t, opts)
+	require.Equal(t, theirs.ListDevices(), ours.ListDevices())
+	var names []string
+	for _, device := range ours.ListDevices() {
+		require.Equal(t, n.withIntendedDifferences(inject(t, theirs, device)), inject(t, ours, device), device)
+		_, name, _ := strings.Cut(device, "=")
+		names = append(names, name)
+	}
+	return names
+}
+
 // ourSpec replaces the toolkit's, as on a node that moves from it.
-func ourSpec(t *testing.T) *cdi.Cache {
+func ourSpec(t *testing.T, opts nvidia.SpecOptions) *cdi.Cache {
 	t.Helper()
 	inv := nvidia.Scan(os.DirFS("/"), nvidia.ScanOptions{})
-	var err error
-	inv.GPUs, err = nvml.GPUs("/", inv.Driver)
-	require.NoError(t, err)
-	plan, err := runtimeconfig.NewPlan(os.DirFS("/"), "", nvidia.EnsureSpec(nil, inv, nvidia.SpecOptions{}))
+	if inv.Driver.Library != "" {
+		var err error
+		inv, err = nvml.Complete("/", inv)
+		require.NoError(t, err)
+	}
+	plan, err := runtimeconfig.NewPlan(os.DirFS("/"), "", nvidia.EnsureSpec(nil, inv, opts))
 	require.NoError(t, err)
 	require.Empty(t, plan.Findings())
-	require.Equal(t, specFile, plan.Files()[0].Path)
-	require.NoError(t, os.WriteFile(specFile, plan.Files()[0].New, 0o644))
+	for _, file := range plan.Files() {
+		require.Equal(t, specFile, file.Path)
+		require.NoError(t, os.WriteFile(specFile, file.New, 0o644))
+	}
 	return load(t)
 }
 
-// toolkitSpec uses the defaults of "nvidia-ctk cdi generate".
-func (n node) toolkitSpec(t *testing.T) *cdi.Cache {
+// toolkitSpec has the defaults of "nvidia-ctk cdi generate", but leaves the kind to the mode.
+func (n node) toolkitSpec(t *testing.T, opts nvidia.SpecOptions) *cdi.Cache {
 	t.Helper()
-	byIndex, err := nvcdi.NewDeviceNamer(nvcdi.DeviceNameStrategyIndex)
+	if opts.Naming == nil {
+		opts.Naming = []nvidia.Naming{nvidia.ByIndex, nvidia.ByUUID}
+	}
+	var namers []nvcdi.DeviceNamer
+	for _, naming := range opts.Naming {
+		namer, err := nvcdi.NewDeviceNamer(string(naming))
+		require.NoError(t, err)
+		namers = append(namers, namer)
+	}
+	generator, err := nvcdi.New(
+		nvcdi.WithMode(cmp.Or(string(opts.Mode), "auto")), nvcdi.WithDriverRoot(n.driverRoot), nvcdi.WithDeviceNamers(namers...),
+		nvcdi.WithCSVFiles(opts.CSVFiles), nvcdi.WithCSVIgnorePatterns(opts.CSVIgnore),
+		nvcdi.WithMergedDeviceOptions(transform.WithName("all"), transform.WithSkipIfExists(true)))
 	require.NoError(t, err)
-	byUUID, err := nvcdi.NewDeviceNamer(nvcdi.DeviceNameStrategyUUID)
-	require.NoError(t, err)
-	generator, err := nvcdi.New(nvcdi.WithMode(nvcdi.ModeNvml), nvcdi.WithDriverRoot(n.driverRoot),
-		nvcdi.WithDeviceNamers(byIndex, byUUID), nvcdi.WithMergedDeviceOptions(transform.WithName("all")))
-	require.NoError(t, err)
-	spec, err := generator.GetSpec()
+	spec, err := generator.GetSpec(opts.Devices...)
 	require.NoError(t, err)
 	require.NoError(t, spec.Save(specFile))
 	return load(t)
@@ -122,7 +139,7 @@ type container struct {
 
 func inject(t *testing.T, cache *cdi.Cache, device string) container {
 	t.Helper()
-	c := container{Spec: oci.Spec{Process: &oci.Process{}}}
+	c := container{Spec: oci.Spec{Process: &oci.Process{}, Hooks: &oci.Hooks{}}}
 	_, err := cache.InjectDevices(&c.Spec, device)
 	require.NoError(t, err)
 	c.Hooks.CreateContainer = slices.DeleteFunc(c.Hooks.CreateContainer, func(hook oci.Hook) bool {

@@ -4,6 +4,7 @@
 //   MIG       a bit for each GPU in MIG mode. Such a GPU has three MIG devices
 //   INIT      what nvmlInit returns
 //   OLD       leaves out all of MIG
+//   TEGRA     makes GPU 0 an Orin, which is on no PCI bus. Minor numbers are then the indexes
 //   NO_MINOR  leaves out a function that is needed
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <stdint.h>
@@ -15,6 +16,9 @@
 #ifndef MIG
 #define MIG 0
 #endif
+#ifndef TEGRA
+#define TEGRA 0
+#endif
 #ifndef INIT
 #define INIT NVML_SUCCESS
 #endif
@@ -24,6 +28,7 @@ enum { SLOTS = 7, WHOLE = 15 };
 #define HANDLE(gpu, slot) ((void *)(uintptr_t)(0x10000 + (gpu) * 16 + (slot)))
 #define GPU(h) ((int)((*(uintptr_t *)&(h) - 0x10000) / 16))
 #define SLOT(h) ((int)(*(uintptr_t *)&(h) % 16))
+#define ORIN(h) (TEGRA && GPU(h) == 0)
 #define GIVE(out, value) { *(out) = (value); return NVML_SUCCESS; }
 #define GIVE_HANDLE(out, gpu, slot) GIVE((void **)(out), HANDLE(gpu, slot))
 #define PRINT(...) { snprintf(__VA_ARGS__); return NVML_SUCCESS; }
@@ -32,14 +37,16 @@ nvmlReturn_t nvmlInit_v2(void) { return INIT; }
 nvmlReturn_t nvmlShutdown(void) { return NVML_SUCCESS; }
 const char *nvmlErrorString(nvmlReturn_t r) { return "stand-in error"; }
 nvmlReturn_t nvmlSystemGetDriverVersion(char *out, unsigned n) PRINT(out, n, VERSION)
+nvmlReturn_t nvmlSystemGetCudaDriverVersion(int *out) GIVE(out, 12060)
+nvmlReturn_t nvmlDeviceGetIndex(nvmlDevice_t d, unsigned *out) GIVE(out, SLOT(d) == WHOLE ? GPU(d) : SLOT(d))
 nvmlReturn_t nvmlDeviceGetCount_v2(unsigned *out) GIVE(out, GPUS)
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned i, nvmlDevice_t *out) GIVE_HANDLE(out, i, WHOLE)
 #ifndef NO_MINOR
-nvmlReturn_t nvmlDeviceGetMinorNumber(nvmlDevice_t d, unsigned *out) GIVE(out, GPUS - 1 - GPU(d))
+nvmlReturn_t nvmlDeviceGetMinorNumber(nvmlDevice_t d, unsigned *out) GIVE(out, TEGRA ? GPU(d) : GPUS - 1 - GPU(d))
 #endif
 
 nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t d, char *out, unsigned n)
-	PRINT(out, n, "NVIDIA Stand-in%s", SLOT(d) == WHOLE ? "" : SLOT(d) == 3 ? " MIG 1g.10gb+gfx" : " MIG 1g.10gb")
+	PRINT(out, n, ORIN(d) ? "Orin (nvgpu)%s" : "NVIDIA Stand-in%s", SLOT(d) == WHOLE ? "" : SLOT(d) == 3 ? " MIG 1g.10gb+gfx" : " MIG 1g.10gb")
 
 nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t d, char *out, unsigned n)
 	PRINT(out, n, "%s-%08x-%04x-4000-8000-000000000000", SLOT(d) == WHOLE ? "GPU" : "MIG", GPU(d), SLOT(d))
@@ -51,6 +58,7 @@ nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *out) {
 }
 
 nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t d, nvmlPciInfo_t *out) {
+	if (ORIN(d)) return NVML_ERROR_NOT_SUPPORTED;
 	*out = (nvmlPciInfo_t){.bus = 0xa0 + GPU(d), .pciDeviceId = 0x233010de};
 	PRINT(out->busId, sizeof out->busId, "00000000:%02X:00.0", out->bus)
 }
