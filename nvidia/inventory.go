@@ -142,8 +142,8 @@ func publicDevice(d pci.Device) PCIDevice {
 
 func (g GPU) identified() bool { return g.UUID != "" }
 
-// integrated reports whether the GPU is part of a Tegra chip, as "Orin (nvgpu)" is.
-func (g GPU) integrated() bool {
+// Integrated reports whether the GPU is part of a Tegra chip, as "Orin (nvgpu)" is.
+func (g GPU) Integrated() bool {
 	return strings.Contains(g.Name, "(nvgpu)") || strings.Contains(g.Name, "NVIDIA Thor")
 }
 

@@ -35,6 +35,8 @@ type SpecOptions struct {
 	HookPath string
 	// SkipHooks names hooks to leave out, such as "enable-cuda-compat".
 	SkipHooks []string
+	// LdconfigPath is the node's ldconfig, for a hook program that would not find it in /sbin.
+	LdconfigPath string
 
 	// CSVFiles replace the lists that [SpecTegra] reads, which are devices.csv, drivers.csv
 	// and l4t.csv in /etc/nvidia-container-runtime/host-files-for-container.d.
@@ -96,7 +98,7 @@ func (o SpecOptions) Validate() error {
 			return fmt.Errorf("there is no naming %q: the namings are index, type-index and uuid", naming)
 		}
 	}
-	for _, name := range append([]string{o.Path, o.HookPath, o.DriverStore}, o.CSVFiles...) {
+	for _, name := range append([]string{o.Path, o.HookPath, o.LdconfigPath, o.DriverStore}, o.CSVFiles...) {
 		if name != "" && !path.IsAbs(name) {
 			return fmt.Errorf("%q is not an absolute path", name)
 		}

@@ -96,6 +96,9 @@ func (g *generator) cacheHook(files []string) []cdi.Hook {
 	if args == nil {
 		return nil
 	}
+	if g.LdconfigPath != "" {
+		args = slices.Insert(args, 0, "--ldconfig-path", g.LdconfigPath)
+	}
 	return g.hook(hookLDCache, args...)
 }
 

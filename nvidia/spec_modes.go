@@ -81,7 +81,7 @@ func DetectSpecMode(node fs.FS, inv Inventory) SpecMode {
 	switch {
 	case rootfs.Exists(node, dxgDevice) || rootfs.Exists(node, dxcoreLibrary):
 		return SpecWSL
-	case slices.ContainsFunc(inv.GPUs, GPU.integrated), isTegra(node) && !hasDiscrete:
+	case slices.ContainsFunc(inv.GPUs, GPU.Integrated), isTegra(node) && !hasDiscrete:
 		return SpecTegra
 	}
 	return SpecNVML

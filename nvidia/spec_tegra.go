@@ -94,7 +94,7 @@ func (g *generator) tegra() (offer, error) {
 // The files then list that one's /dev/nvidia1 too, and not the integrated one's /dev/nvidia2.
 func (g *generator) tegraUnits(nodes []string) []unit {
 	gpus := slices.DeleteFunc(slices.Clone(g.GPUs), func(gpu GPU) bool { return !gpu.identified() })
-	if len(gpus) != 2 || !gpus[0].integrated() || gpus[1].integrated() {
+	if len(gpus) != 2 || !gpus[0].Integrated() || gpus[1].Integrated() {
 		return []unit{{name: "0", typeName: "gpu", nodes: nodes}}
 	}
 	integrated := unit{name: "0", typeName: "gpu", uuid: gpus[0].UUID, nodes: g.matchDevices("/dev/nvidia2")}

@@ -98,3 +98,12 @@ func TestSpecKeepsUVMThatIsMissingAfterABoot(t *testing.T) {
 	assert.Empty(t, again.Files())
 	assert.Contains(t, again.Findings()[0].Message, "keeps /dev/nvidia-uvm")
 }
+
+func TestSpecReturnsAfterARebootEmptiesRun(t *testing.T) {
+	node := with(hardware(), toolkit("/usr/bin"), under("/run/nvidia/driver", driver("560.35.03")), files{"/var/run -> ../run": ""})
+	first, err := generate(node, nvidia.SpecOptions{})
+	require.NoError(t, err)
+	again, err := generate(without(testnode.Read(t, first.After()), "/run/cdi"), nvidia.SpecOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, written(t, first, "/run/cdi/nvidia.yaml"), written(t, again, "/run/cdi/nvidia.yaml"))
+}

@@ -21,12 +21,13 @@ func TestUnloadableLibrary(t *testing.T) {
 	require.NotContains(t, err.Error(), root)
 }
 
-func ExampleGPUs() {
+func ExampleComplete() {
 	const root = "testdata/no-driver" // on a node, "/" or "/host"
 	inv := nvidia.Scan(os.DirFS(root), nvidia.ScanOptions{})
-	switch gpus, err := nvml.GPUs(root, inv.Driver); {
+	inv, err := nvml.Complete(root, inv)
+	switch {
 	case err == nil:
-		inv.GPUs = gpus
+		fmt.Println(len(inv.GPUs), "GPUs")
 	case errors.Is(err, nvml.ErrUnavailable):
 		fmt.Println("going on with what /proc says:", err)
 	default:

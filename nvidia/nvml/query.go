@@ -127,8 +127,8 @@ func (l library) gpu(index int) (nvidia.GPU, error) {
 	}
 	gpu := nvidia.GPU{Name: name, UUID: uuid, Index: index, MIG: nvidia.MIGDisabled}
 	pci, gotPCI := device.GetPciInfo()
-	if gotPCI == nvml.ERROR_NOT_SUPPORTED {
-		return gpu, nil // it is part of a Tegra chip
+	if gotPCI == nvml.ERROR_NOT_SUPPORTED && gpu.Integrated() {
+		return gpu, nil
 	}
 	minor, gotMinor := device.GetMinorNumber()
 	err := cmp.Or(l.failure("reading its PCI address", gotPCI), l.failure("reading its minor number", gotMinor))

@@ -92,6 +92,11 @@ func TestIntegratedGPU(t *testing.T) {
 	told, err := library{server(orin), func(string) error { return nil }}.ask(nvidia.Driver{})
 	require.NoError(t, err)
 	assert.Equal(t, answer{[]nvidia.GPU{{Name: "Orin (nvgpu)", UUID: "1111", MIG: nvidia.MIGDisabled}}, "12.6"}, told)
+
+	// Any other GPU would get a minor number that nobody told.
+	orin.GetNameFunc, orin.GetMinorNumberFunc = gives("H100"), gives(3)
+	_, err = query(server(orin))
+	assert.ErrorContains(t, err, "reading its PCI address")
 }
 
 func TestLibraryBeforeMIG(t *testing.T) {

@@ -29,7 +29,7 @@ func TestModesBesideTheGPUs(t *testing.T) {
 				opts    nvidia.SpecOptions
 				devices string
 			}{
-				{nvidia.SpecOptions{Mode: nvidia.SpecManagement}, "all"},
+				{nvidia.SpecOptions{Mode: nvidia.SpecManagement, LdconfigPath: "/opt/bin/ldconfig"}, "all"},
 				{nvidia.SpecOptions{Mode: nvidia.SpecIMEX}, "0 12 all"},
 				{nvidia.SpecOptions{Mode: nvidia.SpecIMEX, Devices: []string{"12"}}, "12 all"},
 				{nvidia.SpecOptions{Mode: nvidia.SpecMIGCaps, Devices: []string{"config", "monitor"}}, "all config monitor"},

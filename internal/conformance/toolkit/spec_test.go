@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"tags.cncf.io/container-device-interface/pkg/cdi"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia/nvml"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -113,7 +114,7 @@ func (n node) toolkitSpec(t *testing.T, opts nvidia.SpecOptions) *cdi.Cache {
 	}
 	generator, err := nvcdi.New(
 		nvcdi.WithMode(cmp.Or(string(opts.Mode), "auto")), nvcdi.WithDriverRoot(n.driverRoot), nvcdi.WithDeviceNamers(namers...),
-		nvcdi.WithCSVFiles(opts.CSVFiles), nvcdi.WithCSVIgnorePatterns(opts.CSVIgnore),
+		nvcdi.WithCSVFiles(opts.CSVFiles), nvcdi.WithCSVIgnorePatterns(opts.CSVIgnore), nvcdi.WithLdconfigPath(opts.LdconfigPath),
 		nvcdi.WithMergedDeviceOptions(transform.WithName("all"), transform.WithSkipIfExists(true)))
 	require.NoError(t, err)
 	spec, err := generator.GetSpec(opts.Devices...)
@@ -172,4 +173,21 @@ func (n node) withIntendedDifferences(theirs container) container {
 		theirs.Links[i] = strings.Replace(link, "::"+path.Join(n.driverRoot, "dev/dri"), "::/dev/dri", 1)
 	}
 	return theirs
+}
+
+// The runtime of v1.14 has CDI library 0.6, which would reject the whole spec.
+func TestNoAdditionalGroupsForAnOldRuntime(t *testing.T) {
+	n := driverPlaces["host"]
+	n.gpus = 1
+	dir := n.build(t)
+	for release, want := range map[string]bool{"1.14.6": false, "1.15.0": true} {
+		run(t, "cp", "-a", testnode.Files{
+			"/usr/bin/nvidia-container-runtime": "#!/bin/sh\n",
+			"/var/lib/dpkg/status":              "Package: nvidia-container-toolkit-base\nStatus: install ok installed\nVersion: " + release + "-1\n",
+		}.Dir(t)+"/.", dir)
+		root := open(t, dir)
+		plan, err := runtimeconfig.NewPlan(root, "", nvidia.EnsureSpec(nil, nvidia.Scan(root, nvidia.ScanOptions{}), nvidia.SpecOptions{}))
+		require.NoError(t, err)
+		require.Equal(t, want, strings.Contains(plan.Diff(), "additionalGids"), release)
+	}
 }
