@@ -8,6 +8,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/neuron"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/pci"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -31,6 +32,9 @@ func Check(node fs.FS, daemon *runtimeconfig.Effective, opts CheckOptions) runti
 	c.pciDevices = pci.Devices(node, vendorNVIDIA)
 	c.GPUs = c.withoutConsole(slices.DeleteFunc(c.GPUs, GPU.passedThrough))
 	c.runtimes = c.toolkitRuntimes()
+	if rootfs.IsPartial(node) {
+		return c.checkPartial()
+	}
 	if len(c.GPUs) > 0 {
 		c.specs = cdi.Load(node, daemon)
 		c.checkGPUs(opts)

@@ -141,6 +141,10 @@ func (o Options) intentFor(draft *runtimeconfig.Draft, v *view) (runtimeconfig.I
 			r.Binary = v.daemon.Runtimes[r.Name].Binary
 		} else if binary, found := rootfs.LookPath(draft, program, folders); found {
 			r.Binary = binary
+		} else if !rootfs.LacksProgram(draft, program, folders) {
+			if err := o.trustUnseen(draft, r); err != nil {
+				return in, err
+			}
 		} else {
 			missing = append(missing, o.missingBinary(r.Name, program, folders))
 			lacksDefault = lacksDefault || r.Name == o.Default
@@ -196,6 +200,9 @@ func (o Options) keepsBinary(v *view, name string) bool {
 	}
 	binary, works := v.find(r.Binary)
 	inWantedDir := o.Dir == "" || path.Dir(binary) == path.Clean(o.Dir)
+	if !works && !rootfs.LacksProgram(node, r.Binary, rootfs.DefaultPath) {
+		binary, works = r.Binary, true
+	}
 	return works && isRuntimeProgram(binary) && inWantedDir
 }
 

@@ -67,6 +67,9 @@ func EnsureSpec(daemon runtimeconfig.Daemon, inv Inventory, opts SpecOptions) ru
 		if err := opts.Validate(); err != nil {
 			return fmt.Errorf("cannot generate a CDI spec: %w", err)
 		}
+		if rootfs.IsPartial(draft) {
+			return fmt.Errorf("cannot generate a CDI spec: %w", errRootUnseen)
+		}
 		var loaded *runtimeconfig.Effective
 		if !argument.IsNil(daemon) {
 			var err error
