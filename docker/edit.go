@@ -101,8 +101,11 @@ func (e *editor) explain(edited engine.Prediction) []engine.Finding {
 func (e *editor) checkReach(want *tree.Node) {
 	unknowable := func(risk string) {
 		doubt := e.Command.Doubts[0]
-		e.refuse(engine.Problem(codeUnknownFlags, doubt.Position, "%s: %s", risk, doubt.Cause).
-			Do("State the flags in the service's files or as Daemon.Args, or make the change by hand."))
+		remedy := "State the flags in the service's files or as Daemon.Args, or make the change by hand."
+		if doubt.Unseen {
+			remedy = engine.MountTheService
+		}
+		e.refuse(engine.Problem(codeUnknownFlags, doubt.Position, "%s: %s", risk, doubt.Cause).Do("%s", remedy))
 	}
 	for _, n := range want.Members() {
 		o, present := options.byKey[n.Key], e.declared.Get(n.Key)

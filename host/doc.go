@@ -1,6 +1,7 @@
 // Package host changes a live node. It is the only package that writes or executes.
 //
-// [Open] gives the node's [Root], which plans read as an fs.FS. [Root.Discover]
+// [Open] gives the node's [Root], which plans read as an fs.FS, and [OpenWith] does so
+// for a caller that has only parts of the node mounted. [Root.Discover]
 // finds its daemon, and [Root.Diagnose] says what is wrong. Three methods write:
 //
 //   - [Root.Apply] writes a plan that the caller has made and looked at.

@@ -81,3 +81,34 @@ func ExampleRoot_Watch() {
 	}
 	// Output: wrote /etc/containerd/config.toml
 }
+
+// A DaemonSet that has only certs.d mounted.
+func ExampleOpenWith() {
+	volume, err := os.MkdirTemp("", "certs.d")
+	if err != nil {
+		panic(err)
+	}
+	defer func() { _ = os.RemoveAll(volume) }()
+
+	root, err := host.OpenWith(host.OpenOptions{
+		Mounts: map[string]string{"/etc/containerd/certs.d": volume},
+		State:  "/etc/containerd/certs.d/.state",
+	})
+	if err != nil {
+		panic(err)
+	}
+	defer func() { _ = root.Close() }()
+
+	mirror := daemon.ConfigureHosts("docker.io", func(h *containerd.Hosts) error {
+		h.Prefer("http://localhost:5000")
+		return nil
+	})
+	result, err := root.Change(context.Background(), "mirror", nil, mirror)
+	fmt.Println(result.Plan.Files()[0].Path, err)
+
+	_, err = root.Change(context.Background(), "wasm", nil, daemon.Ensure(wasm))
+	fmt.Println("a runtime needs more mounts:", errors.Is(err, runtimeconfig.ErrUnseen))
+	// Output:
+	// /etc/containerd/certs.d/docker.io/hosts.toml <nil>
+	// a runtime needs more mounts: true
+}

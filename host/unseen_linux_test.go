@@ -26,7 +26,7 @@ const (
 )
 
 var (
-	addCrun   = runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: "ours", Binary: "/opt/crun"}}, Default: "ours"}
+	addCrun   = runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: "ours", Binary: "/opt/crun"}}}
 	version2  = containerd.Daemon{Release: "2.2.7"}
 	addMirror = func(h *containerd.Hosts) error { h.Prefer("http://localhost:5000"); return nil }
 )
@@ -85,7 +85,7 @@ func TestADaemonsFolderIsEnough(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, onlyTheUnit, worries(loaded.Findings))
 			assert.Equal(t, runtimeconfig.Runs, loaded.Outcome)
-			assert.Equal(t, "ours", loaded.Default)
+			assert.Equal(t, "/opt/crun", loaded.Runtimes["ours"].Binary)
 			assert.True(t, loaded.Owners[0].Holds)
 
 			result, err = root.Change(t.Context(), "me", nil, d.daemon.Ensure(addCrun))
@@ -97,6 +97,21 @@ func TestADaemonsFolderIsEnough(t *testing.T) {
 			assert.NoDirExists(t, dir+folder+"/.state")
 		})
 	}
+}
+
+// dockerd exits on a key that one of its flags sets too.
+func TestDockersDefaultNeedsItsFlags(t *testing.T) {
+	root := openParts(t, testnode.Files{"/etc/docker/daemon.json": "{}"}.Dir(t), "", "/etc/docker")
+	plan, err := runtimeconfig.NewPlan(root, "", nvidia.Ensure(docker.Daemon{}, nvidia.Options{}))
+	require.NoError(t, err)
+	assert.True(t, plan.Findings().Has("nvidia.cdi-left-off"))
+
+	asDefault := nvidia.Options{Dir: "/opt", Default: "nvidia"}
+	_, err = runtimeconfig.NewPlan(root, "", nvidia.Ensure(docker.Daemon{}, asDefault))
+	require.ErrorContains(t, err, "Mount that too")
+	plan, err = runtimeconfig.NewPlan(root, "", nvidia.Ensure(docker.Daemon{Args: []string{}}, asDefault))
+	require.NoError(t, err)
+	assert.Regexp(t, `(?s)"default-runtime".*"cdi"|"cdi".*"default-runtime"`, plan.Diff())
 }
 
 func TestNoMainFileIsMadeFromNothing(t *testing.T) {
@@ -193,6 +208,23 @@ func TestAPartlySeenUnit(t *testing.T) {
 	loaded, err := docker.Daemon{Release: "28.5.2"}.Inspect(openParts(t, files.Dir(t), "", all...))
 	require.NoError(t, err)
 	assert.Empty(t, loaded.Findings)
+}
+
+func TestK3sFolderIsEnoughForARuntime(t *testing.T) {
+	const folder = "/var/lib/rancher/k3s/agent/etc/containerd"
+	files := testnode.Load(t, "k3s-without-nvidia-cdi")
+	files["/etc/rancher/k3s/config.yaml"] = ""
+	dir, daemon := files.Dir(t), containerd.Daemon{Release: "1.7.35"}
+	plan, err := runtimeconfig.NewPlan(openParts(t, dir, "", folder), "", daemon.Ensure(addCrun))
+	require.NoError(t, err)
+	assert.Equal(t, folder+"/config.toml.tmpl", plan.Files()[0].Path)
+
+	asDefault := daemon.Ensure(runtimeconfig.Intent{Default: "nvidia"})
+	_, err = runtimeconfig.NewPlan(openParts(t, dir, "", folder), "", asDefault)
+	require.ErrorIs(t, err, runtimeconfig.ErrUnseen)
+	plan, err = runtimeconfig.NewPlan(openParts(t, dir, "", folder, "/etc/rancher/k3s"), "", asDefault)
+	require.NoError(t, err)
+	assert.Contains(t, plan.Diff(), "default-runtime: nvidia")
 }
 
 func TestAStateFolderThatTheDaemonWouldRead(t *testing.T) {

@@ -172,6 +172,12 @@ func canSwitchCDIOn(draft *runtimeconfig.Draft, loaded *runtimeconfig.Effective)
 	if !loaded.CDI.Supported {
 		return false
 	}
+	if mayHaveUnseenFeatureFlag(draft, loaded) {
+		if !loaded.CDI.Enabled || loaded.Release == "" {
+			draft.Report(cdiLeftOffUnseen())
+		}
+		return false
+	}
 	// dockerd takes features from its flags or from its file, never from both.
 	flag := commandSetting(loaded, "features")
 	if flag == nil || commandSetting(loaded, "features", "cdi") != nil {

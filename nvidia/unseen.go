@@ -2,6 +2,8 @@ package nvidia
 
 import (
 	"fmt"
+	"io/fs"
+	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/neuron"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
@@ -44,4 +46,21 @@ func (o Options) trustUnseen(draft *runtimeconfig.Draft, r runtimeconfig.Runtime
 	}
 	draft.Report(f)
 	return nil
+}
+
+// mayHaveUnseenFeatureFlag reports whether dockerd could exit on a first "features" in its file,
+// because of a flag in a service that is not mounted.
+func mayHaveUnseenFeatureFlag(node fs.FS, loaded *runtimeconfig.Effective) bool {
+	isSet := func(s runtimeconfig.Setting) bool { return s.Origin.Kind != runtimeconfig.FromDefault }
+	hasFeatures := slices.ContainsFunc(loaded.Explain(runtimeconfig.Path{"features"}), isSet)
+	return rootfs.IsPartial(node) && loaded.Findings.Has("docker.unknown-flags") && !hasFeatures
+}
+
+func cdiLeftOffUnseen() runtimeconfig.Finding {
+	return runtimeconfig.Finding{
+		Code: codeCDILeftOff, Severity: runtimeconfig.SeverityWarning,
+		Message: "CDI is not switched on, as Docker needs before 28.2: " +
+			"dockerd may have a --feature flag outside the node's mounts, and would then exit on features in its file",
+		Remedy: "Mount dockerd's service too, or give its flags as Daemon.Args.",
+	}
 }

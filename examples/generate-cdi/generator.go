@@ -47,6 +47,9 @@ func (g *generator) open(p *cli.Program) error {
 	if err := g.Validate(); err != nil {
 		return fmt.Errorf("%w: %w", cli.ErrUsage, err)
 	}
+	if p.Dir() == "" {
+		return fmt.Errorf("%w: a driver's files are spread over the node, so -mount needs -root too", cli.ErrUsage)
+	}
 	if _, err := fs.Stat(p.Root, path.Join(".", g.driverRoot)); err == nil {
 		return nil
 	}

@@ -64,7 +64,7 @@ func (t *template) carryDefault(r Request) ([]Write, error) {
 	case alreadySet && name == "", alreadySet && !needed, unchanged && !needed:
 		return nil, nil
 	case name != "" && !t.detects(name):
-		return nil, nil // k3s would refuse to start.
+		return nil, t.checkSeen(name) // k3s would refuse to start.
 	}
 	// Edit the YAML file that sets the option, or else write a drop-in. If a flag sets
 	// it, the flag beats the drop-in, which the caller sees when it renders the result.
@@ -93,7 +93,19 @@ func (t *template) detects(name string) bool {
 	}
 	runtime := runtimeSetting(t.base.Root(), "runtimes", name)
 	binary := t.base.Root().Get(runtime...).Get("options", "BinaryName").Str()
-	return !t.declares(runtime) && rootfs.IsExecutable(t.fsys, binary)
+	mayBeThere := path.IsAbs(binary) && rootfs.Hides(t.fsys, binary)
+	return !t.declares(runtime) && (mayBeThere || rootfs.IsExecutable(t.fsys, binary))
+}
+
+// checkSeen fails if k3s may find a program for the runtime outside the node's mounts.
+func (t *template) checkSeen(name string) error {
+	program := t.Detects[name]
+	for _, folder := range slices.Concat(t.RuntimeDirs, strings.Split(rootfs.DefaultPath, ":")) {
+		if _, err := rootfs.Stat(t.fsys, path.Join(folder, program)); program != "" && rootfs.IsUnseen(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 // detectedProgram returns the program for which any k3s declares the runtime, or "".

@@ -125,7 +125,7 @@ func (l *Launch) caveats(predictions []Prediction) (findings []Finding) {
 		f := Problem(l.Codes.UnknownFlags, doubt.Position, "%s may get flags that are not known: %s",
 			l.Title, doubt.Cause).Do("State the flags in the service's files, or give them as Daemon.Args.")
 		if doubt.Unseen {
-			f = f.Do("Mount that too, which may be read-only, or give the flags as Daemon.Args.")
+			f = f.Do(MountTheService)
 		}
 		if !doubt.Fatal {
 			findings = append(findings, f.Warning())

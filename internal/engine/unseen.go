@@ -20,6 +20,9 @@ import (
 //	an import, a unit   the prediction goes by the rest, and a finding says so
 //	a program           it is not called missing
 
+// MountTheService is the remedy for flags that are unknown because a service's files are not mounted.
+const MountTheService = "Mount that too, which may be read-only (-mount), or give the flags as Daemon.Args."
+
 // Unseen returns the finding that a path is not mounted, with what follows from that.
 func Unseen(name, consequence string) Finding {
 	return Problem(review.CodeUnseen, inFile(name), "%s is outside the node's mounts, so %s", name, consequence).
