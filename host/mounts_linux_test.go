@@ -164,6 +164,12 @@ func TestAPlanKeepsToItsStateFolder(t *testing.T) {
 
 	_, err = root.Apply(t.Context(), plan, nil)
 	require.NoError(t, err)
+	_, err = runtimeconfig.NewPlan(root, "", func(draft *runtimeconfig.Draft) (err error) {
+		owners, _, err = runtimeconfig.Owners(draft, nil)
+		return err
+	})
+	require.NoError(t, err)
+	assert.Len(t, owners, 1)
 	after := snapshot(t, root)
 	assert.Equal(t, "drwx------", after["/etc/daemon/owners"])
 	assert.Equal(t, "drwxr-xr-x", after[path.Dir(dropIn)], "it is no part of the state")

@@ -162,6 +162,31 @@ func TestCertsFolderIsEnoughForMirrors(t *testing.T) {
 	assert.True(t, owners[0].Holds)
 }
 
+func TestASecondFolderOfHostsThatIsUnseen(t *testing.T) {
+	const text = "version = 2\n[plugins.'io.containerd.grpc.v1.cri'.registry]\nconfig_path = '" + certsFolder + ":/opt/certs.d'\n"
+	root := openParts(t, testnode.Files{containerdFile: text}.Dir(t), "", "/etc/containerd")
+	daemon := containerd.Daemon{Release: "1.7.35", Args: []string{}}
+	plan, err := runtimeconfig.NewPlan(root, "", daemon.ConfigureHosts("a.io", addMirror))
+	require.NoError(t, err)
+	assert.Equal(t, certsFolder+"/a.io/hosts.toml", plan.Files()[0].Path)
+	require.Len(t, plan.Findings(), 1)
+	assert.Equal(t, "/opt/certs.d", plan.Findings()[0].File)
+}
+
+func TestK0sWithoutItsMergedFile(t *testing.T) {
+	const merged = "/run/k0s/containerd-cri.toml"
+	dir := testnode.Files{
+		"/etc/k0s/containerd.toml": "# k0s_managed=true\nversion = 2\nimports = ['" + merged + "']\n", merged: "version = 2\n",
+	}.Dir(t)
+	edit := containerd.Daemon{Release: "1.7.35"}.Ensure(addCrun)
+	_, err := runtimeconfig.NewPlan(openParts(t, dir, "", "/etc/k0s"), "", edit)
+	require.ErrorIs(t, err, runtimeconfig.ErrUnseen)
+	require.ErrorContains(t, err, merged)
+	plan, err := runtimeconfig.NewPlan(openParts(t, dir, "", "/etc/k0s", "/run/k0s"), "", edit)
+	require.NoError(t, err)
+	assert.Equal(t, "/etc/k0s/containerd.d", path.Dir(plan.Files()[0].Path))
+}
+
 func TestAnUnseenImport(t *testing.T) {
 	daemon := containerd.Daemon{Release: "2.2.7", Args: []string{}}
 	const theirDefault = "[plugins.'io.containerd.cri.v1.runtime'.containerd]\ndefault_runtime_name = 'theirs'\n"

@@ -39,6 +39,9 @@ func Owners(node fs.FS, daemon Daemon) ([]Owner, Findings, error) {
 	if err := argument.NotNil("node", node); err != nil {
 		return nil, nil, err
 	}
+	if draft, ok := node.(*Draft); ok && draft.required() == nil {
+		node = draft.view // It knows the state folder.
+	}
 	book, err := ledger.Open(node)
 	if err != nil {
 		return nil, nil, err
