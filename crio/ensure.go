@@ -170,8 +170,7 @@ func (r *revision) inheritance(runtime runtimeconfig.Runtime, kind string) (*tre
 		return member
 	})
 	if sameProgram && parent.isUnseen {
-		return nil, engine.Refuse("the program of the runtime "+parent.name()+" is not known",
-			engine.Unseen(r.SearchPath(), "PATH cannot be searched").Do("Give the new runtime's binary."))
+		return nil, engine.Refuse("the program of the runtime "+parent.name()+" is not known", r.unseenPath())
 	}
 	if sameProgram && parent.binary != "" {
 		return overlay(tree.NewTable(tree.NewString(parent.binary).Named(keyPath)), inherited), nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -138,4 +139,11 @@ func (s *launch) lookPath(name string) string {
 // lacksProgram reports whether the node is known not to have a program, by its path or on PATH.
 func (s *launch) lacksProgram(name string) bool {
 	return s.Node != nil && rootfs.LacksProgram(s.Node, name, s.SearchPath())
+}
+
+// unseenPath says why an edit cannot find a program on PATH.
+func (s *launch) unseenPath() engine.Finding {
+	return engine.Problem(review.CodeUnseen, tree.Position{File: s.MainFile},
+		"CRI-O's PATH has folders that are outside the node's mounts").
+		Do("Give the program's path as the runtime's binary, or mount those folders.")
 }

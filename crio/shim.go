@@ -34,7 +34,11 @@ func (r *revision) asHandler(runtime runtimeconfig.Runtime) (runtimeconfig.Runti
 	present := r.handlers[runtime.Name]
 	keepsPath := runtime.Binary == "" && present != nil && present.kind() == typeVM
 	if !keepsPath && !path.IsAbs(runtime.Binary) {
-		if runtime.Binary = r.lookPath(program); !path.IsAbs(runtime.Binary) {
+		runtime.Binary = r.lookPath(program)
+		if runtime.Binary == "" && !r.lacksProgram(program) {
+			return runtime, engine.Refuse("the shim's path is not known", r.unseenPath())
+		}
+		if !path.IsAbs(runtime.Binary) {
 			return runtime, engine.Refuse("the shim's path is not known",
 				engine.Problem(codeMissingBinary, tree.Position{File: r.MainFile}, "%s is not on CRI-O's PATH", program).
 					Do("Install it, or give its path as the runtime's binary."))

@@ -205,10 +205,10 @@ func (o Options) keepsBinary(v *view, name string) bool {
 		return true
 	}
 	binary, works := v.find(r.Binary)
-	inWantedDir := o.Dir == "" || path.Dir(binary) == path.Clean(o.Dir)
-	if !works && !rootfs.LacksProgram(node, r.Binary, rootfs.DefaultPath) {
+	if !works && v.mayHave(r.Binary) {
 		binary, works = r.Binary, true
 	}
+	inWantedDir := o.Dir == "" || path.Dir(binary) == path.Clean(o.Dir)
 	return works && isRuntimeProgram(binary) && inWantedDir
 }
 

@@ -21,6 +21,9 @@ type unseenTenure struct {
 // NoteIntent implements [engine.Tenure].
 func (unseenTenure) NoteIntent(in runtimeconfig.Intent) runtimeconfig.Intent { return in }
 
+// Concedes implements [engine.Tenure].
+func (unseenTenure) Concedes([]string) bool { return false }
+
 // Inheritance implements [engine.Tenure].
 func (unseenTenure) Inheritance(engine.Prediction, string, runtimeconfig.Runtime) *tree.Node {
 	return nil
