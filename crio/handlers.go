@@ -40,7 +40,7 @@ type handler struct {
 	overrides map[string]*entry
 	// binary is the program, found on PATH if need be.
 	binary string
-	// isUnseen is set in place of binary if the folders of PATH are not mounted.
+	// isUnseen is set if binary is only a name, since the folders of PATH are not mounted.
 	isUnseen bool
 	// flaw is why CRI-O drops the handler, if it does.
 	flaw *engine.Finding
@@ -114,7 +114,9 @@ func (p *prediction) override(h, defaultHandler *handler) {
 	h.binary = h.text(keyPath)
 	if h.binary == "" {
 		h.binary = p.lookPath(program)
-		h.isUnseen = h.binary == "" && !p.lacksProgram(program)
+		if h.binary == "" && !p.lacksProgram(program) {
+			h.binary, h.isUnseen = program, true
+		}
 	}
 	for key, global := range conmonKeys {
 		if e := p.entry("runtime", global); h.kind() == typeOCI && !isBlank(e.get()) {
@@ -137,7 +139,7 @@ func (p *prediction) flawOf(h *handler) *engine.Finding {
 	switch {
 	case kind != typeOCI && kind != typeVM && kind != typePod:
 		return invalid(keyType, "has the type %q, not oci, vm or pod", kind)
-	case h.binary == "" && !h.isUnseen:
+	case h.binary == "":
 		return noProgram("Install the program, or set runtime_path.",
 			"has no runtime_path, and no program of its name on PATH")
 	case isMissing(keyPath) && !path.IsAbs(h.binary):

@@ -54,6 +54,9 @@ func ensureRegistry(l *engine.Launch, r engine.Registry) (*engine.Result, error)
 		return nil, err
 	}
 	e.reportLongerPrefixes()
+	if e.paths.Unseen != "" {
+		e.Findings = append(e.Findings, engine.Unseen(e.paths.Unseen, "a registries.conf there may override this change"))
+	}
 	return &e.Result, e.checkInForce()
 }
 

@@ -162,6 +162,33 @@ func TestCertsFolderIsEnoughForMirrors(t *testing.T) {
 	assert.True(t, owners[0].Holds)
 }
 
+func TestAnIntentsRegistriesNeedOnlyTheirFolder(t *testing.T) {
+	mirrors := runtimeconfig.Intent{Registries: []runtimeconfig.Registry{{Host: "a.io", Mirrors: []string{"https://b.io"}}}}
+	for folder, daemon := range map[string]runtimeconfig.Daemon{certsFolder: version2, "/etc/containers": crio.Daemon{}} {
+		files := testnode.Files{folder + "/other": ""}
+		dir := files.Dir(t)
+		root := openParts(t, dir, folder+"/.state", folder)
+		result, err := root.Change(t.Context(), "me", nil, yield, daemon.Ensure(mirrors))
+		require.NoError(t, err)
+		assert.Contains(t, read(t, root, result.Plan.Files()[0].Path), "b.io")
+		assert.Equal(t, []string{codeUnseen}, worries(result.Plan.Findings()))
+		_, err = root.Change(t.Context(), "me", nil, runtimeconfig.Revert(daemon))
+		require.NoError(t, err)
+		assert.Equal(t, files, testnode.Read(t, os.DirFS(dir)))
+	}
+}
+
+func TestCRIOsProgramsOnAnUnseenPath(t *testing.T) {
+	root, daemon := openParts(t, testnode.Files{"/etc/crio/crio.conf": ""}.Dir(t), "", "/etc/crio"), crio.Daemon{Release: "1.33.0"}
+	for _, r := range []runtimeconfig.Runtime{{Name: "a", Inherit: "crun"}, {Name: "a", Type: "io.containerd.kata.v2"}} {
+		_, err := runtimeconfig.NewPlan(root, "", daemon.Ensure(runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{r}}))
+		require.ErrorContains(t, err, "PATH has folders that are outside")
+	}
+	// As the default, NVIDIA's runtime has to wrap crun, and that is said in a file that is not mounted.
+	_, err := runtimeconfig.NewPlan(root, "", nvidia.Ensure(daemon, nvidia.Options{Dir: "/opt", Default: "nvidia"}))
+	require.ErrorContains(t, err, "/etc/nvidia-container-runtime/config.toml is outside")
+}
+
 func TestASecondFolderOfHostsThatIsUnseen(t *testing.T) {
 	const text = "version = 2\n[plugins.'io.containerd.grpc.v1.cri'.registry]\nconfig_path = '" + certsFolder + ":/opt/certs.d'\n"
 	root := openParts(t, testnode.Files{containerdFile: text}.Dir(t), "", "/etc/containerd")

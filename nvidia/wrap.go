@@ -148,7 +148,7 @@ func (w *wrapping) replaced(name string, config *toolkitConfig) (lowLevel, error
 
 func (v *view) defaultDependsOnRelease() bool {
 	isBuiltIn := v.setting("default_runtime").Origin.Kind == runtimeconfig.FromDefault
-	hasBoth := v.has(cmp.Or(v.programOf("runc"), "runc")) && v.has(cmp.Or(v.programOf("crun"), "crun"))
+	hasBoth := v.mayHave(cmp.Or(v.programOf("runc"), "runc")) && v.mayHave(cmp.Or(v.programOf("crun"), "crun"))
 	return v.daemon.Daemon == runtimeconfig.CRIO && v.daemon.Release == "" && isBuiltIn && hasBoth
 }
 

@@ -79,11 +79,11 @@ func certainOnly(findings []Finding) (certain []Finding) {
 }
 
 // JudgeUnseen is JudgePlan for a daemon that cannot be predicted, with the error that says why.
-// It lets through only changes to files that no daemon needs in order to start.
+// It lets through only changes to files that hold none of the daemon's settings.
 func JudgeUnseen(draft *runtimeconfig.Draft, unknown error) error {
 	plan := review.Of(draft)
 	for _, c := range plan.Changes {
-		if !isReadOnDemand(c.Path) {
+		if !isApartFromSettings(c.Path) {
 			return unknown
 		}
 	}
@@ -91,10 +91,11 @@ func JudgeUnseen(draft *runtimeconfig.Draft, unknown error) error {
 	return nil
 }
 
-// isReadOnDemand reports whether a file is one of a registry or a CDI spec.
-func isReadOnDemand(name string) bool {
+// isApartFromSettings reports whether a file is one about registries, or a CDI spec.
+func isApartFromSettings(name string) bool {
 	folder := path.Dir(name)
-	return path.Base(folder) == "cdi" || path.Base(folder) == "certs.d" || path.Base(path.Dir(folder)) == "certs.d"
+	isOfOneRegistry := path.Base(path.Dir(folder)) == "certs.d"
+	return isOfOneRegistry || slices.Contains([]string{"cdi", "certs.d", "registries.conf.d"}, path.Base(folder))
 }
 
 // CheckStateFolder refuses a chosen state folder whose files the daemon would take for its own,

@@ -34,13 +34,17 @@ type Paths struct {
 	Main string
 	// Folders hold the drop-ins, and are read in order.
 	Folders []string
+	// Unseen is the folder of root's own files, if those may count and are not mounted.
+	Unseen string
 }
 
 // Find returns a node's paths, given those that flags name, which may be "".
 func Find(node fs.FS, main, folder string) Paths {
-	paths := Paths{cmp.Or(main, systemFile), []string{systemFile + ".d", userFile + ".d"}}
+	paths := Paths{Main: cmp.Or(main, systemFile), Folders: []string{systemFile + ".d", userFile + ".d"}}
 	if main == "" && rootfs.Exists(node, userFile) {
-		paths = Paths{userFile, []string{userFile + ".d"}}
+		paths = Paths{Main: userFile, Folders: []string{userFile + ".d"}}
+	} else if rootfs.Hides(node, userFile+".d") {
+		paths.Folders, paths.Unseen = paths.Folders[:1], path.Dir(userFile)
 	}
 	if folder != "" {
 		paths.Folders = []string{folder}
