@@ -83,7 +83,7 @@ func (r *Root) MakeNVIDIADevices(ctx context.Context, opts *DeviceOptions) ([]De
 	if opts.LoadModules && opts.DryRun && errors.Is(nodesErr, errNotLoaded) {
 		nodesErr = nil
 	}
-	files := append(nodes, r.missingCharLinks(nodes)...)
+	files := slices.Concat(nodes, r.missingCharLinks(nodes))
 	if opts.DryRun {
 		return files, nodesErr
 	}

@@ -202,8 +202,8 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestCompatHookOnlyWithFlagsThatTheProgramKnows(t *testing.T) {
-	for program, want := range map[string]bool{"": false, " host-cuda-version": true} {
-		node := with(jetson(), files{"/usr/bin/nvidia-cdi-hook": "#! update-ldcache enable-cuda-compat" + program}).FS()
+	for program, want := range map[string]bool{"": false, "--host-cuda-version": true} {
+		node := with(jetson(), files{"/usr/bin/nvidia-cdi-hook": "#! update-ldcache enable-cuda-compat " + program}).FS()
 		inv := nvidia.Inventory{Driver: nvidia.Driver{CUDAVersion: "12.6"}}
 		text := written(t, plan(t, node, nvidia.EnsureSpec(nil, inv, nvidia.SpecOptions{})), "/etc/cdi/nvidia.yaml")
 		assert.Equal(t, want, strings.Contains(text, "--host-cuda-version=12.6"))

@@ -112,7 +112,8 @@ func (g *generator) yieldTo(refresh refreshService, file string) error {
 			"run systemctl disable --now %[1]s.path %[1]s.service and remove that file.", refreshUnit),
 	}
 	apart := path.Dir(ours) != path.Dir(theirs)
-	isRead := slices.ContainsFunc(g.specDirs(), func(dir string) bool { return resolve(g.node, dir) == path.Dir(theirs) })
+	holdsTheirs := func(dir string) bool { return resolve(g.node, dir) == path.Dir(theirs) }
+	isRead := slices.ContainsFunc(g.specDirs(), holdsTheirs)
 	if apart && (g.Path != "" || !isRead) {
 		f.Severity = runtimeconfig.SeverityWarning
 		g.findings = append(g.findings, f)

@@ -21,10 +21,7 @@ const (
 	orinCompatRoot = "/usr/local/cuda/compat_orin"
 )
 
-var (
-	defaultCSVFiles = []string{csvDir + "/devices.csv", csvDir + "/drivers.csv", csvDir + "/l4t.csv"}
-	gpuDevice       = regexp.MustCompile(`^/dev/nvidia\d+$`)
-)
+var gpuDevice = regexp.MustCompile(`^/dev/nvidia\d+$`)
 
 func isTegra(node fs.FS) bool {
 	family := strings.ToLower(readText(node, "/sys/devices/soc0/family"))
@@ -37,10 +34,14 @@ type csvLists struct{ devices, dirs, libraries, links []string }
 
 func (g *generator) readCSV() (csvLists, error) {
 	var lists csvLists
-	byType := map[string]*[]string{"dev": &lists.devices, "dir": &lists.dirs, "lib": &lists.libraries, "sym": &lists.links}
+	byType := map[string]*[]string{
+		"dev": &lists.devices, "dir": &lists.dirs, "lib": &lists.libraries, "sym": &lists.links,
+	}
 	files := g.CSVFiles
 	if len(files) == 0 {
-		files = slices.DeleteFunc(slices.Clone(defaultCSVFiles), func(name string) bool { return !rootfs.Exists(g.node, name) })
+		for _, name := range []string{"devices.csv", "drivers.csv", "l4t.csv"} {
+			files = append(files, locate(g.node, []string{csvDir}, name)...)
+		}
 	}
 	if len(files) == 0 {
 		return lists, fmt.Errorf("%s has no devices.csv, drivers.csv or l4t.csv to list the board's files", csvDir)

@@ -26,7 +26,8 @@ func load(file string, driver nvidia.Driver) (answer, error) {
 	loading.Lock()
 	defer loading.Unlock()
 	if boundVersion != "" && driver.LibraryVersion != "" && driver.LibraryVersion != boundVersion {
-		return answer{}, fmt.Errorf("%w: restart it to go from %s to %s", ErrOtherDriver, boundVersion, driver.LibraryVersion)
+		const format = "%w: restart it to go from %s to %s"
+		return answer{}, fmt.Errorf(format, ErrOtherDriver, boundVersion, driver.LibraryVersion)
 	}
 	// A handle of our own tells which symbols exist before any is called, and why loading
 	// fails. go-nvml tells neither.
