@@ -62,9 +62,9 @@ func ensureRegistry(l *engine.Launch, r engine.Registry) (*engine.Result, error)
 
 func (e *registryEdit) write() error {
 	inForce := e.entries.For(e.Host)
-	name, table := inForce.File, inForce.Table
+	name := inForce.File
 	if !e.isShared(inForce) {
-		name, table = e.nameAfter(inForce), e.startFrom(inForce)
+		name = e.nameAfter(inForce)
 	}
 	file, err := e.Open(name)
 	if err == nil && file.IsMissing() {
@@ -73,15 +73,12 @@ func (e *registryEdit) write() error {
 	if err != nil {
 		return err
 	}
-	wanted, err := e.wanted(table)
-	if err != nil {
-		return err
+	tables, i := slices.Clone(file.Doc.Root().Get("registry").Items()), inForce.Index
+	if !e.isShared(inForce) {
+		tables, i = slices.Insert(tables, 0, e.startFrom(inForce)), 0
 	}
-	tables := slices.Clone(file.Doc.Root().Get("registry").Items())
-	if i := slices.IndexFunc(tables, func(t *tree.Node) bool { return t.Place() == table.Place() }); i >= 0 {
-		tables[i] = wanted
-	} else {
-		tables = append(tables, wanted)
+	if tables[i], err = e.wanted(tables[i]); err != nil {
+		return err
 	}
 	list := cmp.Or(file.Doc.Root().Get("registry"), tree.NewArray()).WithChildren(tables)
 	if file, err = file.Become(tree.Put(file.Doc.Root(), []string{"registry"}, list)); err != nil {
@@ -89,7 +86,7 @@ func (e *registryEdit) write() error {
 	}
 	// CRI-O would take these at a reload, but that forgets its flags.
 	write := engine.Restarting(file.Name, file.Doc.Bytes())
-	write.WriteOptions = e.options(wanted)
+	write.WriteOptions = e.options(tables[i])
 	e.Writes = append(e.Writes, write)
 	return nil
 }

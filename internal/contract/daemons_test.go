@@ -40,6 +40,13 @@ type row struct {
 	// move takes the owners' settings to other files. It is nil if the daemon reads only one.
 	move func(testnode.Files)
 
+	// rawKey is a setting that takes any text, in some other layout than the release's if there is one.
+	rawKey runtimeconfig.Path
+	// dropIn is a file that the daemon could read after its main one, or "".
+	dropIn string
+	// hasPods is set if the daemon has a pause image, CNI and pod annotations.
+	hasPods bool
+
 	// setText sets a harmless setting through Configure, to any text that looks like a path.
 	setText func(text string) runtimeconfig.Edit
 	// addItem adds to a list through Configure, unless the list has the item.
@@ -65,6 +72,8 @@ func containerdRow() row {
 	return row{
 		Daemon: daemon, tooOld: "1.4.0", tooNew: "9.0.0", newest: "2.4.2",
 		mainFile: "/etc/containerd/config.toml", program: "/usr/bin/containerd", configFlag: "--config",
+		rawKey: runtimeconfig.Path{"plugins", "io.containerd.cri.v1.runtime", "cni", "conf_template"},
+		dropIn: "/etc/containerd/conf.d/50-ours.toml", hasPods: true,
 
 		healthy:          "# Ours.\n" + cri + ".registry]\nconfig_path = '/etc/containerd/certs.d'\n",
 		badSyntax:        "version = 2\nroot = \n",
@@ -133,6 +142,7 @@ func dockerRow() row {
 	return row{
 		Daemon: daemon, tooOld: "18.9.0", tooNew: "99.0.0", newest: "29.7.2",
 		mainFile: "/etc/docker/daemon.json", program: "/usr/bin/dockerd", configFlag: "--config-file",
+		rawKey: runtimeconfig.Path{"swarm-default-advertise-addr"},
 
 		healthy:          "{\n\t\"debug\": true\n}",
 		badSyntax:        "{\n\"debug\" true}",
@@ -180,6 +190,8 @@ func crioRow() row {
 	return row{
 		Daemon: daemon, tooOld: "1.20.0", tooNew: "1.99.0", newest: "1.37.0",
 		mainFile: "/etc/crio/crio.conf", program: "/usr/bin/crio", configFlag: "--config",
+		rawKey: runtimeconfig.Path{"crio", "runtime", "log_filter"},
+		dropIn: "/etc/crio/crio.conf.d/50-ours.conf", hasPods: true,
 
 		healthy:          "# Ours.\n[crio.runtime]\nlog_level = 'debug'\ndefault_env = []\n",
 		badSyntax:        "[crio]\nroot = \n",

@@ -64,8 +64,9 @@ func (l *Launch) unmet(goal Goal, after Prediction) (findings []Finding) {
 		remedy := "Change or remove what decides it."
 		if got.Origin.Kind == runtimeconfig.FromDefault {
 			remedy = "Leave it out: this release has no such setting, or has it built in."
-		} else if l.DropIn != "" && got.Origin.Kind == runtimeconfig.FromFile {
-			remedy = "Name a drop-in that is read after that file, or none, so that the edit can go to any file."
+		}
+		if l.DropIn != "" {
+			remedy = "If another file overrides the drop-in, name one that is read later, or none. Otherwise: " + remedy
 		}
 		f := Problem(l.Codes.NoEffect, l.placeOf(got), "%s would stay (%s)", got.Name, got.Origin)
 		if asked.New != nil {

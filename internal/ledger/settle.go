@@ -49,7 +49,9 @@ func (w *Withdrawal) keepsItsPlace(onDisk, wanted []byte) bool {
 	own := without(want, mirrorsIn(w.Content))
 	others := without(want, own)
 	leads := !isLast(own, want)
-	sameAsBefore := slices.Equal(own, without(earlier, mirrorsIn(w.Record.Before))) && leads == w.Record.Leads
+	// An owner that found no other mirrors has not shown whether it puts its own first.
+	leadsAsBefore := leads == w.Record.Leads || len(mirrorsIn(w.Record.Before)) == 0
+	sameAsBefore := slices.Equal(own, without(earlier, mirrorsIn(w.Record.Before))) && leadsAsBefore
 	sameOnDisk := slices.Equal(own, without(disk, others)) && slices.Equal(others, without(disk, own))
 	// An owner that puts its mirrors first gives way to other owners, and not to people.
 	return sameAsBefore && sameOnDisk && (!leads || slices.Equal(disk, mirrorsIn(w.latest)))

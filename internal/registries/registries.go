@@ -56,7 +56,9 @@ func Find(node fs.FS, main, folder string) Paths {
 type Entry struct {
 	Prefix string
 	File   string
-	Table  *tree.Node
+	// Index counts the tables before it in its file.
+	Index int
+	Table *tree.Node
 	// replaced is the entry of an earlier file, or nil.
 	replaced *Entry
 }
@@ -110,13 +112,13 @@ func (entries Entries) add(file string, root *tree.Node, isMain bool) error {
 		tables = converted(old)
 	}
 	seen := map[string]bool{}
-	for _, table := range tables.Items() {
+	for i, table := range tables.Items() {
 		prefix := strings.TrimRight(cmp.Or(table.Get("prefix").Str(), table.Get("location").Str()), "/")
 		// Within one file, the first table for a prefix counts.
 		if seen[prefix] {
 			continue
 		}
-		e := Entry{Prefix: prefix, File: file, Table: table}
+		e := Entry{Prefix: prefix, File: file, Index: i, Table: table}
 		if earlier, ok := entries[prefix]; ok {
 			e.replaced = &earlier
 		}

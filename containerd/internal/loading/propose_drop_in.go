@@ -29,7 +29,23 @@ func (p *Prediction) dropInProposals(changes []tree.Change) iter.Seq2[engine.Pro
 				}
 			}
 		}
+		if p.isRepeatedOnDisk(changes) {
+			anywhere, launch, base := *p, *p.launch, *p.Launch
+			base.DropIn, launch.Launch, anywhere.launch = "", &base, &launch
+			anywhere.proposals(changes)(yield)
+		}
 	}
+}
+
+// isRepeatedOnDisk reports whether an earlier run wrote the drop-in, and its changes are in effect. On
+// containerd 1, a later drop-in that carries the table then has them, and a rerun must find them there.
+func (p *Prediction) isRepeatedOnDisk(changes []tree.Change) bool {
+	if p.Disk == nil || !p.Follows(schema.Containerd1) || !rootfs.Exists(p.Disk, p.DropIn) {
+		return false
+	}
+	disk, err := p.Again(p.On(p.Disk))
+	isMissing := func(c tree.Change) bool { return !tree.Equal(disk.Settings().Get(c.Path...), c.New) }
+	return err == nil && !slices.ContainsFunc(changes, isMissing)
 }
 
 func (p *Prediction) openDropIn() (*engine.File, error) {
