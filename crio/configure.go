@@ -1,12 +1,9 @@
 package crio
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -23,34 +20,6 @@ import (
 // while this owner does, whoever wrote it.
 func (d Daemon) Configure(change func(*Config) error) runtimeconfig.Edit {
 	return engine.Configure(d.engine(), tree.NewTable(), change)
-}
-
-// locate implements [engine.Driver.Locate].
-func locate(path []string, value *tree.Node) ([]string, *tree.Node, *engine.Finding) {
-	if strings.EqualFold(path[0], topTable) && len(path) > 1 {
-		path = path[1:]
-	}
-	var proper []string
-	k := schema.members[topTable]
-	for i, spelling := range path {
-		if k.valueType != nil {
-			return append(proper, path[i:]...), value, nil // the type is judged with the edit
-		}
-		member, name := k.member(spelling)
-		if member == nil {
-			return nil, nil, engine.UnknownKey(codeUnknownKey, inFile(path[:i+1]), value, hintFor(k, spelling))
-		}
-		proper, k = append(proper, name), member
-	}
-	return proper, value, nil
-}
-
-// hintFor names the key that a spelling in a table may stand for, there or in another table.
-func hintFor(table *key, spelling string) string {
-	if i := slices.IndexFunc(allKeys, func(k *key) bool { return k.name() == spelling }); i >= 0 {
-		return "; did you mean " + topTable + "." + allKeys[i].id + "?"
-	}
-	return suggest.Hint(spelling, maps.Keys(table.members))
 }
 
 // set implements [engine.Driver.Set].

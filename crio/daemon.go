@@ -115,7 +115,7 @@ var driver = &engine.Driver{
 		Syntax: codeSyntax, Unreadable: codeUnreadableFile, WrongType: codeWrongType, BrokenService: codeServiceRefused,
 		UndefinedDefault: codeUndefinedDefault, UnknownFlags: codeUnknownFlags, UnknownRelease: codeUnknownRelease,
 		UntestedRelease: codeUnknownRelease, Unsupported: codeUnsupported, NoEffect: codeIneffectiveEdit,
-		SideEffect: codeIneffectiveEdit, Disclosure: codeDisclosure, FixSkipped: codeFixSkipped,
+		SideEffect: codeIneffectiveEdit, Disclosure: codeDisclosure, FixSkipped: codeFixSkipped, UnknownKey: codeUnknownKey,
 	},
 	// In turn: where data is kept, what listens, and who gets in as whom.
 	// A container's state is found through its handler, so the default and a handler's type count as data.

@@ -112,7 +112,7 @@ var driver = &engine.Driver{
 		Syntax: codeSyntax, Unreadable: codeUnreadableFile, WrongType: codeWrongType, BrokenService: codeBrokenService,
 		UndefinedDefault: codeUndefinedDefault, UnknownFlags: codeUnknownFlags, UnknownRelease: codeUnknownRelease,
 		UntestedRelease: codeUntestedRelease, Unsupported: codeUnsupported, NoEffect: codeIneffectiveEdit,
-		SideEffect: codeIneffectiveEdit, FixSkipped: codeFixSkipped,
+		SideEffect: codeIneffectiveEdit, FixSkipped: codeFixSkipped, UnknownKey: codeUnknownKey,
 	},
 	// In turn: where data is kept, what listens and who can reach it, who gets in as whom, and
 	// where and how log drivers log in. testdata/fixes.golden shows the result for each key.

@@ -17,6 +17,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
@@ -78,7 +79,7 @@ func stillHolds(edits ...runtimeconfig.Edit) runtimeconfig.Edit {
 				return fmt.Errorf("%s: %w", contradiction, err)
 			}
 			if !again.Empty() {
-				return fmt.Errorf("%s:\n%s", contradiction, again.Diff())
+				return fmt.Errorf("%s:\n%s", contradiction, strings.TrimSuffix(again.Diff(), "\n"))
 			}
 		}
 		return nil

@@ -105,7 +105,7 @@ func TestAWrongFileGetsItsLineAndCause(t *testing.T) {
 		"- a\n":                               `^s.yaml:1:1: a state file is a table`,
 		"owner: me\n\tcdi: true\n":            `^s.yaml:2`,
 		"owner: me\nowner: you\n":             `^s.yaml:2.*owner`,
-		"owner: ../me\n":                      `^s.yaml:1:1: .*owner`,
+		"owner: \"a\\nb\"\n":                  `^s.yaml:1:1: .*owner`,
 		"owner: me\npauseImag: a\n":           `^s.yaml:2:1: unknown key pauseImag; did you mean "pauseImage"`,
 		"owner: me\ncdi: yes\nnri: 1\n":       `^s.yaml:2:1: cdi must be .*\ns.yaml:3:1: nri must be`,
 		"owner: me\n\ncgroupDriver: system\n": `^s.yaml:3:1: the cgroup driver "system" is neither`,
@@ -116,8 +116,8 @@ func TestAWrongFileGetsItsLineAndCause(t *testing.T) {
 		"owner: me\nsettings:\n  dockr: {}\n": `^s.yaml:3:3: unknown key settings.dockr; did you mean "docker"`,
 
 		"owner: me\ndefault: a\nnvidia: {default: nvidia}\n":                       `^s.yaml:3:1: the default is both`,
-		"owner: me\nruntimes:\n- name: a\n- name: a\n- binary: /b\n":               `^s.yaml:4:3: .*twice\ns.yaml:5:3: a runtime needs a name$`,
-		"owner: me\nregistries:\n- host: a\n  mirrors: ['https://me:hunter2@b']\n": `^s.yaml:3:3: .*me:[^h]+@b`,
+		"owner: me\nruntimes:\n- name: a\n- name: a\n- binary: /b\n":               `^s.yaml:4:1: .*twice\ns.yaml:5:1: a runtime needs a name$`,
+		"owner: me\nregistries:\n- host: a\n  mirrors: ['https://me:hunter2@b']\n": `^s.yaml:3:1: .*//<redacted>@b`,
 	} {
 		_, err := state.Parse("s.yaml", []byte(text))
 		var source *runtimeconfig.SourceError

@@ -38,8 +38,8 @@ type Driver struct {
 	Update func(l *Launch, update ModelChange, stated []tree.Change) (*Result, error)
 	// Locate returns the portable key of a value that a fragment has at key, in any layout, and the
 	// value as the model holds it. The key is nil for a value that is no setting, such as the
-	// fragment's version. The finding is set if no release reads the key.
-	Locate func(key []string, value *tree.Node) ([]string, *tree.Node, *Finding)
+	// fragment's version.
+	Locate func(key []string, value *tree.Node) ([]string, *tree.Node, *Stray)
 	// Registries returns the step that writes the files for registries, other than the daemon's own.
 	Registries func([]Registry) Step
 	// HasRegistrySettings is set if Ensure sees to mirrors and insecure registries.
@@ -66,6 +66,7 @@ type Change func(p Prediction, settings *tree.Node) (want *tree.Node, needs [][]
 type Codes struct {
 	Syntax, Unreadable, WrongType, BrokenService, UndefinedDefault runtimeconfig.Code
 	UnknownFlags, UnknownRelease, UntestedRelease                  runtimeconfig.Code
+	UnknownKey                                                     runtimeconfig.Code
 	Unsupported, NoEffect, SideEffect, Disclosure, FixSkipped      runtimeconfig.Code
 }
 

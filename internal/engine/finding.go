@@ -17,6 +17,8 @@ type Finding struct {
 	runtimeconfig.Finding
 	// Repair becomes the finding's Fix, if it proves safe.
 	Repair Step
+	// IsAdvice marks an edit's remark on the daemon's state, which a later edit of the plan may mend.
+	IsAdvice bool
 }
 
 // Problem returns an error. Secrets in its message are masked.

@@ -54,6 +54,18 @@ func faultOf(f runtimeconfig.Finding) string {
 	return string(f.Code) + linesInText.ReplaceAllString(f.Message, "")
 }
 
+// Remaining returns those of the earlier findings whose faults are among the present ones, at their present places.
+func Remaining(earlier, present []Finding) (remaining []Finding) {
+	for _, f := range earlier {
+		isSame := func(other Finding) bool { return faultOf(other.Finding) == faultOf(f.Finding) }
+		if i := slices.IndexFunc(present, isSame); i >= 0 {
+			f.Position, f.Related = present[i].Position, present[i].Related
+			remaining = append(remaining, f)
+		}
+	}
+	return remaining
+}
+
 // unmet returns a finding for each value that was asked for and is not in effect.
 func (l *Launch) unmet(goal Goal, after Prediction) (findings []Finding) {
 	for _, asked := range goal.Asked {

@@ -3,10 +3,14 @@ package engine
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"iter"
 	"slices"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/merge"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -41,9 +45,10 @@ func (l *Launch) portable(fragment *tree.Node) (*tree.Node, error) {
 	settings := tree.NewTable().Edit()
 	var unknown []Finding
 	for _, given := range valuesIn(fragment, nil) {
-		key, value, fault := l.Locate(given.Path, given.New)
-		if fault != nil && !slices.ContainsFunc(unknown, func(f Finding) bool { return f.Message == fault.Message }) {
-			unknown = append(unknown, *fault)
+		key, value, stray := l.Locate(given.Path, given.New)
+		if stray != nil {
+			at := given.Path[:stray.Depth+1]
+			unknown = append(unknown, l.UnknownKey(fragment.Get(at...).Position(), at, stray.Meant))
 		}
 		if key == nil || l.Concedes(key) {
 			continue
@@ -57,6 +62,8 @@ func (l *Launch) portable(fragment *tree.Node) (*tree.Node, error) {
 		}
 	}
 	if unknown != nil {
+		// An unknown table is met once for each of its values.
+		unknown = slices.CompactFunc(unknown, func(a, b Finding) bool { return a.Message == b.Message })
 		return nil, Refuse("no release of "+l.Title+" reads what is asked", unknown...)
 	}
 	return settings.Done(), nil
@@ -75,9 +82,26 @@ func valuesIn(table *tree.Node, at []string) (values []tree.Change) {
 	return values
 }
 
-// UnknownKey returns the finding for a key of a fragment that no release reads. The hint ends its message.
-func UnknownKey(code runtimeconfig.Code, key []string, value *tree.Node, hint string) *Finding {
-	f := Problem(code, value.Position(), "no release reads the key %s%s", secret.Path(key), hint).
-		Do("Correct the key, or leave it out.")
-	return &f
+// Stray is a key that no release reads.
+type Stray struct {
+	// Depth is the key's index in its path.
+	Depth int
+	// Meant is the key that it may stand for, or its whole path if that is in another table. It may be empty.
+	Meant []string
+}
+
+// StrayAt returns the stray for a key that may be a misspelling of one of the names.
+func StrayAt(depth int, key string, names iter.Seq[string]) *Stray {
+	return &Stray{depth, strings.Fields(suggest.Closest(key, names))}
+}
+
+// UnknownKey returns the finding for a key of a request that no release reads.
+func (l *Launch) UnknownKey(at tree.Position, key, meant []string) Finding {
+	f := Problem(l.Codes.UnknownKey, at, "no release reads the key %s", secret.Path(key))
+	if len(meant) == 1 {
+		f.Message += fmt.Sprintf("; did you mean %q?", meant[0])
+	} else if len(meant) > 1 {
+		f.Message += "; did you mean " + tree.FormatPath(meant) + "?"
+	}
+	return f.Do("Correct the key, or leave it out.")
 }

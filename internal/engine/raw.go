@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -52,16 +53,26 @@ func (l *Launch) judgeRawWrites(plan *review.Plan) (runtimeconfig.Findings, erro
 	return all, nil
 }
 
-// lossesBetween returns a finding for each file whose settings the daemon no longer has in after.
-func lossesBetween(before, after *Launch) (findings []Finding, err error) {
-	old, err := before.Likeliest()
+// lossesBetween returns a finding for each file whose settings some release no longer has in after.
+func lossesBetween(before, after *Launch) ([]Finding, error) {
+	targets, err := before.Targets()
 	if err != nil {
 		return nil, err
 	}
-	now, err := after.Likeliest()
-	if err != nil || old.Summary().Title != now.Summary().Title {
-		return nil, err // another release's keys cannot be compared
+	all, err := after.Predict(after)
+	for _, now := range all {
+		isSameRelease := func(p Prediction) bool { return p.Summary().Title == now.Summary().Title }
+		if i := slices.IndexFunc(targets, isSameRelease); i >= 0 && fitness(now) != unfit {
+			if findings := before.losses(targets[i], now); findings != nil {
+				return findings, nil
+			}
+		}
 	}
+	return nil, err
+}
+
+// losses compares the launch's own prediction with that of the same release on other files.
+func (l *Launch) losses(old, now Prediction) (findings []Finding) {
 	lost := map[string][][]string{}
 	for _, c := range Differences(old, now) {
 		was, is := old.Setting(c.Path).Origin, now.Setting(c.Path).Origin
@@ -75,19 +86,19 @@ func lossesBetween(before, after *Launch) (findings []Finding, err error) {
 		if keys == nil {
 			continue
 		}
-		text, _ := rootfs.ReadFile(before.Node, f.Name)
-		isOwnText := f.Doc == nil || string(text) != string(f.Doc.Bytes())
+		text, _ := rootfs.ReadFile(l.Node, f.Name)
+		isRewritten := f.Doc == nil || !bytes.Equal(text, f.Doc.Bytes())
 		isOutsideRuntimes := func(key []string) bool { return !tree.HasPrefix(key, now.Summary().RuntimesKey) }
-		isMeant := isOwnText || (before.ReplacesRuntimes && !slices.ContainsFunc(keys, isOutsideRuntimes))
+		isMeant := isRewritten || (l.ReplacesRuntimes && !slices.ContainsFunc(keys, isOutsideRuntimes))
 		finding := Problem(codeLosesSettings, inFile(f.Name), "%s would lose these settings of this file: %s",
-			before.Title, listOfKeys(old, keys)).
+			old.Summary().Title, listOfKeys(old, keys)).
 			Do("If they are to stay, repeat them in what is written, or make the change with Daemon.Overlay.")
 		if isMeant {
 			finding = finding.Warning()
 		}
 		findings = append(findings, finding)
 	}
-	return findings, nil
+	return findings
 }
 
 func listOfKeys(p Prediction, keys [][]string) string {

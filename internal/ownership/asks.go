@@ -148,6 +148,23 @@ func (t *tenure) Write(result *engine.Result) error {
 		}
 		t.plan.Written[name], t.written[name] = authorship, true
 	}
-	t.draft.Report(engine.Public(result.Findings)...)
+	t.edits++
+	for _, f := range result.Findings {
+		if f.IsAdvice {
+			t.advice = append(t.advice, f)
+		} else {
+			t.draft.Report(engine.Public([]engine.Finding{f})...)
+		}
+	}
 	return nil
+}
+
+// reportAdvice reports what the edits have said of the daemon's state, as far as the last one leaves it so.
+func (t *tenure) reportAdvice(final *view) {
+	advice := t.advice
+	if t.edits > 1 && len(advice) > 0 {
+		_, present := final.Describe()
+		advice = engine.Remaining(advice, present)
+	}
+	t.draft.Report(engine.Public(advice)...)
 }

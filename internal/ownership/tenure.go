@@ -38,6 +38,9 @@ type tenure struct {
 	asks     [][]string
 	// conceded are the claims that a watcher keeps, though it leaves their settings to another owner.
 	conceded claims
+	// edits counts the engine's results, and advice is what they say of the daemon's state.
+	edits  int
+	advice []engine.Finding
 	// written are the files that the engine wrote for this daemon, without links.
 	written map[string]bool
 	// isUnchanged is set if the daemon's files and the owner's claims stay as they are.
@@ -76,6 +79,7 @@ func (t *tenure) Review() error {
 			return err
 		}
 	}
+	t.reportAdvice(final)
 	read := t.filesRead(t.disk, final)
 	now := t.claimsAfter(final)
 	t.noteDependents(now)

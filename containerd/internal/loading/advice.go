@@ -52,6 +52,7 @@ func (p *Prediction) adviseOn(in runtimeconfig.Intent) []engine.Finding {
 	}
 	for i, f := range a.findings {
 		a.findings[i] = f.Warning()
+		a.findings[i].IsAdvice = true
 	}
 	if imports := p.config.Get("imports"); p.Node == nil && !imports.IsZero() {
 		a.add(problem(codeImportsUnseen, imports, "the imported files, which can override this one, were not seen").

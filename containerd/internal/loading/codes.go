@@ -118,5 +118,5 @@ var Codes = engine.Codes{
 	Syntax: codeSyntax, Unreadable: codeMissingConfig, WrongType: codeWrongType, BrokenService: codeServiceBroken,
 	UndefinedDefault: codeUndefinedDefault, UnknownFlags: codeUnknownFlags, UnknownRelease: codeUnknownRelease,
 	UntestedRelease: codeUntestedRelease, Unsupported: codeUnsupported, NoEffect: codeNoEffect,
-	SideEffect: codeSideEffect, Disclosure: codeDisclosure, FixSkipped: codeFixSkipped,
+	SideEffect: codeSideEffect, Disclosure: codeDisclosure, FixSkipped: codeFixSkipped, UnknownKey: codeUnknownKey,
 }

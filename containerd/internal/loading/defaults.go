@@ -1,6 +1,8 @@
 package loading
 
 import (
+	"cmp"
+
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -11,7 +13,16 @@ func (p *Prediction) Model() (*tree.Node, error) {
 	if p.Follows(schema.HasNRI) {
 		loaded = tree.Put(loaded, p.key(schema.DisableNRISetting), tree.NewBool(!p.servesNRI()))
 	}
-	return p.Layout.ModelView(loaded)
+	view, err := p.Layout.ModelView(loaded)
+	return tree.Put(view, schema.BinDirsSetting, p.binDirs()), err
+}
+
+// binDirs returns the folders of CNI plugins, whichever key names them.
+func (p *Prediction) binDirs() *tree.Node {
+	if single := p.config.Get(p.Layout.Path(binDirSetting...)...); single.Str() != "" {
+		return single.AsList()
+	}
+	return cmp.Or(p.config.Get(p.Layout.Path(schema.BinDirsSetting...)...), tree.NewString(schema.DefaultBinDir)).AsList()
 }
 
 func (p *Prediction) servesNRI() bool {

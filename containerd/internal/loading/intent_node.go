@@ -61,6 +61,9 @@ func (s *nodeSettings) set(setting []string, value *tree.Node) {
 	if field := s.fieldAt(key); present == nil && field != nil {
 		present = field.Builtin
 	}
+	if slices.Equal(setting, schema.BinDirsSetting) {
+		present = s.binDirs()
+	}
 	if !tree.Equal(present.AsList(), value.AsList()) {
 		s.changes = append(s.changes, tree.Change{Path: setting, New: value})
 	}

@@ -12,6 +12,7 @@ import (
 // The names and paths that containerd has built in.
 const (
 	DefaultConfigPath = "/etc/containerd/config.toml"
+	DefaultBinDir     = "/opt/cni/bin"
 	DefaultSocket     = "/run/containerd/containerd.sock"
 
 	Runc        = "runc"
@@ -96,7 +97,7 @@ func oldCRIKeys() *Field {
 	}
 	tls := group("tls", toggle("insecure_skip_verify"), text("ca_file"), text("cert_file"), text("key_file"))
 	return group(PluginCRI, slices.Concat(
-		runtimeServiceKeys(runtime(""), text("bin_dir").is("/opt/cni/bin"), append(snapshotKeys(),
+		runtimeServiceKeys(runtime(""), text("bin_dir").is(DefaultBinDir), append(snapshotKeys(),
 			toggle("no_pivot").legacy("set NoPivotRoot in each runtime's options"),
 			runtime("default_runtime").legacy("declare it under runtimes, and name it in default_runtime_name"),
 			runtime("untrusted_workload_runtime").legacy(`declare it as the runtime "untrusted"`))...),
@@ -144,7 +145,7 @@ func runtimeServiceKeys(runtime, binDir *Field, containerd ...*Field) []*Field {
 		group("containerd", append(containerd,
 			text("default_runtime_name").is(Runc), mapOf("runtimes", runtime).defaultsTo(tree.NewTable(BuiltinRunc)),
 			toggle("ignore_rdt_not_enabled_errors"), toggle("ignore_blockio_not_enabled_errors").in(since(v1_7)))...),
-		group("cni", binDir, texts("bin_dirs").holds("/opt/cni/bin").in(since(v2_1)),
+		group("cni", binDir, texts("bin_dirs").holds(DefaultBinDir).in(since(v2_1)),
 			text("conf_dir").is("/etc/cni/net.d"), text("conf_template"), integer("max_conf_num").isNumber(1),
 			text("ip_pref"), toggle("setup_serially").in(since(v1_7)), toggle("use_internal_loopback").in(Containerd2)),
 		toggle("enable_cdi").isFalse().in(Releases{v1_7, v2_0}),

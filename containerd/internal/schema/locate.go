@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 )
 
@@ -33,17 +34,9 @@ var furtherKeys = map[string]string{
 		check_platform_supported unpack_config`,
 }
 
-// Stray is a key that no release reads.
-type Stray struct {
-	// Depth is the key's index in its path.
-	Depth int
-	// Meant is the key that it may be a misspelling of, or "".
-	Meant string
-}
-
 // Locate returns where [ModelLayout] keeps what a file of any version has at path. The table of an
 // unknown plugin, and the options of a runtime, may have any keys.
-func Locate(path []string) (setting []string, stray *Stray) {
+func Locate(path []string) (setting []string, stray *engine.Stray) {
 	path = slices.Clone(path)
 	if path[0] = strings.ToLower(path[0]); path[0] == "plugins" && len(path) > 1 {
 		path[1] = Version1PluginID(path[1])
@@ -62,7 +55,7 @@ func Locate(path []string) (setting []string, stray *Stray) {
 	return layout.Follow(proper, ModelLayout), nil
 }
 
-func properSpelling(path []string, layout Layout) (proper []string, stray *Stray) {
+func properSpelling(path []string, layout Layout) (proper []string, stray *engine.Stray) {
 	table := Keys(layout)
 	for depth, key := range path {
 		member := table.Member(key, AnyRelease)
@@ -72,11 +65,22 @@ func properSpelling(path []string, layout Layout) (proper []string, stray *Stray
 			key = member.Name
 		case table.takesUnlisted(key):
 		default:
-			return nil, &Stray{depth, suggest.Closest(key, slices.Values(table.allNames()))}
+			return nil, table.strayAt(depth, key)
 		}
 		proper, table = append(proper, key), member
 	}
 	return proper, nil
+}
+
+// strayAt looks for a key that a table lacks among its own names, and then in the CRI plugins' tables.
+func (f *Field) strayAt(depth int, key string) *engine.Stray {
+	stray := engine.StrayAt(depth, key, slices.Values(f.allNames()))
+	for _, plugin := range slices.Concat(PluginKeys(3).Members, PluginKeys(2).Members) {
+		if below := plugin.Find(key, AnyRelease); below != nil && IsCRIPlugin(plugin.Name) && len(stray.Meant) == 0 {
+			stray.Meant = append([]string{"plugins", plugin.Name}, below...)
+		}
+	}
+	return stray
 }
 
 // takesUnlisted reports whether some release reads a key of this table that keys.go does not list.
