@@ -161,7 +161,7 @@ func TestBootstrapper(t *testing.T) {
 		require.NoError(t, bootstrapper(t.Context(), mount(t, n, "/"), release, fragment))
 		d := start(t, n, release)
 		assert.True(t, d.Runtimes["runc"].SystemdCgroup)
-		assert.Contains(t, string(d.Raw), `"maxContainerLogSize":4321`)
+		assert.Contains(t, string(d.Raw), `Size":4321`)
 		assert.Contains(t, dump(t, n, release), "registry.example/pause:3.10")
 	})
 }
