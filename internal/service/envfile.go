@@ -10,6 +10,22 @@ import (
 // lines without "=", and those whose key is no name, such as "export A=1".
 func assignments(file text) iter.Seq2[string, text] {
 	return func(yield func(string, text) bool) {
+		for a := range rawAssignments(file) {
+			if !yield(a.name, a.value) {
+				return
+			}
+		}
+	}
+}
+
+// rawAssignment has a value both as it is meant and as it is spelt.
+type rawAssignment struct {
+	name       string
+	value, raw text
+}
+
+func rawAssignments(file text) iter.Seq[rawAssignment] {
+	return func(yield func(rawAssignment) bool) {
 		for file = file.skip(whitespace); len(file) > 0; file = file.skip(whitespace) {
 			if file.startsIn("#;") {
 				file = skipComment(file)
@@ -24,7 +40,8 @@ func assignments(file text) iter.Seq2[string, text] {
 			}
 			var value text
 			value, file = environmentValue(rest[1:])
-			if name, extra := key.trim().name(); len(extra) == 0 && !yield(name, value) {
+			raw := rest[1 : len(rest)-len(file)].trim()
+			if name, extra := key.trim().name(); len(extra) == 0 && !yield(rawAssignment{name, value, raw}) {
 				return
 			}
 		}

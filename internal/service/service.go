@@ -1,6 +1,6 @@
 // Package service works out the command line and the environment that a node's
 // service manager gives a daemon. It reads systemd units, OpenRC and SysV scripts
-// and /proc, and runs nothing.
+// and /proc, and runs nothing. [Command.Rewrite] changes a command where it is set.
 //
 // Each byte keeps its position through quoting and expansion, so an argument is
 // placed where a person would have to edit it. With
@@ -53,6 +53,14 @@ type Command struct {
 	// WorkingDirectory is "" if nothing sets it: a system service then runs in "/".
 	WorkingDirectory string
 	Doubts           []Doubt
+
+	// The rest is for Rewrite. words are Args, and variables Env, with the place of each byte.
+	words     []text
+	variables map[string]text
+	// unit is nil unless systemd starts the command.
+	unit *unit
+	// reread is Read on another state of the node.
+	reread func(fs.FS) (*Command, error)
 }
 
 // Read returns the command of the service called name, such as "docker": that
@@ -66,6 +74,9 @@ func Read(fsys fs.FS, name string, programs ...string) (*Command, error) {
 	command, err := systemManager(fsys).command(name)
 	if command == nil && err == nil {
 		command, err = readInitScript(fsys, name, programs)
+	}
+	if command != nil {
+		command.reread = func(fsys fs.FS) (*Command, error) { return Read(fsys, name, programs...) }
 	}
 	if command != nil {
 		command.DoubtUnseen(fsys)
@@ -149,14 +160,14 @@ func (c *Command) setArgs(words []text, fallback tree.Position) {
 		if i := word.unknownAt(); i >= 0 {
 			c.doubt(word[i].position(), "an argument depends on something that only the running system knows")
 		} else {
-			c.Args = append(c.Args, word.word(fallback))
+			c.Args, c.words = append(c.Args, word.word(fallback)), append(c.words, word)
 		}
 	}
 }
 
 // setEnv keeps the variables that are known.
 func (c *Command) setEnv(env map[string]text) {
-	c.Env = map[string]Word{}
+	c.Env, c.variables = map[string]Word{}, env
 	for name, value := range env {
 		if value.isKnown() {
 			c.Env[name] = value.word(tree.Position{File: c.File})

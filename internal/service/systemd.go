@@ -57,6 +57,7 @@ func (m manager) command(name string) (*Command, error) {
 
 // start fills c with what systemd would run.
 func (u *unit) start(c *Command) error {
+	c.unit = u
 	env := u.variables(c)
 	c.setEnv(env)
 	if folder := u.workingDirectory.String(); folder == "~" {

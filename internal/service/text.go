@@ -30,6 +30,7 @@ var errTooLong = fmt.Errorf("longer than the limit of %d MiB", maxText>>20)
 type char struct {
 	file         *string
 	line, column int32
+	offset       int32
 	b            byte
 }
 
@@ -66,7 +67,7 @@ func readText(fsys fs.FS, name string) (text, error) {
 	t := make(text, len(content))
 	next := char{file: &name, line: 1}
 	for i, b := range content {
-		next.b = b
+		next.b, next.offset = b, int32(i)
 		if utf8.RuneStart(b) {
 			next.column++
 		}

@@ -28,6 +28,8 @@ type execLine struct {
 	prefixes string
 	program  text
 	args     []text
+	// spelt has the first word and then each of args, as the file spells them.
+	spelt []string
 }
 
 // The prefixes of a command that matter here, as in ExecStart=-/usr/bin/dockerd.
@@ -137,16 +139,17 @@ func (u *unit) addStarts(value text) error {
 		if !ok {
 			return nil
 		}
+		spelt := spelling(value, rest)
 		value = rest
 		if first.String() == ";" {
 			continue
 		}
 		program := first.skip("-@:+!")
-		line := execLine{prefixes: first[:len(first)-len(program)].String()}
+		line := execLine{prefixes: first[:len(first)-len(program)].String(), spelt: []string{spelt}}
 		var err error
 		line.program, err = u.program(program)
 		if err == nil {
-			line.args, value, err = u.arguments(rest)
+			value, err = u.arguments(&line, rest)
 		}
 		if err != nil && line.has(prefixIgnoreFailure) {
 			return nil
@@ -172,25 +175,29 @@ func (u *unit) program(word text) (text, error) {
 	return program, nil
 }
 
-// arguments reads words up to a lone ";", and returns the text after it. A lone "\;" is a word.
-func (u *unit) arguments(t text) (args []text, rest text, err error) {
+// spelling returns the word that t starts with, given the text after it.
+func spelling(t, rest text) string { return t[:len(t)-len(rest)].trim().String() }
+
+// arguments adds words to a line up to a lone ";", and returns the text after it. A lone "\;" is a word.
+func (u *unit) arguments(line *execLine, t text) (rest text, err error) {
 	for len(t) > 0 {
+		start := t
 		raw, after := t.until(whitespace)
 		if raw.is(";") {
-			return args, after.skip(whitespace), nil
+			return after.skip(whitespace), nil
 		}
 		if raw.is(`\;`) {
 			t = t[1:]
 		}
 		word, rest, ok := nextWord(t, commandEscape)
 		if !ok {
-			return nil, nil, errQuote
+			return nil, errQuote
 		}
 		if word, ok = u.resolve(word); !ok {
-			return nil, nil, errSpecifier
+			return nil, errSpecifier
 		}
-		args = append(args, word)
+		line.args, line.spelt = append(line.args, word), append(line.spelt, spelling(start, rest))
 		t = rest
 	}
-	return args, nil, nil
+	return nil, nil
 }
