@@ -122,6 +122,7 @@ var driver = &engine.Driver{
 	HasDropIns:  true,
 	CgroupKey:   schema.CgroupKey,
 	CDIKey:      schema.EnableCDISetting[schema.ModelLayout],
+	Reflag:      loading.Reflag,
 	SpecDirsKey: schema.SpecDirsSetting[schema.ModelLayout],
 	Dependents:  hosts.Dependents,
 	Provisioner: distributions.Provisioner,

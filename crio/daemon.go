@@ -130,6 +130,7 @@ var driver = &engine.Driver{
 	Predict:    predict,
 	Ensure:     ensure,
 	Set:        set,
+	Reflag:     reflag,
 	Locate:     locate,
 	Registries: ensureRegistries,
 	HasDropIns: true, ReplacesRuntimes: true,

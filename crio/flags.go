@@ -56,6 +56,8 @@ type flags struct {
 type flag struct {
 	origin runtimeconfig.Origin
 	values []string
+	// uses is empty for a variable.
+	uses []service.Use
 }
 
 // parseFlags follows Go's flag package, with a flag in place of its variable.
@@ -63,7 +65,7 @@ func parseFlags(command *service.Command) flags {
 	f := flags{given: map[string]flag{}, shadowed: map[string]flag{}}
 	for args := command.Args; len(args) > 0 && f.fault == ""; {
 		f.faultAt = args[0].Position
-		args, f.fault = f.take(args[0], args[1:])
+		args, f.fault = f.take(args, len(command.Args)-len(args))
 	}
 	for name := range options {
 		variable := variableOf(name)
@@ -75,13 +77,14 @@ func parseFlags(command *service.Command) flags {
 		if _, flagged := f.given[name]; flagged {
 			into = f.shadowed
 		}
-		into[name] = flag{engine.OriginIn(runtimeconfig.FromEnvironment, variable, word), []string{word.Text}}
+		into[name] = flag{engine.OriginIn(runtimeconfig.FromEnvironment, variable, word), []string{word.Text}, nil}
 	}
 	return f
 }
 
-// take reads one flag, and returns the arguments after it.
-func (f flags) take(word service.Word, rest []service.Word) (_ []service.Word, fault string) {
+// take reads the flag that args start with, at a place of the command, and returns the arguments after it.
+func (f flags) take(args []service.Word, place int) (_ []service.Word, fault string) {
+	word, rest := args[0], args[1:]
 	spelling, value, attached := strings.Cut(word.Text, "=")
 	name := strings.TrimPrefix(strings.TrimPrefix(spelling, "-"), "-")
 	typed := "--" + name
@@ -106,7 +109,8 @@ func (f flags) take(word service.Word, rest []service.Word) (_ []service.Word, f
 	default:
 		value, rest = rest[0].Text, rest[1:]
 	}
-	f.given[name] = flag{engine.OriginIn(runtimeconfig.FromFlag, typed, word), append(f.given[name].values, value)}
+	uses := append(f.given[name].uses, service.Use{From: place, To: place + len(args) - len(rest)})
+	f.given[name] = flag{engine.OriginIn(runtimeconfig.FromFlag, typed, word), append(f.given[name].values, value), uses}
 	return rest, ""
 }
 
@@ -117,17 +121,22 @@ func (f flags) text(name, otherwise string) string {
 	return otherwise
 }
 
+// items reads the values as one list.
+func (f flag) items() []string {
+	items := strings.Split(strings.Join(f.values, ","), ",")
+	for i, item := range items {
+		items[i] = strings.TrimSpace(item)
+	}
+	return items
+}
+
 // value returns nil for an empty variable that counts as unset.
 func (f flag) value(t reflect.Type) (_ *tree.Node, ok bool) {
 	last := f.values[len(f.values)-1]
 	blank := last == "" && f.origin.Kind == runtimeconfig.FromEnvironment
 	switch {
 	case t.Kind() == reflect.Slice:
-		items := strings.Split(strings.Join(f.values, ","), ",")
-		for i, item := range items {
-			items[i] = strings.TrimSpace(item)
-		}
-		return tree.NewStrings(items), true
+		return tree.NewStrings(f.items()), true
 	case t.Kind() == reflect.Bool:
 		b, err := strconv.ParseBool(last)
 		return tree.NewBool(b), err == nil || blank

@@ -104,6 +104,9 @@ func (p *prediction) Again(l *engine.Launch) (engine.Prediction, error) {
 	after := *p.launch
 	after.Launch = l
 	after.files = nil
+	if l.Command != p.Command {
+		after.flags = parseFlags(l.Command)
+	}
 	all := slices.Concat(l.Rewritten(), p.files)
 	slices.SortFunc(all, func(a, b *engine.File) int { return p.compare(a.Name, b.Name) })
 	for _, f := range slices.CompactFunc(all, func(a, b *engine.File) bool { return a.Name == b.Name }) {

@@ -12,6 +12,7 @@ import (
 // request hands a finished revision to the engine.
 func (r *revision) request(targets []engine.Prediction) *engine.Request {
 	request := &engine.Request{Options: r.options, Remarks: r.remarks}
+	ofFlags := r.leaveToFlags()
 	// The proposal rests on the handlers as they are, so it comes before any is taken as installed.
 	propose := engine.Only(r.proposal())
 	for _, path := range r.open {
@@ -25,7 +26,7 @@ func (r *revision) request(targets []engine.Prediction) *engine.Request {
 			// Predict as if the program were there, since the edit must be right on that day too.
 			*before = *before.predict(before.release)
 		}
-		goal := engine.Goal{Before: before, Asked: r.asked, Open: slices.Clip(r.open)}
+		goal := engine.Goal{Before: before, Asked: r.asked, OfFlags: ofFlags, Open: slices.Clip(r.open)}
 		for _, h := range before.handlers {
 			if !h.isLoaded() {
 				goal.Open = append(goal.Open, h.path)

@@ -79,7 +79,7 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 // Ensure returns the smallest edit of daemon.json that puts the intent into effect.
 //
 // A value that a flag already supplies is not written, and one that contradicts a
-// flag is refused. A new runtime inherits only what Inherit names.
+// flag is refused, unless [runtimeconfig.Policy.EditFlags] is set. A new runtime inherits only what Inherit names.
 func (d Daemon) Ensure(in runtimeconfig.Intent) runtimeconfig.Edit { return d.engine().Ensure(in) }
 
 // Overlay returns the edit that lays a fragment of a daemon.json over the file, under the rules of Ensure.
@@ -125,6 +125,7 @@ var driver = &engine.Driver{
 	Predict:             predict,
 	Ensure:              ensure,
 	Set:                 set,
+	Reflag:              reflag,
 	Locate:              locate,
 	Registries:          writeCAs,
 	HasRegistrySettings: true,

@@ -20,6 +20,8 @@ type editor struct {
 	refusals, remarks []engine.Finding
 	// needs are the settings that the owner relies on, changed or not.
 	needs []runtimeconfig.Path
+	// ofFlags are the values that flags are to give instead of the file.
+	ofFlags []tree.Change
 }
 
 // set implements [engine.Driver.Set].
@@ -71,6 +73,7 @@ func (e *editor) request(want *tree.Node) (*engine.Request, error) {
 			goal.Open = append(goal.Open, []string{"data-root"})
 		}
 	}
+	goal = e.withFlags(goal, want)
 	return &engine.Request{Goals: []engine.Goal{goal}, Options: e.options, Remarks: e.explain}, nil
 }
 

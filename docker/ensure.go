@@ -160,9 +160,11 @@ func withField(object *tree.Node, name string, value *tree.Node) *tree.Node {
 }
 
 func (e *editor) removeRuntime(name string) {
-	if flag := e.flags.values.Get("runtimes", name); flag != nil {
+	if flag := e.flags.values.Get("runtimes", name); flag != nil && e.EditsFlags {
+		e.giveByFlag([]string{"runtimes", name}, nil)
+	} else if flag != nil {
 		f := e.problem(codeFlagConflict, flag, "the runtime %q cannot be removed: --add-runtime defines it", name)
-		e.refuse(f.Do("Remove the flag."))
+		e.refuse(f.Do(flagRemedy))
 	} else if name == stockRuntime || e.targets.meets(builtIn(name)) {
 		e.unsupported("Leave it.", "the runtime %q is dockerd's own, and cannot be removed", name)
 	}

@@ -138,7 +138,11 @@ func (p *prediction) checkKey(parent, n *tree.Node, o *option, when releases) {
 	if flag := p.flags.value(o); flag != nil {
 		f := p.problem(codeFlagConflict, n,
 			"%q is set both here and by the %s, and dockerd refuses that whatever the values", n.Key, p.flags.origin(flag))
-		p.exit(when&o.flagged(), f.SeeAt(p.at(flag)).Do("Remove the key or the flag.").Fixed(p.yielding(n, flag)))
+		f = f.SeeAt(p.at(flag)).Do("Remove the key or the flag.").Fixed(p.yielding(n, flag))
+		if o.key == hostsKey[0] {
+			f = adviseOnHosts(f)
+		}
+		p.exit(when&o.flagged(), f)
 	}
 }
 

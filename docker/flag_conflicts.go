@@ -3,10 +3,14 @@ package docker
 import (
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// reconcileWithFlags takes out of want the changes that flags supply, and refuses those that they contradict.
+const flagRemedy = "Change or remove the flag, or " + engine.AllowFlagEdits + "."
+
+// reconcileWithFlags takes out of want the changes that flags supply. Those that they contradict
+// go to the flags, or are refused.
 func (e *editor) reconcileWithFlags(want *tree.Node) *tree.Node {
 	for _, use := range e.flags.uses {
 		o, path := use.option, use.option.path()
@@ -20,9 +24,13 @@ func (e *editor) reconcileWithFlags(want *tree.Node) *tree.Node {
 			e.remarks = append(e.remarks, f.Info())
 			continue
 		}
+		if e.EditsFlags {
+			e.giveByFlag(path, withWanted(o, flag, wanted))
+			continue
+		}
 		e.refuse(e.problem(codeFlagConflict, flag,
 			"%q cannot become %s: %s gives %s, and dockerd exits if the file has the key too",
-			o.key, show(wanted, path...), o.flag, show(flag, path...)).Do("Change the flag instead, or remove it."))
+			o.key, show(wanted, path...), o.flag, show(flag, path...)).Do(flagRemedy))
 	}
 	return e.reconcileWithFlagRuntimes(want)
 }
@@ -35,16 +43,24 @@ func (e *editor) reconcileWithFlagRuntimes(want *tree.Node) *tree.Node {
 		if wanted == nil || e.declared.Get(path...) != nil {
 			continue
 		}
-		if tree.Equal(flag, wanted) {
+		fitsFlag := len(wanted.Members()) == 1 && entryOf(wanted).path != nil
+		switch {
+		case tree.Equal(flag, wanted):
 			want = without(want, e.declared, path)
-		} else if !tree.Equal(entryOf(flag).path, entryOf(wanted).path) {
+		case tree.Equal(entryOf(flag).path, entryOf(wanted).path):
+		case e.EditsFlags && fitsFlag:
+			want = without(want, e.declared, path)
+			e.giveByFlag(path, wanted)
+		case e.EditsFlags:
+			e.giveByFlag(path, nil)
+		default:
 			e.refuse(e.problem(codeFlagRuntime, flag, "the runtime %q cannot become %s: --add-runtime gives %s",
-				flag.Key, show(wanted), show(flag)).Do("Change the flag instead, or remove it."))
+				flag.Key, show(wanted), show(flag)).Do(flagRemedy))
 		}
 	}
 	// The one exception: some releases look for the file's default in the file.
 	name := want.Get("default-runtime").Str()
-	flag := e.flags.values.Get("runtimes", name)
+	flag := withValues(e.flags.values, e.ofFlags).Get("runtimes", name)
 	if flag != nil && want.Get("runtimes", name) == nil && e.targets.meets(checksFileAlone) {
 		want, _ = want.With([]string{"runtimes", name}, flag)
 		e.remarks = append(e.remarks, e.problem(codeFlagRuntime, flag,

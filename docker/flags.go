@@ -25,6 +25,9 @@ type commandLine struct {
 type flagUse struct {
 	option *option
 	word   service.Word
+	service.Use
+	// text is the value.
+	text string
 }
 
 // origin tells where a value of the file or of a flag stands.
@@ -44,6 +47,8 @@ type flagParser struct {
 	rest   []service.Word
 	word   service.Word
 	faults *findingList
+	// count is that of all arguments, and start the place of word among them.
+	count, start int
 }
 
 // parseCommandLine reads arguments as dockerd's flag library does.
@@ -51,9 +56,10 @@ func parseCommandLine(args []service.Word, faults *findingList) commandLine {
 	if len(args) == 0 {
 		return commandLine{}
 	}
-	p := flagParser{rest: args, faults: faults}
+	p := flagParser{rest: args, faults: faults, count: len(args)}
 	p.commandLine = commandLine{make([]flagUse, 0, len(args)), tree.NewTable()}
 	for flagsEnded := false; len(p.rest) > 0; {
+		p.start = p.count - len(p.rest)
 		p.word, p.rest = p.rest[0], p.rest[1:]
 		text := p.word.Text
 		switch {
@@ -131,13 +137,13 @@ func (p *flagParser) flag(name, value string, attached bool) {
 			p.refuse(every, "Correct the value.", "dockerd cannot read %s as a value of %s", quote(value), name)
 			return
 		}
-		p.store(o, n)
+		p.store(o, n, value)
 	}
 }
 
 // store adds to a list or a map, and replaces anything else.
-func (p *flagParser) store(o *option, n *tree.Node) {
-	p.uses = append(p.uses, flagUse{o, p.word})
+func (p *flagParser) store(o *option, n *tree.Node, text string) {
+	p.uses = append(p.uses, flagUse{o, p.word, service.Use{From: p.start, To: p.count - len(p.rest)}, text})
 	stamp(n, len(p.uses))
 	if o.key == "runtimes" && p.values.Get(o.key, n.Children[0].Key) != nil {
 		p.refuse(every, "Remove one of the two.", "--add-runtime defines %q twice", n.Children[0].Key)

@@ -47,10 +47,14 @@ func predict(base *engine.Launch) ([]engine.Prediction, error) {
 	return []engine.Prediction{p}, err
 }
 
-func (l *launch) readFlags() {
+func (l *launch) parseFlags() {
 	l.faults = findingList{}
-	l.MainFile = defaultConfigPath
 	l.flags = parseCommandLine(l.Command.Args, &l.faults)
+}
+
+func (l *launch) readFlags() {
+	l.parseFlags()
+	l.MainFile = defaultConfigPath
 	if file := l.flags.values.Get("config-file"); file != nil {
 		l.MainFile = l.Absolute(file.Text)
 	}

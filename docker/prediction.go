@@ -41,7 +41,7 @@ func (l *launch) predict(earlier *prediction) (*prediction, error) {
 	p.checkFile()
 	p.checkSyntax()
 	// Most edits change only runtimes, and settings that have passed are not checked twice.
-	hadPassed := earlier != nil && len(earlier.findings) == 0 && earlier.nestedSwitches == nil
+	hadPassed := earlier != nil && earlier.Command == l.Command && len(earlier.findings) == 0 && earlier.nestedSwitches == nil
 	settingsPass := hadPassed && sameSettings(earlier.declared, p.declared)
 	for _, n := range file.Doc.Root().Members() {
 		if !settingsPass || concernsRuntimes(n) {
@@ -99,6 +99,9 @@ func (p *prediction) starting() releases { return p.possible &^ p.exiting }
 func (p *prediction) Again(l *engine.Launch) (engine.Prediction, error) {
 	after := *p.launch
 	after.Launch = l
+	if l.Command != p.Command {
+		after.parseFlags()
+	}
 	return after.predict(p)
 }
 

@@ -51,6 +51,9 @@ type Finding struct {
 	Remedy string `json:"remedy,omitempty"`
 	// Fix carries out the remedy in a plan. It is nil unless there is one safe way.
 	Fix Edit `json:"-"`
+	// FlagFix is set instead of Fix where that way changes the daemon's flags. [Findings.Fix]
+	// applies it only under [Policy.EditFlags].
+	FlagFix Edit `json:"-"`
 }
 
 // String formats f on one line, without its remedy.
@@ -91,6 +94,9 @@ func (list Findings) Fix() Edit {
 			return err
 		}
 		for _, f := range list {
+			if f.FlagFix != nil && draft.required() == nil && draft.plan().EditFlags {
+				f.Fix = f.FlagFix
+			}
 			if f.Fix == nil {
 				continue
 			}

@@ -69,14 +69,14 @@ var faultsByKind = map[Kind]string{
 	KindDeprecated: "deprecated deprecated-key",
 	KindUncertain: `unknown-release untested-release unknown-flags unknown-monitor unknown-rendering imports-unseen
 		mig-unknown needs-unknown owners-unknown unseen`,
-	KindUnsupported: "unsupported no-equivalent shell-text cannot-wrap",
+	KindUnsupported: "unsupported no-equivalent shell-text flag-not-editable cannot-wrap",
 	KindIneffective: `no-effect side-effect ineffective-edit not-lasting owned-elsewhere transient loses-settings
 		hosts-generated`,
 	KindSecret: "disclosure secret-exposed",
 	KindStale:  "differs flags-differ undeclared-runtime stale-cdi-spec incomplete-cdi-spec",
 	KindRemark: `kept unknown-owner restores-fault fix-skipped flag-supplies left-out cdi-left-off hosts-inherited
 		migrate-adjusted migrate-imports migrate-not-portable migrate-takes-effect display-only rewrapped
-		gpus-needs-restart registry-inherited`,
+		gpus-needs-restart registry-inherited daemon-reload`,
 }
 
 var kindOfFault = func() map[string]Kind {

@@ -19,6 +19,10 @@ type Policy struct {
 	// Transient accepts an edit that the node's provisioner undoes at the next boot, with the
 	// warning "plan.transient". It is for callers that run at each boot, as a DaemonSet does.
 	Transient bool
+	// EditFlags changes a flag or a variable of the daemon's service where that decides a setting,
+	// instead of refusing. The change goes to the environment file or the drop-in that sets it, or
+	// else to a new systemd drop-in, and never to a unit. A revert does not need it.
+	EditFlags bool
 	// Adopt makes the owner take over what its edits name and the node already has, so that
 	// its revert removes it. What another owner wrote, a flag gives or is built in is left out.
 	Adopt bool
@@ -46,6 +50,7 @@ func (p Policy) For(edits ...Edit) Edit {
 		plan := draft.plan()
 		plan.DropIn = cmp.Or(p.DropIn, plan.DropIn)
 		plan.Transient = plan.Transient || p.Transient
+		plan.EditFlags = plan.EditFlags || p.EditFlags
 		plan.Adopt = plan.Adopt || p.Adopt
 		plan.RefuseConflicts = plan.RefuseConflicts || p.RefuseConflicts
 		plan.RemoveHeld = plan.RemoveHeld || p.RemoveHeld

@@ -108,6 +108,7 @@ func (d Daemon) Run(step Step) runtimeconfig.Edit {
 			return err
 		}
 		l.Owner, l.tenure, l.Disk, l.IsTransient = plan.Owner, tenure, plan.Node, plan.Transient
+		l.EditsFlags = plan.EditFlags
 		if err := l.chooseDropIn(plan.DropIn); err != nil {
 			return l.PublishError(err)
 		}

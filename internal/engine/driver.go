@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -49,6 +50,8 @@ type Driver struct {
 	HasDropIns, ReplacesRuntimes bool
 	// CgroupKey is the portable key of the cgroup driver inside a runtime, if each has its own.
 	CgroupKey []string
+	// Reflag returns the changes to the command after which its flags and variables give these values.
+	Reflag func(now Prediction, values []tree.Change) []service.Change
 	// CDIKey and SpecDirsKey are the portable keys of an intent's CDI and CDISpecDirs. The first may be nil.
 	CDIKey, SpecDirsKey []string
 	// Dependents returns the files that the daemon reads only because a setting, by its portable key,

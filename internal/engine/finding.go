@@ -19,6 +19,8 @@ type Finding struct {
 	Repair Step
 	// IsAdvice marks an edit's remark on the daemon's state, which a later edit of the plan may mend.
 	IsAdvice bool
+	// FlagRepair becomes its FlagFix.
+	FlagRepair Step
 }
 
 // Problem returns an error. Secrets in its message are masked.
@@ -91,6 +93,12 @@ func publish(findings []Finding, offer func(Step) runtimeconfig.Edit) runtimecon
 		seen[identity{f.Position, f.Message}] = true
 		if f.Repair != nil {
 			f.Fix = offer(f.Repair)
+		}
+		if f.FlagRepair != nil && f.Fix == nil {
+			f.FlagFix = offer(f.FlagRepair)
+		}
+		if f.FlagFix != nil {
+			f.Remedy += " A fix can change the flags for you: " + AllowFlagEdits + "."
 		}
 		public = append(public, f.Finding)
 	}

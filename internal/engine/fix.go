@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
@@ -65,7 +66,7 @@ func (l *Launch) rehearse(repair Step, present func() (*report, error)) (*Result
 	if _, err := weigh(&review.Plan{Node: l.Node}, before.Effective, after.Effective); err != nil {
 		return nil, Refuse(err.Error())
 	}
-	if key := l.protectedChange(before.prediction, after.prediction); key != "" && !l.mendsSyntax(changes) {
+	if key := l.protectedChange(before.prediction, after.prediction, result.Vouches); key != "" && !l.mendsSyntax(changes) {
 		return nil, Refuse("it would change " + key + ", which only a person may decide")
 	}
 	return &Result{Writes: result.Writes}, nil
@@ -73,9 +74,9 @@ func (l *Launch) rehearse(repair Step, present func() (*report, error)) (*Result
 
 // protectedChange returns the name of a protected setting that differs, or "". It makes no
 // exception for a daemon that does not start, since containers outlive their daemon.
-func (l *Launch) protectedChange(before, after Prediction) string {
+func (l *Launch) protectedChange(before, after Prediction, vouched []string) string {
 	for _, c := range Differences(before, after) {
-		if l.Protected.match(c.Path) {
+		if l.Protected.match(c.Path) && !slices.Equal(c.Path, vouched) {
 			return after.Setting(c.Path).Name
 		}
 	}

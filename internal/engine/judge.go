@@ -74,6 +74,9 @@ func (l *Launch) unmet(goal Goal, after Prediction) (findings []Finding) {
 		}
 		got := after.Setting(asked.Path)
 		remedy := "Change or remove what decides it."
+		if IsByFlag(got.Origin) && !l.EditsFlags {
+			remedy = "Change or remove what decides it, or " + AllowFlagEdits + "."
+		}
 		if got.Origin.Kind == runtimeconfig.FromDefault {
 			remedy = "Leave it out: this release has no such setting, or has it built in."
 		}

@@ -48,6 +48,8 @@ func (l *Launch) JudgePlan(draft *runtimeconfig.Draft, plan *review.Plan) error 
 		}
 	}
 
+	draft.Report(Public(noteServiceChanges(plan, before, after))...)
+
 	read := map[string]bool{}
 	for _, name := range slices.Concat(before.Files, after.Files) {
 		resolved, _ := rootfs.Resolve(plan.Node, name)

@@ -94,6 +94,7 @@ func (l *Launch) foreseen(after *Launch, findings []Finding) []Finding {
 	restated := make([]Finding, len(findings))
 	for i, f := range findings {
 		f.Position, f.Related, f.Repair = move(f.Position), slices.Clone(f.Related), nil
+		f.FlagRepair = nil
 		for j, related := range f.Related {
 			f.Related[j] = move(related)
 		}

@@ -36,6 +36,8 @@ type Goal struct {
 	Before Prediction
 	// Asked are the values that must be in effect afterwards. A nil one must not be set.
 	Asked []tree.Change
+	// OfFlags are the values that flags or variables are to give, or for nil no longer.
+	OfFlags []tree.Change
 	// Open are the keys under which other values may change too, as in a new runtime.
 	Open [][]string
 	// Propose yields edits of what is there now, the most natural first. If it is nil,
@@ -81,6 +83,8 @@ type solver struct {
 type attempt struct {
 	launch *Launch
 	copies []Copy
+	// serviceWrites change the flags.
+	serviceWrites []Write
 	// after is the prediction of the newest target, once it has been judged.
 	after Prediction
 }
@@ -144,13 +148,17 @@ func (s *solver) meet(goals []Goal, i int, soFar attempt) (attempt, error) {
 // try judges a proposal for the last of the goals, on which now is the prediction so far.
 func (s *solver) try(goals []Goal, soFar attempt, proposal Proposal, now Prediction) (attempt, error) {
 	next := soFar
-	if len(proposal.Files) == 0 {
+	changesFlags, err := next.changeFlags(goals[len(goals)-1], now)
+	if err != nil {
+		return next, err
+	}
+	if len(proposal.Files) == 0 && !changesFlags {
 		return next, s.check(goals[len(goals)-1], &next, now)
 	}
 	if err := s.present.checkCopies(proposal.Copies); err != nil {
 		return next, err
 	}
-	next.launch = soFar.launch.With(proposal.Files...)
+	next.launch = next.launch.With(proposal.Files...)
 	next.copies = slices.Concat(soFar.copies, proposal.Copies)
 	for _, goal := range slices.Backward(goals) {
 		after, err := s.predict(goal, next.launch)
@@ -231,5 +239,6 @@ func (s *solver) result() (*Result, error) {
 		write.Mode = s.present.modeFor(name, s.copies)
 		result.Writes = append(result.Writes, write)
 	}
+	result.Writes = append(result.Writes, s.serviceWrites...)
 	return result, nil
 }

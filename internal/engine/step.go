@@ -21,6 +21,8 @@ type Result struct {
 	Findings []Finding
 	// Relies are the settings that the owner relies on, in the terms of the driver's provisioner.
 	Relies [][]string
+	// Vouches is the key of a protected setting that a repair changes, and has itself kept as it was meant.
+	Vouches []string
 }
 
 // Write is the new content of a file. Nil content removes it.

@@ -28,6 +28,8 @@ type Claim struct {
 	Previous Value `json:"previous,omitzero"`
 	// Level orders the values that owners have written to one key, the earliest lowest.
 	Level int `json:"level,omitempty"`
+	// IsFlag is set if the owner wrote the value in a flag or a variable of the daemon's service.
+	IsFlag bool `json:"flag,omitempty"`
 	// Parent says what a created runtime inherited from. If it is empty, all of the runtime counts as inherited.
 	Parent string `json:"parent,omitempty"`
 	// Found has the SHA-256 of each file that the setting makes the daemon read, and that was there before it.

@@ -131,6 +131,9 @@ func byItem(c ledger.Claim) (list claims) {
 	for _, item := range removed {
 		list = append(list, newClaim(c.Kind, c.Key, nil, tree.NewStrings([]string{item})))
 	}
+	for i := range list {
+		list[i].IsFlag = c.IsFlag
+	}
 	if list == nil {
 		return claims{c}
 	}
@@ -159,7 +162,7 @@ func changesBetween(base, final *view) (list claims) {
 	}
 	for name := range base.settings.Get(base.runtimesKey...).Keys() {
 		if key := base.runtimeKey(name); final.runtime(name) == nil {
-			list = append(list, newClaim(ledger.Wrote, key, nil, base.declared(key)))
+			list = append(list, newClaim(ledger.Wrote, key, nil, base.given(key)))
 		}
 	}
 	for _, c := range tree.Moved(base.settings, final.settings) {
@@ -167,7 +170,7 @@ func changesBetween(base, final *view) (list claims) {
 		isRemoved := name != "" && final.runtime(name) == nil
 		isCreated := name != "" && base.runtime(name) == nil
 		if isCreated || (!isRemoved && !final.has(c.Path, base.get(c.Path).Value)) {
-			list = append(list, newClaim(ledger.Wrote, c.Path, final.declared(c.Path), base.declared(c.Path)))
+			list = append(list, changeOf(base, final, c.Path))
 		}
 	}
 	return list

@@ -17,6 +17,7 @@ func (t *tenure) corrections(own claims, areIntact bool) (changes []tree.Change)
 	var keys [][]string
 	for _, c := range own {
 		switch {
+		case c.IsFlag:
 		case !t.base.isRuntime(c.Key):
 			keys = append(keys, c.Key)
 		case t.remainsIn(t.base)(c):
@@ -44,10 +45,11 @@ func (t *tenure) corrections(own claims, areIntact bool) (changes []tree.Change)
 func (t *tenure) correction(own claims, key []string, isChanged func(engine.Setting) bool) (*tree.Node, bool) {
 	runtime := t.disk.runtimeOf(key)
 	goesWithRuntime := own.creates(t.disk, key) || own.find(ledger.Wrote, t.disk.runtimeKey(runtime)) != nil
-	if goesWithRuntime || t.base.keyOf(key) == nil {
+	isFlags := t.disk.isByFlag(key) && t.base.isByFlag(key)
+	if goesWithRuntime || isFlags || t.base.keyOf(key) == nil {
 		return nil, false
 	}
-	want, got := t.without(own, key), t.base.get(key)
+	want, got := t.without(own, key, (*view).declared), t.base.get(key)
 	isOnKey := func(c ledger.Claim) bool { return slices.Equal(c.Key, key) }
 	isOwn := slices.ContainsFunc(own.where(isOnKey), t.remainsIn(t.base))
 	isReliedOn := t.heirs.holderOf(t.disk, key) != ""
@@ -65,9 +67,9 @@ func (t *tenure) correction(own claims, key []string, isChanged func(engine.Sett
 	return want, want != nil || t.base.declared(key) != nil
 }
 
-// without returns the value that the files would give a setting without the owner's claims.
-func (t *tenure) without(own claims, key []string) *tree.Node {
-	value, returnsItems := stored(t.disk.declared(key)).Node, false
+// without returns the value that a setting would have without the owner's claims, as valueIn reads it.
+func (t *tenure) without(own claims, key []string, valueIn func(*view, []string) *tree.Node) *tree.Node {
+	value, returnsItems := stored(valueIn(t.disk, key)).Node, false
 	for _, c := range own {
 		if !slices.Equal(c.Key, key) || !t.disk.holds(c) {
 			continue
@@ -82,7 +84,7 @@ func (t *tenure) without(own claims, key []string) *tree.Node {
 		value = listOf(items)
 	}
 	// The records know better where the items stood, and whether the list was there empty.
-	if got := t.base.declared(key); got.Is(tree.Array) && returnsItems && hasSameItems(got, value) {
+	if got := valueIn(t.base, key); got.Is(tree.Array) && returnsItems && hasSameItems(got, value) {
 		return got
 	}
 	return value

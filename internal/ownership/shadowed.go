@@ -22,7 +22,7 @@ func (w *withdrawal) dropShadowed(own claims, held []string) error {
 		root := f.Doc.Root()
 		for _, c := range w.had {
 			isHeld := slices.Contains(held, w.base.runtimeOf(c.Key))
-			isValue := c.Kind == ledger.Wrote && !c.Value.IsZero() && !isHeld
+			isValue := c.Kind == ledger.Wrote && !c.Value.IsZero() && !isHeld && !c.IsFlag
 			if isValue && (w.isShadowedIn(f, c) || (own.wrote(c) && w.hidesPrevious(f, c))) {
 				root = w.withoutClaim(root, c)
 			}

@@ -58,7 +58,7 @@ func (t *tenure) withdraw() error {
 	if rest := t.withoutWhatFilesNeed(own, records); len(rest) < len(own) {
 		own, areIntact = rest, false
 	}
-	if err := cmp.Or(w.dropShadowed(own, held), w.dropFromInputs(own)); err != nil {
+	if err := cmp.Or(w.dropShadowed(own, held), w.dropFromInputs(own), w.correctFlags(own)); err != nil {
 		return err
 	}
 	if err := w.correct(t.corrections(own, areIntact && len(held) == 0)); err != nil {
@@ -127,9 +127,9 @@ func (t *tenure) remainsIn(v *view) func(ledger.Claim) bool {
 		case tree.Equal(c.Value.Node, c.Previous.Node):
 			return false // those below it in its stack have left
 		case len(added) > 0:
-			return len(common(added, v.declared(c.Key).AsList().Strings())) > 0
+			return len(common(added, v.stated(c).AsList().Strings())) > 0
 		}
-		return v.holds(c) && (c.Value.IsZero() || v.declared(c.Key) != nil)
+		return v.holds(c) && (c.Value.IsZero() || v.stated(c) != nil)
 	}
 }
 
@@ -139,12 +139,16 @@ func (w *withdrawal) correct(changes []tree.Change) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	launch := w.On(w.node)
-	launch.IsTransient = true // what a provisioner will undo can be taken back sooner
-	result, err := engine.Lasting(func(l *engine.Launch) (*engine.Result, error) {
+	return w.follow(engine.Lasting(func(l *engine.Launch) (*engine.Result, error) {
 		l.IsMidway = true
 		return l.SolveFor(runtimeconfig.Exits, w.base.making(changes))
-	})(launch)
+	}))
+}
+
+func (w *withdrawal) follow(correction engine.Step) error {
+	launch := w.On(w.node)
+	launch.IsTransient = true // what a provisioner will undo can be taken back sooner
+	result, err := correction(launch)
 	if _, isInText := errs.As[*tree.Error](err); engine.IsRefusal(err) || isInText {
 		w.obstacle = err
 		return nil

@@ -72,6 +72,8 @@ type Policy struct {
 	DropIn                             string
 	Transient                          bool
 	Adopt, RefuseConflicts, RemoveHeld bool
+	// EditFlags lets an edit change the daemon's command.
+	EditFlags bool
 	// Yields keeps a watcher from taking back a value that another owner has taken from it.
 	Yields bool
 }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,6 +27,26 @@ type Change struct {
 	Words    []string
 }
 
+// Repeating returns the change that puts, in the place of a use of a flag, one for each value. They
+// are spelt like that use, or else with the flag's name.
+func (c *Command) Repeating(use Use, name string, values ...string) Change {
+	first := c.Args[use.From].Text
+	const shortFlag = len("-x")
+	spelt, _, _ := strings.Cut(first, "=")
+	if len(spelt) == shortFlag || strings.HasSuffix(name, spelt) {
+		name = spelt
+	}
+	change := Change{From: use.From, To: use.To}
+	for _, value := range values {
+		if use.To-use.From > 1 {
+			change.Words = append(change.Words, first, value)
+		} else {
+			change.Words = append(change.Words, name+"="+value)
+		}
+	}
+	return change
+}
+
 // Write is the new content of one of a service's files. Nil content removes it.
 type Write struct {
 	Name    string
@@ -40,9 +61,13 @@ func (c *Command) Rewrite(fsys fs.FS, changes []Change) (after *Command, writes 
 	if c.reread == nil {
 		return nil, nil, errors.New("the flags were not read from a system service's files")
 	}
+	if i := slices.IndexFunc(c.Doubts, func(d Doubt) bool { return d.Unseen }); i >= 0 {
+		return nil, nil, errors.New(c.Doubts[i].Cause)
+	}
 	r := &rewriter{Command: c, node: fsys}
 	// From the last to the first, so that the others keep their places.
-	for _, change := range slices.SortedFunc(slices.Values(changes), func(a, b Change) int { return b.From - a.From }) {
+	order := func(a, b Change) int { return cmp.Or(b.From-a.From, cmp.Compare(a.Variable, b.Variable)) }
+	for _, change := range slices.SortedFunc(slices.Values(changes), order) {
 		if err := r.change(change); err != nil {
 			return nil, nil, err
 		}

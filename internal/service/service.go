@@ -115,20 +115,35 @@ func (c *Command) Flags(names ...string) []Word {
 		return nil
 	}
 	var values []Word
+	for _, use := range c.Uses(names...) {
+		value := c.Args[use.To-1]
+		if use.To-use.From == 1 {
+			_, value.Text, _ = strings.Cut(value.Text, "=")
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// Use is one occurrence of a flag: Args[From:To] are its name and its value.
+type Use struct{ From, To int }
+
+// Uses returns where [Command.Flags] finds its values.
+func (c *Command) Uses(names ...string) (uses []Use) {
 	for i := 0; i < len(c.Args) && c.Args[i].Text != "--"; i++ {
-		flag, value, attached := strings.Cut(c.Args[i].Text, "=")
+		flag, _, attached := strings.Cut(c.Args[i].Text, "=")
 		isFlag := func(name string) bool { return strings.TrimLeft(name, "-") == strings.TrimLeft(flag, "-") }
 		if !strings.HasPrefix(flag, "-") || !slices.ContainsFunc(names, isFlag) {
 			continue
 		}
 		if attached {
-			values = append(values, Word{value, c.Args[i].Position})
+			uses = append(uses, Use{i, i + 1})
 		} else if i+1 < len(c.Args) {
+			uses = append(uses, Use{i, i + 2})
 			i++
-			values = append(values, c.Args[i])
 		}
 	}
-	return values
+	return uses
 }
 
 // expecting drops the arguments of a command that starts none of the programs, as

@@ -25,10 +25,11 @@ func request(targets []engine.Prediction, want func(*Prediction) (*tree.Node, er
 		if before.DropIn != "" {
 			open = [][]string{{"imports"}}
 		}
+		ofFlags, ofFiles := before.SplitByFlags(before, asked)
 		r.Goals = append(r.Goals, engine.Goal{
-			Before: before, Asked: asked, Open: open,
+			Before: before, Asked: asked, OfFlags: ofFlags, Open: open,
 			Propose: func(now engine.Prediction) iter.Seq2[engine.Proposal, error] {
-				return now.(*Prediction).proposals(asked)
+				return now.(*Prediction).proposals(ofFiles)
 			},
 			Objections: func(after engine.Prediction) []engine.Finding { return after.(*Prediction).randomChoices() },
 		})

@@ -61,6 +61,7 @@ func Main(run func(context.Context, *Program) error) {
 	flag.BoolVar(&p.policy.Adopt, "adopt", false, "take ownership of what the change names and the node already has")
 	flag.BoolVar(&p.policy.RefuseConflicts, "refuse-conflicts", false, "refuse to take a value from another owner")
 	flag.BoolVar(&p.policy.RemoveHeld, "remove-held", false, "remove the owner's runtimes even if others built on them")
+	flag.BoolVar(&p.policy.EditFlags, "edit-flags", false, "where a flag of the daemon decides a setting, change the flag")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
