@@ -40,10 +40,10 @@ func (r *revision) leaveToFlags() (ofFlags []tree.Change) {
 // askForHiddenValues asks for what the owner needs and a file says already, while a flag overrides it.
 func (r *revision) askForHiddenValues() {
 	for _, path := range r.needs {
-		e := r.entry(path...)
-		isAsked := slices.ContainsFunc(r.asked, func(c tree.Change) bool { return slices.Equal(c.Path, path) })
-		if e.isByFlag() && r.handlerOf(e) == nil && e.lastInFile() != nil && !isAsked {
-			r.ask(path, e.lastInFile().value)
+		e := r.entryAround(path)
+		isAsked := func(c tree.Change) bool { return slices.Equal(c.Path, e.path) }
+		if e.isByFlag() && r.handlerOf(e) == nil && e.lastInFile() != nil && !slices.ContainsFunc(r.asked, isAsked) {
+			r.ask(e.path, e.lastInFile().value)
 		}
 	}
 }

@@ -1,11 +1,11 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -116,20 +116,23 @@ func (l *Launch) addsSecret(change service.Change) bool {
 	})
 }
 
-// noteServiceChanges has a plan restart the daemon if it changes a file that gives it flags, and
-// says if systemd has to be told first.
-func noteServiceChanges(plan *review.Plan, reports ...*runtimeconfig.Effective) (remarks []Finding) {
-	givesFlags := map[string]bool{}
-	for _, loaded := range reports {
-		for _, s := range loaded.Settings {
-			if IsByFlag(s.Origin) && s.Origin.File != "" {
-				resolved, _ := rootfs.Resolve(plan.Node, s.Origin.File)
-				givesFlags[resolved] = true
-			}
+// withoutFlagged returns a model without the lists that flags give. Those may have items that
+// a callback never saw, so it cannot have asked for the whole.
+func withoutFlagged(p Prediction, model *tree.Node) *tree.Node {
+	rest := model
+	for key, value := range model.Leaves() {
+		if value.Is(tree.Array) && IsByFlag(p.Setting(key).Origin) {
+			rest = rest.Without(key...)
 		}
 	}
+	return rest
+}
+
+// noteServiceChanges has a plan restart the daemon if it changes what flags give, and says if
+// systemd has to be told first.
+func noteServiceChanges(plan *review.Plan, before, after *runtimeconfig.Effective) (remarks []Finding) {
+	plan.Activates = plan.Activates || !maps.Equal(givenByFlags(before), givenByFlags(after))
 	for _, c := range plan.Changes {
-		plan.Activates = plan.Activates || givesFlags[c.Path]
 		if strings.Contains(c.Path, ".service.d/") {
 			f := Problem(codeDaemonReload, inFile(c.Path), "systemd does not notice a change to this file by itself").
 				Do(`Unless the daemon is restarted with the plan, run "systemctl daemon-reload" before its restart.`)
@@ -137,4 +140,15 @@ func noteServiceChanges(plan *review.Plan, reports ...*runtimeconfig.Effective) 
 		}
 	}
 	return remarks
+}
+
+// givenByFlags returns the text of the values that flags and variables give, by that of their keys.
+func givenByFlags(loaded *runtimeconfig.Effective) map[string]string {
+	given := map[string]string{}
+	for _, s := range loaded.Settings {
+		if IsByFlag(s.Origin) {
+			given[tree.FormatPath(s.Key)] = tree.Ref(s.Value).Node().JSON()
+		}
+	}
+	return given
 }

@@ -47,12 +47,12 @@ func (l *Launch) update(update ModelChange, stated []tree.Change) (*Result, erro
 	if l.Update != nil {
 		return l.Update(l, update, stated)
 	}
-	return l.SolveFor(runtimeconfig.Runs, func(_ Prediction, declared *tree.Node) (*tree.Node, [][]string, error) {
+	return l.SolveFor(runtimeconfig.Runs, func(p Prediction, declared *tree.Node) (*tree.Node, [][]string, error) {
 		want, err := update(declared)
 		if err != nil {
 			return nil, nil, err
 		}
-		return want, l.Needs(slices.Concat(stated, tree.Diff(declared, want)), want), nil
+		return want, l.Needs(slices.Concat(stated, tree.Diff(declared, want)), withoutFlagged(p, want)), nil
 	})
 }
 

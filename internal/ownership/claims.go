@@ -97,7 +97,7 @@ func (v *view) holds(c ledger.Claim) bool {
 func writtenBetween(base, final *view) (list claims) {
 	isChanged := changedFiles(base, final)
 	for _, c := range changesBetween(base, final) {
-		if !isChanged(base.get(c.Key)) && !isChanged(final.get(c.Key)) {
+		if !c.IsFlag && !isChanged(base.get(c.Key)) && !isChanged(final.get(c.Key)) {
 			continue
 		}
 		// The lists of a new runtime go with it.

@@ -1,12 +1,13 @@
 package ownership
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
-	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // A daemon's flags share a line, so a record cannot take one back once anybody has changed
@@ -41,19 +42,14 @@ func changeOf(base, final *view, key []string) ledger.Claim {
 	return c
 }
 
-// correctFlags gives each flag that an owner has changed the value that it has now, less the own claims.
+// correctFlags gives the flags the values that they have now, less the own claims.
 func (w *withdrawal) correctFlags(own claims) error {
-	flagged := w.had.where(isOnFlag)
-	for _, list := range w.heirs {
-		flagged = append(flagged, list.where(isOnFlag)...)
-	}
-	slices.SortFunc(flagged, func(a, b ledger.Claim) int { return slices.Compare(a.Key, b.Key) })
 	var changes []tree.Change
-	for _, c := range slices.CompactFunc(flagged, func(a, b ledger.Claim) bool { return slices.Equal(a.Key, b.Key) }) {
-		want := w.without(own.where(isOnFlag), c.Key, (*view).given)
-		isInFile := w.base.get(c.Key).Origin.Kind == runtimeconfig.FromFile
-		if w.disk.isByFlag(c.Key) && !isInFile && !w.base.has(c.Key, want) {
-			changes = append(changes, tree.Change{Path: c.Key, New: want})
+	for _, key := range w.flagsAtStake() {
+		want := w.without(own.where(isOnFlag), key, (*view).given)
+		isInFile := w.disk.declared(key) != nil || w.base.declared(key) != nil
+		if !isInFile && !w.base.has(key, want) {
+			changes = append(changes, tree.Change{Path: key, New: want})
 		}
 	}
 	if len(changes) == 0 {
@@ -63,4 +59,32 @@ func (w *withdrawal) correctFlags(own claims) error {
 		l.IsMidway = true
 		return l.SolveForFlags(changes)
 	})
+}
+
+// flagsAtStake returns the keys of the flags that owners have changed, and of those that the records
+// have: the line that one brings back may have the flags of an owner who has left since.
+func (w *withdrawal) flagsAtStake() (keys [][]string) {
+	all := slices.Concat(append(slices.Collect(maps.Values(w.heirs)), w.had)...)
+	for _, c := range all.where(isOnFlag) {
+		keys = append(keys, c.Key)
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	for _, c := range changesBetween(w.disk, w.base) {
+		isOwn := func(own ledger.Claim) bool { return isChange(own) && tree.HasPrefix(c.Key, own.Key) }
+		// Where a drop-in has gone, the unit's own flags come to light, and may be newer.
+		isFromRecord := w.files[w.base.fileOf(c.Key)] != nil
+		if w.base.isByFlag(c.Key) && isFromRecord && !slices.ContainsFunc(w.had, isOwn) {
+			keys = append(keys, c.Key)
+		}
+	}
+	slices.SortFunc(keys, slices.Compare)
+	return slices.CompactFunc(keys, slices.Equal)
+}
+
+// fileOf returns the path, without links, of the file that decides a setting.
+func (v *view) fileOf(portable []string) string {
+	name, _ := rootfs.Resolve(v.node, v.place(portable).File)
+	return name
 }
