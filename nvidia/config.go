@@ -1,6 +1,7 @@
 package nvidia
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -25,12 +26,11 @@ type Config struct {
 	// SupportedDriverCapabilities is "all", or a list such as "compute,utility".
 	SupportedDriverCapabilities string `json:"supported-driver-capabilities,omitzero"`
 
-	CLI     CLIConfig     `json:"nvidia-container-cli,omitzero"`
-	Runtime RuntimeConfig `json:"nvidia-container-runtime,omitzero"`
-	Hook    HookConfig    `json:"nvidia-container-runtime-hook,omitzero"`
-	CTK     CTKConfig     `json:"nvidia-ctk,omitzero"`
-	// Features are switches, such as "allow-ldconfig-from-container".
-	Features map[string]bool `json:"features,omitzero"`
+	CLI      CLIConfig     `json:"nvidia-container-cli,omitzero"`
+	Runtime  RuntimeConfig `json:"nvidia-container-runtime,omitzero"`
+	Hook     HookConfig    `json:"nvidia-container-runtime-hook,omitzero"`
+	CTK      CTKConfig     `json:"nvidia-ctk,omitzero"`
+	Features Features      `json:"features,omitzero"`
 }
 
 // CLIConfig is the table [nvidia-container-cli]. All but Root matter only to the legacy hook.
@@ -111,6 +111,17 @@ type CTKConfig struct {
 	Path string `json:"path,omitzero"`
 }
 
+// Features is the table [features]. Each is off by default.
+type Features struct {
+	AllowCUDACompatLibsFromContainer *bool `json:"allow-cuda-compat-libs-from-container,omitzero"`
+	AllowLdconfigFromContainer       *bool `json:"allow-ldconfig-from-container,omitzero"`
+	AllowUnknownOCISpecFields        *bool `json:"allow-unknown-oci-spec-fields,omitzero"`
+	DisableCUDACompatLibHook         *bool `json:"disable-cuda-compat-lib-hook,omitzero"`
+	DisableIMEXChannelCreation       *bool `json:"disable-imex-channel-creation,omitzero"`
+	IgnoreIMEXChannelRequests        *bool `json:"ignore-imex-channel-requests,omitzero"`
+	NoAdditionalGIDsForDeviceNodes   *bool `json:"no-additional-gids-for-device-nodes,omitzero"`
+}
+
 const defaultLdconfig = "@/sbin/ldconfig"
 
 // SetDriverRoot sets CLI.Root, and moves CLI.Ldconfig from the former root to this one, since
@@ -121,11 +132,7 @@ func (c *Config) SetDriverRoot(root string) {
 	}
 	former, root := path.Join("/", c.CLI.Root), path.Join("/", root)
 	c.CLI.Root = root
-	stated := c.CLI.Ldconfig
-	if stated == "" {
-		stated = defaultLdconfig
-	}
-	program, onHost := strings.CutPrefix(stated, "@")
+	program, onHost := strings.CutPrefix(cmp.Or(c.CLI.Ldconfig, defaultLdconfig), "@")
 	if !onHost {
 		return
 	}

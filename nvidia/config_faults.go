@@ -55,7 +55,7 @@ func (c *toolkitConfig) loadFaults() runtimeconfig.Findings {
 		return runtimeconfig.Findings{problem(codeToolkitConfig, c.at(), rejects+c.fault.Error(), correct)}
 	}
 	isInContainer := c.stated.Has(cliTable, "ldconfig") && !strings.HasPrefix(c.CLI.Ldconfig, "@")
-	isAllowed := c.Features["allow-ldconfig-from-container"] || c.isBefore(needsHostLdconfig)
+	isAllowed := isTrue(c.Features.AllowLdconfigFromContainer) || c.isBefore(needsHostLdconfig)
 	if !isInContainer || isAllowed {
 		return nil
 	}

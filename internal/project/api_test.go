@@ -83,7 +83,7 @@ var types = []any{
 	new(cdi.IntelRdt), new(cdi.LinuxNetDevice), new(cdi.Mount), new(cdi.Registry), new(cdi.Spec),
 
 	new(nvidia.CLIConfig), new(nvidia.CTKConfig), new(nvidia.Config), new(nvidia.HookConfig),
-	new(nvidia.ModesConfig), new(nvidia.RuntimeConfig), new(nvidia.RuntimeMode),
+	new(nvidia.Features), new(nvidia.ModesConfig), new(nvidia.RuntimeConfig), new(nvidia.RuntimeMode),
 
 	new(nvidia.CheckOptions), new(nvidia.Driver), new(nvidia.Flavor), new(nvidia.GPU), new(nvidia.GSPState),
 	new(nvidia.Inventory), new(nvidia.MIGDevice), new(nvidia.MIGMode), new(nvidia.Options),
