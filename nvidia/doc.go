@@ -14,6 +14,10 @@
 //
 //	"runtimes": {"nvidia": {"path": "/usr/bin/nvidia-container-runtime"}}
 //
+// The toolkit has a config.toml of its own, which says what its runtime wraps and how it
+// adds GPUs. Ensure keeps that file in step with the daemon's. [Config] is its model,
+// for [Decode], [Update] and [Configure].
+//
 // [Scan] lists the node's accelerators and its driver, and [Check] says what is missing
 // or out of date. Those two also know AWS Neuron devices.
 //

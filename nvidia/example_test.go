@@ -38,6 +38,47 @@ func ExampleEnsure() {
 	// +}
 }
 
+func ExampleUpdate() {
+	doc, err := nvidia.Parse("config.toml", []byte(`[nvidia-container-cli]
+root = "/run/nvidia/driver" # the driver container
+ldconfig = "@/run/nvidia/driver/sbin/ldconfig"
+`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	doc, err = nvidia.Update(doc, func(c *nvidia.Config) error {
+		c.SetDriverRoot("/opt/driver")
+		return nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Print(string(doc.Bytes()))
+	// Output:
+	// [nvidia-container-cli]
+	// root = "/opt/driver" # the driver container
+	// ldconfig = "@/opt/driver/sbin/ldconfig"
+}
+
+func ExampleConfigure() {
+	node := fstest.MapFS{"usr/bin/nvidia-container-runtime": {Mode: 0o755}}
+	edit := nvidia.Configure(nil, func(c *nvidia.Config) error {
+		c.Runtime.Mode = nvidia.RuntimeCDI
+		return nil
+	})
+	plan, err := runtimeconfig.NewPlan(node, "gpu-agent", edit)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Print(plan.Diff())
+	// Output:
+	// --- /dev/null
+	// +++ /etc/nvidia-container-runtime/config.toml
+	// @@ -0,0 +1,2 @@
+	// +[nvidia-container-runtime]
+	// +mode = "cdi"
+}
+
 func ExampleOptions_RuntimeClasses() {
 	objects, err := nvidia.Options{Name: "gpu"}.RuntimeClasses()
 	if err != nil {

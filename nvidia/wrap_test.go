@@ -13,6 +13,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/state"
 )
 
 const (
@@ -215,6 +216,12 @@ func TestWrappedRuntimeStaysForASecondOwner(t *testing.T) {
 		assert.Regexp(t, "^"+crioCrun, candidates(t, left))
 		assert.Equal(t, "/run/crun", rootOf(t, inspect(t, crio130, left.After())))
 	}
+}
+
+func TestAStateFilesDefaultWrapsToo(t *testing.T) {
+	file := state.File{Intent: runtimeconfig.Intent{Default: "nvidia"}, NVIDIA: &nvidia.Options{}}
+	p := plan(t, with(packagedCRIO(), runc, toolkit("/usr/bin")).FS(), file.Edit(crio130))
+	assert.Equal(t, crioCrun+" runc crun", candidates(t, p))
 }
 
 func TestEnsureCarriesDockersArguments(t *testing.T) {

@@ -65,6 +65,7 @@ type nvidiaKeys struct {
 	Name        string   `json:"name" doc:"Replaces the name nvidia."`
 	Legacy      bool     `json:"legacy" doc:"Adds nvidia-legacy."`
 	Dir         string   `json:"dir" doc:"The folder of the toolkit's programs, if it is not a usual one."`
+	Wrap        string   `json:"wrap" doc:"The runtime that the NVIDIA runtimes wrap, in place of the present default."`
 	Annotations []string `json:"annotations" doc:"Patterns of container annotations to pass on."`
 }
 
@@ -95,7 +96,9 @@ func (k fileKeys) file() *File {
 		f.Intent.Registries = append(f.Intent.Registries, runtimeconfig.Registry(r))
 	}
 	if n := k.NVIDIA; n != nil {
-		f.NVIDIA = &nvidia.Options{Default: n.Default, Name: n.Name, Legacy: n.Legacy, Dir: n.Dir, Annotations: n.Annotations}
+		f.NVIDIA = &nvidia.Options{
+			Default: n.Default, Name: n.Name, Legacy: n.Legacy, Dir: n.Dir, Wrap: n.Wrap, Annotations: n.Annotations,
+		}
 	}
 	for daemon, fragment := range map[runtimeconfig.DaemonName]runtimeconfig.Value{
 		runtimeconfig.Containerd: k.Settings.Containerd, runtimeconfig.Docker: k.Settings.Docker,

@@ -17,6 +17,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
@@ -50,7 +51,7 @@ func (f *File) Edit(daemon runtimeconfig.Daemon) runtimeconfig.Edit {
 		runtimes = daemon.Ensure(runtimeconfig.Intent{Runtimes: f.Intent.Runtimes})
 	}
 	if f.NVIDIA != nil {
-		gpus = nvidia.Ensure(daemon, *f.NVIDIA)
+		gpus = nvidia.Ensure(daemon, f.nvidiaOptions())
 	}
 	if fragment := f.Settings[daemon.Name()]; fragment.Exists() {
 		settings = daemon.Overlay(fragment, nil)
@@ -67,6 +68,16 @@ func (f *File) Edit(daemon runtimeconfig.Daemon) runtimeconfig.Edit {
 		return runtimeconfig.Policy{}.For(guard, runtimes, gpus, others)
 	}
 	return runtimeconfig.Policy{}.For(guard, runtimes, gpus, settings, others, stillHolds(runtimes, gpus, settings))
+}
+
+// nvidiaOptions takes in the file's default if that is NVIDIA's, since it must wrap what it replaces.
+func (f *File) nvidiaOptions() nvidia.Options {
+	opts := *f.NVIDIA
+	isDefault := func(r runtimeconfig.Runtime) bool { return r.Name == f.Intent.Default }
+	if opts.Default == "" && slices.ContainsFunc(opts.Intent().Runtimes, isDefault) {
+		opts.Default = f.Intent.Default
+	}
+	return opts
 }
 
 // stillHolds returns the edit that fails if one of the earlier edits would change something again.
