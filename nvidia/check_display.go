@@ -48,7 +48,8 @@ func (c *checker) checkDisplayOnly() {
 	}
 	c.report(runtimeconfig.Finding{
 		Code: codeDisplayOnly, Severity: runtimeconfig.SeverityInfo, Position: c.GPUs[0].position(),
-		Message: "the node has " + c.describeGPUs() + " of a kind that drives a screen, and nothing that gives one to containers",
-		Remedy:  "If containers should have it, install NVIDIA's driver and the NVIDIA Container Toolkit.",
+		Message: "the node has " + c.describeGPUs() + " of a kind that drives a screen, " +
+			"and nothing that gives one to containers",
+		Remedy: "If containers should have it, install NVIDIA's driver and the NVIDIA Container Toolkit.",
 	})
 }

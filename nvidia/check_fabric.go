@@ -42,11 +42,11 @@ func (c *checker) checkFabric() {
 	case !packaged && !unitHasProgram && !hasProgram(c.node, fabricProgram, programPath):
 		c.report(problem(codeNoFabricManager, at, "the node has an NVSwitch and no fabric manager"+fails, install))
 	case packaged && version != loaded:
-		message := fmt.Sprintf("the fabric manager is %s, and exits unless the driver, which is %s, has the same version",
-			version, loaded)
+		message := fmt.Sprintf("the fabric manager is %s, and exits because the driver is %s", version, loaded)
 		c.report(problem(codeFabricVersion, at, message+fails, install))
 	case rootfs.Exists(c.node, "/proc/1/cmdline"):
-		c.report(warning(codeNoFabricManager, at, "the node has an NVSwitch, and its fabric manager is not running"+fails,
+		c.report(warning(codeNoFabricManager, at,
+			"the node has an NVSwitch, and its fabric manager is not running"+fails,
 			"Start "+fabricUnit+". If it exits, compare "+fabricProgram+" --version with the driver's."))
 	case command != nil && !c.startsAtBoot(command):
 		c.report(warning(codeNoFabricManager, runtimeconfig.Position{File: command.File},

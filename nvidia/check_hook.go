@@ -59,8 +59,8 @@ func (c *checker) checkNoCgroups(r route) {
 	at, noCgroups := r.config.at(cliTable, "no-cgroups"), isTrue(r.config.CLI.NoCgroups)
 	switch {
 	case noCgroups && !c.isRootless && !c.isSystemContainer():
-		const message = "no-cgroups is for rootless daemons: under this one the legacy hook adds GPUs that containers " +
-			`may not open, which shows as "Failed to initialize NVML: Unknown Error"`
+		const message = "no-cgroups is for rootless daemons: under this one the legacy hook adds GPUs " +
+			`that containers may not open, which shows as "Failed to initialize NVML: Unknown Error"`
 		c.report(warning(codeNoCgroups, at, message,
 			"Remove no-cgroups. A rootless daemon on the same node can use CDI, or a config.toml of its own."))
 	case !noCgroups && c.isRootless && r.usesHook():

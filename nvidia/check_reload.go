@@ -53,7 +53,8 @@ func (c *checker) reportHookUnderSystemd(r route) {
 		remedy = "Use CDI with a spec: --device nvidia.com/gpu=all, or --gpus from Docker 29.2. " +
 			"Or also pass each /dev/nvidia* file with --device."
 	}
-	cause := "systemd manages their cgroups, and " + r.subject + " uses the legacy hook, which does not tell it of the devices"
+	cause := "systemd manages their cgroups, and " + r.subject + " uses the legacy hook, " +
+		"which does not tell it of the devices"
 	c.report(warning(codeLostAtReload, r.position, losesGPUs+cause, remedy))
 }
 
@@ -103,7 +104,7 @@ var systemdNumber = regexp.MustCompile(`\b\d{3}\b`)
 
 // systemdRelease returns 0 if nothing tells.
 func (c *checker) systemdRelease() int {
-	libraries := locate(c.node, []string{"/usr/lib/systemd", "/lib/systemd", "/usr/lib64/systemd"}, "libsystemd-shared-*")
+	libraries := locate(c.node, []string{"/usr/lib", "/lib", "/usr/lib64"}, "systemd/libsystemd-shared-*")
 	text := installed.Packages(c.node)["systemd"] + " " + strings.Join(libraries, " ")
 	number, _ := strconv.Atoi(systemdNumber.FindString(text))
 	return number

@@ -63,7 +63,8 @@ func (c *checker) checkLdconfig(config *toolkitConfig) runtimeconfig.Findings {
 	}
 	message := fmt.Sprintf("the legacy hook runs ldconfig as %s, which does not exist; the driver root is %s",
 		stated[1:], c.Driver.Root)
-	f := problem(codeWrongRoot, config.at(cliTable, "ldconfig"), message, `Set ldconfig to "@" and the host's path of one.`)
+	f := problem(codeWrongRoot, config.at(cliTable, "ldconfig"), message,
+		`Set ldconfig to "@" and the host's path of one.`)
 	if right != stated {
 		f.Remedy = fmt.Sprintf("Set ldconfig = %q.", right)
 		f.Fix = moveDriverRoot(config.file, c.Driver.Root)

@@ -74,7 +74,7 @@ func (c *checker) checkCSVFiles(r toolkitRuntime) {
 	folder := cmp.Or(r.config.Runtime.Modes.CSV.MountSpecPath, csvDir)
 	if r.program == autoProgram && r.config.statedMode() == RuntimeCSV && glob(c.node, folder+"/*.csv") == nil {
 		c.report(problem(codeBadMode, r.config.at(runtimeTable, "mode"),
-			fmt.Sprintf("the mode %q is for Tegra boards, and gives no GPU: there is no CSV file in %s", RuntimeCSV, folder),
+			`the mode "csv" is for Tegra boards, and gives no GPU: there is no CSV file in `+folder,
 			`Set mode = "auto".`))
 	}
 }
@@ -117,7 +117,8 @@ func (c *checker) checkOffers(name, program string, hasOtherWay bool) {
 	switch {
 	case !installed || offered || mayBeWrapped:
 	case hasNamesake:
-		message := fmt.Sprintf("runtime %q runs %s, not %s, so it gives containers no GPU", name, c.programOf(name), binary)
+		message := fmt.Sprintf("runtime %q runs %s, not %s, so it gives containers no GPU",
+			name, c.programOf(name), binary)
 		c.report(warning(codeRuntimeMissing, namesake.Position, message,
 			"Set its binary with nvidia.Ensure, as the enable-gpu program does."))
 	default:

@@ -19,7 +19,8 @@ const remedyMakeUVM = "Make it at each boot, with nvidia-modprobe -u -c 0 or " +
 func (c *checker) checkUVM(specs []*cdi.File) {
 	for _, file := range specs {
 		_, hasUVM := hostPathOf(file, uvmDevice)
-		if _, hasCtl := hostPathOf(file, ctlDevice); hasCtl && !hasUVM && file.Spec.Kind == specKind && !isTegra(c.node) {
+		_, hasCtl := hostPathOf(file, ctlDevice)
+		if hasCtl && !hasUVM && file.Spec.Kind == specKind && !isTegra(c.node) {
 			c.report(warning(codeIncompleteSpec, runtimeconfig.Position{File: file.Path},
 				"the CDI spec lacks "+uvmDevice+", so containers start and CUDA fails in them",
 				remedyMakeUVM+" Then generate the spec again."))

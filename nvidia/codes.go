@@ -39,9 +39,10 @@ const (
 	codeUnknownKey runtimeconfig.Code = "nvidia.unknown-key"
 	// Warning. The toolkit's config.toml is outside the node's mounts, so an edit could not check it.
 	codeConfigUnseen runtimeconfig.Code = "nvidia.unseen"
-	// Error. The NVIDIA runtime's mode is unknown to its release, or lacks the hook or the CSV files that it needs.
+	// Error. The NVIDIA runtime's mode is unknown to its release, or lacks its hook or its CSV files.
 	codeBadMode runtimeconfig.Code = "nvidia.bad-mode"
-	// Error. The NVIDIA runtime finds no low-level runtime to wrap. A warning from an edit, on a node that has none yet.
+	// Error. The NVIDIA runtime finds no low-level runtime to wrap. A warning from an edit,
+	// on a node that has none yet.
 	codeNoLowLevel runtimeconfig.Code = "nvidia.no-low-level-runtime"
 	// Error. The toolkit's config.toml names a folder that is not the driver's root, or an ldconfig that is
 	// not there. A warning while that folder has the same driver, or nothing uses the setting.
@@ -59,7 +60,8 @@ const (
 	// Warning. A runtime was not added, because the toolkit's binary for it is missing. Info for nvidia-cdi,
 	// whose binary is in none of NVIDIA's published packages.
 	codeBinaryMissing runtimeconfig.Code = "nvidia.binary-missing"
-	// Error. The NVIDIA runtime cannot replace the default, which has a shim of its own or depends on an unknown release.
+	// Error. The NVIDIA runtime cannot replace the default, which has a shim of its own
+	// or depends on an unknown release.
 	codeCannotWrap runtimeconfig.Code = "nvidia.cannot-wrap"
 	// Warning. An NVIDIA runtime gets another low-level runtime or root, and loses the containers that it runs.
 	codeRewrapped runtimeconfig.Code = "nvidia.rewrapped"

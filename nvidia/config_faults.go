@@ -86,8 +86,8 @@ func (v *view) modeFaults(c *toolkitConfig) runtimeconfig.Findings {
 	case RuntimeAuto, RuntimeCDI, RuntimeCSV:
 	case RuntimeJITCDI:
 		if c.isBefore(hasJITCDI) {
-			return fault(fmt.Sprintf("the mode %q came with v%s, and the toolkit is v%s%s", mode, hasJITCDI, c.release, fails),
-				`Upgrade the toolkit, or set mode = "auto".`)
+			cause := fmt.Sprintf("the mode %q came with v%s, and the toolkit is v%s", mode, hasJITCDI, c.release)
+			return fault(cause+fails, `Upgrade the toolkit, or set mode = "auto".`)
 		}
 	case RuntimeLegacy:
 		if hook := cmp.Or(c.Hook.Path, prestartProgram); !v.mayHave(hook) && !c.ofOperator {
@@ -106,11 +106,11 @@ func (v *view) lowLevelFaults(c *toolkitConfig) runtimeconfig.Findings {
 	at := c.at(runtimeTable, "runtimes")
 	wrapped, found := v.wrapped(c)
 	other, nodeHasOne := v.anyLowLevel()
-	remedy := fmt.Sprintf("Put %q first in runtimes under [%s], as nvidia.Ensure does.", cmp.Or(other, "runc"), runtimeTable)
+	remedy := fmt.Sprintf("Put %q first in runtimes, as nvidia.Ensure does.", cmp.Or(other, "runc"))
 	switch {
 	case found && v.leadsToToolkit(wrapped):
-		message := fmt.Sprintf("the NVIDIA runtime wraps %s, which leads back to itself, so no container starts", wrapped)
-		return runtimeconfig.Findings{problem(codeNoLowLevel, at, message, "List a real runc or crun first in runtimes.")}
+		message := fmt.Sprintf("the NVIDIA runtime wraps %s, which leads back to itself", wrapped)
+		return runtimeconfig.Findings{problem(codeNoLowLevel, at, message, remedy)}
 	case !found && (nodeHasOne || len(c.candidates()) == 0):
 		message := fmt.Sprintf("the NVIDIA runtime finds none of the runtimes %q to wrap, so it fails every container",
 			c.candidates())

@@ -7,6 +7,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -55,8 +56,21 @@ func Configure(daemon runtimeconfig.Daemon, change func(*Config) error) runtimec
 			return &runtimeconfig.RefusedError{Reason: "the edit would break the NVIDIA runtime", Findings: faults}
 		}
 		draft.Report(asWarnings(added(known, Check(draft, loaded, CheckOptions{})))...)
+		draft.Report(v.changeOfLowLevel(newView(review.Of(draft).Node, loaded), binary)...)
 		return nil
 	}
+}
+
+// changeOfLowLevel warns if the daemon's NVIDIA runtime no longer wraps what it does at present.
+func (v *view) changeOfLowLevel(present *view, binary string) runtimeconfig.Findings {
+	config := v.runtimeConfigOf(binary)
+	from, worked := present.wrapped(present.runtimeConfigOf(binary))
+	to, works := v.wrapped(config)
+	if !worked || !works || v.isSameProgram(from, to) || v.toolkitRuntimes() == nil {
+		return nil
+	}
+	f := rewrapped("the NVIDIA runtime", config, lowLevel{program: from}, lowLevel{program: to})
+	return runtimeconfig.Findings{f}
 }
 
 // mainRuntime returns the binary of the daemon's default if that is NVIDIA's, else of another
@@ -107,7 +121,8 @@ func (v *view) write(
 			"Give the whole file to: snap set docker nvidia-support.runtime.config-override=...")
 		return &runtimeconfig.RefusedError{Reason: "the edit would not last", Findings: runtimeconfig.Findings{f}}
 	case config.ofOperator:
-		draft.Report(warning(codeNotLasting, config.at(), "the GPU Operator writes this file anew when its toolkit pod starts",
+		draft.Report(warning(codeNotLasting, config.at(),
+			"the GPU Operator writes this file anew when its toolkit pod starts",
 			"Make the same change in the ClusterPolicy, under toolkit.env."))
 	}
 	return draft.Write(config.file, doc.Bytes(), runtimeconfig.WriteOptions{Needs: needs})

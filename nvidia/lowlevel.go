@@ -41,7 +41,7 @@ func (v *view) programOf(name string) string {
 	case isDocker && (name == "runc" || isRuncShim(name)):
 		return "runc"
 	case isDocker && isRuncShim(r.Type):
-		binary, _ := v.text("runtimes", name, "options", "BinaryName")
+		binary := v.text("runtimes", name, "options", "BinaryName")
 		return cmp.Or(binary, "runc")
 	case exists && v.daemon.Daemon == runtimeconfig.Containerd && isRuncShim(r.Type):
 		return cmp.Or(r.Binary, "runc")
@@ -51,11 +51,18 @@ func (v *view) programOf(name string) string {
 	return r.Binary
 }
 
+// hasOwnShim reports whether a runtime is no OCI runtime. Docker takes a shim's name for a runtime's.
+func (v *view) hasOwnShim(name string) bool {
+	r, exists := v.daemon.Runtimes[name]
+	isShimName := v.daemon.Daemon == runtimeconfig.Docker && strings.Contains(name, ".")
+	return v.programOf(name) == "" && (isShimName || (exists && r.Type != "oci"))
+}
+
 // lowLevelOf looks through an NVIDIA runtime. The program is "" if that one finds nothing to wrap.
 func (v *view) lowLevelOf(name string) lowLevel {
 	low := lowLevel{program: v.programOf(name), args: v.list("runtimes", name, "runtimeArgs")}
 	if key := rootKeys[v.daemon.Daemon]; key != nil {
-		low.root, _ = v.text(append([]string{"runtimes", name}, key...)...)
+		low.root = v.text(append([]string{"runtimes", name}, key...)...)
 	}
 	if v.runsToolkit(name) {
 		low.program, _ = v.wrapped(v.runtimeConfigOf(low.program))

@@ -54,7 +54,7 @@ func newView(node fs.FS, daemon *runtimeconfig.Effective) *view {
 
 func (v *view) lookAtDocker() {
 	file := strings.Join(v.daemon.Files, "")
-	dataRoot, _ := v.text("data-root")
+	dataRoot := v.text("data-root")
 	v.isSnap = strings.HasPrefix(file, snapData) || strings.HasPrefix(dataRoot, snapData)
 	// Only the system's daemon has a built-in data root.
 	v.isRootless = strings.HasSuffix(file, "/.config/docker/daemon.json") || dataRoot == "" || v.isOn("rootless")
@@ -136,10 +136,9 @@ func (v *view) setting(key ...string) runtimeconfig.Setting {
 	return runtimeconfig.Setting{}
 }
 
-func (v *view) text(key ...string) (text string, at runtimeconfig.Position) {
-	s := v.setting(key...)
-	_ = s.Value.Decode(&text) // any other type is the daemon's finding
-	return text, s.Origin.Position
+func (v *view) text(key ...string) (text string) {
+	_ = v.setting(key...).Value.Decode(&text) // any other type is the daemon's finding
+	return text
 }
 
 func (v *view) list(key ...string) (items []string) {
@@ -163,7 +162,7 @@ func (v *view) mainFile() runtimeconfig.Position {
 // usesSystemd reports whether systemd manages the cgroups of a runtime's containers.
 func (v *view) usesSystemd(runtime string) bool {
 	if v.daemon.Daemon == runtimeconfig.Docker {
-		driver, _ := v.text("exec-opts", "native.cgroupdriver")
+		driver := v.text("exec-opts", "native.cgroupdriver")
 		return driver == "systemd"
 	}
 	return v.daemon.Runtimes[runtime].SystemdCgroup

@@ -130,17 +130,17 @@ func (w *wrapping) replaced(name string, config *toolkitConfig) (lowLevel, error
 	// If the present default runs nothing, it is the one before this owner came that counts.
 	for _, v := range []*view{w.present, w.planned} {
 		former := v.daemon.Default
-		r, exists := v.daemon.Runtimes[former]
 		low := v.lowLevelOf(former)
 		switch {
 		case v.defaultDependsOnRelease():
-			const message = "CRI-O's default is runc up to 1.30 and crun since, the node has both, and the release is unknown"
+			const message = "CRI-O's default is runc up to 1.30 and crun since: the node has both, " +
+				"and the release is unknown"
 			return low, refuse(v.mainFile(), message, "Give the release, or "+nameIt)
 		case low.program != "":
 			return low, nil
-		case (exists || strings.Contains(former, ".")) && v.programOf(former) == "" && r.Type != "oci":
-			message := fmt.Sprintf("the default runtime %q has a shim of its own, which the NVIDIA runtime cannot wrap", former)
-			return low, refuse(r.Position, message, "If containers may leave that shim, "+nameIt)
+		case v.hasOwnShim(former):
+			message := fmt.Sprintf("the default runtime %q has a shim of its own, which cannot be wrapped", former)
+			return low, refuse(v.daemon.Runtimes[former].Position, message, "If containers may leave that shim, "+nameIt)
 		}
 	}
 	return w.ownLowLevel(name, config), nil
@@ -198,22 +198,26 @@ func (w *wrapping) putFirst(config *toolkitConfig, program string) error {
 
 // warn says what the edit leaves to a person.
 func (w *wrapping) warn(r runtimeconfig.Runtime, config *toolkitConfig, want lowLevel, hasFaults bool) {
-	at := config.at(runtimeTable, "runtimes")
 	wrapped, found := w.planned.wrapped(config)
 	if !found && !hasFaults {
 		message := fmt.Sprintf("the node has none of the runtimes %q yet, and the NVIDIA runtime needs one to wrap",
 			config.candidates())
-		w.draft.Report(warning(codeNoLowLevel, at, message, "Install runc or crun before the daemon starts."))
+		w.draft.Report(warning(codeNoLowLevel, config.at(runtimeTable, "runtimes"), message,
+			"Install runc or crun before the daemon starts."))
 	}
 	now := w.present.lowLevelOf(r.Name)
 	if !found || !w.present.runsToolkit(r.Name) || now.program == "" {
 		return
 	}
 	if now.root != want.root || !w.planned.isSameProgram(now.program, wrapped) {
-		message := fmt.Sprintf("runtime %q goes from %s to %s, which does not know the containers that it runs now",
-			r.Name, now, lowLevel{program: wrapped, root: want.root})
-		w.draft.Report(warning(codeRewrapped, at, message, "Stop the containers that asked for this runtime first."))
+		next := lowLevel{program: wrapped, root: want.root}
+		w.draft.Report(rewrapped(fmt.Sprintf("runtime %q", r.Name), config, now, next))
 	}
+}
+
+func rewrapped(subject string, config *toolkitConfig, from, to lowLevel) runtimeconfig.Finding {
+	message := fmt.Sprintf("%s goes from %s to %s, which does not know its running containers", subject, from, to)
+	return warning(codeRewrapped, config.at(runtimeTable, "runtimes"), message, "Stop those containers first.")
 }
 
 // String returns text such as "/usr/bin/crun under /run/crun".

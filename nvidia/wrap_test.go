@@ -280,6 +280,12 @@ func TestConfigure(t *testing.T) {
 	noSpec := plan(t, without(node, specFile).FS(), nvidia.Configure(containerd17, setMode(nvidia.RuntimeCDI)))
 	assert.Equal(t, []string{"warning nvidia.no-cdi-devices /etc/containerd/config.toml:4"}, summary(noSpec.Findings()))
 
+	swapped := plan(t, with(node, files{"/usr/bin/crun": script}).FS(), nvidia.Configure(containerd17, func(c *nvidia.Config) error {
+		c.Runtime.Runtimes = []string{"crun"}
+		return nil
+	}))
+	assert.Equal(t, []string{"nvidia.rewrapped"}, codes(swapped.Findings()))
+
 	operated := plan(t, healthyUnderOperator().FS(), nvidia.Configure(containerd.Daemon{Release: "1.7.35"}, setMode(nvidia.RuntimeCDI)))
 	assert.Equal(t, operatorConf, operated.Files()[0].Path)
 	assert.Equal(t, []string{"nvidia.not-lasting"}, codes(operated.Findings()))
