@@ -2,14 +2,12 @@ package nvidia
 
 import (
 	"io/fs"
-	"path"
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/neuron"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/pci"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -43,7 +41,6 @@ func Check(node fs.FS, daemon *runtimeconfig.Effective, opts CheckOptions) runti
 	} else if r, isNVIDIA := c.defaultRuntime(); isNVIDIA {
 		c.report(c.runtimeFaults(r.binary, r.config)...)
 	}
-	c.findings = slices.DeleteFunc(c.findings, c.restsOnUnseen)
 	return append(c.findings, neuron.Check(node, daemon)...)
 }
 
@@ -79,20 +76,6 @@ func (c *checker) checkGPUs(opts CheckOptions) {
 		c.checkReload()
 	}
 	c.checkCDI()
-}
-
-// restsOnUnseen reports whether a finding says that something is absent, which may only not be mounted.
-func (c *checker) restsOnUnseen(f runtimeconfig.Finding) bool {
-	hides := func(name string) bool { return rootfs.Hides(c.node, name) }
-	switch f.Code {
-	case codeNoDriver, codeNoLibrary, codeNoToolkit, codeNoFabricManager, codeHookFails:
-		return hides(path.Join(packageDir, autoProgram))
-	case codeNoCDIDevices, codeGPUsUnserved:
-		return slices.ContainsFunc(defaultSpecDirs, hides)
-	case codeRuntimeMissing:
-		return c.daemon.Findings.Has(review.CodeUnseen)
-	}
-	return false
 }
 
 // report leaves out repeats, as when several runtimes share a file.

@@ -37,8 +37,6 @@ const (
 	codeToolkitConfig runtimeconfig.Code = "nvidia.toolkit-config"
 	// Warning. The toolkit's config.toml has a misspelt key.
 	codeUnknownKey runtimeconfig.Code = "nvidia.unknown-key"
-	// Warning. The toolkit's config.toml is outside the node's mounts, so an edit could not check it.
-	codeConfigUnseen runtimeconfig.Code = "nvidia.unseen"
 	// Error. The NVIDIA runtime's mode is unknown to its release, or lacks its hook or its CSV files.
 	codeBadMode runtimeconfig.Code = "nvidia.bad-mode"
 	// Error. The NVIDIA runtime finds no low-level runtime to wrap. A warning from an edit,

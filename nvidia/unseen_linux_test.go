@@ -28,14 +28,10 @@ func TestEnsureWithoutTheToolkitsFileMounted(t *testing.T) {
 	root := partOf(t, with(toolkit("/usr/bin"), runc, runtimes()), "/usr", "/etc/containerd")
 	p, err := runtimeconfig.NewPlan(root, "", nvidia.Ensure(containerd17, asDefault))
 	require.NoError(t, err)
-	assert.True(t, p.Findings().Has("nvidia.unseen"))
+	assert.Contains(t, summary(p.Findings()), "warning plan.unseen "+toolkitConfig)
 
 	root = partOf(t, with(toolkit("/usr/bin"), packagedCRIO()), "/usr", "/etc/crio")
 	_, err = runtimeconfig.NewPlan(root, "", nvidia.Ensure(crio130, asDefault))
 	require.ErrorIs(t, err, runtimeconfig.ErrUnseen)
 	assert.ErrorContains(t, err, toolkitConfig)
-}
-
-func TestCheckTakesNothingUnmountedForAbsent(t *testing.T) {
-	assert.Empty(t, check(t, partOf(t, healthy(), "/sys", "/proc", "/etc/containerd"), ""))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -75,7 +76,7 @@ func (w *wrapping) doWithout(config *toolkitConfig, want lowLevel) error {
 	if needsEdit || !rootfs.IsUnseen(config.fault) {
 		return config.fault
 	}
-	w.draft.Report(warning(codeConfigUnseen, config.at(),
+	w.draft.Report(warning(review.CodeUnseen, config.at(),
 		"the toolkit's configuration is outside the node's mounts, so what the NVIDIA runtime wraps is unknown",
 		"Mount its folder too."))
 	return nil
