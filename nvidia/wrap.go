@@ -144,7 +144,14 @@ func (w *wrapping) replaced(name string, config *toolkitConfig) (lowLevel, error
 			return low, refuse(v.daemon.Runtimes[former].Position, message, "If containers may leave that shim, "+nameIt)
 		}
 	}
-	return w.ownLowLevel(name, config), nil
+	// Containers from before the default broke are under the node's own low-level runtime.
+	low := w.ownLowLevel(name, config)
+	for _, other := range slices.Sorted(maps.Keys(w.planned.daemon.Runtimes)) {
+		if low.program != "" && w.planned.programOf(other) == low.program {
+			return w.planned.lowLevelOf(other), nil
+		}
+	}
+	return low, nil
 }
 
 func (v *view) defaultDependsOnRelease() bool {

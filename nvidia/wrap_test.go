@@ -199,11 +199,15 @@ func TestEnsureKeepsWhatAWorkingDefaultWraps(t *testing.T) {
 	plain := plan(t, node.FS(), crio130.Ensure(asDefault.Intent()))
 	assert.Empty(t, plan(t, plain.After(), nvidia.Ensure(crio130, asDefault)).Diff())
 
-	// One that finds nothing to wrap has no pods.
-	broken := plan(t, without(node, "/usr/bin/runc").FS(), crio130.Ensure(asDefault.Intent()))
-	mended := plan(t, broken.After(), nvidia.Ensure(crio130, asDefault))
-	assert.Equal(t, crioCrun+" runc crun", candidates(t, mended))
-	assert.Equal(t, "/run/crun", rootOf(t, inspect(t, crio130, mended.After())))
+	// One that finds nothing to wrap has no pods, whoever made it.
+	for _, owner := range []string{"gpu", ""} {
+		broken, err := runtimeconfig.NewPlan(without(node, "/usr/bin/runc").FS(), owner, crio130.Ensure(asDefault.Intent()))
+		require.NoError(t, err)
+		mended := plan(t, broken.After(), nvidia.Ensure(crio130, asDefault))
+		assert.Equal(t, crioCrun+" runc crun", candidates(t, mended))
+		assert.Equal(t, "/run/crun", rootOf(t, inspect(t, crio130, mended.After())))
+		assert.Empty(t, plan(t, mended.After(), nvidia.Ensure(crio130, asDefault)).Diff())
+	}
 }
 
 func TestWrappedRuntimeStaysForASecondOwner(t *testing.T) {
