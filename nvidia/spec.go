@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
@@ -175,24 +174,9 @@ func (g *generator) generate() (*cdi.Spec, error) {
 		g.incomplete("the CDI spec's hooks run "+g.HookPath+", which is not installed",
 			"Install the NVIDIA Container Toolkit.")
 	}
-	if unseen := g.unseenFolders(); len(unseen) > 0 {
-		const format = "the CDI spec lacks whatever the driver has in %s, outside the node's mounts"
-		g.incomplete(fmt.Sprintf(format, strings.Join(unseen, ", ")),
-			"Mount the node's whole root, which can be read-only, and generate the spec again.")
-	}
 	spec := &cdi.Spec{Kind: g.Kind, Devices: devices, ContainerEdits: found.common}
 	g.suitToolkit(spec)
 	return spec, nil
-}
-
-// unseenFolders returns those that are searched and not mounted.
-func (g *generator) unseenFolders() []string {
-	searched := []string{"/dev", "/proc", "/sys"}
-	for _, folder := range []string{"/etc", "/lib", "/run", "/usr"} {
-		searched = append(searched, path.Join(g.files.root, folder))
-	}
-	// A folder above a mount shows, and its other entries do not.
-	return slices.DeleteFunc(searched, func(folder string) bool { return !rootfs.Hides(g.node, folder+"/nvidia") })
 }
 
 func (g *generator) incomplete(message, remedy string) {

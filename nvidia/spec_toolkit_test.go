@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/host"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -107,18 +106,4 @@ func TestSpecReturnsAfterARebootEmptiesRun(t *testing.T) {
 	again, err := generate(without(testnode.Read(t, first.After()), "/run/cdi"), nvidia.SpecOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, written(t, first, "/run/cdi/nvidia.yaml"), written(t, again, "/run/cdi/nvidia.yaml"))
-}
-
-func TestSpecForAPartlyMountedNode(t *testing.T) {
-	dir := gpuNode().Dir(t)
-	mounts := map[string]string{"/etc": t.TempDir()}
-	for _, folder := range []string{"/dev", "/proc", "/run", "/usr"} {
-		mounts[folder] = dir + folder
-	}
-	root, err := host.OpenWith(host.OpenOptions{Mounts: mounts})
-	require.NoError(t, err)
-	defer func() { _ = root.Close() }()
-	p, err := runtimeconfig.NewPlan(root, "", nvidia.EnsureSpec(nil, nvidia.Scan(root, nvidia.ScanOptions{}), nvidia.SpecOptions{}))
-	require.NoError(t, err)
-	assert.Contains(t, p.Findings().Describe(root), "lacks whatever the driver has in /sys, /lib, outside")
 }
