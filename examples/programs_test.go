@@ -37,7 +37,7 @@ func buildAndRun(m *testing.M) (status int, err error) {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(programs)) }()
-	if out, err := exec.Command("go", "build", "-o", programs, "./enable-gpu", "./add-runtime", "./doctor", "./edit").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", programs, "./enable-gpu", "./add-runtime", "./doctor", "./edit", "./ensure").CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("%w: %s", err, out)
 	}
 	return m.Run(), nil

@@ -8,7 +8,6 @@ import (
 	"testing/fstest"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
-	"github.com/goruntimeconfig/go-runtimeconfig/crio"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -78,35 +77,14 @@ func Example_nodeAgent() {
 		node, err := root.Discover(ctx, nil)
 		check(err)
 
-		const pause, mirror = "mirror.example/pause:3.10", "mirror.example"
-		var edits []runtimeconfig.Edit
-		switch daemon := node.Daemon.(type) {
-		case containerd.Daemon:
-			edits = append(edits, daemon.Configure(func(c *containerd.Config) error {
-				c.CRI.SandboxImage = pause
-				return c.SetCgroupDriver("systemd")
-			}), daemon.ConfigureHosts("docker.io", func(h *containerd.Hosts) error {
-				h.Prefer("https://" + mirror)
-				return nil
-			}))
-		case docker.Daemon: // The pause image is a flag of cri-dockerd.
-			edits = append(edits, daemon.Configure(func(c *docker.Config) error {
-				c.SetCgroupDriver("systemd")
-				c.AddMirror("https://" + mirror)
-				return nil
-			}))
-		case crio.Daemon: // Mirrors are in registries.conf, which has no model.
-			edits = append(edits, daemon.Configure(func(c *crio.Config) error {
-				c.Image.PauseImage = pause
-				c.Runtime.CgroupManager = "systemd"
-				return nil
-			}), func(draft *runtimeconfig.Draft) error {
-				text := fmt.Appendf(nil, "[[registry]]\nlocation = 'docker.io'\nmirror = [{location = %q}]\n", mirror)
-				return draft.Write("/etc/containers/registries.conf.d/50-node-agent.conf", text,
-					runtimeconfig.WriteOptions{Activation: runtimeconfig.Reload})
-			})
+		in := runtimeconfig.Intent{
+			CgroupDriver: runtimeconfig.Systemd,
+			Registries:   []runtimeconfig.Registry{{Host: "docker.io", Mirrors: []string{"https://mirror.example"}}},
 		}
-		result, err := root.Change(ctx, "node-agent", nil, edits...)
+		if node.Daemon.Name() != runtimeconfig.Docker { // There it is a flag of cri-dockerd.
+			in.PauseImage = "mirror.example/pause:3.10"
+		}
+		result, err := root.Change(ctx, "node-agent", nil, node.Daemon.Ensure(in))
 		check(err)
 
 		fmt.Println(node.Daemon.Name(), "needs a", result.Pending)
@@ -126,7 +104,7 @@ func Example_nodeAgent() {
 	//   /var/lib/runtimeconfig/owners/node-agent.json
 	// crio needs a restart
 	//   /etc/crio/crio.conf.d/99-runtimeconfig-node-agent.conf
-	//   /etc/containers/registries.conf.d/50-node-agent.conf
+	//   /etc/containers/registries.conf.d/99-runtimeconfig-docker.io.registry.conf
 	//   /var/lib/runtimeconfig/owners/node-agent.json
 }
 
@@ -293,4 +271,46 @@ func Example_watch() {
 	// Output:
 	// create /etc/docker/daemon.json
 	// update /etc/docker/daemon.json
+}
+
+// Keys in the newest layout land where containerd 1.7 reads them.
+func ExampleSet() {
+	node := fstest.MapFS{"etc/containerd/config.toml": {Data: []byte("version = 2\n[debug]\nformat = \"json\"\n")}}
+	daemon := containerd.Daemon{Release: "1.7.35"}
+
+	plan, err := runtimeconfig.NewPlan(node, "mirror-agent",
+		runtimeconfig.Set(daemon, runtimeconfig.Path{"plugins", "io.containerd.cri.v1.images", "discard_unpacked_layers"}, false),
+		runtimeconfig.Delete(daemon, runtimeconfig.Path{"debug"}),
+	)
+	check(err)
+
+	fmt.Printf("%s", plan.Files()[0].New)
+	// Output:
+	// version = 2
+	// [plugins."io.containerd.grpc.v1.cri".containerd]
+	// discard_unpacked_layers = false
+}
+
+// Ask what a release has in effect, also where no file says.
+func Example_inEffect() {
+	node, daemon := fstest.MapFS{}, containerd.Daemon{Release: "2.2.7"}
+
+	config, err := daemon.InEffect(node)
+	check(err)
+	fmt.Println("NRI:", !*config.NRI.Disable, "discards layers:", *config.CRI.DiscardUnpackedLayers)
+	// Output: NRI: true discards layers: false
+}
+
+// Lay a fragment over daemon.json, and keep the name servers that it has.
+func ExampleDaemon_overlay() {
+	node := fstest.MapFS{"etc/docker/daemon.json": {Data: []byte(`{"dns": ["192.0.2.1"]}`)}}
+	fragment, err := runtimeconfig.Parse("site.yaml", []byte("dns: [192.0.2.2]\nmtu: 1400\n"), runtimeconfig.YAML)
+	check(err)
+
+	lists := &runtimeconfig.MergeOptions{Lists: runtimeconfig.AppendToLists}
+	plan, err := runtimeconfig.NewPlan(node, "site", docker.Daemon{Release: "28.5.2"}.Overlay(fragment.Get(nil), lists))
+	check(err)
+
+	fmt.Printf("%s", plan.Files()[0].New)
+	// Output: {"dns": ["192.0.2.1", "192.0.2.2"], "mtu": 1400}
 }

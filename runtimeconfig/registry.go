@@ -9,7 +9,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 )
 
-// AllRegistries, as a [Registry]'s host, stands for every registry that has no settings of its own.
+// AllRegistries is the host of the [Registry] for every registry that has no settings of its own.
 const AllRegistries = "*"
 
 // Registry says how to pull from one registry. A zero field means "leave alone".

@@ -20,7 +20,8 @@ settings:
 	if err != nil {
 		log.Fatal(err)
 	}
-	plan, err := runtimeconfig.NewPlan(fstest.MapFS{}, file.Owner, file.Edit(docker.Daemon{Release: "28.5.2"}))
+	node := fstest.MapFS{}
+	plan, err := runtimeconfig.NewPlan(node, file.Owner, file.Edit(docker.Daemon{Release: "28.5.2"}))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -86,4 +86,4 @@ func rewriting(t *testing.T, l *Launch, name, text string) *File {
 
 func (*toy) HasCDI() bool { return false }
 
-func (t *toy) Model() (*tree.Node, error) { return t.Settings(), nil }
+func (p *toy) Model() (*tree.Node, error) { return p.Settings(), nil }

@@ -98,8 +98,8 @@ func isCode(spec *ast.ValueSpec) bool {
 	return ok && ident.Name == "Code" && len(spec.Values) == 1
 }
 
-// TestCodeInTheManualIsCompiled finds each Go block of the README and the recipes
-// in an example, which go test compiles and runs.
+// TestCodeInTheManualIsCompiled finds each Go block of the main pages in an example, which
+// go test compiles and runs, or among the recipes that the conformance tests run.
 func TestCodeInTheManualIsCompiled(t *testing.T) {
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	examples := ""
@@ -108,8 +108,9 @@ func TestCodeInTheManualIsCompiled(t *testing.T) {
 			examples += squeeze(text)
 		}
 	}
+	examples += squeeze(files(t, "/recipes.go")["internal/conformance/importers/recipes.go"])
 	pages := files(t, ".md")
-	for _, name := range []string{"README.md", "docs/recipes.md"} {
+	for _, name := range []string{"README.md", "docs/recipes.md", "docs/importers.md", "docs/settings.md", "docs/state-file.md"} {
 		blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(pages[name], -1)
 		assert.NotEmpty(t, blocks, name)
 		for _, block := range blocks {
