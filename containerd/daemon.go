@@ -60,6 +60,11 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 	return d.engine().Inspect(node)
 }
 
+// Endpoints predicts where containerd's CRI would go for an image, in order. It makes no connection.
+func (d Daemon) Endpoints(node fs.FS, image string) (*runtimeconfig.Pull, error) {
+	return d.engine().Endpoints(node, image)
+}
+
 // Ensure returns the smallest edit that puts the intent into effect, in the file
 // and table that the daemon really uses. It adds an import only for [runtimeconfig.Policy.DropIn].
 // Registries go to hosts.toml files, as with [Daemon.ConfigureHosts].

@@ -72,6 +72,11 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 	return d.engine().Inspect(node)
 }
 
+// Endpoints predicts where CRI-O would go for an image, in order. It makes no connection.
+func (d Daemon) Endpoints(node fs.FS, image string) (*runtimeconfig.Pull, error) {
+	return d.engine().Endpoints(node, image)
+}
+
 // Ensure returns the edit that puts the intent into effect.
 //
 // It writes one drop-in for the plan's owner, named so that CRI-O reads it after

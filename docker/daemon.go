@@ -76,6 +76,11 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 	return d.engine().Inspect(node)
 }
 
+// Endpoints predicts where dockerd would go for an image, in order. It makes no connection.
+func (d Daemon) Endpoints(node fs.FS, image string) (*runtimeconfig.Pull, error) {
+	return d.engine().Endpoints(node, image)
+}
+
 // Ensure returns the smallest edit of daemon.json that puts the intent into effect.
 //
 // A value that a flag already supplies is not written, and one that contradicts a

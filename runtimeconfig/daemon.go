@@ -28,6 +28,10 @@ type Daemon interface {
 	// Whatever is wrong with the files is in the result; an error means that no
 	// prediction is possible, as when a file may not be read.
 	Inspect(node fs.FS) (*Effective, error)
+	// Endpoints predicts where the daemon would go for an image, in order. It makes no
+	// connection. What would make the pull fail is in the result; an error means that no
+	// prediction is possible.
+	Endpoints(node fs.FS, image string) (*Pull, error)
 	// Ensure returns the smallest edit that puts the intent into effect. The edit
 	// predicts its own result, and returns a [*RefusedError] if the intent would
 	// not hold or anything else that the daemon loads would move.

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/image"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -43,6 +44,9 @@ type Driver struct {
 	Locate func(key []string, value *tree.Node) ([]string, *tree.Node, *Stray)
 	// Registries returns the step that writes the files for registries, other than the daemon's own.
 	Registries func([]Registry) Step
+	// Endpoints returns where a release that runs would go for an image, whose name is as the caller gave it.
+	// An error means that this cannot be known, as when a folder is not mounted.
+	Endpoints func(l *Launch, p Prediction, name image.Reference) (Pull, error)
 	// HasRegistrySettings is set if Ensure sees to mirrors and insecure registries.
 	HasRegistrySettings bool
 	// HasDropIns is set if the daemon reads more than its main file, and ReplacesRuntimes if a

@@ -30,3 +30,22 @@ func TestParseMirror(t *testing.T) {
 		assert.False(t, ok, text)
 	}
 }
+
+func TestReference(t *testing.T) {
+	digest := "@sha256:" + strings.Repeat("a", 64)
+	for text, want := range map[string]string{
+		"alpine":                    "docker.io/library/alpine:latest",
+		"team/app:1":                "docker.io/team/app:1",
+		"index.docker.io/alpine":    "docker.io/library/alpine:latest",
+		"registry-1.docker.io/a":    "registry-1.docker.io/a:latest",
+		"localhost/a":               "localhost/a:latest",
+		"localhost:5000":            "docker.io/library/localhost:5000",
+		"Host/a":                    "Host/a:latest",
+		"[::1]:5000/a/b:c" + digest: "[::1]:5000/a/b" + digest,
+	} {
+		r, ok := ParseReference(text)
+		assert.True(t, ok, text)
+		assert.Equal(t, text, r.String())
+		assert.Equal(t, want, r.Normalized().String())
+	}
+}

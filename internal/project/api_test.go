@@ -62,6 +62,7 @@ var types = []any{
 	new(runtimeconfig.OwnedSetting), new(runtimeconfig.Owner), new(runtimeconfig.Policy),
 	new(runtimeconfig.CNI), new(runtimeconfig.CgroupDriver), new(runtimeconfig.ListPolicy),
 	new(runtimeconfig.MergeOptions), new(runtimeconfig.NRI), new(runtimeconfig.Registry),
+	new(runtimeconfig.Pull), new(runtimeconfig.Endpoint), new(runtimeconfig.TLS), new(runtimeconfig.ClientCertificate),
 
 	new(state.File),
 
