@@ -35,17 +35,33 @@ env -i HOME=/home XDG_RUNTIME_DIR=/run/user SYSTEMD_UNIT_PATH=` + unitFolder + `
 exit' "$2"`
 )
 
+const unitHead = "[Unit]\nDefaultDependencies=no\n[Service]\nType=oneshot\nStandardOutput=null\n"
+
 // TestExpansion compares the final arguments with those that a private user manager passes.
 func TestExpansion(t *testing.T) {
-	g := newGenerator()
-	files := testnode.Files{"/home/record": recorder}
-	const head = "[Unit]\nDefaultDependencies=no\n"
-	last := head + "SuccessAction=exit-force\n"
-	names := make([]string, *units)
-	for i := range names {
+	files, names := newGenerator().recordingUnits(unitFolder)
+	passed := runUnits(t, files, names)
+
+	node := files.FS()
+	for _, name := range names {
+		command, err := service.ReadUser(node, "/home", name)
+		require.NoError(t, err)
+		about := fmt.Sprintf("%s\na: %q\nb: %q", files[unitFolder+name+".service"], files["/home/"+name+"/a"], files["/home/"+name+"/b"])
+		args, hasRun := passed[name]
+		require.Equal(t, !hasRun, isRefused(command), about)
+		if hasRun {
+			require.Equal(t, args, texts(command.Args), about)
+		}
+	}
+	t.Logf("%d units, of which systemd refused %d", *units, *units-len(passed))
+}
+
+// recordingUnits returns units in a folder that start the recorder, with their environment files.
+func (g generator) recordingUnits(folder string) (files testnode.Files, names []string) {
+	files = testnode.Files{"/home/record": recorder}
+	for i := range *units {
 		name := fmt.Sprint("unit-", i)
-		names[i] = name
-		last += fmt.Sprintf("Wants=%s.service\nAfter=%[1]s.service\n", name)
+		names = append(names, name)
 		for _, file := range []string{"a", "b", ".c"} {
 			files["/home/"+name+"/"+file] = g.environmentFile()
 		}
@@ -53,9 +69,18 @@ func TestExpansion(t *testing.T) {
 			return g.pick(g.environment(), "EnvironmentFile="+g.pick("", "-")+"/home/%N/"+g.pick("a", "b", "*")+g.rarely("absent")) +
 				g.rarely("\nEnvironmentFile=", "\nUnsetEnvironment=A B=a", "\nUnsetEnvironment=")
 		})
-		files[unitFolder+name+".service"] = head + "[Service]\nType=oneshot\nStandardOutput=null\nEnvironment=UNIT=%N\n" + settings + "\nExecStart=" + g.command("/home/record")
+		files[folder+name+".service"] = unitHead + "Environment=UNIT=%N\n" + settings + "\nExecStart=" + g.command("/home/record")
 	}
-	files[unitFolder+"last.service"] = last + "[Service]\nType=oneshot\nStandardOutput=null\nExecStart=/bin/true\n"
+	return files, names
+}
+
+// runUnits has a private user manager start the units, and returns the arguments of those that ran.
+func runUnits(t *testing.T, files testnode.Files, names []string) map[string][]string {
+	last := "[Unit]\nSuccessAction=exit-force\n"
+	for _, name := range names {
+		last += fmt.Sprintf("Wants=%s.service\nAfter=%[1]s.service\n", name)
+	}
+	files[unitFolder+"last.service"] = last + unitHead + "ExecStart=/bin/true\n"
 	home := filepath.Join(files.Dir(t), "home")
 
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
@@ -63,21 +88,14 @@ func TestExpansion(t *testing.T) {
 	output, err := exec.CommandContext(ctx, "sh", "-c", isolate, "isolate", newCgroup(t), home).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 
-	node, refused := files.FS(), 0
+	passed := map[string][]string{}
 	for _, name := range names {
-		command, err := service.ReadUser(node, "/home", name)
-		require.NoError(t, err)
-		about := fmt.Sprintf("%s\na: %q\nb: %q", files[unitFolder+name+".service"], files["/home/"+name+"/a"], files["/home/"+name+"/b"])
-		recorded, err := os.ReadFile(filepath.Join(home, name+".args"))
-		require.Equal(t, err != nil, isRefused(command), about)
-		if err != nil {
-			refused++
-			continue
+		if recorded, err := os.ReadFile(filepath.Join(home, name+".args")); err == nil {
+			args := strings.Split(string(recorded), "\x00")
+			passed[name] = args[:len(args)-1]
 		}
-		args := strings.Split(string(recorded), "\x00")
-		require.Equal(t, args[:len(args)-1], texts(command.Args), about)
 	}
-	t.Logf("%d units, of which systemd refused %d", *units, refused)
+	return passed
 }
 
 // newCgroup returns a cgroup for the manager to own, which is removed when the test ends.
