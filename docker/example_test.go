@@ -89,3 +89,23 @@ func ExampleDecode() {
 	fmt.Println(config.Runtimes["a"].Path, config.Runtimes["b"].Path)
 	// Output: /a /b
 }
+
+func Example_editFlags() {
+	node := fstest.MapFS{
+		"usr/lib/systemd/system/docker.service": {Data: []byte(
+			"[Service]\nEnvironmentFile=/etc/sysconfig/docker\nExecStart=/usr/bin/dockerd $OPTIONS\n")},
+		"etc/sysconfig/docker": {Data: []byte("OPTIONS='--debug --exec-opt native.cgroupdriver=cgroupfs'\n")},
+	}
+	edit := docker.Daemon{Release: "28.5.2"}.Ensure(runtimeconfig.Intent{CgroupDriver: "systemd"})
+	plan, err := runtimeconfig.NewPlan(node, "node-agent", runtimeconfig.Policy{EditFlags: true}.For(edit))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Print(plan.Diff())
+	// Output:
+	// --- /etc/sysconfig/docker
+	// +++ /etc/sysconfig/docker
+	// @@ -1 +1 @@
+	// -OPTIONS='--debug --exec-opt native.cgroupdriver=cgroupfs'
+	// +OPTIONS='--debug --exec-opt native.cgroupdriver=systemd'
+}

@@ -86,6 +86,26 @@ func TestEnableGPUTakesEffectAndReverts(t *testing.T) {
 	}
 }
 
+func TestFlagsAreChangedOnlyWhenAllowed(t *testing.T) {
+	const unit, command = "/lib/systemd/system/docker.service", "[Service]\nExecStart=/usr/bin/dockerd -H fd:// --default-runtime=runc\n"
+	n := load(t, "docker-flag-conflict", "26.1.5")
+	n.dir = testnode.Files{
+		unit: command, "/etc/docker/daemon.json": `{"hosts": ["tcp://127.0.0.1:2375"]}`, "/usr/bin/dockerd": "#!",
+		"/usr/bin/nvidia-container-runtime": "#!", "/usr/bin/nvidia-container-runtime.cdi": "#!",
+	}.Dir(t)
+	assert.Contains(t, n.run(1, "enable-gpu -apply").stderr, "doctor -fix -edit-flags -apply")
+	n.run(1, "doctor -fix -apply")
+	n.run(0, "doctor -fix -edit-flags -apply")
+	fixed := n.files()
+
+	assert.Contains(t, n.run(1, "enable-gpu -default -apply").stderr, "-edit-flags")
+	n.run(0, "enable-gpu -default -edit-flags -apply")
+	assert.Equal(t, "nvidia", n.doctor().Default)
+	assert.Equal(t, command, n.files()[unit])
+	n.run(0, "enable-gpu -revert -apply")
+	assert.Equal(t, fixed, n.files())
+}
+
 func TestTheSampleNode(t *testing.T) {
 	testnode.Golden(t, "testdata/sample.golden", run(t, 0, "enable-gpu").stdout)
 }

@@ -161,7 +161,7 @@ func (p *Plan) orEmpty() *Plan { return cmp.Or(p, &Plan{}) }
 // Equal reports whether two plans have the same files, findings and activation.
 func (p *Plan) Equal(other *Plan) bool {
 	sameFindings := slices.EqualFunc(p.Findings(), other.Findings(), func(a, b Finding) bool {
-		a.Fix, b.Fix = nil, nil
+		a.Fix, b.Fix, a.FlagFix, b.FlagFix = nil, nil, nil, nil
 		return reflect.DeepEqual(a, b)
 	})
 	return sameFindings && p.Activation() == other.Activation() && reflect.DeepEqual(p.Files(), other.Files())

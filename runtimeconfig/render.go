@@ -95,6 +95,8 @@ func (list Findings) Describe(node fs.FS) string {
 		}
 		if f.Fix != nil {
 			fmt.Fprintln(&out, "  (has a fix)")
+		} else if f.FlagFix != nil {
+			fmt.Fprintln(&out, "  (has a fix that changes flags)")
 		}
 	}
 	return out.String()

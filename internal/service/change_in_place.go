@@ -88,29 +88,24 @@ func (r *rewriter) assign(name string, value ...string) []Write {
 	if len(value) == 0 {
 		return r.dropIns("", "UnsetEnvironment="+name, "UnsetEnvironment="+name)
 	}
-	old := r.variables[name]
-	if len(old) > 0 && r.isEnvironmentFile(*old[0].file) {
-		return r.reassign(*old[0].file, name, value[0])
-	}
-	line := "Environment=" + doubleQuoted(name+"="+escapeSpecifiers(value[0]))
-	return r.dropIns(sourceOf(old), `Environment="`+name+"=", line)
-}
-
-// reassign rewrites the last value that an environment file gives a variable.
-func (r *rewriter) reassign(file, name, value string) []Write {
-	t, err := readText(r.node, file)
-	if err != nil {
-		return nil
-	}
-	var writes []Write
-	for a := range rawAssignments(t) {
-		if a.name == name && len(a.raw) > 0 {
-			start := int(a.raw[0].offset)
-			content := t[:start].String() + quoteValue(value, a.raw[0].b) + t[start+len(a.raw):].String()
-			writes = []Write{{Name: file, Content: []byte(content)}}
+	for _, file := range slices.Backward(r.unit.filesRead) {
+		if content, isThere := r.reassigned(file, name, value[0]); isThere && r.isLocal(file) {
+			return []Write{{Name: file, Content: []byte(content)}}
 		}
 	}
-	return writes
+	line := "Environment=" + doubleQuoted(name+"="+escapeSpecifiers(value[0]))
+	return r.dropIns(sourceOf(r.variables[name]), `Environment="`+name+"=", line)
+}
+
+// reassigned returns an environment file with another value in the last assignment to a variable, if it has one.
+func (r *rewriter) reassigned(file, name, value string) (content string, isThere bool) {
+	t, _ := readText(r.node, file) // it has been read before
+	for a := range rawAssignments(t) {
+		if a.name == name {
+			content = t[:a.start].String() + quoteValue(value, a.raw.hasPrefix("'")) + t[a.start+len(a.raw):].String()
+		}
+	}
+	return content, content != ""
 }
 
 // sourceOf returns the file in which a text starts, or "".

@@ -22,6 +22,8 @@ func assignments(file text) iter.Seq2[string, text] {
 type rawAssignment struct {
 	name       string
 	value, raw text
+	// start is the offset of raw in its file.
+	start int
 }
 
 func rawAssignments(file text) iter.Seq[rawAssignment] {
@@ -40,8 +42,9 @@ func rawAssignments(file text) iter.Seq[rawAssignment] {
 			}
 			var value text
 			value, file = environmentValue(rest[1:])
-			raw := rest[1 : len(rest)-len(file)].trim()
-			if name, extra := key.trim().name(); len(extra) == 0 && !yield(rawAssignment{name, value, raw}) {
+			spelt := rest[1 : len(rest)-len(file)]
+			start := int(rest[0].offset) + 1 + len(spelt) - len(spelt.skip(" \t"))
+			if name, extra := key.trim().name(); len(extra) == 0 && !yield(rawAssignment{name, value, spelt.trim(), start}) {
 				return
 			}
 		}

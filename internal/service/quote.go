@@ -39,8 +39,8 @@ func (line execLine) quote(word string) string {
 }
 
 // quoteValue spells a value of an environment file, so that a shell reads the same. It keeps single quotes if it can.
-func quoteValue(value string, oldQuote byte) string {
-	if oldQuote == '\'' && !strings.Contains(value, "'") {
+func quoteValue(value string, wasSingleQuoted bool) string {
+	if wasSingleQuoted && !strings.Contains(value, "'") {
 		return "'" + value + "'"
 	}
 	return `"` + escapeForShell(value) + `"`

@@ -157,6 +157,7 @@ func (u *unit) readEnvironmentFile(entry text, env map[string]text, c *Command) 
 			c.doubt(at, "%v", err)
 		case isText(content):
 			maps.Insert(env, assignments(content))
+			u.filesRead = append(u.filesRead, file)
 		case !optional:
 			c.refuse(at, "the environment file %s is not UTF-8 text", file)
 		}

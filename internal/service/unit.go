@@ -21,6 +21,8 @@ type unit struct {
 	environmentFiles []text
 	unset            []text
 	workingDirectory text
+	// filesRead are the environment files that were found, in order.
+	filesRead []string
 }
 
 // execLine is one command of ExecStart.

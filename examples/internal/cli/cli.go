@@ -74,6 +74,8 @@ func Main(run func(context.Context, *Program) error) {
 	var refused *runtimeconfig.RefusedError
 	if errors.As(err, &refused) && slices.ContainsFunc(refused.Findings, hasFix) {
 		fmt.Fprintln(os.Stderr, `"doctor -fix -apply" can fix this.`)
+	} else if refused != nil && slices.ContainsFunc(refused.Findings, hasFlagFix) {
+		fmt.Fprintln(os.Stderr, `"doctor -fix -edit-flags -apply" can fix this.`)
 	}
 	if p.PrintsJSON && !p.hasPrinted {
 		p.printFailure(err)
@@ -85,7 +87,8 @@ func Main(run func(context.Context, *Program) error) {
 	os.Exit(1)
 }
 
-func hasFix(f runtimeconfig.Finding) bool { return f.Fix != nil }
+func hasFix(f runtimeconfig.Finding) bool     { return f.Fix != nil }
+func hasFlagFix(f runtimeconfig.Finding) bool { return f.FlagFix != nil }
 
 // releasePattern matches "1.7.35", and a package's version such as "5:28.2.2-1~debian".
 var releasePattern = regexp.MustCompile(`^(\d+:)?v?\d+(\.\d+)*([-+~].*)?$`)

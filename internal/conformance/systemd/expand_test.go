@@ -69,7 +69,8 @@ func (g generator) recordingUnits(folder string) (files testnode.Files, names []
 			return g.pick(g.environment(), "EnvironmentFile="+g.pick("", "-")+"/home/%N/"+g.pick("a", "b", "*")+g.rarely("absent")) +
 				g.rarely("\nEnvironmentFile=", "\nUnsetEnvironment=A B=a", "\nUnsetEnvironment=")
 		})
-		files[folder+name+".service"] = unitHead + "Environment=UNIT=%N\n" + settings + "\nExecStart=" + g.command("/home/record")
+		files[folder+name+".service"] = unitHead + "Environment=UNIT=%N\n" + settings + "\nExecStart=" + g.command("/home/record") +
+			g.pick("", " $A $B")
 	}
 	return files, names
 }
