@@ -109,8 +109,11 @@ func (f flags) take(args []service.Word, place int) (_ []service.Word, fault str
 	default:
 		value, rest = rest[0].Text, rest[1:]
 	}
-	uses := append(f.given[name].uses, service.Use{From: place, To: place + len(args) - len(rest)})
-	f.given[name] = flag{engine.OriginIn(runtimeconfig.FromFlag, typed, word), append(f.given[name].values, value), uses}
+	given := f.given[name]
+	given.origin = engine.OriginIn(runtimeconfig.FromFlag, typed, word)
+	given.values = append(given.values, value)
+	given.uses = append(given.uses, service.Use{From: place, To: place + len(args) - len(rest)})
+	f.given[name] = given
 	return rest, ""
 }
 

@@ -41,7 +41,8 @@ func (l *launch) predict(earlier *prediction) (*prediction, error) {
 	p.checkFile()
 	p.checkSyntax()
 	// Most edits change only runtimes, and settings that have passed are not checked twice.
-	hadPassed := earlier != nil && earlier.Command == l.Command && len(earlier.findings) == 0 && earlier.nestedSwitches == nil
+	hasSameFlags := earlier != nil && earlier.Command == l.Command
+	hadPassed := hasSameFlags && len(earlier.findings) == 0 && earlier.nestedSwitches == nil
 	settingsPass := hadPassed && sameSettings(earlier.declared, p.declared)
 	for _, n := range file.Doc.Root().Members() {
 		if !settingsPass || concernsRuntimes(n) {

@@ -100,6 +100,9 @@ func TestFlagsAreEdited(t *testing.T) {
 			crioD.Ensure(intent{Runtimes: a, Default: "a", PauseImage: "new.example/pause"})},
 		{"CRI-O's handlers", crioD, started("crio", "crio $OPTIONS", crioEnv, "OPTIONS=\"--runtimes a:/usr/bin/old:/run/a,b:/usr/bin/b:/run/b\"\n"), crioD.Ensure(intent{Runtimes: a})},
 		{"CRI-O's list", crioD, started("crio", "crio --cdi-spec-dirs /a --cdi-spec-dirs /b"), crioD.Ensure(intent{CDISpecDirs: []string{"/c", "/d"}})},
+		{"CRI-O of any release", crio.Daemon{}, started("crio", "crio --default-runtime runc"), crio.Daemon{}.Ensure(intent{Runtimes: a, Default: "a"})},
+		{"containerd of any release", containerd.Daemon{}, started("containerd", "containerd --address=/run/a.sock"),
+			containerd.Daemon{}.Configure(infallible(func(c *containerd.Config) { c.GRPC.Address = "/run/b.sock" }))},
 		{"containerd", ctd, started("containerd", "containerd -l debug"), ctd.Configure(infallible(func(c *containerd.Config) { c.Debug.Level = "warn" }))},
 	} {
 		t.Run(c.name, func(t *testing.T) {
