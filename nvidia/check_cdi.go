@@ -56,22 +56,35 @@ func isNVIDIA(file *cdi.File) bool {
 	return file.Spec != nil && strings.HasSuffix("."+path.Dir(file.Spec.Kind), ".nvidia.com")
 }
 
-// checkHasDevices reports a runtime that finds no NVIDIA device in its own folders.
+// givesGPUs is false for the specs that only stand beside that of the GPUs, such as nvidia.com/gds.
+func givesGPUs(file *cdi.File) bool {
+	if !isNVIDIA(file) {
+		return false
+	}
+	for _, mode := range specModes {
+		if mode.kind == file.Spec.Kind {
+			return path.Base(mode.kind) == path.Base(specKind)
+		}
+	}
+	return true
+}
+
+// checkHasDevices reports a runtime that finds no NVIDIA GPU in its own folders.
 func (c *checker) checkHasDevices(r toolkitRuntime, ofRuntime *cdi.Registry) {
-	if slices.ContainsFunc(slices.Collect(maps.Values(ofRuntime.Devices)), isNVIDIA) {
+	if slices.ContainsFunc(slices.Collect(maps.Values(ofRuntime.Devices)), givesGPUs) {
 		return
 	}
 	f := runtimeconfig.Finding{
 		Code: codeNoCDIDevices, Severity: runtimeconfig.SeverityError, Position: r.position,
 		Remedy: remedyGenerate,
 	}
-	cause := "there is no NVIDIA spec in " + strings.Join(r.config.specDirs(), " or ")
+	cause := "there is no spec of NVIDIA GPUs in " + strings.Join(r.config.specDirs(), " or ")
 	if faults := possibleCauses(ofRuntime); len(faults) > 0 {
 		cause = faults[0].File + ": " + faults[0].Message
 		for _, fault := range faults {
 			f.Related = append(f.Related, fault.Position)
 		}
-	} else if i := slices.IndexFunc(c.specs.Files, isNVIDIA); i >= 0 {
+	} else if i := slices.IndexFunc(c.specs.Files, givesGPUs); i >= 0 {
 		// Generating again would only replace a spec that the daemon alone reads.
 		const setting = "spec-dirs under [nvidia-container-runtime.modes.cdi] in the toolkit's config.toml"
 		f.Remedy = fmt.Sprintf("Add %s to %s.", path.Dir(c.specs.Files[i].Path), setting)
@@ -79,8 +92,8 @@ func (c *checker) checkHasDevices(r toolkitRuntime, ofRuntime *cdi.Registry) {
 	f.Message = fmt.Sprintf("runtime %q has no CDI devices to give: %s", r.name, cause)
 	if c.isSpare(r) {
 		f.Severity = runtimeconfig.SeverityWarning
-		// Then pods get their GPUs without naming a runtime, as under the GPU Operator with CDI off.
-		if _, isNVIDIA := c.defaultRuntime(); isNVIDIA {
+		// The GPU Operator adds the runtime even with CDI off. Under an NVIDIA default, pods name none.
+		if _, isNVIDIA := c.defaultRuntime(); isNVIDIA || c.operatorServesWithoutSpecs() {
 			f.Severity = runtimeconfig.SeverityInfo
 		}
 	}

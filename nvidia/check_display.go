@@ -11,11 +11,21 @@ import (
 // portables are the SMBIOS chassis types of laptops and tablets, whose second GPU has a server GPU's class.
 var portables = []string{"8", "9", "10", "14", "30", "31", "32"}
 
+// pcGraphics are the vendors Intel and AMD. A server's console is of neither.
+var pcGraphics = []uint16{0x8086, 0x1002}
+
 // isDisplayCard reports whether a GPU may be there only to drive a screen.
 func (c *checker) isDisplayCard(gpu GPU) bool {
-	isVGA := func(d pci.Device) bool { return d.Address == gpu.Address && d.Class == classVGA }
-	chassis := readText(c.node, "/sys/devices/virtual/dmi/id/chassis_type")
-	return slices.ContainsFunc(c.pciDevices, isVGA) || slices.Contains(portables, chassis)
+	const dmi = "/sys/devices/virtual/dmi/id/"
+	if readText(c.node, dmi+"sys_vendor") == "Amazon EC2" {
+		return false // an instance has no screen
+	}
+	isVGA := func(d pci.Device) bool { return d.Class == classVGA }
+	isThisVGA := func(d pci.Device) bool { return d.Address == gpu.Address && isVGA(d) }
+	hasVGA := func(vendor uint16) bool { return slices.ContainsFunc(pci.Devices(c.node, vendor), isVGA) }
+	isSecondOfPC := gpu.BoundTo == "nouveau" && slices.ContainsFunc(pcGraphics, hasVGA)
+	isInPortable := slices.Contains(portables, readText(c.node, dmi+"chassis_type"))
+	return slices.ContainsFunc(c.pciDevices, isThisVGA) || isInPortable || isSecondOfPC
 }
 
 // withoutConsole leaves out a display card that the driver does not serve, beside other GPUs.

@@ -54,9 +54,13 @@ func (c *checker) checkGPUsFlag() {
 		cause = fmt.Sprintf("no CDI spec gives %s devices, and %s", specKind, cause)
 		remedy = remedyGenerate + " Or " + install
 	}
+	if c.isSnap {
+		remedy = "With the snap, use --runtime=nvidia."
+	}
 	f := warning(codeGPUsUnserved, c.mainFile(), gpusFlag+" fails: "+cause, remedy)
-	// NixOS and the GPU Operator keep their toolkits off PATH, and never meant to serve the flag.
-	if !c.has(hookProgram) && !c.has(ctkProgram) && !c.has(autoProgram) {
+	// The snap never meant to serve the flag. Nor did NixOS and the GPU Operator, which keep their toolkits off PATH.
+	isOnPath := c.has(hookProgram) || c.has(ctkProgram) || c.has(autoProgram)
+	if c.isSnap || !isOnPath {
 		f.Severity = runtimeconfig.SeverityInfo
 	}
 	c.report(f)

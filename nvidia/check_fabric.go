@@ -82,7 +82,6 @@ func (c *checker) fabricVersion() (version string, packaged bool) {
 }
 
 func (c *checker) startsAtBoot(command *service.Command) bool {
-	isMasked := slices.ContainsFunc(command.Doubts, func(d service.Doubt) bool { return d.Fatal })
 	isWanted := func(top string) bool { return glob(c.node, top+"/systemd/system/*/"+fabricUnit) != nil }
-	return !isMasked && slices.ContainsFunc([]string{"/etc", "/run", "/usr/lib", "/lib"}, isWanted)
+	return canStart(command) && slices.ContainsFunc([]string{"/etc", "/run", "/usr/lib", "/lib"}, isWanted)
 }

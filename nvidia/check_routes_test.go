@@ -96,8 +96,12 @@ func TestCheckToolkitConfig(t *testing.T) {
 		"jit-cdi":          {containerd17, node(runtimeTOML + "mode = 'jit-cdi'"), ""},
 		"jit-cdi too soon": {containerd17, node(runtimeTOML+"mode = 'jit-cdi'", old), "error bad-mode config.toml:2"},
 		"csv off Tegra":    {containerd17, node(runtimeTOML + "mode = 'csv'"), "error bad-mode config.toml:2"},
-		"cdi, generated":   {containerd17, node(runtimeTOML + "mode = 'cdi'\nmodes.cdi.default-kind = 'runtime.nvidia.com/gpu'"), ""},
-		"old, base alone":  {containerd17, without(node("", old, plugin), packaged+"-hook"), "error bad-mode config.toml"},
+		"cdi, with no GPU spec": {
+			containerd17, node(runtimeTOML+"mode = 'cdi'", files{specFile: strings.Replace(goodSpec, "nvidia.com/gpu", "nvidia.com/gds", 1)}),
+			"error no-cdi-devices /etc/containerd/config.toml:4",
+		},
+		"cdi, generated":  {containerd17, node(runtimeTOML + "mode = 'cdi'\nmodes.cdi.default-kind = 'runtime.nvidia.com/gpu'"), ""},
+		"old, base alone": {containerd17, without(node("", old, plugin), packaged+"-hook"), "error bad-mode config.toml"},
 
 		"none found":  {containerd17, node(runtimeTOML + "runtimes = ['docker-runc']"), "error no-low-level-runtime config.toml:2"},
 		"none listed": {containerd17, node(runtimeTOML + "runtimes = []"), "error no-low-level-runtime config.toml:2"},
@@ -125,26 +129,51 @@ func TestCheckDockersRoutes(t *testing.T) {
 	recent := dpkg("nvidia-container-toolkit-base=1.19.1-1")
 	base := without(dockerWith(), packaged+"-hook")
 	runChecks(t, map[string]checkCase{
-		"the packages alone":    {docker28, packages(), ""},
-		"base, no spec":         {docker292, base, "warning gpus-unserved " + daemonJSON},
-		"base and a spec":       {docker292, with(base, spec), ""},
-		"base, before 29.2":     {docker28, with(base, spec), "warning gpus-unserved " + daemonJSON},
-		"base, CDI off":         {docker292, with(base, spec, files{daemonJSON: nvidiaInDocker + `, "features": {"cdi": false}}`}), "warning gpus-unserved " + daemonJSON},
-		"the hook in mode cdi":  {docker28, with(dockerWith(), cdiMode), "warning hook-fails config.toml:2"},
-		"mode cdi, by default":  {docker28, with(dockerWith(byDefault), cdiMode), ""},
-		"mode cdi, from 29.2":   {docker292, with(dockerWith(), cdiMode), ""},
+		"the packages alone":   {docker28, packages(), ""},
+		"base, no spec":        {docker292, base, "warning gpus-unserved " + daemonJSON},
+		"base and a spec":      {docker292, with(base, spec), ""},
+		"base, before 29.2":    {docker28, with(base, spec), "warning gpus-unserved " + daemonJSON},
+		"base, CDI off":        {docker292, with(base, spec, files{daemonJSON: nvidiaInDocker + `, "features": {"cdi": false}}`}), "warning gpus-unserved " + daemonJSON},
+		"the hook in mode cdi": {docker28, with(dockerWith(), cdiMode), "warning hook-fails config.toml:2"},
+		"mode cdi, by default": {docker28, with(dockerWith(byDefault), cdiMode), ""},
+		"mode cdi, from 29.2":  {docker292, with(dockerWith(), cdiMode), ""},
+		"the snap as it comes": {snapDocker, with(packages(), without(snapNode(), "/snap/docker/3400"+packaged+".cdi"), files{
+			"/var/snap/docker/3400/config/daemon.json": strings.Replace(nvidiaInDocker, packaged, "/snap/docker/3400"+packaged, 1) + "}",
+		}), ""},
 		"the snap, a host path": {snapDocker, with(packages(), snapNode(), files{"/var/snap/docker/3400/config/daemon.json": nvidiaInDocker + "}"}, spec), "error outside-snap " + snapJSON + ":1"},
 
 		"no-cgroups":           {docker28, with(dockerWith(), noCgroups), "warning no-cgroups config.toml:2"},
 		"no-cgroups, CDI only": {docker292, with(dockerWith(), noCgroups, spec, recent), ""},
 		"no-cgroups, in LXC":   {docker28, with(dockerWith(), noCgroups, files{"/run/systemd/container": "lxc"}), ""},
 		"no-cgroups, rootless": {rootless, with(packages(), noCgroups), ""},
+		"rootless, in its own file": {rootless, with(packages(), files{
+			rootlessJSON: "{}",
+			"/home/u/.config/systemd/user/docker.service":          "[Service]\nEnvironment=XDG_CONFIG_HOME=/home/u/.config\nExecStart=/usr/bin/dockerd-rootless.sh\n",
+			"/home/u/.config/nvidia-container-runtime/config.toml": noCgroups[toolkitConfig],
+		}), ""},
 		"rootless, without it": {rootless, packages(), "warning no-cgroups config.toml"},
 
 		"the hook under systemd": {docker28, with(dockerWith(onSystemd), spec, recent), "warning lost-at-reload " + daemonJSON},
 		"the hook as a fallback": {docker292, with(dockerWith(onSystemd), recent), "warning lost-at-reload " + daemonJSON},
 		"CDI under systemd":      {docker292, with(dockerWith(onSystemd), spec), ""},
 		"the hook is taken out":  {docker28, with(dockerWith(onSystemd, byDefault), recent), ""},
+	})
+}
+
+func TestCheckSeesThroughWrappers(t *testing.T) {
+	node := func(runtime string, wrapper files) files {
+		return with(packages(), wrapper, files{
+			toolkitConfig: runtimeTOML + "mode = 'nvml'",
+			daemonJSON:    `{"default-runtime": "gpu", "runtimes": {"gpu": ` + runtime + `}}`,
+		})
+	}
+	const wrapper, badMode = `{"path": "/opt/gpu"}`, "error bad-mode config.toml:2"
+	const execs = "exec " + packaged + " \"$@\"\n"
+	runChecks(t, map[string]checkCase{
+		"a link":               {docker28, node(wrapper, files{"/opt/gpu -> " + packaged: ""}), badMode},
+		"a script":             {docker28, node(wrapper, files{"/opt/gpu": script + execs}), badMode},
+		"a file of its own":    {docker28, node(wrapper, files{"/opt/gpu": script + "XDG_CONFIG_HOME=/opt " + execs}), ""},
+		"the option of a shim": {docker28, node(`{"runtimeType": "io.containerd.runc.v2", "options": {"BinaryName": "`+packaged+`"}}`, nil), badMode},
 	})
 }
 
@@ -194,11 +223,12 @@ func TestCheckUVM(t *testing.T) {
 	booted := without(with(packages(), files{"/etc/containerd/config.toml": runtimes("nvidia=" + packaged)["/etc/containerd/config.toml"]}), "/dev/nvidia-uvm")
 	legacy := runtimeTOML + "mode = 'legacy'\n"
 	runChecks(t, map[string]checkCase{
-		"named by a spec":   {containerd17, with(booted, files{specFile: goodSpec}), "warning no-uvm-device " + specFile},
-		"jit-cdi":           {containerd17, with(booted, files{toolkitConfig: runtimeTOML + "mode = 'jit-cdi'"}), "warning no-uvm-device /dev/nvidia-uvm"},
-		"the hook makes it": {containerd17, with(booted, files{toolkitConfig: legacy}), ""},
-		"unless forbidden":  {containerd17, with(booted, files{toolkitConfig: legacy + cliTOML + "load-kmods = false"}), "warning no-uvm-device /dev/nvidia-uvm"},
-		"/dev not shown":    {containerd17, without(booted, "/dev"), ""},
+		"named by a spec":    {containerd17, with(booted, files{specFile: goodSpec}), "warning no-uvm-device " + specFile},
+		"no device made yet": {containerd17, with(without(booted, "/dev"), files{specFile: goodSpec, "/dev/null": ""}), "warning no-uvm-device " + specFile},
+		"jit-cdi":            {containerd17, with(booted, files{toolkitConfig: runtimeTOML + "mode = 'jit-cdi'"}), "warning no-uvm-device /dev/nvidia-uvm"},
+		"the hook makes it":  {containerd17, with(booted, files{toolkitConfig: legacy}), ""},
+		"unless forbidden":   {containerd17, with(booted, files{toolkitConfig: legacy + cliTOML + "load-kmods = false"}), "warning no-uvm-device /dev/nvidia-uvm"},
+		"/dev not shown":     {containerd17, without(booted, "/dev"), ""},
 		"left out of a spec": {
 			containerd17, with(healthy(), files{specFile: strings.Replace(goodSpec, "-uvm\n      major: 508", "ctl", 1)}),
 			"warning incomplete-cdi-spec " + specFile,
@@ -228,10 +258,13 @@ func TestNoFalseAlarm(t *testing.T) {
 	const lostRuntimes = "warning runtime-missing /etc/containerd/config.toml; warning runtime-missing /etc/containerd/config.toml"
 	const at = " /sys/bus/pci/devices/0000:01:00.0"
 	runChecks(t, map[string]checkCase{
-		"operator, CDI off": {containerd17, with(cdiOff, files{"/etc/containerd/config.toml": kubernetes(operated)["/etc/containerd/config.toml"] + spare}), ""},
-		"operator, CDI on":  {containerd17, with(operator, usualRuntimes(dir), files{operatorConf: cliTOML + "root = '/run/nvidia/driver'\n" + runtimeTOML + "mode = 'cdi'"}), ""},
-		"operator, NRI":     {containerd2, with(operator, installer("A=b\x00ENABLE_NRI_PLUGIN=true\x00")), ""},
-		"operator, no NRI":  {containerd2, with(operator, runtimes(), installer("ENABLE_NRI_PLUGIN=false\x00")), lostRuntimes},
+		"operator, CDI off":                  {containerd17, with(cdiOff, files{"/etc/containerd/config.toml": kubernetes(operated)["/etc/containerd/config.toml"] + spare}), ""},
+		"operator, CDI off, not the default": {containerd17, with(cdiOff, usualRuntimes(dir)), ""},
+		"operator, vGPU":                     {containerd2, with(without(cdiOff, dir), files{"/sys/module/nvidia_vgpu_vfio/version": "560.35.03"}), ""},
+		"the DRA driver":                     {containerd2, with(hardware(), driver("560.35.03"), files{"/var/lib/kubelet/plugins/gpu.nvidia.com/nvidia-cdi-hook": script}), ""},
+		"operator, CDI on":                   {containerd17, with(operator, usualRuntimes(dir), files{operatorConf: cliTOML + "root = '/run/nvidia/driver'\n" + runtimeTOML + "mode = 'cdi'"}), ""},
+		"operator, NRI":                      {containerd2, with(operator, installer("A=b\x00ENABLE_NRI_PLUGIN=true\x00")), ""},
+		"operator, no NRI":                   {containerd2, with(operator, runtimes(), installer("ENABLE_NRI_PLUGIN=false\x00")), lostRuntimes},
 		"operator, CRI-O": {crio130, with(cdiOff, packagedCRIO(), files{
 			"/usr/share/containers/oci/hooks.d/oci-nvidia-hook.json": `{"hook": {"path": "` + operated + `-hook"}}`,
 		}), ""},
@@ -244,7 +277,10 @@ func TestNoFalseAlarm(t *testing.T) {
 			docker28, with(card, driver("570.86.15"), files{"/proc/driver/nvidia/version": proprietaryModule}),
 			"warning version-mismatch /usr/lib64/libnvidia-ml.so.570.86.15",
 		},
-		"a laptop":              {docker28, with(nouveau, files{"/sys/bus/pci/devices/0000:01:00.0/class": "0x030200", "/sys/devices/virtual/dmi/id/chassis_type": "10"}), ""},
+		"a laptop": {docker28, with(nouveau, files{"/sys/bus/pci/devices/0000:01:00.0/class": "0x030200", "/sys/devices/virtual/dmi/id/chassis_type": "10"}), ""},
+		"a PC's second GPU": {docker28, with(nouveau, files{"/sys/bus/pci/devices/0000:01:00.0/class": "0x030200"},
+			under("/sys/bus/pci/devices/0000:00:02.0", files{"/vendor": "0x8086", "/class": "0x030000"})), ""},
+		"a card in the cloud":   {containerd17, with(card, files{"/sys/devices/virtual/dmi/id/sys_vendor": "Amazon EC2\n"}), "error no-driver" + at + "; error no-toolkit" + at},
 		"a server's console":    {containerd17, with(healthy(), card), ""},
 		"a card that is wanted": {containerd17, with(nouveau, toolkit("/usr/bin"), runtimes("nvidia="+packaged, "nvidia-cdi=/opt/x")), "error no-driver" + at},
 	})

@@ -31,7 +31,8 @@ func (c *checker) checkToolkit() {
 	if binary, found := rootfs.LookPath(c.node, autoProgram, c.toolkitPath()); found && c.runtimes == nil {
 		c.checkConfig(c.runtimeConfigOf(binary))
 	}
-	if !c.hasToolkit() && c.Driver.Root != gkeRoot {
+	needsToolkit := c.Driver.Root != gkeRoot && !c.servesGuests()
+	if needsToolkit && !c.hasToolkit() {
 		c.report(problem(codeNoToolkit, c.GPUs[0].position(),
 			"the node has "+c.describeGPUs()+" and no NVIDIA Container Toolkit, so no container can use a GPU",
 			"Start the node from a GPU image, or install the toolkit from its packages or through the GPU Operator."))
@@ -86,7 +87,7 @@ func (c *checker) hasToolkit() bool {
 	for _, r := range c.runtimes {
 		programs = append(programs, r.binary)
 	}
-	folders := c.toolkitPath() + ":" + c.searchPath()
+	folders := c.toolkitPath() + ":" + c.searchPath() + ":" + draDir
 	isInstalled := func(program string) bool { return hasProgram(c.node, program, folders) }
 	hasItsHooks := func(file *cdi.File) bool {
 		isMissing := func(hook cdi.Hook) bool { return !isInstalled(hook.Path) }

@@ -28,7 +28,7 @@ func (c *checker) checkUVM(specs []*cdi.File) {
 	}
 	const cause = " is missing, as after a boot until a program on the host uses CUDA: "
 	for _, file := range specs {
-		if device, named := hostPathOf(file, uvmDevice); named && c.lacksUVM(device) {
+		if device, named := hostPathOf(file, uvmDevice); named && c.lacksUVM(device, ctlDevice, "/dev/null") {
 			c.report(warning(codeNoUVM, runtimeconfig.Position{File: file.Path},
 				device+cause+"containers that use this spec do not start",
 				remedyMakeUVM+" The spec is right, and nvidia-ctk would now generate one that is not."))
@@ -43,17 +43,17 @@ func (c *checker) checkUVM(specs []*cdi.File) {
 		return r.mode == RuntimeJITCDI || r.mode == RuntimeAuto
 	}
 	device := path.Join("/", c.Driver.Root, uvmDevice)
-	if r, found := c.routeWhere(needsIt); found && c.lacksUVM(device) {
+	if r, found := c.routeWhere(needsIt); found && c.lacksUVM(device, ctlDevice) {
 		c.report(warning(codeNoUVM, runtimeconfig.Position{File: device},
 			device+cause+"CUDA fails in the containers of "+r.subject, remedyMakeUVM))
 	}
 }
 
-// lacksUVM goes by the file beside it, since a tree may come without its /dev.
-func (c *checker) lacksUVM(device string) bool {
-	ctl := path.Join(path.Dir(device), path.Base(ctlDevice))
+// lacksUVM needs one of the other devices beside it, since a tree may come without its /dev.
+func (c *checker) lacksUVM(device string, others ...string) bool {
+	isBeside := func(other string) bool { return rootfs.Exists(c.node, path.Join(path.Dir(device), path.Base(other))) }
 	_, err := rootfs.Stat(c.node, device)
-	return rootfs.IsMissing(err) && rootfs.Exists(c.node, ctl)
+	return rootfs.IsMissing(err) && slices.ContainsFunc(others, isBeside)
 }
 
 // hostPathOf returns the host's file that a spec gives containers as a device.

@@ -62,8 +62,9 @@ const (
 	// or depends on an unknown release.
 	codeCannotWrap runtimeconfig.Code = "nvidia.cannot-wrap"
 	// Warning. An NVIDIA runtime gets another low-level runtime or root, and loses the containers that it runs.
+	// An error for the default of another daemon that shares the toolkit's config.toml.
 	codeRewrapped runtimeconfig.Code = "nvidia.rewrapped"
-	// Error. A runtime of Docker's snap names a program of the host, which the snap cannot run.
+	// Error. A runtime or a CDI spec for Docker's snap names a program of the host, which the snap cannot run.
 	codeOutsideSnap runtimeconfig.Code = "nvidia.outside-snap"
 	// Warning. Docker has neither a CDI spec nor the legacy hook with which to serve --gpus.
 	codeGPUsUnserved runtimeconfig.Code = "nvidia.gpus-unserved"
@@ -73,7 +74,7 @@ const (
 	codeCDILeftOff runtimeconfig.Code = "nvidia.cdi-left-off"
 
 	// Error. A runtime hands out GPUs from CDI specs, and no spec gives it one. A warning for an nvidia-cdi
-	// that is merely offered, and info if an NVIDIA runtime is the default besides.
+	// that is merely offered, and info beside an NVIDIA default or the GPU Operator with CDI off.
 	codeNoCDIDevices runtimeconfig.Code = "nvidia.no-cdi-devices"
 	// Error. A CDI spec is for another driver version, device major number or GPU. A warning
 	// while a later folder hides the spec.

@@ -6,37 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
-
-// problem returns a finding of the severity error.
-func problem(code runtimeconfig.Code, at runtimeconfig.Position, message, remedy string) runtimeconfig.Finding {
-	return runtimeconfig.Finding{
-		Code: code, Severity: runtimeconfig.SeverityError, Position: at, Message: message, Remedy: remedy,
-	}
-}
-
-func warning(code runtimeconfig.Code, at runtimeconfig.Position, message, remedy string) runtimeconfig.Finding {
-	f := problem(code, at, message, remedy)
-	f.Severity = runtimeconfig.SeverityWarning
-	return f
-}
-
-// asWarnings returns the findings with none of them an error.
-func asWarnings(findings runtimeconfig.Findings) runtimeconfig.Findings {
-	findings = slices.Clone(findings)
-	for i, f := range findings {
-		if f.Severity == runtimeconfig.SeverityError {
-			findings[i].Severity = runtimeconfig.SeverityWarning
-		}
-	}
-	return findings
-}
 
 // isHidden reports whether only the caller is kept from reading the file.
 func (c *toolkitConfig) isHidden() bool {

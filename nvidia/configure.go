@@ -56,7 +56,10 @@ func Configure(daemon runtimeconfig.Daemon, change func(*Config) error) runtimec
 			return &runtimeconfig.RefusedError{Reason: "the edit would break the NVIDIA runtime", Findings: faults}
 		}
 		draft.Report(asWarnings(added(known, Check(draft, loaded, CheckOptions{})))...)
-		draft.Report(v.changeOfLowLevel(newView(review.Of(draft).Node, loaded), binary)...)
+		present := newView(review.Of(draft).Node, loaded)
+		draft.Report(v.changeOfLowLevel(present, binary)...)
+		elsewhere := present.rewrappedElsewhere(present.runtimeConfigOf(binary), v.runtimeConfigOf(binary))
+		draft.Report(asWarnings(elsewhere)...)
 		return nil
 	}
 }
@@ -100,14 +103,6 @@ func needsOf(changes []tree.Change) (needs []runtimeconfig.Path) {
 		}
 	}
 	return needs
-}
-
-// added returns the findings that only after has.
-func added(before, after runtimeconfig.Findings) runtimeconfig.Findings {
-	return slices.DeleteFunc(after, func(f runtimeconfig.Finding) bool {
-		isSame := func(old runtimeconfig.Finding) bool { return old.Code == f.Code && old.Message == f.Message }
-		return slices.ContainsFunc(before, isSame)
-	})
 }
 
 // write replaces a config.toml, unless it is certain that the change would not last.

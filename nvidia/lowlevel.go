@@ -65,7 +65,8 @@ func (v *view) lowLevelOf(name string) lowLevel {
 		low.root = v.text(append([]string{"runtimes", name}, key...)...)
 	}
 	if v.runsToolkit(name) {
-		low.program, _ = v.wrapped(v.runtimeConfigOf(low.program))
+		binary, _ := v.toolkitBinaryOf(name)
+		low.program, _ = v.wrapped(v.runtimeConfigOf(cmp.Or(binary, low.program)))
 	}
 	if v.leadsToToolkit(low.program) {
 		low.program = ""

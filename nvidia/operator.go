@@ -3,7 +3,6 @@ package nvidia
 import (
 	"errors"
 	"io/fs"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +17,18 @@ const installerPID = "/run/nvidia/toolkit/toolkit.pid"
 func (c *checker) isOperated() bool {
 	ofOperator := func(r route) bool { return r.config != nil && r.config.ofOperator }
 	return rootfs.Exists(c.node, driverReady) || slices.ContainsFunc(c.routes, ofOperator)
+}
+
+// operatorServesWithoutSpecs reports whether the operator has set up a runtime that needs no CDI spec.
+func (c *checker) operatorServesWithoutSpecs() bool {
+	_, found := c.routeWhere(func(r route) bool { return r.config != nil && r.config.ofOperator && r.mode != RuntimeCDI })
+	return found && rootfs.Exists(c.node, driverReady)
+}
+
+// servesGuests reports whether the driver is the vGPU manager, which gives the GPUs to virtual machines.
+func (c *checker) servesGuests() bool {
+	return rootfs.Exists(c.node, "/sys/module/nvidia_vgpu_vfio") ||
+		hasProgram(chroot(c.node, c.Driver.Root), "nvidia-vgpu-mgr", programPath)
 }
 
 // operatorMayUseNRI reports whether the installer serves GPUs as an NRI plugin, and so adds no
@@ -38,48 +49,4 @@ func (c *checker) devicePluginPassesDevices() bool {
 		strategy := p.option("device-list-strategy", "DEVICE_LIST_STRATEGY")
 		return p.isOn("pass-device-specs", "PASS_DEVICE_SPECS") || strings.Contains(strategy, "cdi")
 	})
-}
-
-// process is one of the node's processes, in a container or not.
-type process struct {
-	node   fs.FS
-	folder string
-}
-
-func processes(node fs.FS, program string) []process {
-	var found []process
-	for _, folder := range glob(node, "/proc/[0-9]*") {
-		if p := (process{node, folder}); path.Base(p.words("cmdline")[0]) == program {
-			found = append(found, p)
-		}
-	}
-	return found
-}
-
-func (p process) words(file string) []string {
-	return strings.Split(readText(p.node, p.folder+"/"+file), "\x00")
-}
-
-// option returns a setting from its flag or else its variable, as NVIDIA's programs take them.
-// A flag with no "=" gives "true".
-func (p process) option(flag, variable string) string {
-	for _, arg := range p.words("cmdline")[1:] {
-		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-		if name == flag && hasValue {
-			return value
-		} else if name == flag {
-			return "true"
-		}
-	}
-	for _, entry := range p.words("environ") {
-		if value, found := strings.CutPrefix(entry, variable+"="); found {
-			return value
-		}
-	}
-	return ""
-}
-
-func (p process) isOn(flag, variable string) bool {
-	on, _ := strconv.ParseBool(p.option(flag, variable))
-	return on
 }

@@ -33,7 +33,7 @@ func (r route) mayUseHook() bool { return r.usesHook() || r.mode == RuntimeAuto 
 type toolkitRuntime struct {
 	route
 	name string
-	// binary is the program as the daemon names it, and program its last element.
+	// binary is the program as the daemon or its wrapper names it, and program its last element.
 	binary, program string
 }
 
@@ -41,17 +41,17 @@ type toolkitRuntime struct {
 func (v *view) toolkitRuntimes() []toolkitRuntime {
 	var runtimes []toolkitRuntime
 	for _, name := range slices.Sorted(maps.Keys(v.daemon.Runtimes)) {
-		r := v.daemon.Runtimes[name]
-		if !isRuntimeProgram(r.Binary) {
+		binary, found := v.toolkitBinaryOf(name)
+		if !found {
 			continue
 		}
-		config := v.runtimeConfigOf(r.Binary)
+		config := v.runtimeConfigOf(binary)
 		runtimes = append(runtimes, toolkitRuntime{
 			route: route{
-				subject: fmt.Sprintf("runtime %q", name), position: r.Position,
-				mode: v.modeOf(r.Binary, config), config: config, runtime: name,
+				subject: fmt.Sprintf("runtime %q", name), position: v.daemon.Runtimes[name].Position,
+				mode: v.modeOf(binary, config), config: config, runtime: name,
 			},
-			name: name, binary: r.Binary, program: path.Base(r.Binary),
+			name: name, binary: binary, program: path.Base(binary),
 		})
 	}
 	return runtimes
@@ -95,8 +95,12 @@ func (c *checker) hookRoute(subject, hook string, at runtimeconfig.Position) rou
 		subject: subject, position: at, runtime: c.daemon.Default,
 		mode: RuntimeLegacy, config: c.configOf(hook, c.env),
 	}
-	if byDefault, isNVIDIA := c.defaultRuntime(); isNVIDIA && !byDefault.usesHook() {
+	byDefault, isNVIDIA := c.defaultRuntime()
+	switch {
+	case isNVIDIA && !byDefault.usesHook():
 		r.mode, r.config = byDefault.mode, byDefault.config
+	case !isNVIDIA && c.runsToolkit(c.daemon.Default):
+		r.mode = RuntimeAuto // a wrapper hides the mode
 	}
 	return r
 }

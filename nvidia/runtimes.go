@@ -70,8 +70,8 @@ func (o Options) Intent() runtimeconfig.Intent {
 // An NVIDIA runtime only wraps a low-level runtime, such as runc, which the toolkit's
 // config.toml names. A new default gets the same one, with the same root, as the
 // default that it replaces. The edit is refused if that cannot be, or if the new
-// default would fail every container. A node that has no low-level runtime yet gets
-// a warning.
+// default would fail every container, or take them from another daemon that shares
+// the file. A node that has no low-level runtime yet gets a warning.
 func Ensure(daemon runtimeconfig.Daemon, o Options) runtimeconfig.Edit {
 	return func(draft *runtimeconfig.Draft) error {
 		if err := cmp.Or(argument.NotNil("draft", draft), argument.NotNil("daemon", daemon)); err != nil {

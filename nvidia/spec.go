@@ -9,6 +9,7 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
@@ -55,7 +56,7 @@ type SpecOptions struct {
 // The same node always gives the same spec.
 //
 // Where the toolkit's nvidia-cdi-refresh.service would overwrite, hide or cancel the
-// spec, the edit returns a [*runtimeconfig.RefusedError].
+// spec, or the daemon is Docker's snap, the edit returns a [*runtimeconfig.RefusedError].
 func EnsureSpec(daemon runtimeconfig.Daemon, inv Inventory, opts SpecOptions) runtimeconfig.Edit {
 	return func(draft *runtimeconfig.Draft) error {
 		if err := argument.NotNil("draft", draft); err != nil {
@@ -130,6 +131,8 @@ type generator struct {
 	files        driverFiles
 	// hookText is the hook program's content, or nil if that tells nothing.
 	hookText []byte
+	// hookRelease is its release, or 0.
+	hookRelease release.Number
 	// migMinors is read when first needed, since it has thousands of lines.
 	migMinors map[string]line
 	findings  runtimeconfig.Findings
@@ -152,6 +155,7 @@ func newGenerator(
 		daemon:      daemon,
 		files:       findDriverFiles(draft, inv.Driver),
 		hookText:    readHookProgram(draft, opts.HookPath),
+		hookRelease: toolkitRelease(draft, opts.HookPath),
 	}
 }
 

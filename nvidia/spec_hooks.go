@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
@@ -19,9 +20,20 @@ const (
 	hookNoNewNodes   = "disable-device-node-modification"
 	hookProfile      = "update-application-profile"
 	hookMemoryLimits = "apply-cuda-memory-limits"
+
+	flagCUDAVersion = "host-cuda-version"
 )
 
 var hookNames = []string{hookSymlinks, hookLDCache, hookCUDACompat, hookNoNewNodes, hookProfile, hookMemoryLimits}
+
+// hookReleases are the first releases with each hook or flag that v1.13 lacks.
+var hookReleases = map[string]release.Number{
+	hookCUDACompat:   release.Of(1, 17, 5),
+	hookNoNewNodes:   release.Of(1, 18, 0),
+	flagCUDAVersion:  release.Of(1, 19, 0),
+	hookProfile:      release.Of(1, 20, 0),
+	hookMemoryLimits: release.Of(1, 20, 1),
+}
 
 var libraryName = regexp.MustCompile(`^lib.+\.so(\.|$)`)
 
@@ -49,7 +61,10 @@ func readHookProgram(node fs.FS, program string) []byte {
 // hookProgramKnows reports whether the program may have a hook or a flag. It fails
 // the container on an unknown flag, and before v1.18 on an unknown hook.
 func (g *generator) hookProgramKnows(name string) bool {
-	return g.hookText == nil || bytes.Contains(g.hookText, []byte(name))
+	if g.hookText != nil {
+		return bytes.Contains(g.hookText, []byte(name))
+	}
+	return g.hookRelease == 0 || g.hookRelease >= hookReleases[name]
 }
 
 // hook returns the named hook, or none if it is skipped.

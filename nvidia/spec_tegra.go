@@ -141,11 +141,10 @@ func (g *generator) tegraEdits(lists csvLists) cdi.ContainerEdits {
 
 // tegraCompatHook goes by CUDA's version, since the board's libraries are not named after the driver's.
 func (g *generator) tegraCompatHook() []cdi.Hook {
-	const flag = "host-cuda-version"
-	if g.Driver.CUDAVersion == "" || !g.hookProgramKnows(flag) {
+	if g.Driver.CUDAVersion == "" || !g.hookProgramKnows(flagCUDAVersion) {
 		return nil
 	}
-	args := []string{"--" + flag + "=" + g.Driver.CUDAVersion}
+	args := []string{"--" + flagCUDAVersion + "=" + g.Driver.CUDAVersion}
 	if slices.ContainsFunc(g.GPUs, func(gpu GPU) bool { return strings.Contains(gpu.Name, "Orin (nvgpu)") }) {
 		args = append(args, "--cuda-compat-container-root="+orinCompatRoot)
 	}

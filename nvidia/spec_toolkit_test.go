@@ -35,6 +35,30 @@ func TestVoidMountOnlyWhereTheRuntimeUnderstandsIt(t *testing.T) {
 	}
 }
 
+func TestHooksGoByTheReleaseIfTheProgramTellsNothing(t *testing.T) {
+	for version, want := range map[string][]string{
+		"1.17.4": {"create-symlinks", "update-ldcache"},
+		"1.17.5": {"create-symlinks", "enable-cuda-compat", "update-ldcache"},
+		"1.19.1": {"create-symlinks", "enable-cuda-compat", "update-ldcache", "disable-device-node-modification"},
+	} {
+		spec := generated(t, with(gpuNode(), dpkg("nvidia-container-toolkit-base="+version+"-1")), nvidia.SpecOptions{}).Spec
+		var names []string
+		for _, hook := range slices.Concat(spec.ContainerEdits.Hooks, spec.Devices[0].ContainerEdits.Hooks) {
+			names = append(names, hook.Args[1])
+		}
+		assert.Equal(t, want, slices.Compact(names), version)
+	}
+}
+
+func TestSpecForSnapDocker(t *testing.T) {
+	node := with(gpuNode(), snapNode()).FS()
+	inv := nvidia.Scan(node, nvidia.ScanOptions{})
+	_, err := runtimeconfig.NewPlan(node, "gpu", nvidia.EnsureSpec(snapDocker, inv, nvidia.SpecOptions{}))
+	require.ErrorContains(t, err, "nvidia.outside-snap")
+	named := plan(t, node, nvidia.EnsureSpec(snapDocker, inv, nvidia.SpecOptions{Path: specFile}))
+	assert.Contains(t, codes(named.Findings()), "nvidia.outside-snap")
+}
+
 func TestRefreshService(t *testing.T) {
 	const (
 		unit     = "/usr/lib/systemd/system/nvidia-cdi-refresh"
@@ -49,6 +73,8 @@ func TestRefreshService(t *testing.T) {
 			"\nExecStart=/bin/sh -c 'nvidia-smi -L'\nExecStart=/usr/bin/nvidia-ctk cdi generate\n",
 	})
 	enabled := with(disabled, files{wants + ".service -> " + unit + ".service": ""})
+	const rule = "/udev/rules.d/99-nvidia-cdi-refresh.rules"
+	byUdev := with(disabled, files{"/lib" + rule: `KERNEL=="nvidia", ENV{SYSTEMD_WANTS}+="nvidia-cdi-refresh.service"`})
 	const writes, warns, refuses = "writes", "warns", "refuses"
 	for name, c := range map[string]struct {
 		node files
@@ -64,6 +90,8 @@ func TestRefreshService(t *testing.T) {
 		"an unread folder":    {node: with(enabled, files{envFile: variable + "/srv/nvidia.yaml\n"}), want: warns},
 		"another kind":        {enabled, nvidia.SpecOptions{Mode: nvidia.SpecManagement}, writes},
 		"its kind is another": {node: with(enabled, files{envFile: "NVIDIA_CTK_CDI_GENERATE_CLASS=other\n"}), want: writes},
+		"by a udev rule":      {node: byUdev, want: refuses},
+		"which is masked":     {node: with(byUdev, files{"/etc" + rule + " -> /dev/null": ""}), want: writes},
 		"disabled":            {node: disabled, want: writes},
 		"masked":              {node: with(enabled, files{"/etc/systemd/system/nvidia-cdi-refresh.service -> /dev/null": ""}), want: writes},
 		"no host nvidia-smi":  {node: without(enabled, "/usr/bin/nvidia-smi"), want: writes},

@@ -16,6 +16,8 @@ const (
 	packageDir  = "/usr/bin"
 	programPath = "/usr/local/bin:/usr/bin:/usr/local/sbin:/usr/sbin:/bin:/sbin:/opt/bin"
 	toolkitPath = operatorDir + ":" + programPath
+	// draDir is where NVIDIA's DRA driver for Kubernetes puts a hook program of its own.
+	draDir = "/var/lib/kubelet/plugins/gpu.nvidia.com"
 )
 
 // The toolkit's runtimes.

@@ -3,7 +3,6 @@ package nvidia
 import (
 	"cmp"
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
@@ -57,11 +56,16 @@ func (v *view) lookAtDocker() {
 	dataRoot := v.text("data-root")
 	v.isSnap = strings.HasPrefix(file, snapData) || strings.HasPrefix(dataRoot, snapData)
 	// Only the system's daemon has a built-in data root.
-	v.isRootless = strings.HasSuffix(file, "/.config/docker/daemon.json") || dataRoot == "" || v.isOn("rootless")
+	home, isInHome := strings.CutSuffix(file, "/.config/docker/daemon.json")
+	v.isRootless = isInHome || dataRoot == "" || v.isOn("rootless")
 	switch {
 	case v.isSnap:
 		v.env = environment{"XDG_CONFIG_HOME": {Text: snapData + "current/etc"}}
 		v.runtimeEnv = v.env
+	case isInHome:
+		if command, _ := service.ReadUser(v.node, home, "docker"); command != nil {
+			v.env, v.runtimeEnv = command.Env, command.Env
+		}
 	case !v.isRootless:
 		v.env, _ = environmentOf(v.node, "docker")
 		var hasOwnService bool
@@ -167,21 +171,3 @@ func (v *view) usesSystemd(runtime string) bool {
 	}
 	return v.daemon.Runtimes[runtime].SystemdCgroup
 }
-
-// leadsToToolkit reports whether a program is an NVIDIA runtime, or seems to run one, as Amazon Linux's
-// /etc/docker-runtimes.d/nvidia does. Wrapping such a program would make the two call each other for ever.
-func (v *view) leadsToToolkit(program string) bool {
-	binary := v.locateBinary(program)
-	if isNamedNVIDIA(binary) || isNamedNVIDIA(resolve(v.node, binary)) {
-		return true
-	}
-	const largestScript = 1 << 16
-	if info, err := rootfs.Stat(v.node, binary); err != nil || info.Size() > largestScript || !path.IsAbs(binary) {
-		return false
-	}
-	return slices.ContainsFunc(readLines(v.node, binary), func(l line) bool {
-		return strings.Contains(l.text, autoProgram)
-	})
-}
-
-func isNamedNVIDIA(name string) bool { return strings.Contains(path.Base(name), "nvidia") }

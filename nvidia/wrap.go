@@ -13,6 +13,8 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
+const remedyNameWrap = "name the runtime to wrap with Options.Wrap (enable-gpu -wrap)."
+
 // wrapping decides what the NVIDIA runtimes of an intent wrap.
 //
 // A running container is known only to the program that created it, and under that one's root.
@@ -59,6 +61,9 @@ func (w *wrapping) settleOne(r *runtimeconfig.Runtime) error {
 			return err
 		}
 		config = w.planned.runtimeConfigOf(r.Binary)
+		if err := w.spareOtherDaemons(w.present.runtimeConfigOf(r.Binary), config); err != nil {
+			return err
+		}
 	}
 	faults := w.planned.runtimeFaults(r.Binary, config)
 	if faults != nil && r.Name == w.Default {
@@ -68,6 +73,20 @@ func (w *wrapping) settleOne(r *runtimeconfig.Runtime) error {
 	w.draft.Report(asWarnings(faults)...)
 	w.warn(*r, config, want, faults != nil)
 	return nil
+}
+
+// spareOtherDaemons refuses to swap what another daemon's default wraps, unless the caller chose it.
+func (w *wrapping) spareOtherDaemons(before, after *toolkitConfig) error {
+	findings := w.present.rewrappedElsewhere(before, after)
+	isError := func(f runtimeconfig.Finding) bool { return f.Severity == runtimeconfig.SeverityError }
+	if w.Wrap != "" || !slices.ContainsFunc(findings, isError) {
+		w.draft.Report(asWarnings(findings)...)
+		return nil
+	}
+	for i := range findings {
+		findings[i].Remedy += " Then " + remedyNameWrap
+	}
+	return &runtimeconfig.RefusedError{Reason: "another daemon would lose its containers", Findings: findings}
 }
 
 // doWithout goes on without a file that is not mounted, provided that the toolkit's defaults would do.
@@ -127,7 +146,6 @@ func (w *wrapping) replaced(name string, config *toolkitConfig) (lowLevel, error
 			Findings: runtimeconfig.Findings{problem(codeCannotWrap, at, message, remedy)},
 		}
 	}
-	const nameIt = "name the runtime to wrap with Options.Wrap (enable-gpu -wrap)."
 	// If the present default runs nothing, it is the one before this owner came that counts.
 	for _, v := range []*view{w.present, w.planned} {
 		former := v.daemon.Default
@@ -136,12 +154,13 @@ func (w *wrapping) replaced(name string, config *toolkitConfig) (lowLevel, error
 		case v.defaultDependsOnRelease():
 			const message = "CRI-O's default is runc up to 1.30 and crun since: the node has both, " +
 				"and the release is unknown"
-			return low, refuse(v.mainFile(), message, "Give the release, or "+nameIt)
+			return low, refuse(v.mainFile(), message, "Give the release, or "+remedyNameWrap)
 		case low.program != "":
 			return low, nil
 		case v.hasOwnShim(former):
 			message := fmt.Sprintf("the default runtime %q has a shim of its own, which cannot be wrapped", former)
-			return low, refuse(v.daemon.Runtimes[former].Position, message, "If containers may leave that shim, "+nameIt)
+			const remedy = "If containers may leave that shim, " + remedyNameWrap
+			return low, refuse(v.daemon.Runtimes[former].Position, message, remedy)
 		}
 	}
 	// Containers from before the default broke are under the node's own low-level runtime.

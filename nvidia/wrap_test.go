@@ -222,6 +222,40 @@ func TestWrappedRuntimeStaysForASecondOwner(t *testing.T) {
 	}
 }
 
+func TestEnsureSparesOtherDaemons(t *testing.T) {
+	offered := with(packagedCRIO(), runc, toolkit("/usr/bin"), files{"/usr/bin/dockerd": script, daemonJSON: nvidiaInDocker + "}"})
+	inUse := with(offered, files{daemonJSON: nvidiaInDocker + byDefault + "}"})
+	const warns = "nvidia.rewrapped"
+	for name, c := range map[string]struct {
+		node       files
+		wrap, want string
+	}{
+		"offered":     {node: offered, want: warns},
+		"on purpose":  {inUse, "crun", warns},
+		"uninstalled": {node: without(inUse, "/usr/bin/dockerd")},
+		"masked":      {node: with(inUse, files{"/etc/systemd/system/docker.service -> /dev/null": ""})},
+		"on crun too": {node: with(without(inUse, "/usr/bin/runc"), files{"/usr/bin/crun": script})},
+	} {
+		p, _ := ensure(t, crio130, c.node, nvidia.Options{Default: "nvidia", Wrap: c.wrap})
+		assert.Equal(t, c.want, strings.Join(codes(p.Findings()), " "), name)
+	}
+	_, err := runtimeconfig.NewPlan(inUse.FS(), "gpu", nvidia.Ensure(crio130, asDefault))
+	require.ErrorContains(t, err, `docker's runtime "nvidia" shares this file`)
+
+	// Whichever comes second is refused, under the same owner too.
+	first := plan(t, with(offered, files{"/usr/bin/crio": script, daemonJSON: "{}"}).FS(), nvidia.Ensure(crio130, asDefault))
+	for _, owner := range []string{"gpu", "other"} {
+		_, err = runtimeconfig.NewPlan(first.After(), owner, nvidia.Ensure(docker28, asDefault))
+		require.ErrorContains(t, err, `crio's runtime "nvidia" shares this file`)
+	}
+
+	swapped := plan(t, inUse.FS(), nvidia.Configure(nil, func(c *nvidia.Config) error {
+		c.Runtime.Runtimes = []string{crioCrun}
+		return nil
+	}))
+	assert.Equal(t, []string{warns}, codes(swapped.Findings()))
+}
+
 func TestAStateFilesDefaultWrapsToo(t *testing.T) {
 	file := state.File{Intent: runtimeconfig.Intent{Default: "nvidia"}, NVIDIA: &nvidia.Options{}}
 	p := plan(t, with(packagedCRIO(), runc, toolkit("/usr/bin")).FS(), file.Edit(crio130))
