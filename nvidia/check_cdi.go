@@ -2,6 +2,7 @@ package nvidia
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -22,8 +23,7 @@ func (c *checker) checkCDI() {
 		if !r.readsSpecs() {
 			continue
 		}
-		settings := runtimeconfig.CDI{Supported: true, Enabled: true, SpecDirs: r.config.specDirs()}
-		ofRuntime := cdi.Load(c.node, &runtimeconfig.Effective{CDI: settings})
+		ofRuntime := loadSpecs(c.node, r.config.specDirs())
 		c.checkHasDevices(r, ofRuntime)
 		registries = append(registries, ofRuntime)
 	}
@@ -43,6 +43,12 @@ func (c *checker) checkCDI() {
 		}
 	}
 	c.checkUVM(inUse)
+}
+
+// loadSpecs reads folders as an NVIDIA runtime does.
+func loadSpecs(node fs.FS, dirs []string) *cdi.Registry {
+	settings := runtimeconfig.CDI{Supported: true, Enabled: true, SpecDirs: dirs}
+	return cdi.Load(node, &runtimeconfig.Effective{CDI: settings})
 }
 
 // readsSpecs knows that the kind runtime.nvidia.com/gpu is generated for each container.

@@ -58,7 +58,11 @@ func (v *view) configOf(program string, env environment) *toolkitConfig {
 	default:
 		c.file = path.Join("/", cmp.Or(env["XDG_CONFIG_HOME"].Text, "/etc"), configName)
 	}
-	c.fault = c.load(v.node)
+	node, isKept := v.kept[resolve(v.node, c.file)]
+	if !isKept {
+		node = v.node
+	}
+	c.fault = c.load(node)
 	return c
 }
 

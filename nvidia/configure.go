@@ -109,7 +109,10 @@ func needsOf(changes []tree.Change) (needs []runtimeconfig.Path) {
 func (v *view) write(
 	draft *runtimeconfig.Draft, config *toolkitConfig, doc *runtimeconfig.Document, needs []runtimeconfig.Path,
 ) error {
+	file := resolve(v.node, config.file)
 	switch {
+	case doc.Equal(config.doc) && v.kept[file] != nil:
+		return nil // writing would make it this daemon's to take back
 	case doc.Equal(config.doc):
 	case v.isSnap:
 		f := problem(codeNotLasting, config.at(), "Docker's snap writes this file anew at each start",
@@ -120,5 +123,6 @@ func (v *view) write(
 			"the GPU Operator writes this file anew when its toolkit pod starts",
 			"Make the same change in the ClusterPolicy, under toolkit.env."))
 	}
+	delete(v.kept, file)
 	return draft.Write(config.file, doc.Bytes(), runtimeconfig.WriteOptions{Needs: needs})
 }

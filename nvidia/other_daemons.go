@@ -2,6 +2,7 @@ package nvidia
 
 import (
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/installed"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -53,6 +55,22 @@ func (v *view) isInstalled(daemon runtimeconfig.DaemonName, program string) bool
 // canStart is false for a unit that is masked or broken.
 func canStart(command *service.Command) bool {
 	return !slices.ContainsFunc(command.Doubts, func(d service.Doubt) bool { return d.Fatal })
+}
+
+// keepForOtherDaemons makes the view of a draft show what the owner wrote for other daemons.
+// A draft starts without those changes, but its plan leaves them unless it writes the file.
+func (v *view) keepForOtherDaemons(plan *review.Plan) {
+	if plan.Owner == "" {
+		return
+	}
+	v.kept = map[string]fs.FS{}
+	for _, record := range plan.Book.Records(plan.Owner) {
+		_, isWritten := plan.Written[record.Path]
+		isForOthers := len(record.Daemons) > 0 && !slices.Contains(record.Daemons, string(v.daemon.Daemon))
+		if isForOthers && !isWritten {
+			v.kept[record.Path] = plan.Node
+		}
+	}
 }
 
 // rewrappedElsewhere reports the runtimes of other daemons that a change of a config.toml gives

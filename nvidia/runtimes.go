@@ -86,6 +86,7 @@ func Ensure(daemon runtimeconfig.Daemon, o Options) runtimeconfig.Edit {
 		if err != nil {
 			return err
 		}
+		planned.keepForOtherDaemons(review.Of(draft))
 		present, err := inspect(daemon, review.Of(draft).Node)
 		if err != nil {
 			return err

@@ -32,7 +32,8 @@ type SpecOptions struct {
 	// container to its last: /etc/cdi and /var/run/cdi unless configured.
 	Path string
 	// HookPath is the program that runs the hooks. Without it, nvidia-cdi-hook or
-	// nvidia-ctk is looked for as [Ensure] looks for runtimes.
+	// nvidia-ctk is looked for as [Ensure] looks for runtimes, then beside the daemon's
+	// NVIDIA runtimes, and then in the present spec.
 	HookPath string
 	// SkipHooks names hooks to leave out, such as "enable-cuda-compat".
 	SkipHooks []string
@@ -129,6 +130,8 @@ type generator struct {
 	node, onDisk fs.FS
 	daemon       *runtimeconfig.Effective
 	files        driverFiles
+	// specDirs are the folders that may hold the spec.
+	specDirs []string
 	// hookText is the hook program's content, or nil if that tells nothing.
 	hookText []byte
 	// hookRelease is its release, or 0.
@@ -143,20 +146,21 @@ func newGenerator(
 ) *generator {
 	opts.Mode = cmp.Or(opts.Mode, DetectSpecMode(draft, inv))
 	opts.Kind = cmp.Or(opts.Kind, specModes[opts.Mode].kind)
-	opts.HookPath = cmp.Or(opts.HookPath, findHookProgram(draft))
 	if len(opts.Naming) == 0 {
 		opts.Naming = []Naming{ByIndex, ByUUID}
 	}
-	return &generator{
+	g := &generator{
 		SpecOptions: opts,
 		Inventory:   inv,
 		node:        draft,
 		onDisk:      review.Of(draft).Node,
 		daemon:      daemon,
 		files:       findDriverFiles(draft, inv.Driver),
-		hookText:    readHookProgram(draft, opts.HookPath),
-		hookRelease: toolkitRelease(draft, opts.HookPath),
 	}
+	g.specDirs = g.findSpecDirs()
+	g.HookPath = cmp.Or(g.HookPath, g.findHookProgram())
+	g.hookText, g.hookRelease = readHookProgram(draft, g.HookPath), toolkitRelease(draft, g.HookPath)
+	return g
 }
 
 // offer is what a mode finds: the units that a container can ask for, and what it gets with any of them.

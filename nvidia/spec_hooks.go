@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
@@ -37,9 +38,19 @@ var hookReleases = map[string]release.Number{
 
 var libraryName = regexp.MustCompile(`^lib.+\.so(\.|$)`)
 
-func findHookProgram(node fs.FS) string {
+// findHookProgram also finds a toolkit that is in no usual folder, as on NixOS.
+func (g *generator) findHookProgram() string {
+	searched := strings.Split(toolkitPath, ":")
+	for _, binary := range g.runtimeBinaries() {
+		searched = append(searched, path.Dir(binary))
+	}
+	for _, file := range g.specsOfKind(g.onDisk) {
+		for _, hook := range file.Spec.ContainerEdits.Hooks {
+			searched = append(searched, path.Dir(hook.Path))
+		}
+	}
 	for _, program := range []string{hookProgram, ctkProgram} {
-		if name, found := rootfs.LookPath(node, program, toolkitPath); found {
+		if name, found := rootfs.LookPath(g.node, program, strings.Join(searched, ":")); found {
 			return name
 		}
 	}

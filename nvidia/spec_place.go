@@ -59,28 +59,59 @@ func (g *generator) defaultPath() string {
 	if present := g.specsOfKind(g.node); len(present) > 0 {
 		return present[len(present)-1].Path
 	}
-	name := "nvidia.yaml"
-	if g.Kind != specKind {
-		name = strings.ReplaceAll(g.Kind, "/", "-") + ".yaml"
-	}
-	dirs := g.specDirs()
+	dirs := g.specDirs
+	dir := dirs[0]
 	if g.Driver.Source == FromContainer {
-		return path.Join(dirs[len(dirs)-1], name)
+		dir = dirs[len(dirs)-1]
 	}
-	return path.Join(dirs[0], name)
+	usual := path.Join(dir, "nvidia.yaml")
+	holdsOtherKind := func(file *cdi.File) bool { return file.Path == usual && file.Spec != nil }
+	if g.Kind == specKind && !slices.ContainsFunc(g.specs(g.node).Files, holdsOtherKind) {
+		return usual
+	}
+	return path.Join(dir, strings.ReplaceAll(g.Kind, "/", "-")+".yaml")
 }
 
 // specsOfKind returns the specs that have the generated one's kind, from the lowest priority.
 func (g *generator) specsOfKind(node fs.FS) []*cdi.File {
-	return slices.DeleteFunc(cdi.Load(node, g.daemon).Files, func(file *cdi.File) bool {
+	return slices.DeleteFunc(g.specs(node).Files, func(file *cdi.File) bool {
 		return file.Spec == nil || file.Spec.Kind != g.Kind
 	})
 }
 
-// specDirs returns the folders that the daemon reads, from the lowest priority.
-func (g *generator) specDirs() []string {
+// specs returns those in the folders of specDirs.
+func (g *generator) specs(node fs.FS) *cdi.Registry {
+	if slices.Equal(g.specDirs, g.daemonSpecDirs()) {
+		return cdi.Load(node, g.daemon)
+	}
+	return loadSpecs(node, g.specDirs)
+}
+
+func (g *generator) daemonSpecDirs() []string {
 	if g.daemon != nil && len(g.daemon.CDI.SpecDirs) > 0 {
 		return g.daemon.CDI.SpecDirs
 	}
 	return defaultSpecDirs
+}
+
+// findSpecDirs returns the folders in which a spec serves both the daemon and an NVIDIA runtime in
+// the mode cdi, from the lowest priority. Where they share none, a daemon with CDI on comes first.
+func (g *generator) findSpecDirs() []string {
+	dirs := g.daemonSpecDirs()
+	for _, r := range newView(g.node, g.daemon).toolkitRuntimes() {
+		if r.program != autoProgram || !r.readsSpecs() {
+			continue
+		}
+		shared := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool {
+			isSame := func(other string) bool { return resolve(g.node, other) == resolve(g.node, dir) }
+			return !slices.ContainsFunc(r.config.specDirs(), isSame)
+		})
+		switch {
+		case len(shared) > 0:
+			dirs = shared
+		case !g.daemon.CDI.Enabled:
+			dirs = r.config.specDirs()
+		}
+	}
+	return dirs
 }

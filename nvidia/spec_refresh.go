@@ -86,7 +86,7 @@ func (g *generator) yieldTo(refresh refreshService, file string) error {
 	}
 	apart := path.Dir(ours) != path.Dir(theirs)
 	holdsTheirs := func(dir string) bool { return resolve(g.node, dir) == path.Dir(theirs) }
-	isRead := slices.ContainsFunc(g.specDirs(), holdsTheirs)
+	isRead := slices.ContainsFunc(g.specDirs, holdsTheirs)
 	if apart && (g.Path != "" || !isRead) {
 		f.Severity = runtimeconfig.SeverityWarning
 		g.findings = append(g.findings, f)

@@ -1,9 +1,6 @@
 package nvidia
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -47,16 +44,11 @@ func (g *generator) suitToolkit(spec *cdi.Spec) {
 // runtimeBinaries returns the NVIDIA runtimes that the daemon has, and the one that [Ensure] would give it.
 func (g *generator) runtimeBinaries() []string {
 	programs := []string{autoProgram}
-	if g.daemon != nil {
-		for _, name := range slices.Sorted(maps.Keys(g.daemon.Runtimes)) {
-			programs = append(programs, g.daemon.Runtimes[name].Binary)
-		}
+	for _, r := range newView(g.node, g.daemon).toolkitRuntimes() {
+		programs = append(programs, r.binary)
 	}
 	var binaries []string
 	for _, program := range programs {
-		if !isRuntimeProgram(program) {
-			continue
-		}
 		if binary, found := rootfs.LookPath(g.node, program, toolkitPath); found {
 			binaries = append(binaries, binary)
 		}

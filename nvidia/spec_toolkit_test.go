@@ -2,6 +2,7 @@ package nvidia_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -47,6 +48,32 @@ func TestHooksGoByTheReleaseIfTheProgramTellsNothing(t *testing.T) {
 			names = append(names, hook.Args[1])
 		}
 		assert.Equal(t, want, slices.Compact(names), version)
+	}
+}
+
+func TestSpecFindsAToolkitInNoUsualFolder(t *testing.T) {
+	const dir = "/nix/store/a-toolkit/bin"
+	node := with(hardware(), driver("560.35.03"), toolkit(dir))
+	for _, sign := range []files{usualRuntimes(dir), {specFile: strings.ReplaceAll(goodSpec, "/usr/bin", dir)}} {
+		p, err := generate(with(node, sign), nvidia.SpecOptions{})
+		require.NoError(t, err)
+		assert.Contains(t, written(t, p, specFile), "path: "+dir+"/nvidia-cdi-hook")
+	}
+}
+
+func TestFirstSpecsFile(t *testing.T) {
+	readsOnly := func(dir string) files {
+		return files{toolkitConfig: runtimeTOML + "mode = 'cdi'\nmodes.cdi.spec-dirs = ['" + dir + "']"}
+	}
+	for want, node := range map[string]files{
+		"/etc/cdi/nvidia.com-gpu.yaml": {specFile: strings.Replace(goodSpec, "nvidia.com/gpu", "nvidia.com/gds", 1)},
+		"/run/cdi/nvidia.yaml":         with(usualRuntimes("/usr/bin"), readsOnly("/run/cdi")),
+		"/srv/cdi/nvidia.yaml":         with(kubernetes(packaged), readsOnly("/srv/cdi")), // containerd's CDI is off
+		"/etc/cdi/nvidia.yaml":         with(usualRuntimes("/usr/bin"), readsOnly("/srv/cdi")),
+	} {
+		p, err := generate(with(gpuNode(), node), nvidia.SpecOptions{})
+		require.NoError(t, err)
+		assert.Equal(t, want, p.Files()[0].Path)
 	}
 }
 

@@ -29,6 +29,9 @@ type view struct {
 	// bundled are the folders that a Kubernetes distribution puts first in PATH. They hold its runc.
 	bundled []string
 
+	// kept has the files that are to be read from another node: see keepForOtherDaemons.
+	kept map[string]fs.FS
+
 	isSnap, isRootless bool
 }
 

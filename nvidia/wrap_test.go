@@ -249,6 +249,12 @@ func TestEnsureSparesOtherDaemons(t *testing.T) {
 		require.ErrorContains(t, err, `crio's runtime "nvidia" shares this file`)
 	}
 
+	// Merely offered, the second takes what the first wraps, and leaves the file to it.
+	second := plan(t, first.After(), nvidia.Ensure(docker28, nvidia.Options{}))
+	again := plan(t, second.After(), nvidia.Ensure(docker28, nvidia.Options{}))
+	assert.Empty(t, again.Files())
+	assert.Equal(t, crioCrun+" runc crun", candidates(t, plan(t, again.After(), runtimeconfig.Revert(docker28))))
+
 	swapped := plan(t, inUse.FS(), nvidia.Configure(nil, func(c *nvidia.Config) error {
 		c.Runtime.Runtimes = []string{crioCrun}
 		return nil
