@@ -1,6 +1,7 @@
 package nvidia
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -77,7 +78,13 @@ func givesGPUs(file *cdi.File) bool {
 
 // checkHasDevices reports a runtime that finds no NVIDIA GPU in its own folders.
 func (c *checker) checkHasDevices(r toolkitRuntime, ofRuntime *cdi.Registry) {
-	if slices.ContainsFunc(slices.Collect(maps.Values(ofRuntime.Devices)), givesGPUs) {
+	suppliers := slices.Collect(maps.Values(ofRuntime.Devices))
+	kind := cmp.Or(r.config.Runtime.Modes.CDI.DefaultKind, specKind)
+	if slices.ContainsFunc(suppliers, func(file *cdi.File) bool { return file.Spec.Kind == kind }) {
+		return
+	}
+	if slices.ContainsFunc(suppliers, givesGPUs) {
+		c.reportUnservedKind(r, kind)
 		return
 	}
 	f := runtimeconfig.Finding{
@@ -104,6 +111,16 @@ func (c *checker) checkHasDevices(r toolkitRuntime, ofRuntime *cdi.Registry) {
 		}
 	}
 	c.report(f)
+}
+
+// reportUnservedKind is silent on the toolkit's own default, beside which a device plugin asks by full names.
+func (c *checker) reportUnservedKind(r toolkitRuntime, kind string) {
+	if kind == specKind || c.isSpare(r) {
+		return
+	}
+	message := fmt.Sprintf("no CDI spec has the default-kind %s, so requests such as NVIDIA_VISIBLE_DEVICES=all fail", kind)
+	c.report(warning(codeNoCDIDevices, r.config.at(runtimeTable, "modes", "cdi", "default-kind"), message,
+		"Set default-kind to the kind of the node's spec, or generate a spec of that kind."))
 }
 
 // possibleCauses returns the findings that may explain why a registry has no NVIDIA device.

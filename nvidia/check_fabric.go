@@ -1,8 +1,11 @@
 package nvidia
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 
@@ -37,13 +40,16 @@ func (c *checker) checkFabric() {
 	install := fmt.Sprintf("Install nvidia-fabricmanager %s, and enable %s.", loaded, fabricUnit)
 	command, _ := service.Read(c.node, fabricUnit)
 	version, packaged := c.fabricVersion()
-	unitHasProgram := command != nil && rootfs.IsExecutable(c.node, command.Program.Text)
+	program, hasProgram := c.findFabricProgram(command)
 	switch {
-	case !packaged && !unitHasProgram && !hasProgram(c.node, fabricProgram, programPath):
+	case !packaged && !hasProgram:
 		c.report(problem(codeNoFabricManager, at, "the node has an NVSwitch and no fabric manager"+fails, install))
 	case packaged && version != loaded:
 		message := fmt.Sprintf("the fabric manager is %s, and exits because the driver is %s", version, loaded)
 		c.report(problem(codeFabricVersion, at, message+fails, install))
+	case !packaged && c.lacksDriverVersion(program):
+		message := fmt.Sprintf("the fabric manager seems to be of another version than the driver's %s", loaded)
+		c.report(warning(codeFabricVersion, runtimeconfig.Position{File: program}, message+fails, install))
 	case rootfs.Exists(c.node, "/proc/1/cmdline"):
 		c.report(warning(codeNoFabricManager, at,
 			"the node has an NVSwitch, and its fabric manager is not running"+fails,
@@ -67,6 +73,24 @@ func (c *checker) findSwitch() (at runtimeconfig.Position, found bool) {
 		return runtimeconfig.Position{File: files[0]}, true
 	}
 	return at, false
+}
+
+// findFabricProgram prefers the fabric manager itself to a script that its unit starts it with.
+func (c *checker) findFabricProgram(command *service.Command) (string, bool) {
+	if command == nil || !rootfs.IsExecutable(c.node, command.Program.Text) {
+		return rootfs.LookPath(c.node, fabricProgram, programPath)
+	}
+	started := command.Program.Text
+	program, _ := rootfs.LookPath(c.node, fabricProgram, path.Dir(started)+":"+programPath)
+	return cmp.Or(program, started), true
+}
+
+// lacksDriverVersion looks in the program for what it prints for --version, as
+// in "Fabric Manager version is : 580.95.05". One without those words tells nothing.
+func (c *checker) lacksDriverVersion(program string) bool {
+	content, _ := rootfs.ReadFile(c.node, program)
+	holds := func(text string) bool { return bytes.Contains(content, []byte(text)) }
+	return holds("Fabric Manager version is") && !holds(c.Driver.Version)
 }
 
 // fabricVersion returns the packaged fabric manager's version, the loaded driver's if there are several.

@@ -78,6 +78,7 @@ func TestCheckToolkitConfig(t *testing.T) {
 	node := func(text string, more ...files) files {
 		return with(packages(), kubernetes(packaged), files{toolkitConfig: text}, with(more...))
 	}
+	const ownKind = runtimeTOML + "mode = 'cdi'\nmodes.cdi.default-kind = 'example.com/gpu'"
 	old := dpkg("nvidia-container-toolkit-base=1.17.2-1")
 	plugin := files{"/proc/7/cmdline": "nvidia-device-plugin\x00", "/proc/7/environ": "PASS_DEVICE_SPECS=true\x00"}
 	unit := func(variable string) files {
@@ -100,8 +101,10 @@ func TestCheckToolkitConfig(t *testing.T) {
 			containerd17, node(runtimeTOML+"mode = 'cdi'", files{specFile: strings.Replace(goodSpec, "nvidia.com/gpu", "nvidia.com/gds", 1)}),
 			"error no-cdi-devices /etc/containerd/config.toml:4",
 		},
-		"cdi, generated":  {containerd17, node(runtimeTOML + "mode = 'cdi'\nmodes.cdi.default-kind = 'runtime.nvidia.com/gpu'"), ""},
-		"old, base alone": {containerd17, without(node("", old, plugin), packaged+"-hook"), "error bad-mode config.toml"},
+		"cdi, of no spec's kind": {containerd17, node(ownKind, files{specFile: goodSpec}), "warning no-cdi-devices config.toml:3"},
+		"cdi, of its own kind":   {containerd17, node(ownKind, files{specFile: strings.Replace(goodSpec, "nvidia.com/", "example.com/", 1)}), ""},
+		"cdi, generated":         {containerd17, node(runtimeTOML + "mode = 'cdi'\nmodes.cdi.default-kind = 'runtime.nvidia.com/gpu'"), ""},
+		"old, base alone":        {containerd17, without(node("", old, plugin), packaged+"-hook"), "error bad-mode config.toml"},
 
 		"none found":  {containerd17, node(runtimeTOML + "runtimes = ['docker-runc']"), "error no-low-level-runtime config.toml:2"},
 		"none listed": {containerd17, node(runtimeTOML + "runtimes = []"), "error no-low-level-runtime config.toml:2"},
@@ -203,19 +206,24 @@ func TestCheckFabricManager(t *testing.T) {
 	bare := with(healthy(), nvswitch)
 	disabled := with(bare, files{"/usr/bin/nv-fabricmanager": script, unitFile: "[Service]\nExecStart=/usr/bin/nv-fabricmanager\n"})
 	enabled := with(disabled, files{"/etc/systemd/system/multi-user.target.wants/nvidia-fabricmanager.service -> " + unitFile: ""})
+	printing := func(version string) files {
+		return files{"/usr/bin/nv-fabricmanager": script + "Fabric Manager version is : %s\x00" + version}
+	}
 	booted := files{"/proc/1/cmdline": "/sbin/init\x00"}
 	runChecks(t, map[string]checkCase{
-		"missing":          {containerd17, bare, "error no-fabric-manager " + device},
-		"enabled":          {containerd17, with(enabled, dpkg("nvidia-fabricmanager-560=560.35.03-1", "nvidia-fabricmanager-dev-550=550.54.15-1")), ""},
-		"another version":  {containerd17, with(enabled, dpkg("nvidia-fabricmanager-560=560.35.05-1")), "error fabric-manager-version " + device},
-		"only its unit":    {containerd17, without(enabled, "/usr/bin/nv-"), "error no-fabric-manager " + device},
-		"disabled":         {containerd17, disabled, "warning no-fabric-manager " + unitFile},
-		"masked":           {containerd17, with(enabled, files{"/etc/systemd/system/nvidia-fabricmanager.service -> /dev/null": ""}), "warning no-fabric-manager /etc/systemd/system/nvidia-fabricmanager.service"},
-		"not running":      {containerd17, with(enabled, booted), "warning no-fabric-manager " + device},
-		"running":          {containerd17, with(disabled, booted, files{"/proc/9/cmdline": "/usr/bin/nv-fabricmanager\x00-c\x00"}), ""},
-		"driver container": {containerd17, with(healthyUnderOperator(), nvswitch), ""},
-		"for a guest":      {containerd17, with(bare, files{device + "/driver -> ../vfio-pci": ""}), ""},
-		"a chipset":        {containerd17, with(bare, files{device + "/device": "0x03ef"}), ""},
+		"missing":                     {containerd17, bare, "error no-fabric-manager " + device},
+		"enabled":                     {containerd17, with(enabled, dpkg("nvidia-fabricmanager-560=560.35.03-1", "nvidia-fabricmanager-dev-550=550.54.15-1")), ""},
+		"another version":             {containerd17, with(enabled, dpkg("nvidia-fabricmanager-560=560.35.05-1")), "error fabric-manager-version " + device},
+		"unpackaged":                  {containerd17, with(enabled, printing("560.35.03")), ""},
+		"unpackaged, another version": {containerd17, with(enabled, printing("560.35.05")), "warning fabric-manager-version /usr/bin/nv-fabricmanager"},
+		"only its unit":               {containerd17, without(enabled, "/usr/bin/nv-"), "error no-fabric-manager " + device},
+		"disabled":                    {containerd17, disabled, "warning no-fabric-manager " + unitFile},
+		"masked":                      {containerd17, with(enabled, files{"/etc/systemd/system/nvidia-fabricmanager.service -> /dev/null": ""}), "warning no-fabric-manager /etc/systemd/system/nvidia-fabricmanager.service"},
+		"not running":                 {containerd17, with(enabled, booted), "warning no-fabric-manager " + device},
+		"running":                     {containerd17, with(disabled, booted, files{"/proc/9/cmdline": "/usr/bin/nv-fabricmanager\x00-c\x00"}), ""},
+		"driver container":            {containerd17, with(healthyUnderOperator(), nvswitch), ""},
+		"for a guest":                 {containerd17, with(bare, files{device + "/driver -> ../vfio-pci": ""}), ""},
+		"a chipset":                   {containerd17, with(bare, files{device + "/device": "0x03ef"}), ""},
 	})
 }
 

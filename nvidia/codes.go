@@ -23,7 +23,8 @@ const (
 	codeOtherVersion runtimeconfig.Code = "nvidia.other-driver-version"
 	// Error. The node has an NVSwitch and no fabric manager, so CUDA fails. A warning for one that is not started.
 	codeNoFabricManager runtimeconfig.Code = "nvidia.no-fabric-manager"
-	// Error. The fabric manager is of another version than the loaded driver, and exits.
+	// Error. The fabric manager is of another version than the loaded driver, and exits. A warning where only
+	// its program suggests so.
 	codeFabricVersion runtimeconfig.Code = "nvidia.fabric-manager-version"
 	// Warning. /dev/nvidia-uvm has not been made since the boot, and containers need it.
 	codeNoUVM runtimeconfig.Code = "nvidia.no-uvm-device"
@@ -73,8 +74,9 @@ const (
 	// Warning. CDI was not switched on, because dockerd has a --feature flag and so takes no features from its file.
 	codeCDILeftOff runtimeconfig.Code = "nvidia.cdi-left-off"
 
-	// Error. A runtime hands out GPUs from CDI specs, and no spec gives it one. A warning for an nvidia-cdi
-	// that is merely offered, and info beside an NVIDIA default or the GPU Operator with CDI off.
+	// Error. A runtime hands out GPUs from CDI specs, and no spec gives it one. A warning for a default-kind
+	// that no spec has, or an nvidia-cdi that is merely offered, and info beside an NVIDIA default or
+	// the GPU Operator with CDI off.
 	codeNoCDIDevices runtimeconfig.Code = "nvidia.no-cdi-devices"
 	// Error. A CDI spec is for another driver version, device major number or GPU. A warning
 	// while a later folder hides the spec.
