@@ -124,6 +124,7 @@ var driver = &engine.Driver{
 	Update:      loading.Update,
 	Locate:      loading.Locate,
 	Registries:  ensureRegistries,
+	Endpoints:   hosts.Endpoints,
 	HasDropIns:  true,
 	CgroupKey:   schema.CgroupKey,
 	CDIKey:      schema.EnableCDISetting[schema.ModelLayout],

@@ -2,10 +2,10 @@ package containerd
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/hosts"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/certsd"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
@@ -175,7 +175,7 @@ func clientValue(pairs []KeyPair) *tree.Node {
 // containerd 2 finds mirrors by their headers alone.
 func checkHostHeaders(root *tree.Node) error {
 	for _, n := range root.Get("host").Members() {
-		if !strings.HasPrefix(n.Source.Text[n.Entry:], "[") {
+		if !certsd.HasHeader(n) {
 			return tree.Position{File: n.Source.Name}.Errorf(
 				`containerd 2 ignores the mirror %q unless each mirror is a [host."URL"] table: rewrite the file so`,
 				secret.Text(n.Key))

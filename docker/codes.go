@@ -67,4 +67,16 @@ const (
 	// Info. The release is newer or older than all that the library knows, so the nearest rules were used. It is
 	// a warning where the daemon is predicted to fail.
 	codeUntestedRelease runtimeconfig.Code = "docker.untested-release"
+	// Warning. The daemon passes over a whole hosts.toml, as for bad syntax or an unknown capability. It is an error
+	// where it fails a pull that was asked about.
+	codeHostsInvalid runtimeconfig.Code = "docker.hosts-invalid"
+	// Warning. A key or a mirror in a hosts.toml does nothing. It is Info for a certificate that the file does not name.
+	codeHostsIgnored runtimeconfig.Code = "docker.hosts-ignored"
+	// Warning. A registry's certificate or key is missing or is not PEM text, so its pulls fail. It is an error for
+	// a pull that was asked about.
+	codeBadCertificate runtimeconfig.Code = "docker.bad-certificate"
+	// Warning. No pull reads a hosts.toml, because its name or its folder's is wrong.
+	codeHostsUnread runtimeconfig.Code = "docker.hosts-unread"
+	// Info. Whether a registry is in an insecure subnet depends on DNS, which is not asked.
+	codeUnknownAddress runtimeconfig.Code = "docker.unknown-address"
 )

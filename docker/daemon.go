@@ -133,6 +133,7 @@ var driver = &engine.Driver{
 	Reflag:              reflag,
 	Locate:              locate,
 	Registries:          writeCAs,
+	Endpoints:           endpoints,
 	HasRegistrySettings: true,
 	CDIKey:              cdiKey,
 	SpecDirsKey:         []string{"cdi-spec-dirs"},

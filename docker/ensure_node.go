@@ -110,16 +110,18 @@ func (e *editor) ensureInsecure(r engine.Registry) {
 
 // writeCAs implements [engine.Driver.Registries].
 func writeCAs(registries []engine.Registry) engine.Step {
-	return func(l *engine.Launch) (*engine.Result, error) {
-		const snap = "/var/snap/docker/current"
-		folder := "/etc/docker"
-		main := path.Clean(l.StatedPath)
-		switch {
-		case strings.HasSuffix(main, rootlessFile):
-			folder = path.Dir(main)
-		case strings.HasPrefix(main, path.Dir(snap)+"/"):
-			folder = snap + folder
-		}
-		return engine.WriteCAs(folder+"/certs.d", registries)(l)
+	return func(l *engine.Launch) (*engine.Result, error) { return engine.WriteCAs(certsFolder(l), registries)(l) }
+}
+
+// certsFolder returns the folder that has one for each registry.
+func certsFolder(l *engine.Launch) string {
+	const snap, usual = "/var/snap/docker/current", "/etc/docker/certs.d"
+	main := path.Clean(l.StatedPath)
+	switch {
+	case strings.HasSuffix(main, rootlessFile):
+		return path.Join(path.Dir(main), "certs.d")
+	case strings.HasPrefix(main, path.Dir(snap)+"/"):
+		return snap + usual
 	}
+	return usual
 }

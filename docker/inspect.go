@@ -25,6 +25,7 @@ func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 		p.Outcome = runtimeconfig.Exits
 	}
 	p.advise(target)
+	p.adviseOnRegistries(target)
 	if target != p.possible.newest() {
 		p.Title = p.starting().String()
 		f := p.problem(codeUnknownRelease, nil, "only %s starts on these settings, and the release is unknown", p.Title)

@@ -62,6 +62,8 @@ const (
 	needsFixedIPv6Subnet    = ^since28
 	hasHostGatewayList      = since28
 	defaultsToSnapshotters  = since29
+	readsHostsFiles         = since28 // with containerd's image store
+	hasReferrers            = since29
 	hasSnapshotters         = since24
 )
 

@@ -51,7 +51,8 @@ var faultsByKind = map[Kind]string{
 		damaged-ledger`,
 	KindInvalid: `wrong-type bad-value invalid-value invalid bad-flag bad-argument invalid-flag plugin-name version
 		unsupported-version service-broken broken-service service-refused legacy-key restart-fails
-		wrong-driver-root wrong-module-flavor open-module-gsp-off hook-fails no-cgroups`,
+		wrong-driver-root wrong-module-flavor open-module-gsp-off hook-fails no-cgroups
+		hosts-invalid bad-certificate`,
 	KindUnknownKey: "unknown-key unknown-plugin removed-key newer-key future-key",
 	KindConflict: `conflict flag-conflict flag-runtime incompatible-options mirrors-with-config-path two-names
 		two-spellings repeated-key cgroup-mismatch cgroup-driver cgroup-driver-mismatch clash overridden
@@ -65,10 +66,10 @@ var faultsByKind = map[Kind]string{
 		gpus-unserved`,
 	KindIgnored: `ignored ignored-key ignored-args ignored-text hidden-setting wrong-table dropped-setting
 		replaced-handler drop-in-not-imported drop-in-misplaced unread-file hosts-unread daemon-unused
-		misplaced-runtime registry-overridden`,
+		misplaced-runtime registry-overridden hosts-ignored`,
 	KindDeprecated: "deprecated deprecated-key",
 	KindUncertain: `unknown-release untested-release unknown-flags unknown-monitor unknown-rendering imports-unseen
-		mig-unknown needs-unknown owners-unknown unseen`,
+		mig-unknown needs-unknown owners-unknown unseen unknown-address`,
 	KindUnsupported: "unsupported no-equivalent shell-text flag-not-editable cannot-wrap",
 	KindIneffective: `no-effect side-effect ineffective-edit not-lasting owned-elsewhere transient loses-settings
 		hosts-generated`,

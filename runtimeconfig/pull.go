@@ -24,6 +24,8 @@ type Endpoint struct {
 	Reference string `json:"reference"`
 	// Mirror is set for all but the registry's own server.
 	Mirror bool `json:"mirror"`
+	// Fallback is set for plain HTTP that is tried only if the endpoint before it does not answer with TLS.
+	Fallback bool `json:"fallback"`
 	// Resolves is set if the endpoint is asked which content the name stands for, and Fetches
 	// if it is asked for that content.
 	Resolves bool `json:"resolves"`
@@ -60,9 +62,12 @@ func (e Endpoint) String() string {
 	case !e.Resolves:
 		parts = append(parts, "only for content")
 	}
-	if strings.HasPrefix(e.URL, "http://") {
+	switch {
+	case e.Fallback:
+		parts = append(parts, "only if the host has no TLS")
+	case strings.HasPrefix(e.URL, "http://"):
 		parts = append(parts, "without TLS")
-	} else {
+	default:
 		parts = append(parts, e.TLS.String())
 	}
 	return strings.Join(parts, ", ") + "  (" + e.Origin.String() + ")"

@@ -2,6 +2,7 @@
 //
 //	doctor [-root DIR] [-json] [-driver VERSION]
 //	doctor [-root DIR] -explain KEY
+//	doctor [-root DIR] -pull IMAGE
 //	doctor [-root DIR] -upgrade-to RELEASE
 //	doctor [-root DIR] -fix [-apply [-restart]]
 //
@@ -24,6 +25,7 @@ var (
 	asJSON    = flag.Bool("json", false, "print the report as JSON")
 	fix       = flag.Bool("fix", false, "plan the safe fixes")
 	explain   = flag.String("explain", "", "show where the settings with this `key` come from")
+	pull      = flag.String("pull", "", "show where the daemon would go for this `image`")
 	driver    = flag.String("driver", "", "the NVIDIA driver `version` that the node should have")
 	upgradeTo = flag.String("upgrade-to", "", "show what this `release` would load differently")
 )
@@ -86,6 +88,11 @@ func examine(ctx context.Context, root *host.Root, node *host.Node, key runtimec
 			return r, err
 		}
 		r.Upgrade = &upgrade{after, r.Compare(after)}
+	}
+	if *pull != "" {
+		if r.Pull, err = node.Daemon.Endpoints(root, *pull); err != nil {
+			return r, err
+		}
 	}
 	r.Distribution, r.Unit, r.Settings = node.Distribution, node.Unit, r.Explain(key)
 	return r, nil

@@ -14,9 +14,10 @@ import (
 // report is what doctor prints. With -json, it is the output as it stands.
 type report struct {
 	*runtimeconfig.Effective
-	Distribution string   `json:"distribution"`
-	Unit         string   `json:"unit"`
-	Upgrade      *upgrade `json:"upgrade,omitempty"`
+	Distribution string              `json:"distribution"`
+	Unit         string              `json:"unit"`
+	Upgrade      *upgrade            `json:"upgrade,omitempty"`
+	Pull         *runtimeconfig.Pull `json:"pull,omitempty"`
 }
 
 // upgrade is what the release of -upgrade-to would load from the same files.
@@ -30,6 +31,10 @@ func (r report) print(node fs.FS) {
 		for _, setting := range r.Settings {
 			fmt.Println(setting)
 		}
+		return
+	}
+	if r.Pull != nil {
+		printPull(node, r.Pull)
 		return
 	}
 	printPrediction(node, r.Effective)
@@ -66,11 +71,24 @@ func printPrediction(node fs.FS, e *runtimeconfig.Effective) {
 	}
 }
 
+func printPull(node fs.FS, pull *runtimeconfig.Pull) {
+	fmt.Printf("Endpoints of %s for %s: %d\n", pull.Daemon, pull.Image, len(pull.Endpoints))
+	for i, endpoint := range pull.Endpoints {
+		fmt.Printf("  %d. %s\n", i+1, endpoint)
+	}
+	if len(pull.Findings) > 0 {
+		fmt.Print("\n", pull.Findings.Describe(node))
+	}
+}
+
 // verdict returns an error if doctor should exit with 1.
 func (r report) verdict() error {
 	count := len(r.Findings.Errors())
 	if r.Upgrade != nil {
 		count += len(r.Upgrade.Findings.Errors())
+	}
+	if r.Pull != nil {
+		count = len(r.Pull.Findings.Errors()) // only those are printed
 	}
 	switch {
 	case *explain != "" && len(r.Settings) == 0:

@@ -30,7 +30,7 @@ var layers = [][]string{
 	{containerdRooms + "distributions", containerdRooms + "hosts"},
 	{containerdRooms + "loading", containerdRooms + "migration"},
 	{containerdRooms + "schema"},
-	{"internal/ownership"},
+	{"internal/ownership", "internal/certsd", "internal/cni"},
 	{"internal/engine"},
 	{"runtimeconfig"},
 	{"internal"},

@@ -96,12 +96,12 @@ func Dependents(l *engine.Launch, key []string, value *tree.Node) []string {
 	return append(filesIn(l, roots, "*"), unseenAmong(l, roots)...)
 }
 
-// Advise finds the hosts.toml files that CRI does not read.
-func Advise(p *loading.Prediction) []engine.Finding {
+// adviseOnConfigPath finds the hosts.toml files that config_path does not lead to.
+func adviseOnConfigPath(p *loading.Prediction) []engine.Finding {
 	configPath := p.Get(schema.ConfigPathSetting).Str()
 	roots := strings.Split(cmp.Or(configPath, defaultRoots[0]), ":")
 	files := filesIn(p.Launch, roots, fileName)
-	if len(files) == 0 || p.Outcome != runtimeconfig.Runs {
+	if len(files) == 0 {
 		return nil
 	}
 	var f engine.Finding

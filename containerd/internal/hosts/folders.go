@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/certsd"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -14,21 +15,15 @@ import (
 )
 
 const (
-	fileName = "hosts.toml"
-	// fallbackRegistry is the folder for every registry that has none of its own.
-	fallbackRegistry = "_default"
+	fileName         = certsd.FileName
+	fallbackRegistry = certsd.Fallback
 )
 
 // foldersOf returns the folder that is or would be a registry's own, and the one
 // that containerd now reads for it, if any.
 func foldersOf(node fs.FS, roots []string, registry string) (own, inForce string) {
-	names := []string{registry, fallbackRegistry}
-	// containerd first tries "registry.example:5000" as "registry.example_5000_".
-	if i := strings.LastIndexByte(registry, ':'); i > 0 {
-		names = slices.Insert(names, 0, registry[:i]+"_"+registry[i+1:]+"_")
-	}
 	for _, root := range roots {
-		for _, name := range names {
+		for _, name := range certsd.FolderNames(registry) {
 			dir := path.Join("/", root, name)
 			entries, err := rootfs.ReadDir(node, dir)
 			switch {

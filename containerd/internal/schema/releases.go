@@ -99,6 +99,22 @@ var (
 	RefusesStrayArguments = since(v2_4)
 )
 
+// How a hosts.toml is read, and what its hosts stand for.
+var (
+	// NeedsHostTable pass over a file that has none.
+	NeedsHostTable = before(release.Of(1, 7, 32))
+	// HasReferrers know that capability.
+	HasReferrers = since(v2_2)
+	// HasDialTimeout know that key.
+	HasDialTimeout = since(release.Of(2, 0, 7))
+	// TrustsLocalhost need no valid certificate from the node itself.
+	TrustsLocalhost = since(release.Of(1, 6, 9))
+	// TriesTLSFirst try HTTPS at an http URL that has TLS settings and a port other than 80.
+	TriesTLSFirst = Releases{release.Of(1, 6, 25), v1_7, release.Of(1, 7, 7)}
+	// TriesTLSFirstWithoutPort also do where the URL has no port.
+	TriesTLSFirstWithoutPort = since(release.Of(1, 7, 24))
+)
+
 // NativeLayout returns the newest config version that a release reads, which is
 // also the layout that it converts the others to.
 func NativeLayout(n release.Number) Layout {

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"runtime"
@@ -69,13 +68,7 @@ func (n *Node) TLSRegistry() *Registry {
 
 func (n *Node) newRegistry() (*Registry, *httptest.Server) {
 	n.t.Helper()
-	// A second registry finds the address there already.
-	_, _ = n.Run(debianContainerd, "/daemons/debian/bin/busybox", "ip", "address", "add", registryAddress+"/32", "dev", "lo")
-	var listener net.Listener
-	require.NoError(n.t, n.inside(func() (err error) {
-		listener, err = net.Listen("tcp", registryAddress+":0")
-		return err
-	}))
+	listener := n.listen(registryAddress + ":0")
 	r := &Registry{Host: listener.Addr().String()}
 	server := &httptest.Server{Listener: listener, Config: &http.Server{
 		Handler: r.handler(n.archive(fstest.MapFS{"a": {Data: []byte(r.Host)}})), ErrorLog: log.New(io.Discard, "", 0),
