@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -90,11 +91,16 @@ func TestEnsureRepeatsAndRevertsOnRecordedBoots(t *testing.T) {
 			return
 		}
 		intent := addExtra
-		// Half of the cases move the default, which the deprecated default_runtime table would forbid.
-		if len(files[mainFile])%2 == 0 && observed.Default != "default" {
+		if len(files[mainFile])%2 == 0 || observed.Default == "default" {
 			intent.Default = "extra"
 		}
-		node := plan(t, files.FS(), "test", daemon.Ensure(intent)).After()
+		edit, err := runtimeconfig.NewPlan(files.FS(), "test", daemon.Ensure(intent))
+		if refused, ok := errs.As[*runtimeconfig.RefusedError](err); ok && refused.Findings.Has("containerd.two-names") {
+			assert.NotRegexp(t, `(?m)^version = [2-4]`, files[mainFile])
+			return
+		}
+		require.NoError(t, err)
+		node := edit.After()
 
 		before, after := inspectRecorded(t, release, files.FS()), inspectRecorded(t, release, node)
 		want := testnode.Boot{Outcome: "runs", Default: cmp.Or(intent.Default, observed.Default), Runtimes: maps.Clone(observed.Runtimes)}
@@ -105,7 +111,7 @@ func TestEnsureRepeatsAndRevertsOnRecordedBoots(t *testing.T) {
 		want.Runtimes["extra"] = testnode.Runtime{Type: "io.containerd.runc.v2", Binary: "/opt/extra", SystemdCgroup: parent.SystemdCgroup}
 		require.Equal(t, want, asBoot(after))
 		for _, change := range before.Compare(after) {
-			assert.Regexp(t, `runtimes\.extra\.|default_runtime_name|^version`, change.String())
+			assert.Regexp(t, `runtimes\.extra\.|default_runtime|^version`, change.String())
 		}
 
 		assert.True(t, plan(t, node, "test", daemon.Ensure(intent)).Empty())

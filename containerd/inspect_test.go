@@ -136,7 +136,7 @@ func TestHealthyNodesRaiseNoAlarm(t *testing.T) {
 		"a shim": nodeOf("version = 2\n"+common+"options.SystemdCgroup = true\n[G.containerd.runtimes.kata]\nruntime_type = 'io.containerd.kata.v2'\noptions.ConfigPath = '/a'",
 			"/usr/local/bin/containerd-shim-kata-v2", "#!"),
 		"no hosts.toml in a list of folders": nodeOf("version = 2\n[G.registry]\nconfig_path = '/a:/b'", "/b/r/ca.crt", ""),
-		"a proxy snapshotter":                nodeOf("version = 2\nproxy_plugins.soci = {type = 'snapshot', address = '/a'}\n" + common + "[G.containerd]\nsnapshotter = 'soci'"),
+		"a proxy snapshotter":                nodeOf("version = 2\nproxy_plugins.soci = {type = 'snapshot', address = '/a'}\n" + common + "[G.containerd]\nsnapshotter = 'soci'\ndisable_snapshot_annotations = false"),
 	} {
 		for _, release := range []string{"", "1.6.20", "1.7.35", "2.0.5", "2.1.4", "2.2.7", "2.3.8", "2.4.2"} {
 			assert.Empty(t, troubles(inspect(t, release, files.FS()).Findings), "%s on %q", name, release)

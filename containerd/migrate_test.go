@@ -123,7 +123,7 @@ func TestMigrateRules(t *testing.T) {
 		{"retired", "version = 2\n[plugins.G]\nsystemd_cgroup = true\ndisable_cgroup = false", 3, "version = 3",
 			[]string{"3 warning no-equivalent", "4 info no-equivalent"}},
 		{"removed shim", "version = 2\n[plugins.G.containerd.runtimes.a]\nruntime_type = 'io.containerd.runc.v1'", 3,
-			"version = 3\n[plugins.R.containerd.runtimes.a]\nruntime_type = 'io.containerd.runc.v1'", []string{"3 warning migrate-not-portable"}},
+			"version = 3\n[plugins.R.containerd.runtimes.a]\nruntime_type = 'io.containerd.runc.v2'", []string{"3 info migrate-adjusted"}},
 		{"both layouts", "version = 2\n[plugins.G]\nsandbox_image = 'old'\ncontainerd.runtimes.old = {}\n[plugins.I]\npinned_images.sandbox = 'new'\n[plugins.R.containerd.runtimes.new]", 3,
 			"version = 3\n[plugins.I]\npinned_images.sandbox = 'old'\n[plugins.R.containerd.runtimes.new]",
 			[]string{"4 warning migrate-overridden", "6 warning migrate-overridden"}},

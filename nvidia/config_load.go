@@ -23,7 +23,7 @@ const (
 )
 
 // acceptedQuirks are the departures from TOML 1.0 that the toolkit's library, go-toml v1, reads.
-var acceptedQuirks = []tree.QuirkKind{tree.ByteOrderMark, tree.ReopenedTable, tree.InlineNewline}
+var acceptedQuirks = []tree.QuirkKind{tree.ByteOrderMark, tree.ReopenedTable, tree.InlineNewline, tree.InvalidUTF8}
 
 // toolkitConfig is a config.toml as one of the toolkit's programs loads it.
 type toolkitConfig struct {

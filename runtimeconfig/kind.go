@@ -49,7 +49,8 @@ const (
 var faultsByKind = map[Kind]string{
 	KindUnreadable: `syntax unreadable unreadable-file missing-config bad-import kubelet-unreadable toolkit-config
 		damaged-ledger`,
-	KindInvalid: `wrong-type bad-value invalid-value invalid bad-flag bad-argument invalid-flag plugin-name version
+	KindInvalid: `plugin-fails path-taken
+		wrong-type bad-value invalid-value invalid bad-flag bad-argument invalid-flag plugin-name version
 		unsupported-version service-broken broken-service service-refused legacy-key restart-fails
 		wrong-driver-root wrong-module-flavor open-module-gsp-off hook-fails no-cgroups
 		hosts-invalid bad-certificate`,
@@ -61,7 +62,8 @@ var faultsByKind = map[Kind]string{
 	KindBadRuntime: "undefined-default no-runtime-type bad-option bad-runtime invalid-handler bad-mode",
 	KindMissingProgram: `missing-binary binary-missing missing-monitor no-toolkit no-oci-add-hooks no-low-level-runtime
 		outside-snap`,
-	KindMissing: `missing-file bad-file missing-path missing-plugin required-plugin unknown-snapshotter cri-disabled
+	KindMissing: `no-unpack-config
+		missing-file bad-file missing-path missing-plugin required-plugin unknown-snapshotter cri-disabled
 		no-cri no-driver driver-not-loaded no-library no-cdi-devices runtime-missing no-fabric-manager no-uvm-device
 		gpus-unserved`,
 	KindIgnored: `ignored ignored-key ignored-args ignored-text hidden-setting wrong-table dropped-setting

@@ -55,7 +55,8 @@ func Parse(name string, src []byte, format tree.Format) (*Document, error) {
 		return nil, err
 	}
 	for _, quirk := range d.source.Quirks {
-		if slices.Contains(overlookedFaults, quirk.Kind) {
+		isBadTOMLText := quirk.Kind == tree.InvalidUTF8 && format == tree.TOML
+		if slices.Contains(overlookedFaults, quirk.Kind) || isBadTOMLText {
 			return nil, d.source.Errorf(quirk.Offset, "%s is not allowed", quirk.Kind)
 		}
 	}
@@ -63,7 +64,7 @@ func Parse(name string, src []byte, format tree.Format) (*Document, error) {
 }
 
 // ParseLenient is Parse that also takes the faults that some daemon overlooks: a
-// reopened table, a repeated key, and text after the first value.
+// reopened table, a repeated key, text after the first value, and TOML that is not UTF-8.
 func ParseLenient(name string, src []byte, format tree.Format) (*Document, error) {
 	if _, ok := syntaxes[format]; !ok {
 		return nil, tree.Position{File: name}.Errorf("the format is none of TOML, JSON and YAML")

@@ -130,8 +130,11 @@ func (l *Launch) CheckQuirks(v *Verdict, f *File, accepts func(tree.QuirkKind) b
 		}
 		fault := Problem(l.Codes.Syntax, source.Position(quirk.Offset), "%s does not accept %s", v.Title, quirk.Kind).
 			Do("Write it in TOML 1.0, which every release reads.")
-		if quirk.Kind == tree.ByteOrderMark {
+		switch quirk.Kind {
+		case tree.ByteOrderMark:
 			fault = fault.Do("Save the file as UTF-8 without the mark.").Fixed(Recode(f.Name))
+		case tree.InvalidUTF8:
+			fault = fault.Do("Save the file as UTF-8.")
 		}
 		v.RefuseFile(fault)
 	}

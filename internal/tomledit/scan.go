@@ -98,7 +98,7 @@ func (s *scanner) skipText(within string) error {
 	r, size := utf8.DecodeRuneInString(s.text[s.offset:])
 	switch {
 	case r == utf8.RuneError && size == 1:
-		return s.errorf("%s has text that is not UTF-8", within)
+		s.source.Note(tree.InvalidUTF8, s.offset)
 	case (r < ' ' && r != '\t') || r == 0x7f:
 		return s.errorf("%s has the control character %U", within, r)
 	}
@@ -174,6 +174,9 @@ func (s *scanner) quoted(quote string) (token, error) {
 	text := s.text[plainFrom:s.offset]
 	if unescaped != nil {
 		text = string(unescaped) + text
+	}
+	if s.source.Has(tree.InvalidUTF8) {
+		text = string([]rune(text)) // Those who take such bytes read each as U+FFFD.
 	}
 	s.offset += len(quote)
 	return token{text, tree.SpanOf(start, s.offset)}, nil

@@ -10,6 +10,7 @@ type QuirkKind string
 const (
 	ByteOrderMark QuirkKind = "a byte-order mark"
 	UTF16         QuirkKind = "UTF-16 text"
+	InvalidUTF8   QuirkKind = "text that is not UTF-8"
 )
 
 // Quirks of TOML. All but the last are valid in TOML 1.1.
@@ -26,7 +27,6 @@ const (
 	NoValue       QuirkKind = "a file with no value"
 	Comment       QuirkKind = "a comment"
 	TrailingComma QuirkKind = "a comma before a closing bracket"
-	InvalidUTF8   QuirkKind = "text that is not UTF-8"
 	RepeatedKey   QuirkKind = "a repeated key"
 	TrailingText  QuirkKind = "text after the first value"
 )

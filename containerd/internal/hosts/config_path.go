@@ -44,7 +44,7 @@ func findRoots(l *engine.Launch) ([]string, engine.Step, error) {
 		return defaultRoots, engine.InTurn(), nil
 	case configPath == "":
 		return defaultRoots[:1], setRoot(defaultRoots[0]), nil
-	case len(roots) == 1 || !usesTransferService(p):
+	case len(roots) == 1 || !p.PullsThroughTransfer():
 		return roots, setRoot(""), nil
 	case !knowsRelease:
 		return roots, setRoot("", listIsUnread(p).Warning()), nil
@@ -106,7 +106,7 @@ func adviseOnConfigPath(p *loading.Prediction) []engine.Finding {
 	}
 	var f engine.Finding
 	switch {
-	case len(roots) > 1 && usesTransferService(p):
+	case len(roots) > 1 && p.PullsThroughTransfer():
 		f = listIsUnread(p).Warning()
 	case configPath == "" && !readsDefaultRoots(p):
 		// nerdctl and "ctr --hosts-dir" read that folder too, so the files may be theirs.
@@ -134,28 +134,7 @@ func listIsUnread(p *loading.Prediction) engine.Finding {
 
 // readsDefaultRoots reports whether pulls find hosts.toml files while config_path is unset.
 func readsDefaultRoots(p *loading.Prediction) bool {
-	return p.Follows(schema.HasDefaultHostsRoots) && !usesTransferService(p) && !hasEntries(p, "mirrors")
-}
-
-// transferServiceValues are the only values of these CRI settings that the transfer service can honour.
-var transferServiceValues = map[string]*tree.Node{
-	"use_local_image_pull":         tree.NewBool(false),
-	"discard_unpacked_layers":      tree.NewBool(false),
-	"image_pull_with_sync_fs":      tree.NewBool(false),
-	"disable_snapshot_annotations": tree.NewBool(true),
-	"max_concurrent_downloads":     tree.NewInt(3),
-}
-
-// usesTransferService reports whether CRI hands its pulls to that service. It pulls
-// by itself if it has a setting that the service lacks.
-func usesTransferService(p *loading.Prediction) bool {
-	for key, only := range transferServiceValues {
-		if value := declared(p, key); value != nil && !tree.Equal(value, only) {
-			return false
-		}
-	}
-	hasInlineRegistries := hasEntries(p, "mirrors") || hasEntries(p, "configs") || hasEntries(p, "auths")
-	return p.Follows(schema.PullsThroughTransfer) && !hasInlineRegistries
+	return p.Follows(schema.HasDefaultHostsRoots) && !p.PullsThroughTransfer() && !hasEntries(p, "mirrors")
 }
 
 func hasEntries(p *loading.Prediction, table string) bool {

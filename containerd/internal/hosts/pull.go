@@ -20,7 +20,7 @@ func Endpoints(_ *engine.Launch, predicted engine.Prediction, name image.Referen
 	p := predicted.(*loading.Prediction)
 	name = name.Normalized()
 	reader := readerOf(p)
-	if reader.Roots == nil && !usesTransferService(p) {
+	if reader.Roots == nil && !p.PullsThroughTransfer() {
 		hosts, findings := inlineHosts(p, name.Host)
 		return reader.Pull(hosts, append(findings, adviseOnConfigPath(p)...), name), nil
 	}
@@ -58,7 +58,7 @@ func readerOf(p *loading.Prediction) certsd.Reader {
 	case configPath == "" && readsDefaultRoots(p):
 		reader.Roots = defaultRoots
 	case configPath == "":
-	case usesTransferService(p):
+	case p.PullsThroughTransfer():
 		reader.Roots = []string{p.Absolute(configPath)}
 	default:
 		for root := range strings.SplitSeq(configPath, ":") {

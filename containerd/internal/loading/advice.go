@@ -30,6 +30,8 @@ func (p *Prediction) advise(declared []declaration) []engine.Finding {
 	}
 	a.add(p.randomChoices()...)
 	a.onSpellings()
+	a.onFailingPlugins()
+	a.onUnpacking()
 	a.onIgnoredSettings(declared)
 	a.onUnknownPlugins()
 	a.onUnimportedFiles()
@@ -79,7 +81,7 @@ func (a *advice) onRuntime(runtime *tree.Node) {
 		a.onPrograms(runtime)
 	}
 	if name := runtime.Get("snapshotter"); name.Str() != "" {
-		if cause := a.snapshotterFault(name.Text); cause != "" {
+		if cause := a.whyAbsent(schema.SnapshotterPrefix + name.Text); cause != "" {
 			a.warn(problem(codeSnapshotter, name,
 				"the snapshotter %q %s, so the pods of %q fail", name.Text, cause, runtime.Key).
 				Do("Set it up, or name another."))

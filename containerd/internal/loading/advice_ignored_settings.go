@@ -84,6 +84,10 @@ func (a *advice) onIgnoredIn(table *tree.Node, ignored []declaration, displaced 
 			a.warn(problem(codeHidden, d.node(),
 				"%s does nothing: on %s the table in %s replaces this one whole", name, a.Title, by.Source.Name).
 				See(by).Do("Move it to %s, or delete it.", by.Source.Name))
+		case by != nil && by.Key == schema.PluginTaskRuntime:
+			a.warn(problem(codeHidden, d.node(),
+				"%s does nothing: %s replaces this table when it converts that of %s", name, a.Title, by.Key).
+				See(by).Do("Delete that table, or migrate the file to version %d.", a.Layout))
 		case by != nil:
 			a.warn(problem(codeHidden, d.node(),
 				"%s does nothing: %s prefers %s at %s", name, a.Title, by.Key, by.Position()).

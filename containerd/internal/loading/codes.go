@@ -44,7 +44,13 @@ const (
 	codeSnapshotter runtimeconfig.Code = "containerd.unknown-snapshotter"
 	// Error. A file that CRI loads at its start, such as a base_runtime_spec, is missing or invalid.
 	codeBadFile runtimeconfig.Code = "containerd.bad-file"
+	// Error. A plugin cannot start on its settings, such as a differ that does not exist. It is a warning for
+	// a plugin that CRI does not need.
+	codePluginFails runtimeconfig.Code = "containerd.plugin-fails"
+	// Error. A path that must be a folder is a file, or a folder stands where a socket belongs.
+	codePathTaken runtimeconfig.Code = "containerd.path-taken"
 	// Error. A file without a version has tables under both names of one plugin, and containerd 2 picks one at random.
+	// An edit that would mix short and full names is refused.
 	codeTwoNames runtimeconfig.Code = "containerd.two-names"
 )
 
@@ -57,6 +63,8 @@ const (
 	codeMissingBinary runtimeconfig.Code = "containerd.missing-binary"
 	// Error. An option of runc's shim has the wrong type.
 	codeBadOption runtimeconfig.Code = "containerd.bad-option"
+	// Warning. CRI pulls through the transfer service, whose unpack_config lacks a snapshotter in use, so pulls fail.
+	codeNoUnpack runtimeconfig.Code = "containerd.no-unpack-config"
 	// Warning. A runtime's cgroup driver differs from the default runtime's, so one of them differs from the
 	// kubelet's.
 	codeCgroupMismatch runtimeconfig.Code = "containerd.cgroup-mismatch"

@@ -97,13 +97,23 @@ func (p *Prediction) renamePlugins(config *tree.Node, rename func(string) string
 
 // convertPlugins takes the plugins' tables from version 2 to version 3.
 func (p *Prediction) convertPlugins(config *tree.Node) *tree.Node {
-	plugins := config.Get("plugins")
+	plugins := p.withoutShimManager(config.Get("plugins"))
 	return with(config, "plugins", p.convertCRI(plugins.Map(func(table *tree.Node) *tree.Node {
 		if id, isRenamed := schema.RenamedPlugins[table.Key]; isRenamed && plugins.Get(id) == nil {
 			return table.Named(id)
 		}
 		return table
 	})))
+}
+
+// withoutShimManager drops the shim manager's table where the conversion makes a new one of the task runtime's.
+func (p *Prediction) withoutShimManager(plugins *tree.Node) *tree.Node {
+	task, manager := plugins.Get(schema.PluginTaskRuntime), plugins.Get(schema.PluginShimManager)
+	if task == nil || manager == nil {
+		return plugins
+	}
+	p.displace(manager, task, byOtherLayout)
+	return with(plugins, schema.PluginShimManager, nil)
 }
 
 // convertCRI shares the old CRI table out among three plugins.

@@ -19,8 +19,13 @@ func (p *Prediction) decode(n *tree.Node, f *schema.Field, parent []string) *tre
 	switch {
 	case f == nil || f.Kind == tree.Absent:
 		return n
+	case f.Kind == tree.Float && n.Kind == tree.Int && p.Follows(schema.Containerd2):
+		return n
 	case n.Kind != f.Kind:
 		p.failType(n, f.Kind, parent)
+		return nil
+	case n.Is(tree.Array) && len(n.Children) == 0 && f.Each.IsGroup() && p.Follows(schema.Containerd1):
+		p.Exit(problem(codeWrongType, n, "%s is an empty list, and not one of tables", n.Key).Do("Remove it."))
 		return nil
 	case n.Kind != tree.Table && n.Kind != tree.Array, len(n.Children) == 0 && f.Builtin == nil:
 		return n
@@ -161,7 +166,7 @@ func (p *Prediction) adoptLegacyRuntimes(config *tree.Node) *tree.Node {
 	}
 	if legacy := table.Get("default_runtime"); schema.ShimOf(legacy) != "" {
 		name := *legacy.Get("runtime_type")
-		name.Text = "default"
+		name.Text = schema.LegacyDefault
 		p.displace(table.Get("default_runtime_name"), legacy, byOtherLayout)
 		config = tree.Put(config, p.key(schema.RuntimesSetting, name.Text), legacy)
 		config = tree.Put(config, p.key(schema.DefaultRuntimeSetting), &name)

@@ -171,16 +171,22 @@ func (p *Prediction) inheritance(r runtimeconfig.Runtime, runtimes *tree.Node) (
 		}
 	}
 	parents = slices.DeleteFunc(parents, func(parent *tree.Node) bool { return parent == nil || parent.Key == r.Name })
+	models := slices.Clone(parents)
+	if !schema.IsRemovedShim(r.Type) && (p.Follows(schema.Containerd2) || !p.knowsRelease()) {
+		for i, parent := range parents {
+			models[i] = onCurrentShim(parent)
+		}
+	}
 	// Another shim than runc's is taken only from a parent that was asked for.
 	shim := cmp.Or(r.Type, schema.RuncShim)
-	if r.Type == "" && len(parents) > 0 && (r.Inherit != "" || takesRuncOptions(parents[0])) {
-		shim = shimOrRunc(parents[0])
+	if r.Type == "" && len(models) > 0 && (r.Inherit != "" || takesRuncOptions(models[0])) {
+		shim = shimOrRunc(models[0])
 	}
 
 	table := with(nil, "runtime_type", tree.NewString(shim))
-	if i := slices.IndexFunc(parents, func(parent *tree.Node) bool { return shimOrRunc(parent) == shim }); i >= 0 {
+	if i := slices.IndexFunc(models, func(parent *tree.Node) bool { return shimOrRunc(parent) == shim }); i >= 0 {
 		f := p.fieldAt(p.key(schema.RuntimesSetting, r.Name))
-		table = tree.DeepMerge(p.heritable(parents[i], f, schema.IsRuncShim(shim)), table)
+		table = tree.DeepMerge(p.heritable(models[i], f, schema.IsRuncShim(shim)), table)
 	}
 	// The cgroup driver must be the kubelet's, so it is inherited even from a parent of another type.
 	for _, parent := range parents {
@@ -193,6 +199,18 @@ func (p *Prediction) inheritance(r runtimeconfig.Runtime, runtimes *tree.Node) (
 		}
 	}
 	return table, nil
+}
+
+// onCurrentShim returns a runtime as it would be on runc's present shim, if containerd 2 has lost its own.
+func onCurrentShim(runtime *tree.Node) *tree.Node {
+	if !schema.IsRemovedShim(schema.ShimOf(runtime)) {
+		return runtime
+	}
+	current := with(with(runtime, "runtime_path", nil), "runtime_type", tree.NewString(schema.RuncShim))
+	for _, legacy := range schema.LegacyOptions {
+		current = with(current, legacy.Key, nil)
+	}
+	return current
 }
 
 // heritable returns n without defaults and, if knownOnly, without options that runc's shim lacks.
@@ -217,7 +235,8 @@ func (p *Prediction) usesSystemd(runtime *tree.Node) (systemd, known bool) {
 		return p.config.Get("plugins", schema.PluginCRI, "systemd_cgroup").True(), true
 	}
 	option := runtime.Get("options", "SystemdCgroup")
-	return option.True(), runtime != nil && (option != nil || takesRuncOptions(runtime))
+	hasOption := takesRuncOptions(runtime) || schema.ShimOf(runtime) == schema.LegacyShim
+	return option.True(), runtime != nil && (option != nil || hasOption)
 }
 
 // shimOrRunc returns a runtime's type. One that has none is taken to be meant for runc's shim.

@@ -117,6 +117,8 @@ func (p *Prediction) sitesIn(l layer) (sites []site) {
 			sites = append(sites, s)
 		}
 	}
+	// This one is always refused. It comes first since the first failure is the one that is explained.
+	add(site{layout: p.layoutOfOtherNames()})
 	own, known, _ := schema.LayoutOf(l.root)
 	candidates := schema.FileLayouts
 	if known && own > 1 {
@@ -155,7 +157,7 @@ func (p *Prediction) writeOver(edits rewrites, changes []tree.Change, s site) (e
 	if s.declaresVersion {
 		w.edits[s.file] = schema.WithVersion(w.edits.root(s.file), s.layout)
 	}
-	for _, c := range p.keepingRunc(changes) {
+	for _, c := range p.keepingRunc(p.keepingLegacyRuntimes(changes)) {
 		setting := p.Layout.Follow(c.Path, schema.ModelLayout)
 		if c.New == nil {
 			w.delete(setting)

@@ -14,24 +14,35 @@ import (
 // The oldest comes first, since newer releases read its layout too.
 func request(targets []engine.Prediction, want func(*Prediction) (*tree.Node, error)) (*engine.Request, error) {
 	r := &engine.Request{}
+	var restated []string
 	for _, target := range slices.Backward(targets) {
 		before := target.(*Prediction)
 		wanted, err := want(before)
 		if err != nil {
 			return nil, err
 		}
-		asked := before.changesTo(wanted)
 		var open [][]string
 		if before.DropIn != "" {
 			open = [][]string{{"imports"}}
 		}
+		// A newer release did not read the old keys, and does read what takes their place.
+		if before.Follows(schema.Containerd2) {
+			for _, name := range restated {
+				open = append(open, before.key(schema.RuntimesSetting, name))
+			}
+		}
+		wanted, names := before.clearingWayForDefault(wanted)
+		restated = append(restated, names...)
+		asked := before.changesTo(wanted)
 		ofFlags, ofFiles := before.SplitByFlags(before, asked)
 		r.Goals = append(r.Goals, engine.Goal{
 			Before: before, Asked: asked, OfFlags: ofFlags, Open: open,
 			Propose: func(now engine.Prediction) iter.Seq2[engine.Proposal, error] {
 				return now.(*Prediction).proposals(ofFiles)
 			},
-			Objections: func(after engine.Prediction) []engine.Finding { return after.(*Prediction).randomChoices() },
+			Objections: func(after engine.Prediction) []engine.Finding {
+				return append(after.(*Prediction).randomChoices(), after.(*Prediction).newlyMixedNames(before)...)
+			},
 		})
 	}
 	r.Options = func(after engine.Prediction) map[string]runtimeconfig.WriteOptions {

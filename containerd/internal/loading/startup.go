@@ -2,6 +2,7 @@ package loading
 
 import (
 	"net"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,10 +17,13 @@ import (
 // checkStartup makes the checks that the daemon makes of its settings.
 func (p *Prediction) checkStartup() {
 	p.checkValues(func(plugin string) bool { return p.disabledBy(plugin) == nil })
+	p.checkDurations()
 	p.checkDaemon()
+	p.checkPaths()
 	p.checkRuntimeService()
 	p.checkImageService()
 	p.checkStreaming()
+	p.checkPlugins()
 	p.checkDisabled()
 	p.checkServing()
 	p.checkRequired()
@@ -37,6 +41,9 @@ var (
 	hostPort = textRule{"of the form host:port", func(s string) bool {
 		_, _, err := net.SplitHostPort(s)
 		return err == nil
+	}}
+	socketOrHostPort = textRule{"an absolute path, or of the form host:port", func(s string) bool {
+		return path.IsAbs(s) || hostPort.accepts(s)
 	}}
 	logLevel = inAnyCase(oneOf("trace", "debug", "info", "warn", "warning", "error", "fatal", "panic"))
 	ioType   = oneOf("fifo", "streaming")
@@ -65,12 +72,9 @@ var textRules = []struct {
 }{
 	{schema.SettingAt("debug", "level"), logLevel, exits},
 	{schema.SettingAt("debug", "format"), oneOf("text", "json"), exits},
+	{schema.SettingAt("debug", "address"), socketOrHostPort, exits},
 	{schema.SettingAt("metrics", "address"), hostPort, exits},
 	{schema.SettingAt("grpc", "tcp_address"), hostPort, exits},
-	{schema.SettingAt("nri", "plugin_registration_timeout"), duration, exits},
-	{schema.SettingAt("nri", "plugin_request_timeout"), duration, exits},
-	{schema.SettingAt("plugins", schema.PluginScheduler, "schedule_delay"), duration, exits},
-	{schema.SettingAt("plugins", schema.PluginScheduler, "startup_delay"), duration, exits},
 	{schema.SettingAt("plugins", schema.PluginMetadata, "content_sharing_policy"), oneOf("shared", "isolated"), noCRI},
 	{schema.SettingAt("cri", "stream_idle_timeout"), duration, noCRI},
 	{schema.SettingAt("cri", "image_pull_progress_timeout"), duration, noCRI},
@@ -86,6 +90,25 @@ func (p *Prediction) checkValues(chosen func(plugin string) bool) {
 		key := p.key(row.setting)
 		if p.config.Get(key...).Str() != "" && (key[0] != "plugins" || chosen(key[1])) {
 			p.checkText(key, row.rule, row.outcome)
+		}
+	}
+}
+
+// durationSettings are parsed while a plugin's table is decoded, whatever type they are written as.
+var durationSettings = []schema.Setting{
+	schema.SettingAt("nri", "plugin_registration_timeout"),
+	schema.SettingAt("nri", "plugin_request_timeout"),
+	schema.SettingAt("plugins", schema.PluginScheduler, "schedule_delay"),
+	schema.SettingAt("plugins", schema.PluginScheduler, "startup_delay"),
+	schema.SettingAt("plugins", "io.containerd.monitor.container.v1.restart", "interval"),
+	schema.SettingAt("plugins", "io.containerd.image-verifier.v1.bindir", "per_verifier_timeout"),
+}
+
+func (p *Prediction) checkDurations() {
+	for _, setting := range durationSettings {
+		key := p.key(setting)
+		if n := p.config.Get(key...); n != nil && !duration.accepts(n.Text) && p.disabledBy(key[1]) == nil {
+			p.failValue(key, duration.expected, exits)
 		}
 	}
 }
@@ -113,17 +136,25 @@ func (p *Prediction) checkDaemon() {
 		}
 	}
 	for _, proxy := range p.config.Get("proxy_plugins").Members() {
-		kind := proxy.Get("type").Str()
+		kind, prefix := proxy.Get("type").Str(), proxyPrefix(proxy)
+		isTooNew := (kind == "sandbox" && p.Follows(schema.Containerd1)) ||
+			(prefix == schema.DifferPrefix && !p.Follows(schema.HasProxyDiffers))
 		switch {
-		case proxyPrefix(proxy) == "", kind == "sandbox" && p.Follows(schema.Containerd1):
+		case prefix == "", isTooNew:
 			p.Exit(engine.Problem(codeBadValue, tree.FirstPosition(proxy.Get("type"), proxy),
 				"the proxy plugin %q has the unknown type %q", proxy.Key, kind).
 				Do(`Set type to "snapshot", "content" or "diff".`))
-		case proxy.Key == "overlayfs" || proxy.Key == "native":
+		case slices.Contains(inEveryBuild, prefix+proxy.Key):
 			p.Exit(problem(codeConflict, proxy, "the proxy plugin %q has the name of a built-in one", proxy.Key).
 				Do("Rename it."))
 		}
 	}
+}
+
+// inEveryBuild are the plugins whose ids a proxy plugin can have, and that no build leaves out.
+var inEveryBuild = []string{
+	schema.SnapshotterPrefix + schema.DefaultSnapshotter, schema.SnapshotterPrefix + "native",
+	schema.DifferPrefix + schema.WalkingDiffer, schema.PluginContent,
 }
 
 // proxyPrefix returns what precedes a proxy plugin's name in its id, or "" if its type is unknown.
@@ -138,6 +169,6 @@ func proxyPrefix(proxy *tree.Node) string {
 }
 
 var proxyPrefixes = map[string]string{
-	"snapshot": schema.SnapshotterPrefix, "content": "io.containerd.content.v1.",
-	"diff": "io.containerd.differ.v1.", "sandbox": "io.containerd.sandbox.controller.v1.",
+	"snapshot": schema.SnapshotterPrefix, "content": schema.ContentPrefix,
+	"diff": schema.DifferPrefix, "sandbox": "io.containerd.sandbox.controller.v1.",
 }

@@ -26,9 +26,20 @@ var (
 
 func (p *Prediction) failCRI(f engine.Finding) { p.Fail(noCRI, f) }
 
+func (p *Prediction) failCRIOn(faults []engine.Finding) {
+	for _, f := range faults {
+		p.failCRI(f)
+	}
+}
+
 func (p *Prediction) checkImageService() {
 	p.checkRegistry()
 	p.checkSnapshotter()
+	for _, runtime := range p.config.Get("plugins", schema.PluginCRIImages, "runtime_platforms").Members() {
+		if platform := runtime.Get("platform"); platform.Str() != "" {
+			p.failCRIOn(p.platformFaults(platform, runtime))
+		}
+	}
 }
 
 func (p *Prediction) checkRuntimeService() {
@@ -141,34 +152,17 @@ func (p *Prediction) checkRegistry() {
 	}
 }
 
-// snapshotterNeeds holds the key without which a snapshotter does not start.
-var snapshotterNeeds = map[string]string{"devmapper": "pool_name", "blockfile": "scratch_file"}
-
 func (p *Prediction) checkSnapshotter() {
 	name := p.Get(snapshotterSetting)
 	if name.Text == "" && p.Follows(schema.Containerd1) {
 		name = p.fieldAt(p.key(snapshotterSetting)).Builtin
 	}
-	if cause := p.snapshotterFault(name.Text); cause != "" {
+	if cause := p.whyAbsent(schema.SnapshotterPrefix + name.Text); cause != "" {
 		disabler := p.disabledBy(schema.SnapshotterPrefix + name.Text)
 		at := tree.FirstPosition(name, disabler)
 		p.failCRI(engine.Problem(codeSnapshotter, at, "the snapshotter %q %s", name.Text, cause).
 			See(disabler).Do(`Set it up, or name another. The usual one is "overlayfs".`))
 	}
-}
-
-// snapshotterFault says why a snapshotter does not start, or returns "".
-func (p *Prediction) snapshotterFault(name string) string {
-	id, need := schema.SnapshotterPrefix+name, snapshotterNeeds[name]
-	switch {
-	case p.disabledBy(id) != nil:
-		return "is in disabled_plugins"
-	case !p.hasPlugin(id):
-		return "is neither built in nor a proxy plugin"
-	case need != "" && p.config.Get("plugins", id, need).IsZero() && p.config.Get("proxy_plugins", name) == nil:
-		return "has no " + need
-	}
-	return ""
 }
 
 func (p *Prediction) checkStreaming() {

@@ -8,7 +8,6 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
-	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // checkPluginNames finds the names that are too short for the config version.
@@ -62,13 +61,16 @@ func (p *Prediction) isFullName(name string) bool {
 
 // hasPlugin reports whether the daemon has a plugin, built in or as a proxy.
 func (p *Prediction) hasPlugin(id string) bool {
-	name := schema.ShortPluginID(id)
-	proxy := p.config.Get("proxy_plugins", name)
-	isProxy := proxy != nil && proxyPrefix(proxy)+name == id
 	// k3s and RKE2 build their own containerd.
 	isCustomBuild := p.distribution.Name != "" && p.distribution.Method == distro.GoTemplate
 	isEmbedded := isCustomBuild && slices.Contains(schema.EmbeddedPlugins, id)
-	return isProxy || isEmbedded || p.knownPlugins().Member(id, p.release) != nil
+	return p.isProxy(id) || isEmbedded || p.knownPlugins().Member(id, p.release) != nil
+}
+
+func (p *Prediction) isProxy(id string) bool {
+	name := schema.ShortPluginID(id)
+	proxy := p.config.Get("proxy_plugins", name)
+	return proxy != nil && proxyPrefix(proxy)+name == id
 }
 
 // disabledBy returns the item of disabled_plugins that names a plugin, or nil.
@@ -84,13 +86,16 @@ func (p *Prediction) disabledBy(id string) *tree.Node {
 }
 
 func (p *Prediction) checkDisabled() {
-	for _, item := range p.config.Get("disabled_plugins").Items() {
-		for prefix, in := range schema.CRINeeds {
-			if strings.HasPrefix(item.Text, prefix) && p.Follows(in) && p.hasPlugin(item.Text) {
-				p.failCRI(problem(codeCRIDisabled, item, "disabled_plugins switches off %s", item.Text).
-					Do("Remove it from disabled_plugins. Docker does not need CRI, but the kubelet does.").
-					Fixed(p.enablingCRI(item)))
-			}
+	disabled := p.config.Get("disabled_plugins").Items()
+	if len(disabled) == 0 {
+		return
+	}
+	needed := p.criNeeds()
+	for _, item := range disabled {
+		if slices.Contains(needed, item.Text) {
+			p.failCRI(problem(codeCRIDisabled, item, "disabled_plugins switches off %s", item.Text).
+				Do("Remove it from disabled_plugins. Docker does not need CRI, but the kubelet does.").
+				Fixed(p.enablingCRI(item)))
 		}
 	}
 }
@@ -129,7 +134,6 @@ func (p *Prediction) enablingCRI(item *tree.Node) engine.Step {
 func (p *Prediction) checkRequired() {
 	for _, item := range p.config.Get("required_plugins").Items() {
 		id := item.Text
-		need := snapshotterNeeds[strings.TrimPrefix(id, schema.SnapshotterPrefix)]
 		var cause string
 		switch {
 		case schema.IsShortPluginID(id):
@@ -138,9 +142,9 @@ func (p *Prediction) checkRequired() {
 			cause = "is disabled"
 		case !p.hasPlugin(id):
 			cause = "does not exist under that name in " + p.Title
-		case need != "" && p.config.Get("plugins", id, need).IsZero():
-			cause = "has no " + need
-		case p.Outcome == runtimeconfig.NoCRI && !p.starts(id):
+		case p.whySkipped(id) != "":
+			cause = p.whySkipped(id)
+		case !p.starts(id):
 			cause = "does not start"
 		default:
 			continue
@@ -148,19 +152,4 @@ func (p *Prediction) checkRequired() {
 		p.Exit(problem(codeRequiredPlugin, item, "the required plugin %s %s", id, cause).
 			See(p.disabledBy(id)).Do("Make the plugin start, or remove it from required_plugins."))
 	}
-}
-
-// starts reports whether a plugin starts, as far as the checks so far can tell.
-func (p *Prediction) starts(id string) bool {
-	alone := p.scratch()
-	switch id {
-	case schema.PluginCRI:
-		return p.Outcome == runtimeconfig.Runs
-	case schema.PluginCRIRuntime:
-		alone.checkRuntimeService()
-	case schema.PluginCRIImages:
-		alone.checkImageService()
-	}
-	alone.checkValues(func(plugin string) bool { return plugin == id })
-	return alone.Outcome == runtimeconfig.Runs && p.disabledBy(id) == nil
 }

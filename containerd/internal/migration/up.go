@@ -58,12 +58,7 @@ func (m *migration) upTo3() {
 				Remedy = "Remove it if the node already runs containerd 2 and must stay as it is."
 		}
 	}
-	for _, runtime := range runtimes.Members() {
-		if shim := schema.GetAnyCase(runtime, "runtime_type"); schema.IsRemovedShim(shim.Str()) {
-			m.report(codeNotPortable, shim, "containerd 2 has no shim %s", shim.Text).
-				Remedy = "Use io.containerd.runc.v2."
-		}
-	}
+	m.modernizeRuntimes()
 	m.moveVersion2Tables()
 	m.renameListedPlugins(func(id *tree.Node) string {
 		renamed, isRenamed := schema.RenamedPlugins[id.Text]

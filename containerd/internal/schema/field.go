@@ -43,8 +43,11 @@ type Field struct {
 func text(name string) *Field     { return &Field{Name: name, Kind: tree.String} }
 func toggle(name string) *Field   { return &Field{Name: name, Kind: tree.Bool} }
 func integer(name string) *Field  { return &Field{Name: name, Kind: tree.Int} }
+func fraction(name string) *Field { return &Field{Name: name, Kind: tree.Float} }
 func anything(name string) *Field { return &Field{Name: name} }
-func texts(name string) *Field    { return &Field{Name: name, Kind: tree.Array, Each: text("")} }
+func texts(name string) *Field    { return listOf(name, text("")) }
+
+func listOf(name string, each *Field) *Field { return &Field{Name: name, Kind: tree.Array, Each: each} }
 
 func mapOf(name string, each *Field) *Field { return &Field{Name: name, Kind: tree.Table, Each: each} }
 

@@ -15,6 +15,9 @@ const (
 	DefaultBinDir     = "/opt/cni/bin"
 	DefaultSocket     = "/run/containerd/containerd.sock"
 
+	DefaultSnapshotter = "overlayfs"
+	WalkingDiffer      = "walking"
+
 	Runc        = "runc"
 	RuncShim    = "io.containerd.runc.v2"
 	oldRuncShim = "io.containerd.runc.v1"
@@ -80,8 +83,9 @@ func socketKeys(more ...*Field) []*Field {
 	return append(more, text("address"), integer("uid"), integer("gid"))
 }
 
+const messageSize = 16 << 20
+
 func grpcDefaults(r Releases) []*Field {
-	const messageSize = 16 << 20
 	return []*Field{
 		text("address").is(DefaultSocket).in(r),
 		integer("max_recv_message_size").isNumber(messageSize).in(r),
@@ -193,7 +197,7 @@ func imageServiceKeys(config ...*Field) []*Field {
 
 func snapshotKeys() []*Field {
 	return []*Field{
-		text("snapshotter").is("overlayfs"),
+		text("snapshotter").is(DefaultSnapshotter),
 		toggle("disable_snapshot_annotations").isTrue(), toggle("discard_unpacked_layers"),
 	}
 }
@@ -213,94 +217,6 @@ func streamKeys() []*Field {
 		text("stream_server_address").is("127.0.0.1"), text("stream_server_port").is("0"),
 		toggle("enable_tls_streaming"), group("x509_key_pair_streaming", text("tls_cert_file"), text("tls_key_file")),
 	}
-}
-
-// pluginKeys adds the other built-in plugins to CRI's, with only the keys that are commonly set.
-func pluginKeys(all ...*Field) *Field {
-	plugin := func(id string, members ...*Field) *Field { return openGroup("io.containerd."+id, members...) }
-	snapshotter := func(name string, members ...*Field) *Field {
-		return openGroup(SnapshotterPrefix+name, append(members, text("root_path"))...)
-	}
-	server := func(name string, members ...*Field) *Field {
-		return plugin("server.v1."+name, socketKeys(members...)...).in(since(v2_3))
-	}
-	all = append(all,
-		plugin("nri.v1.nri",
-			toggle("disable").isTrue().in(Containerd1), toggle("disable").isFalse(), toggle("disable_connections"),
-			text("socket_path").is("/var/run/nri/nri.sock"), text("plugin_path").is("/opt/nri/plugins"),
-			text("plugin_config_path").is("/etc/nri/conf.d"),
-			anything("plugin_registration_timeout").is("5s"), anything("plugin_request_timeout").is("2s"),
-		).in(since(v1_7)),
-		plugin("gc.v1.scheduler", integer("deletion_threshold"), integer("mutation_threshold").isNumber(100)),
-		plugin("internal.v1.opt", text("path").is("/opt/containerd")),
-		plugin("metadata.v1.bolt", text("content_sharing_policy").is("shared")),
-		plugin("monitor.v1.cgroups", toggle("no_prometheus")).in(Containerd1),
-		plugin("monitor.task.v1.cgroups", toggle("no_prometheus")).in(Containerd2),
-		plugin("internal.v1.restart", anything("interval").is("10s")).in(Containerd1),
-		plugin("monitor.container.v1.restart", anything("interval").is("10s")).in(Containerd2),
-		plugin("runtime.v1.linux", text("shim").is("containerd-shim"), text("runtime").is(Runc),
-			toggle("no_shim"), toggle("shim_debug")).retired("use the runtime type "+RuncShim+" and its options"),
-		plugin("runtime.v2.task", texts("platforms")),
-		plugin("service.v1.diff-service", texts("default").holds("walking")),
-		plugin("transfer.v1.local", text("config_path"),
-			integer("max_concurrent_downloads").isNumber(3)).in(since(v1_7)),
-		snapshotter("overlayfs", toggle("upperdir_label")), snapshotter("native"), snapshotter("btrfs"),
-		snapshotter("zfs"), snapshotter("devmapper", text("pool_name"), text("base_image_size")),
-		snapshotter("aufs").retired("use the overlayfs snapshotter"),
-		snapshotter("blockfile", text("scratch_file")).in(since(v1_7)), snapshotter("erofs").in(since(v2_1)),
-		server("grpc", grpcDefaults(nil)...), server("grpc-tcp"), server("ttrpc"), server("debug"), server("metrics"),
-	)
-	for _, row := range []struct {
-		in  Releases
-		ids []string
-	}{
-		{nil, []string{
-			"content.v1.content", "differ.v1.walking", "event.v1.exchange", "internal.v1.tracing",
-			"tracing.processor.v1.otlp", "warning.v1.deprecations", "service.v1.containers-service",
-			"service.v1.content-service", "service.v1.images-service", "service.v1.introspection-service",
-			"service.v1.namespaces-service", "service.v1.snapshots-service", "service.v1.tasks-service",
-			"grpc.v1.containers", "grpc.v1.content", "grpc.v1.diff", "grpc.v1.events", "grpc.v1.healthcheck",
-			"grpc.v1.images", "grpc.v1.introspection", "grpc.v1.leases", "grpc.v1.namespaces", "grpc.v1.snapshots",
-			"grpc.v1.tasks", "grpc.v1.version",
-		}},
-		{before(v1_7), []string{"service.v1.leases-service"}},
-		{Releases{v1_7, v2_0}, []string{"runtime.v2.shim", "sandbox.controller.v1.local"}},
-		{since(v1_7), []string{
-			"lease.v1.manager", "sandbox.store.v1.local", "streaming.v1.manager",
-			"grpc.v1.sandbox-controllers", "grpc.v1.sandboxes", "grpc.v1.streaming", "grpc.v1.transfer",
-		}},
-		{Containerd2, []string{
-			"image-verifier.v1.bindir", "podsandbox.controller.v1.podsandbox",
-			"sandbox.controller.v1.shim", "shim.v1.manager", "ttrpc.v1.otelttrpc",
-		}},
-		{since(v2_1), []string{"differ.v1.erofs"}},
-		{since(v2_2), []string{"grpc.v1.mounts", "mount-handler.v1.erofs", "mount-manager.v1.bolt"}},
-		{since(v2_3), []string{"http.v1.pprof", "metrics.v1.grpc-otel", "metrics.v1.grpc-prometheus"}},
-	} {
-		for _, id := range row.ids {
-			all = append(all, plugin(id).in(row.in))
-		}
-	}
-	f := group("plugins", all...)
-	f.exact = true
-	return f
-}
-
-// CRINeeds holds the beginnings of the ids of the plugins without which no CRI is served.
-var CRINeeds = map[string]Releases{
-	PluginCRI: nil, "io.containerd.cri.": nil,
-	"io.containerd.content.": nil, "io.containerd.differ.v1.walking": nil, "io.containerd.event.": nil,
-	"io.containerd.gc.": nil, "io.containerd.lease.": nil, "io.containerd.metadata.": nil,
-	"io.containerd.mount-manager.": nil, "io.containerd.podsandbox.": nil, "io.containerd.runtime.": nil,
-	"io.containerd.sandbox.": nil, "io.containerd.service.": nil, "io.containerd.shim.": nil,
-	"io.containerd.warning.":        since(v1_7),
-	"io.containerd.transfer.":       Containerd2,
-	"io.containerd.image-verifier.": before(v2_4),
-}
-
-// EmbeddedPlugins are in some distributions' builds of containerd.
-var EmbeddedPlugins = []string{
-	SnapshotterPrefix + "stargz", SnapshotterPrefix + "fuse-overlayfs", SnapshotterPrefix + "nix",
 }
 
 // RetiredAt returns the key at a path of version 2 if later versions lack it, or nil.

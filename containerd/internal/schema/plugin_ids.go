@@ -10,17 +10,25 @@ import (
 // The plugins that the rooms name. The first three share CRI's settings from version 3,
 // and the next two the shims'.
 const (
-	PluginCRI         = "io.containerd.grpc.v1.cri"
-	PluginCRIRuntime  = "io.containerd.cri.v1.runtime"
-	PluginCRIImages   = "io.containerd.cri.v1.images"
-	PluginTaskRuntime = "io.containerd.runtime.v2.task"
-	PluginShimManager = "io.containerd.shim.v1.manager"
-	PluginOpt         = "io.containerd.internal.v1.opt"
-	PluginScheduler   = "io.containerd.gc.v1.scheduler"
-	PluginMetadata    = "io.containerd.metadata.v1.bolt"
-	PluginNRI         = "io.containerd.nri.v1.nri"
+	PluginCRI           = "io.containerd.grpc.v1.cri"
+	PluginCRIRuntime    = "io.containerd.cri.v1.runtime"
+	PluginCRIImages     = "io.containerd.cri.v1.images"
+	PluginTaskRuntime   = "io.containerd.runtime.v2.task"
+	PluginShimManager   = "io.containerd.shim.v1.manager"
+	PluginOpt           = "io.containerd.internal.v1.opt"
+	PluginScheduler     = "io.containerd.gc.v1.scheduler"
+	PluginMetadata      = "io.containerd.metadata.v1.bolt"
+	PluginNRI           = "io.containerd.nri.v1.nri"
+	PluginLegacyRuntime = "io.containerd.runtime.v1.linux"
+	PluginContent       = "io.containerd.content.v1.content"
+	PluginDiffService   = "io.containerd.service.v1.diff-service"
+	PluginTransfer      = "io.containerd.transfer.v1.local"
+	PluginGRPCServer    = "io.containerd.server.v1.grpc"
+	PluginTCPServer     = "io.containerd.server.v1.grpc-tcp"
 
 	SnapshotterPrefix = "io.containerd.snapshotter.v1."
+	DifferPrefix      = "io.containerd.differ.v1."
+	ContentPrefix     = "io.containerd.content.v1."
 )
 
 // PluginLists are the top-level keys that hold plugins' ids.
@@ -77,7 +85,7 @@ func FullPluginID(name string) string {
 // Version1PluginID returns the plugin that containerd 1 gives a name to. It has
 // some that [FullPluginID] mistakes.
 func Version1PluginID(name string) string {
-	for _, id := range []string{PluginNRI, SnapshotterPrefix + "blockfile", "io.containerd.transfer.v1.local"} {
+	for _, id := range []string{PluginNRI, SnapshotterPrefix + "blockfile", PluginTransfer} {
 		if ShortPluginID(id) == name {
 			return id
 		}

@@ -71,6 +71,7 @@ var (
 	AcceptedQuirks = map[tree.QuirkKind]Releases{
 		tree.ByteOrderMark:       Containerd1,
 		tree.ReopenedTable:       Containerd1,
+		tree.InvalidUTF8:         Containerd1,
 		tree.InlineNewline:       {0, v2_0, v2_4},
 		tree.InlineTrailingComma: since(v2_4),
 		tree.ShortEscape:         since(v2_4),
@@ -91,6 +92,17 @@ var (
 	HasDefaultHostsRoots = since(v2_2)
 	// PullsThroughTransfer hand pulls to the transfer service, unless a setting needs a local pull.
 	PullsThroughTransfer = since(v2_1)
+	// HasOptionalUnpack skip an entry of unpack_config that is marked optional and cannot work.
+	// Their default has such an entry for erofs.
+	HasOptionalUnpack = since(v2_3)
+	// HasProxyDiffers take a proxy plugin of the type diff.
+	HasProxyDiffers = since(v1_7)
+	// DottedPlatforms take a dot in a platform's architecture and variant, as in linux/arm64/v8.2.
+	DottedPlatforms = since(v2_1)
+	// PlatformFeatures take features after a platform's system, as in linux(+erofs)/amd64.
+	PlatformFeatures = since(v2_3)
+	// HasServerPlugins listen through plugins, so a listener that cannot be set up is only left out.
+	HasServerPlugins = since(v2_3)
 	// presetsConfigPath give config_path a default, so registry.mirrors alone conflicts with it.
 	presetsConfigPath = Releases{v2_2, release.Of(2, 2, 2)}
 	// CrashesOnZeroPeriod exit unless stats_collect_period is above zero.

@@ -37,7 +37,7 @@ func TestAgainstRealDaemons(t *testing.T) {
 		for _, release := range harness.ContainerdReleases() {
 			t.Run(fmt.Sprintf("%d/%s", seed, release), func(t *testing.T) {
 				t.Parallel()
-				files := generate(seed, release)
+				files := generate(seed, release, defaultsOf(t, release))
 				defer func() {
 					for _, name := range slices.Sorted(maps.Keys(files)) {
 						if t.Failed() && path.Ext(name) == ".toml" {
@@ -64,14 +64,21 @@ func compare(t *testing.T, release string, files testnode.Files, seed uint64) {
 	}
 
 	intent := runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: "extra", Binary: "/opt/extra"}}}
-	// The deprecated default_runtime table beats default_runtime_name.
-	if seed%2 == 0 && before.Default != "default" {
+	if seed%2 == 0 {
 		intent.Default = "extra"
 	}
 	plan, err := runtimeconfig.NewPlan(files.FS(), "test", daemon.Ensure(intent))
+	if err != nil && strings.Contains(err.Error(), "containerd.two-names") {
+		return // The release ignores the files' tables, and one that it reads would have another kind of name.
+	}
+	if err != nil && predicted.Findings.Has("containerd.bad-option") {
+		require.ErrorContains(t, err, "containerd.bad-option", "the new runtime would inherit it")
+		return
+	}
 	require.NoError(t, err)
+	planner := daemon
 	if blind, err := runtimeconfig.NewPlan(files.FS(), "test", containerd.Daemon{}.Ensure(intent)); err == nil && seed%3 == 0 && strings.Contains(fmt.Sprint(blind.Findings()), release) {
-		plan = blind
+		plan, planner = blind, containerd.Daemon{}
 	}
 	defer func() {
 		if t.Failed() {
@@ -83,14 +90,19 @@ func compare(t *testing.T, release string, files testnode.Files, seed uint64) {
 	after := observe(t, release, testnode.Read(t, plan.After()), predicted)
 	require.Equal(t, "runs", after.Outcome)
 	assert.Equal(t, "/opt/extra", after.Runtimes["extra"].Binary)
+	for name, runtime := range before.Runtimes {
+		assert.Equal(t, runtime, after.Runtimes[name], name)
+	}
 	assert.Equal(t, cmp.Or(intent.Default, before.Default), after.Default)
 	// A dump repeats plugins.cri only where it is ignored. An edit for any release may need it.
 	for _, c := range tree.Moved(before.dump, after.dump, []string{"imports"}, []string{"version"}, []string{"plugins", "cri"}) {
-		if !slices.Contains(c.Path, "extra") && !slices.Contains(c.Path, "default_runtime_name") && !sameSetting(c.Path, c.Old, c.New) {
+		// A new default moves the deprecated default_runtime table among the runtimes.
+		isMovedTable := intent.Default != "" && (slices.Contains(c.Path, "default_runtime") || slices.Contains(c.Path, "default"))
+		if !isMovedTable && !slices.Contains(c.Path, "extra") && !slices.Contains(c.Path, "default_runtime_name") && !sameSetting(c.Path, c.Old, c.New) {
 			t.Errorf("%s moved from %s to %s", tree.FormatPath(c.Path), c.Old.JSON(), c.New.JSON())
 		}
 	}
-	reverted, err := runtimeconfig.NewPlan(plan.After(), "test", runtimeconfig.Revert(daemon))
+	reverted, err := runtimeconfig.NewPlan(plan.After(), "test", runtimeconfig.Revert(planner))
 	require.NoError(t, err)
 	assert.Equal(t, files, testnode.Read(t, reverted.After()))
 }

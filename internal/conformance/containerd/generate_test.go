@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"path"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,14 +19,19 @@ import (
 type generator struct {
 	*rand.Rand
 	// oddness is the chance, in percent, of each kind of mistake.
-	oddness int
-	newest  int
+	oddness  int
+	newest   int
+	release  string
+	defaults []entry
 }
 
-func generate(seed uint64, release string) testnode.Files {
+func generate(seed uint64, release string, defaults []entry) testnode.Files {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), newest: map[string]int{"2.2.7": 3, "2.4.2": 4}[release]}
 	g.newest, g.oddness = max(g.newest, 2), pick(g, 0, 1, 3, 8)
-	files := testnode.Files{"/etc/spec.json": "{}", "/etc/broken.json": "[]"}
+	g.release, g.defaults = release, defaults
+	// The loader tells the machine's architecture.
+	loader := map[string]string{"amd64": "/lib64/ld-linux-x86-64.so.2", "arm64": "/lib/ld-linux-aarch64.so.1"}[runtime.GOARCH]
+	files := testnode.Files{"/etc/spec.json": "{}", "/etc/broken.json": "[]", loader: ""}
 	version := pick(g, 0, 1, 2, 2, 2, 2, g.newest, g.newest, min(g.newest, 3))
 	var imports []string
 	if g.chance(55) {
@@ -128,7 +134,11 @@ func (g *generator) file(version int, imports []string, density int) string {
 		isNew = !isNew
 	}
 	mixes := g.oddTwice()
-	for _, c := range choices() {
+	for i, c := range append(choices(), pluginChoices()...) {
+		// Most files say little of the other plugins, and one mistake there ends the boot early.
+		if i >= len(choices()) && g.chance(50) {
+			continue
+		}
 		place := c.old
 		if isNew != (mixes && g.chance(40)) {
 			place = c.new
@@ -143,6 +153,19 @@ func (g *generator) file(version int, imports []string, density int) string {
 	for _, plugin := range []string{"G", "R"} {
 		if (plugin == "R") == isNew && g.chance(30+density) || mixes && g.chance(50) {
 			entries = append(entries, g.runtimes(plugin+".containerd")...)
+		}
+	}
+	if g.oddTwice() {
+		entries = append(entries, entry{"", pick(g, "disabled_plugins", "required_plugins"), g.pluginList()})
+	}
+	// Of the builds at hand, only Debian's has devmapper.
+	if g.release == "1.6.20" && g.odd() {
+		entries = append(entries, g.halfDevmapper()...)
+	}
+	for _, e := range g.someDefaults() {
+		isTaken := func(other entry) bool { return other.table == e.table && other.key == e.key }
+		if !slices.ContainsFunc(entries, isTaken) {
+			entries = append(entries, e)
 		}
 	}
 	return g.render(entries, short != g.odd())
@@ -190,12 +213,15 @@ func (g *generator) runtimes(table string) (entries []entry) {
 	return entries
 }
 
+var pluginIDs = map[string]string{
+	"G": "io.containerd.grpc.v1.cri", "R": "io.containerd.cri.v1.runtime", "I": "io.containerd.cri.v1.images", "N": "io.containerd.nri.v1.nri",
+}
+
+var fullName = regexp.MustCompile(`"io\.containerd\.[\w.-]+\.v\d\.([\w-]+)"`)
+
 var initial = regexp.MustCompile(`\b[GRIN]\b`)
 
 func (g *generator) render(entries []entry, short bool) string {
-	ids := map[string]string{
-		"G": "io.containerd.grpc.v1.cri", "R": "io.containerd.cri.v1.runtime", "I": "io.containerd.cri.v1.images", "N": "io.containerd.nri.v1.nri",
-	}
 	tables, lines := []string{""}, map[string][]string{}
 	for _, e := range entries {
 		if !slices.Contains(tables, e.table) {
@@ -210,7 +236,7 @@ func (g *generator) render(entries []entry, short bool) string {
 		if g.odd() && g.chance(10) {
 			e.value = pick(g, "1", `"true"`, "true", "[]")
 		}
-		lines[e.table] = append(lines[e.table], e.key+" = "+initial.ReplaceAllStringFunc(e.value, func(s string) string { return ids[s] }))
+		lines[e.table] = append(lines[e.table], e.key+" = "+initial.ReplaceAllStringFunc(e.value, func(s string) string { return pluginIDs[s] }))
 	}
 	if g.chance(30) {
 		g.Shuffle(len(tables)-1, func(i, j int) { tables[i+1], tables[j+1] = tables[j+1], tables[i+1] })
@@ -225,11 +251,15 @@ func (g *generator) render(entries []entry, short bool) string {
 	var text strings.Builder
 	for _, table := range tables {
 		if table != "" {
-			fmt.Fprintf(&text, "%s[%s]\n", gap, initial.ReplaceAllStringFunc(table, func(s string) string {
+			header := table
+			if short && !strings.Contains(table, "differ") {
+				header = fullName.ReplaceAllString(table, "$1")
+			}
+			fmt.Fprintf(&text, "%s[%s]\n", gap, initial.ReplaceAllStringFunc(header, func(s string) string {
 				if short && (s == "G" || s == "N") {
-					return "plugins." + path.Ext(ids[s])[1:]
+					return "plugins." + path.Ext(pluginIDs[s])[1:]
 				}
-				return "plugins." + quote + ids[s] + quote
+				return "plugins." + quote + pluginIDs[s] + quote
 			}))
 		}
 		for _, line := range lines[table] {
@@ -261,6 +291,8 @@ func (g *generator) mangle(text string) string {
 	switch {
 	case g.odd():
 		return "\ufeff" + text
+	case g.odd():
+		return pick(g, "# r\xe9glages\n"+text, strings.Replace(text, "a.example", "\xe4.example", 1))
 	case g.chance(8):
 		return strings.ReplaceAll(text, "\n", "\r\n")
 	case g.chance(9):
