@@ -126,6 +126,7 @@ var driver = &engine.Driver{
 	Registries:  ensureRegistries,
 	Endpoints:   hosts.Endpoints,
 	HasDropIns:  true,
+	ImportsKey:  "imports",
 	CgroupKey:   schema.CgroupKey,
 	CDIKey:      schema.EnableCDISetting[schema.ModelLayout],
 	Reflag:      loading.Reflag,

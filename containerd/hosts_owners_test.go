@@ -126,6 +126,17 @@ func TestAnAdoptedMirrorGoesWithItsFile(t *testing.T) {
 	assert.NotContains(t, node, hubHosts)
 }
 
+func TestAMirrorWithFurtherSettingsIsNotAdopted(t *testing.T) {
+	node, _ := runAs(t, bareNode(), "", mirrorWith("https://m", "east"))
+	start := node[hubHosts]
+	for range 2 {
+		var warnings string
+		node, warnings = runAs(t, node, "a", runtimeconfig.Policy{Adopt: true}.For(mirrorWith("https://m", "")))
+		assert.Contains(t, warnings, "containerd.hosts-not-adopted")
+		assert.Equal(t, start, node[hubHosts])
+	}
+}
+
 func asWatcher(draft *runtimeconfig.Draft) error {
 	review.Of(draft).Yields = true
 	return nil

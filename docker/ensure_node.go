@@ -95,6 +95,9 @@ func (e *editor) ensureMirrors(r engine.Registry) {
 }
 
 func (e *editor) ensureInsecure(r engine.Registry) {
+	if r.Host == image.Hub {
+		e.unsupported("Leave it out. For a mirror, name the mirror's host.", "dockerd always verifies %s", image.Hub)
+	}
 	own := []string{r.Host}
 	if r.IsForAll() {
 		own = []string{"0.0.0.0/0", "::/0"}

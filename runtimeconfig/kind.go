@@ -79,7 +79,7 @@ var faultsByKind = map[Kind]string{
 	KindStale:  "differs flags-differ undeclared-runtime stale-cdi-spec incomplete-cdi-spec",
 	KindRemark: `kept unknown-owner restores-fault fix-skipped flag-supplies left-out cdi-left-off hosts-inherited
 		migrate-adjusted migrate-imports migrate-not-portable migrate-takes-effect display-only rewrapped
-		gpus-needs-restart registry-inherited daemon-reload`,
+		gpus-needs-restart hosts-not-adopted registry-inherited daemon-reload`,
 }
 
 var kindOfFault = func() map[string]Kind {

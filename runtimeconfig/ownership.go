@@ -201,7 +201,8 @@ func (d *Draft) record(file *draftFile) {
 		record = w.Carry(record, file.written)
 	}
 	adopts := false
-	if plan.Adopt && file.written && !plan.Claimed[file.path] {
+	isAdoptable := !plan.Claimed[file.path] && !slices.Contains(plan.NotAdoptable, file.path)
+	if plan.Adopt && file.written && isAdoptable {
 		record.Before, adopts = plan.Book.Adopt(d.owner, record)
 	}
 	if w != nil {

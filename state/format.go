@@ -80,7 +80,8 @@ func (k fileKeys) file() *File {
 	f.Intent = runtimeconfig.Intent{
 		Remove: orNil(k.Remove), Default: k.Default,
 		CDI: k.CDI, CDIIfSupported: k.CDIIfSupported, CDISpecDirs: orNil(k.CDISpecDirs), NRI: k.NRI,
-		CgroupDriver: k.CgroupDriver, PauseImage: k.PauseImage, CNI: runtimeconfig.CNI(k.CNI),
+		CgroupDriver: k.CgroupDriver, PauseImage: k.PauseImage,
+		CNI: runtimeconfig.CNI{ConfDir: k.CNI.ConfDir, BinDirs: orNil(k.CNI.BinDirs)},
 	}
 	for _, r := range k.Runtimes {
 		f.Intent.Runtimes = append(f.Intent.Runtimes, runtimeconfig.Runtime{

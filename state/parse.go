@@ -12,6 +12,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/model"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -131,6 +132,12 @@ func checkSettings(root *tree.Node) error {
 	for _, section := range member(root, "settings").Members() {
 		if !section.Is(tree.Table) && !section.Is(tree.Null) {
 			faults = append(faults, section.Position().Errorf("settings.%s must be a table, not %s", section.Key, section.Kind))
+		}
+		for key, value := range section.Leaves() {
+			// YAML reads a key whose members are all commented out as null, which would delete it.
+			if len(key) > 0 && value.Is(tree.Null) && value.Value.Start == value.Value.End {
+				faults = append(faults, value.Position().Errorf("%s has no value; to delete it, write null", secret.Path(key)))
+			}
 		}
 	}
 	return errors.Join(faults...)

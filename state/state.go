@@ -21,6 +21,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -54,7 +55,7 @@ func (f *File) Edit(daemon runtimeconfig.Daemon) runtimeconfig.Edit {
 		gpus = nvidia.Ensure(daemon, f.nvidiaOptions())
 	}
 	if fragment := f.Settings[daemon.Name()]; fragment.Exists() {
-		settings = daemon.Overlay(fragment, nil)
+		settings = daemon.Overlay(fragment, clearingEmptyLists(fragment))
 	}
 	if !reflect.ValueOf(rest).IsZero() {
 		others = daemon.Ensure(rest)
@@ -64,10 +65,38 @@ func (f *File) Edit(daemon runtimeconfig.Daemon) runtimeconfig.Edit {
 		draft.Guard(daemon)
 		return f.Intent.Validate()
 	}
-	if settings == nil {
-		return runtimeconfig.Policy{}.For(guard, runtimes, gpus, others)
+	mend := whileBroken(daemon, settings, daemon.Ensure(f.Intent))
+	edits := []runtimeconfig.Edit{guard, mend, runtimes, gpus, settings, others}
+	if settings != nil {
+		edits = append(edits, stillHolds(runtimes, gpus, settings))
 	}
-	return runtimeconfig.Policy{}.For(guard, runtimes, gpus, settings, others, stillHolds(runtimes, gpus, settings))
+	return runtimeconfig.Policy{}.For(edits...)
+}
+
+// clearingEmptyLists makes an empty list mean what it says. Merged, it would leave the node's items.
+func clearingEmptyLists(fragment runtimeconfig.Value) *runtimeconfig.MergeOptions {
+	opts := &runtimeconfig.MergeOptions{ListsByKey: map[string]runtimeconfig.ListPolicy{}}
+	for _, value := range tree.Ref(fragment).Node().Leaves() {
+		if value.Is(tree.Array) && len(value.Items()) == 0 {
+			opts.ListsByKey[value.Key] = runtimeconfig.ReplaceLists
+		}
+	}
+	return opts
+}
+
+// whileBroken returns the edit that tries others in turn as long as the daemon does not work. No part of a
+// file can be carried out before the part that mends it, as where a package has disabled CRI.
+func whileBroken(daemon runtimeconfig.Daemon, edits ...runtimeconfig.Edit) runtimeconfig.Edit {
+	return func(draft *runtimeconfig.Draft) error {
+		for _, edit := range edits {
+			if now, err := daemon.Inspect(draft); err != nil || now.Outcome == runtimeconfig.Runs {
+				break
+			}
+			// A refused edit writes nothing, and is made again in its turn.
+			_ = runtimeconfig.Policy{}.For(edit)(draft)
+		}
+		return nil
+	}
 }
 
 // nvidiaOptions takes in the file's default if that is NVIDIA's, since it must wrap what it replaces.

@@ -115,6 +115,7 @@ func TestAWrongFileGetsItsLineAndCause(t *testing.T) {
 		"owner: me\nsettings:\n  docker: a\n": `^s.yaml:3:3: settings.docker must be a table`,
 		"owner: me\nsettings:\n  dockr: {}\n": `^s.yaml:3:3: unknown key settings.dockr; did you mean "docker"`,
 
+		"owner: me\nsettings:\n  docker:\n    log-opts:\n      # a: b\n":           `^s.yaml:4:5: log-opts has no value`,
 		"owner: me\ndefault: a\nnvidia: {default: nvidia}\n":                       `^s.yaml:3:1: the default is both`,
 		"owner: me\nruntimes:\n- name: a\n- name: a\n- binary: /b\n":               `^s.yaml:4:1: .*twice\ns.yaml:5:1: a runtime needs a name$`,
 		"owner: me\nregistries:\n- host: a\n  mirrors: ['https://me:hunter2@b']\n": `^s.yaml:3:1: .*//<redacted>@b`,

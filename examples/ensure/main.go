@@ -66,7 +66,7 @@ func run(ctx context.Context, p *cli.Program) error {
 		return err
 	}
 	if *check && p.Differs {
-		return errors.New("the node differs from " + *name)
+		return errors.New("the node differs from the state file")
 	}
 	return nil
 }

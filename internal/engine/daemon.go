@@ -108,7 +108,7 @@ func (d Daemon) Run(step Step) runtimeconfig.Edit {
 			return err
 		}
 		l.Owner, l.tenure, l.Disk, l.IsTransient = plan.Owner, tenure, plan.Node, plan.Transient
-		l.EditsFlags = plan.EditFlags
+		l.EditsFlags, l.Adopts = plan.EditFlags, plan.Adopt
 		if err := l.chooseDropIn(plan.DropIn); err != nil {
 			return l.PublishError(err)
 		}

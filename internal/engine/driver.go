@@ -40,7 +40,7 @@ type Driver struct {
 	Update func(l *Launch, update ModelChange, stated []tree.Change) (*Result, error)
 	// Locate returns the portable key of a value that a fragment has at key, in any layout, and the
 	// value as the model holds it. The key is nil for a value that is no setting, such as the
-	// fragment's version.
+	// fragment's version. The value is a table where it stands for several.
 	Locate func(key []string, value *tree.Node) ([]string, *tree.Node, *Stray)
 	// Registries returns the step that writes the files for registries, other than the daemon's own.
 	Registries func([]Registry) Step
@@ -52,6 +52,8 @@ type Driver struct {
 	// HasDropIns is set if the daemon reads more than its main file, and ReplacesRuntimes if a
 	// drop-in is meant to replace a runtime whole.
 	HasDropIns, ReplacesRuntimes bool
+	// ImportsKey is the top-level key that lists further files to read, if the daemon has one.
+	ImportsKey string
 	// CgroupKey is the portable key of the cgroup driver inside a runtime, if each has its own.
 	CgroupKey []string
 	// Reflag returns the changes to the command after which its flags and variables give these values.

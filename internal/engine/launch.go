@@ -33,6 +33,8 @@ type Launch struct {
 	DropIn string
 	// Disk is set in an edit. It is the node without the plan, and so with the owner's earlier changes.
 	Disk fs.FS
+	// Adopts is set if the owner takes over what the edit names and the node has.
+	Adopts bool
 	// EditsFlags is set if the caller lets an edit change the command.
 	EditsFlags bool
 	// Source is set while the main file shows what a provisioner will copy over it, and names that file.

@@ -50,15 +50,20 @@ func (l *Launch) portable(fragment *tree.Node) (*tree.Node, error) {
 			at := given.Path[:stray.Depth+1]
 			unknown = append(unknown, l.UnknownKey(fragment.Get(at...).Position(), at, stray.Meant))
 		}
-		if key == nil || l.Concedes(key) {
+		if key == nil {
 			continue
 		}
-		if other := settings.Get(key...); other != nil && !tree.Equal(other, value) {
-			return nil, given.New.Position().Errorf(
-				"%s is also given in another layout or spelling, with another value", tree.FormatPath(given.Path))
-		}
-		if err := settings.Set(key, value.Detached()); err != nil {
-			return nil, err
+		for _, c := range valuesIn(value, key) {
+			if l.Concedes(c.Path) {
+				continue
+			}
+			if other := settings.Get(c.Path...); other != nil && !tree.Equal(other, c.New) {
+				return nil, given.New.Position().Errorf(
+					"%s is also given in another layout or spelling, with another value", secret.Path(given.Path))
+			}
+			if err := settings.Set(c.Path, c.New.Detached()); err != nil {
+				return nil, err
+			}
 		}
 	}
 	if unknown != nil {
@@ -69,15 +74,13 @@ func (l *Launch) portable(fragment *tree.Node) (*tree.Node, error) {
 	return settings.Done(), nil
 }
 
-// valuesIn returns the values and the deletions in a table of a fragment.
-func valuesIn(table *tree.Node, at []string) (values []tree.Change) {
-	for _, member := range table.Members() {
-		key := append(slices.Clip(at), member.Key)
-		if member.Is(tree.Table) && !merge.IsDeletion(member) {
-			values = append(values, valuesIn(member, key)...)
-		} else {
-			values = append(values, tree.Change{Path: key, New: member})
-		}
+// valuesIn returns the values and the deletions in a part of a fragment.
+func valuesIn(n *tree.Node, at []string) (values []tree.Change) {
+	if !n.Is(tree.Table) || (len(at) > 0 && merge.IsDeletion(n)) {
+		return []tree.Change{{Path: at, New: n}}
+	}
+	for _, member := range n.Members() {
+		values = append(values, valuesIn(member, append(slices.Clip(at), member.Key))...)
 	}
 	return values
 }

@@ -32,6 +32,8 @@ type Write struct {
 	runtimeconfig.WriteOptions
 	// IsPredicted is set if all that the write is for shows in the daemon's settings.
 	IsPredicted bool
+	// IsNotAdoptable is set if the file has what is asked for in a form that the edit could not make again.
+	IsNotAdoptable bool
 }
 
 // Restarting returns the write of a file that a daemon reads when it starts.

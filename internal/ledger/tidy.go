@@ -16,7 +16,7 @@ const Signature = "# Written by go-runtimeconfig"
 func (w *Withdrawal) Correct(current, content []byte) {
 	name := w.Record.Path
 	changes := tree.Moved(rootOf(name, w.Content), rootOf(name, content))
-	follow := func(text []byte) []byte {
+	follow := func(text []byte, takesAdditions bool) []byte {
 		doc := open(name, text)
 		if text == nil || doc == nil {
 			return text
@@ -25,6 +25,8 @@ func (w *Withdrawal) Correct(current, content []byte) {
 		for _, c := range changes {
 			if value := root.Get(c.Path...); value != nil {
 				root = tree.Put(root, c.Path, following(c, value))
+			} else if takesAdditions && c.Old == nil {
+				root = tree.Put(root, c.Path, c.New.Detached())
 			}
 		}
 		if followed, err := doc.Become(root); err == nil {
@@ -33,7 +35,9 @@ func (w *Withdrawal) Correct(current, content []byte) {
 		return text
 	}
 	for owner, later := range w.rebased {
-		later.Before, later.After = follow(later.Before), follow(later.After)
+		// What is added to an owner's drop-in would otherwise pass for a person's, and outlive it.
+		isOwnDropIn := later.Before == nil && IsSigned(later.After)
+		later.Before, later.After = follow(later.Before, false), follow(later.After, isOwnDropIn)
 		w.rebased[owner] = later
 	}
 	w.Content, w.Record.Activates = w.Record.tidy(current, content), true

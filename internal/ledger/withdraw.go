@@ -27,8 +27,11 @@ type Withdrawal struct {
 }
 
 // Untracked returns the withdrawal of a file that the owner has no record of, but has settings in.
-func Untracked(owner string, r Record) *Withdrawal {
-	return &Withdrawal{Record: r, Content: r.After, owner: owner}
+// The records that others have of it follow its corrections.
+func (b *Book) Untracked(owner string, r Record) *Withdrawal {
+	others := maps.Clone(b.records[r.Path])
+	delete(others, owner)
+	return &Withdrawal{Record: r, Content: r.After, owner: owner, rebased: others}
 }
 
 // Alone returns a file's current content without a record's changes, whoever needs them.

@@ -20,6 +20,7 @@ func (t *tenure) adopt(final *view, asked, changes claims) claims {
 		name := final.runtimeOf(c.Key)
 		switch {
 		case changes.creates(final, c.Key), final.IsBuiltIn(name):
+		case c.Key[0] == t.ImportsKey: // an import may serve other files too
 		case !final.isRuntime(c.Key):
 			changes = append(changes, byItem(newClaim(ledger.Wrote, c.Key, c.Value.Node, nil)).where(isFree)...)
 		case isFree(c):

@@ -146,6 +146,9 @@ func (t *tenure) Write(result *engine.Result) error {
 		if err != nil {
 			return err
 		}
+		if w.IsNotAdoptable {
+			t.plan.NotAdoptable = append(t.plan.NotAdoptable, name)
+		}
 		t.plan.Written[name], t.written[name] = authorship, true
 	}
 	t.edits++

@@ -22,7 +22,9 @@ func (w *withdrawal) dropShadowed(own claims, held []string) error {
 		root := f.Doc.Root()
 		for _, c := range w.had {
 			isHeld := slices.Contains(held, w.base.runtimeOf(c.Key))
-			isValue := c.Kind == ledger.Wrote && !c.Value.IsZero() && !isHeld && !c.IsFlag
+			// Once those below it in its stack have left, a claim may change nothing.
+			isNew := !c.Value.IsZero() && !tree.Equal(c.Value.Node, c.Previous.Node)
+			isValue := c.Kind == ledger.Wrote && isNew && !isHeld && !c.IsFlag
 			if isValue && (w.isShadowedIn(f, c) || (own.wrote(c) && w.hidesPrevious(f, c))) {
 				root = w.withoutClaim(root, c)
 			}
@@ -42,8 +44,17 @@ func (w *withdrawal) isShadowedIn(f *engine.File, c ledger.Claim) bool {
 		return false
 	}
 	// If the records have found the owner's own, another in a person's file is the person's.
-	wasFound := w.base.count(c) < w.disk.count(c)
+	// So it is if another owner has written over the owner's own.
+	wasFound := w.base.count(c) < w.disk.count(c) || w.isOverwritten(c, decider.File)
 	return !wasFound || (isOnItem(c) && ledger.IsSigned(f.Doc.Bytes()))
+}
+
+// isOverwritten reports whether another owner's value stands in the place of a claim's, in a file that the owner wrote.
+func (w *withdrawal) isOverwritten(c ledger.Claim, file string) bool {
+	replaces := func(other ledger.Claim) bool {
+		return other.Kind == ledger.Wrote && slices.Equal(other.Key, c.Key) && w.disk.holds(other)
+	}
+	return w.files[file] != nil && !isOnItem(c) && w.others.first(replaces) != ""
 }
 
 // hidesPrevious reports whether a claim's value in a file overrides the one that it replaced. To

@@ -94,7 +94,7 @@ func (w *withdrawal) rewrite(writes []engine.Write) (err error) {
 		current := contentOf(w.Node, name)
 		if w.files[name] == nil {
 			record := ledger.Record{Path: name, Before: current, After: current, Daemons: []string{string(w.Name)}}
-			w.files[name] = ledger.Untracked(w.Owner, record)
+			w.files[name] = w.plan.Book.Untracked(w.Owner, record)
 		}
 		file := w.files[name]
 		file.Correct(current, write.Content)

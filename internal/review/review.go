@@ -48,6 +48,8 @@ type Plan struct {
 	Settled map[string]bool
 	// Claimed are the files whose settings the engine accounts for by claims.
 	Claimed map[string]bool
+	// NotAdoptable are the files in which nothing is adopted.
+	NotAdoptable []string
 	// Holdings are the owner's, for the guarded daemons.
 	Holdings []ledger.Holding
 	// Anchor names a file to keep a record of even if it does not change, since only a

@@ -12,6 +12,8 @@ const (
 	codeUnread runtimeconfig.Code = "containerd.hosts-unread"
 	// Error. A distribution makes this hosts.toml from its registries.yaml, so an edit would not last.
 	codeGenerated runtimeconfig.Code = "containerd.hosts-generated"
+	// Warning. A mirror has settings that the request lacks, so the owner does not adopt the mirrors of its file.
+	codeNotAdopted runtimeconfig.Code = "containerd.hosts-not-adopted"
 	// Warning. Some registries have folders of their own, so the settings for all registries do not reach them.
 	codeOverridden runtimeconfig.Code = "containerd.registry-overridden"
 	// Warning. The daemon passes over a whole hosts.toml, as for bad syntax or an unknown capability. It is an error

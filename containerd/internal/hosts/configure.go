@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
@@ -82,10 +83,34 @@ func writeFile(l *engine.Launch, roots []string, registry string, editor Editor)
 		findings = append(findings, engine.Problem(codeInherited, tree.Position{File: file.Name},
 			"the new file starts with the settings in %s, which it would otherwise hide", inForce).Info())
 	}
+	if l.Adopts && !isNew && !makesAgain(editor, updated, mirrors) {
+		write.IsNotAdoptable = true
+		findings = append(findings, engine.Problem(codeNotAdopted, tree.Position{File: file.Name},
+			"the mirrors in this file are not adopted, since they have settings that the next run would drop").
+			Do("Ask for those settings too, or remove them.").Warning())
+	}
 	if isNew && inForce == "" {
 		for _, root := range unseenAmong(l, roots) {
 			findings = append(findings, engine.Unseen(root, "the new file may hide settings there for "+registry))
 		}
 	}
 	return &engine.Result{Writes: []engine.Write{write}, Findings: findings}, nil
+}
+
+// makesAgain reports whether an editor would write these mirrors of a file as they are if the file lacked
+// them. That is what each later run of their owner does.
+func makesAgain(editor Editor, doc *document.Document, mirrors []string) bool {
+	root := doc.Root()
+	for _, url := range mirrors {
+		root = root.Without("host", url)
+	}
+	bare, err := doc.Become(root)
+	if err != nil {
+		return false
+	}
+	again, urls, err := editor.Change(bare)
+	isSame := func(url, other string) bool {
+		return tree.Equal(doc.Root().Get("host", url), again.Root().Get("host", other))
+	}
+	return err == nil && slices.EqualFunc(mirrors, urls, isSame)
 }

@@ -76,7 +76,7 @@ func (s *nodeSettings) setCgroupDriver(systemd bool) error {
 		case schema.ShimOf(runtime) == schema.LegacyShim && present != systemd:
 			return s.Unsupported("the runtime %q has the old shim %s, whose cgroup driver only systemd_cgroup sets",
 				runtime.Key, schema.LegacyShim)
-		case schema.IsRuncShim(schema.ShimOf(runtime)):
+		case takesRuncOptions(runtime):
 			runtimes := schema.RuntimesSetting[schema.ModelLayout]
 			s.set(slices.Concat(runtimes, []string{runtime.Key}, schema.CgroupKey), tree.NewBool(systemd))
 		}

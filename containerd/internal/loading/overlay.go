@@ -5,6 +5,7 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/merge"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -14,6 +15,8 @@ func Locate(key []string, value *tree.Node) ([]string, *tree.Node, *engine.Stray
 	switch {
 	case stray != nil:
 		return nil, nil, stray
+	case merge.IsDeletion(value) && schema.Scattered(key) != nil:
+		return []string{}, deletionsIn(key, value), nil
 	case setting[0] == "version":
 		return nil, nil, nil // the node's files keep theirs
 	case tree.HasPrefix(setting, binDirSetting) || slices.Equal(setting, schema.BinDirsSetting):
@@ -23,6 +26,22 @@ func Locate(key []string, value *tree.Node) ([]string, *tree.Node, *engine.Stray
 		return schema.BinDirsSetting, value.AsList(), nil
 	}
 	return setting, value, nil
+}
+
+// deletionsIn returns the model that deletes the settings of a file's table, wherever it keeps each.
+func deletionsIn(table []string, deletion *tree.Node) *tree.Node {
+	deletions := tree.NewTable()
+	for _, name := range schema.Scattered(table) {
+		if setting, value, _ := Locate(append(slices.Clip(table), name), deletion); len(setting) > 0 {
+			deletions = tree.Put(deletions, setting, value)
+		} else if value != nil {
+			deletions = tree.DeepMerge(deletions, value)
+		}
+	}
+	if len(table) == 1 {
+		return tree.Put(deletions, []string{"plugins"}, deletion) // those that the model leaves in their place
+	}
+	return deletions
 }
 
 var binDirSetting = []string{"cri", "cni", "bin_dir"}
@@ -50,7 +69,19 @@ func (p *Prediction) apply(config *tree.Node, changes []tree.Change) (*tree.Node
 	case want.Get(binDir...).Str() != "":
 		want = want.Without(binDir...)
 	}
+	// No file has the built-in runc, so it is no part of a table that is deleted.
+	if runc := p.runtimes().Get(schema.Runc); slices.ContainsFunc(changes, deletesRuntimes) && !p.declaresRunc() {
+		want = tree.Put(want, p.key(schema.RuntimesSetting, schema.Runc), runc)
+	}
 	return want, p.checkOptions(want)
+}
+
+func deletesRuntimes(c tree.Change) bool {
+	return c.New == nil && tree.HasPrefix(schema.RuntimesSetting[schema.ModelLayout], c.Path)
+}
+
+func (p *Prediction) declaresRunc() bool {
+	return !tree.Equal(p.runtimes().Get(schema.Runc), schema.BuiltinRunc)
 }
 
 // checkOptions refuses a new option that runc's shim would ignore. Other shims have options of their own.

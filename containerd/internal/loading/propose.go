@@ -9,6 +9,7 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -21,6 +22,8 @@ type site struct {
 	declaresVersion bool
 	// keepsEmptyTables leaves those that a deletion empties, since they can have a meaning.
 	keepsEmptyTables bool
+	// sparesHidden has a deletion leave what people's files say to no effect.
+	sparesHidden bool
 }
 
 // rewrites holds the new trees of files.
@@ -61,6 +64,12 @@ func (p *Prediction) proposals(asked []tree.Change) iter.Seq2[engine.Proposal, e
 	return func(yield func(engine.Proposal, error) bool) {
 		for _, l := range p.likelyLayers(changes) {
 			for _, s := range p.sitesIn(l) {
+				// An owner who leaves deletes no more than it must.
+				sparing := s
+				sparing.sparesHidden = true
+				if deletes && p.IsMidway && !yield(p.write(changes, sparing)) {
+					return
+				}
 				if !yield(p.write(changes, s)) {
 					return
 				}
@@ -204,7 +213,7 @@ type writer struct {
 // delete removes a setting from every file, so that no earlier value takes over.
 func (w *writer) delete(setting []string) {
 	for f, path := range w.declaring(setting, w.edits) {
-		if !w.MayWrite(f) {
+		if !w.MayWrite(f) || (w.site.sparesHidden && w.isHiddenIn(f, setting)) {
 			continue
 		}
 		old := w.edits.root(f)
@@ -213,6 +222,16 @@ func (w *writer) delete(setting []string) {
 			w.edits[f] = schema.WithoutEmptied(old, w.edits[f])
 		}
 	}
+}
+
+// isHiddenIn reports whether a file is a person's, and gives a setting none of the values in effect.
+func (p *Prediction) isHiddenIn(f *engine.File, setting []string) bool {
+	for _, value := range p.config.Get(p.Layout.Path(setting...)...).Leaves() {
+		if home, declared := p.layerOf(value); declared && home.File == f {
+			return false
+		}
+	}
+	return !ledger.IsSigned(f.Doc.Bytes())
 }
 
 // set changes a value where it stands, or else adds it at the site.

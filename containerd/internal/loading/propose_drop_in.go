@@ -113,7 +113,7 @@ func (p *Prediction) dropInSites(file *engine.File) []site {
 	var sites []site
 	for _, s := range slices.Concat([]site{{layout: schema.Layout(integer(p.version))}}, p.sitesIn(p.layers[0])) {
 		s.file, s.declaresVersion = file, s.layout > 1
-		if s.layout > 0 && !slices.Contains(sites, s) {
+		if slices.Contains(schema.FileLayouts, s.layout) && !slices.Contains(sites, s) {
 			sites = append(sites, s)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -96,17 +97,29 @@ func (p *Prediction) changesTo(wanted *tree.Node) (changes []tree.Change) {
 // writeOptions records where the files hold the settings relied on, which are in schema.ModelLayout.
 func (p *Prediction) writeOptions(before *Prediction, reliedOn [][]string) map[string]runtimeconfig.WriteOptions {
 	needs := map[*engine.File][]runtimeconfig.Path{}
-	if len(reliedOn) > 0 {
-		reliedOn = append(slices.Clip(reliedOn), []string{"version"})
-	}
-	for _, setting := range reliedOn {
+	need := func(setting []string) {
 		for f, path := range p.declaring(setting, nil) {
 			needs[f] = append(needs[f], path)
 		}
 	}
-	if importer, entry := p.importOf(p.DropIn); importer != nil && len(reliedOn) > 0 {
-		needs[importer] = append(needs[importer], append(schema.AsSpelt(importer.Doc.Root(), "imports"), entry.Text))
-		p.Ask([]string{"imports", entry.Text})
+	needImport := func(name string) {
+		if importer, entry := p.importOf(name); importer != nil {
+			needs[importer] = append(needs[importer], append(schema.AsSpelt(importer.Doc.Root(), "imports"), entry.Text))
+			p.Ask([]string{"imports", entry.Text})
+		}
+	}
+	for _, setting := range reliedOn {
+		need(setting)
+	}
+	// A value in another owner's drop-in counts only while that is imported.
+	for _, l := range p.layers[1:] {
+		if needs[l.File] != nil && ledger.IsSigned(l.Doc.Bytes()) && !p.IsDropIn(l.File) {
+			needImport(l.Name)
+		}
+	}
+	if len(reliedOn) > 0 {
+		need([]string{"version"})
+		needImport(p.DropIn)
 	}
 	options := map[string]runtimeconfig.WriteOptions{}
 	for _, l := range p.layers {

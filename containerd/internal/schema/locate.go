@@ -13,6 +13,9 @@ import (
 func Locate(path []string) (setting []string, stray *engine.Stray) {
 	path = slices.Clone(path)
 	if path[0] = strings.ToLower(path[0]); path[0] == "plugins" && len(path) > 1 {
+		if stray := strayPlugin(path[1:]); stray != nil {
+			return nil, stray
+		}
 		path[1] = Version1PluginID(path[1])
 	}
 	layout := LayoutAt(path)
@@ -27,6 +30,44 @@ func Locate(path []string) (setting []string, stray *engine.Stray) {
 		return nil, stray
 	}
 	return layout.Follow(proper, ModelLayout), nil
+}
+
+// strayPlugin finds a plugin's name that no third party's can be: a short one, which does not tell the
+// plugin's type, and a built-in one with its quotes in the wrong place. The path starts at that name.
+func strayPlugin(path []string) *engine.Stray {
+	known := PluginKeys(NewestLayout)
+	if known.Member(Version1PluginID(path[0]), AnyRelease) != nil {
+		return nil
+	}
+	for id := range known.Names(AnyRelease) {
+		if rest, found := strings.CutPrefix(strings.Join(path, ".")+".", id+"."); found {
+			below := strings.FieldsFunc(rest, func(r rune) bool { return r == '.' })
+			return &engine.Stray{Depth: 1, Meant: append([]string{"plugins", id}, below...)}
+		}
+	}
+	if IsShortPluginID(path[0]) {
+		return engine.StrayAt(1, FullPluginID(path[0]), known.Names(AnyRelease))
+	}
+	return nil
+}
+
+// Scattered returns the keys of the table at a path of a file, if [ModelLayout] does not keep them
+// together and by themselves.
+func Scattered(path []string) []string {
+	switch {
+	case !strings.EqualFold(path[0], "plugins"):
+		return nil
+	case len(path) == 1:
+		return []string{PluginCRI, PluginCRIRuntime, PluginCRIImages, PluginNRI}
+	}
+	path = slices.Concat([]string{"plugins", Version1PluginID(path[1])}, path[2:])
+	layout := LayoutAt(path)
+	setting, table := layout.Follow(path, ModelLayout), Keys(layout).At(path, AnyRelease)
+	isMixed := layout.Scatters(path) || ModelLayout.Scatters(setting)
+	if !isMixed || !table.IsGroup() || IsInRuntimes(setting) {
+		return nil
+	}
+	return slices.Compact(table.allNames())
 }
 
 func properSpelling(path []string, layout Layout) (proper []string, stray *engine.Stray) {
