@@ -29,6 +29,13 @@ const (
 	codeUndefinedDefault runtimeconfig.Code = "docker.undefined-default"
 	// Error. A file that dockerd needs at its start does not exist, so it exits.
 	codeMissingFile runtimeconfig.Code = "docker.missing-file"
+	// Error. A folder stands where dockerd's socket or pidfile belongs, or a file where a folder does, so it exits.
+	// It is a warning for the socket that systemd passes.
+	codePathTaken runtimeconfig.Code = "docker.path-taken"
+	// Warning. data-root is moved, and the containerd image store still keeps images in containerd's own folder.
+	codeImagesElsewhere runtimeconfig.Code = "docker.images-elsewhere"
+	// Warning. Images of another store, storage driver or data folder are out of dockerd's sight, and take space.
+	codeImagesLeft runtimeconfig.Code = "docker.images-left-behind"
 	// Error. A log driver, storage driver or authorization plugin is neither built in nor installed.
 	codeMissingPlugin runtimeconfig.Code = "docker.missing-plugin"
 	// Error. A runtime's program is not on the node. Containers that use the runtime fail; if it is the default

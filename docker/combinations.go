@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -52,6 +53,7 @@ func (p *prediction) checkCombinations() {
 		p.lack(hasClusterStores, advertise, "cluster-store", "Remove it.")
 	}
 	p.checkStorageOptions()
+	p.checkSwarm()
 	p.checkHostGateways()
 	p.checkFirewall()
 	p.checkBridge()
@@ -86,12 +88,16 @@ func (p *prediction) checkStorageOptions() {
 	snapshotters = snapshotters.only(explicit)
 	p.badValue(^have&^snapshotters, driver, "a driver that this release still has, such as overlay2", "storage-driver")
 	known := storageOptions[driver.Text]
+	if snapshotters != 0 && !slices.Contains(alsoSnapshotters, driver.Text) {
+		const remedy = `Remove "storage-driver", or name a snapshotter such as overlayfs.`
+		message, feature := "containerd has no snapshotter "+driver.Text, p.value("features").Get("containerd-snapshotter")
+		exiting := (snapshotters & checksSnapshotter).only(known != nil)
+		p.clash(exiting, driver, feature, message, remedy)
+		f := p.problem(codeIncompatible, driver, "%s, so pulls and containers fail", message)
+		p.warn(snapshotters&^exiting, f.SeeAt(p.at(feature)).Do(remedy))
+	}
 	if known == nil {
 		return
-	}
-	if snapshotters != 0 {
-		p.clash(snapshotters&checksSnapshotter, driver, p.value("features").Get("containerd-snapshotter"),
-			"containerd has no snapshotter "+driver.Text, `Remove "storage-driver", or name a snapshotter such as overlayfs.`)
 	}
 	for _, opt := range p.value("storage-opts").Items() {
 		name, _, _ := strings.Cut(opt.Text, "=")

@@ -16,6 +16,7 @@ import (
 // an edit's predictions leave out, and so concludes anew.
 func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 	p.checkFiles()
+	p.checkPaths()
 	p.checkPlugins()
 	p.checkBinaries()
 	p.checkCgroupDefault()
@@ -25,6 +26,7 @@ func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 		p.Outcome = runtimeconfig.Exits
 	}
 	p.advise(target)
+	p.adviseOnImageStore()
 	p.adviseOnRegistries(target)
 	if target != p.possible.newest() {
 		p.Title = p.starting().String()

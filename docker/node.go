@@ -82,7 +82,7 @@ func (p *prediction) mayHavePlugins() bool {
 	if rootIsUnknown || p.hasUnknownFlags {
 		return true
 	}
-	for _, parent := range []string{cmp.Or(root, "/var/lib/docker"), "/run/docker", "/etc/docker", "/usr/lib/docker"} {
+	for _, parent := range []string{cmp.Or(root, defaultDataRoot), "/run/docker", "/etc/docker", "/usr/lib/docker"} {
 		entries, err := rootfs.ReadDir(p.Node, p.Absolute(parent+"/plugins"))
 		if err != nil && !rootfs.IsMissing(err) {
 			return true

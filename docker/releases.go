@@ -272,6 +272,9 @@ var storageDrivers = map[string]releases{
 	"overlay": ^since24, "overlay2": every, "vfs": every, "zfs": every,
 }
 
+// alsoSnapshotters are the storage drivers whose names a snapshotter of containerd can have.
+var alsoSnapshotters = []string{"aufs", "btrfs", "fuse-overlayfs", "zfs"}
+
 // storageOptions are the options of the two drivers that every filesystem can have.
 var storageOptions = map[string]map[string]releases{
 	"overlay2": {"overlay2.size": every, "overlay2.override_kernel_check": ^since24},

@@ -79,7 +79,7 @@ func (p *prediction) listSettings(target releases) settingList {
 		}
 	}
 	if _, rootless := p.rootlessHome(); !rootless {
-		list.set([]string{"data-root"}, tree.NewString("/var/lib/docker"), builtInOrigin)
+		list.set([]string{"data-root"}, tree.NewString(defaultDataRoot), builtInOrigin)
 	}
 	p.setVariables(list, false)
 	for _, n := range p.flags.values.Members() {

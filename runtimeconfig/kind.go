@@ -66,7 +66,8 @@ var faultsByKind = map[Kind]string{
 		missing-file bad-file missing-path missing-plugin required-plugin unknown-snapshotter cri-disabled
 		no-cri no-driver driver-not-loaded no-library no-cdi-devices runtime-missing no-fabric-manager no-uvm-device
 		gpus-unserved`,
-	KindIgnored: `ignored ignored-key ignored-args ignored-text hidden-setting wrong-table dropped-setting
+	KindIgnored: `images-elsewhere images-left-behind
+		ignored ignored-key ignored-args ignored-text hidden-setting wrong-table dropped-setting
 		replaced-handler drop-in-not-imported drop-in-misplaced unread-file hosts-unread daemon-unused
 		misplaced-runtime registry-overridden hosts-ignored`,
 	KindDeprecated: "deprecated deprecated-key",

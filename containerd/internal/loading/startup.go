@@ -2,6 +2,7 @@ package loading
 
 import (
 	"net"
+	"net/netip"
 	"path"
 	"slices"
 	"strconv"
@@ -39,8 +40,12 @@ var (
 	duration = textRule{`a duration such as "5m"`, func(s string) bool { return succeeds(time.ParseDuration(s)) }}
 	tcpPort  = textRule{"a port number", func(s string) bool { return succeeds(strconv.ParseUint(s, 10, 16)) }}
 	hostPort = textRule{"of the form host:port", func(s string) bool {
-		_, _, err := net.SplitHostPort(s)
-		return err == nil
+		_, port, err := net.SplitHostPort(s)
+		isNumber := succeeds(strconv.Atoi(port))
+		return err == nil && (!isNumber || tcpPort.accepts(port))
+	}}
+	bareHost = textRule{"a host without a port", func(s string) bool {
+		return !strings.Contains(s, ":") || succeeds(netip.ParseAddr(s))
 	}}
 	socketOrHostPort = textRule{"an absolute path, or of the form host:port", func(s string) bool {
 		return path.IsAbs(s) || hostPort.accepts(s)
@@ -74,7 +79,6 @@ var textRules = []struct {
 	{schema.SettingAt("debug", "format"), oneOf("text", "json"), exits},
 	{schema.SettingAt("debug", "address"), socketOrHostPort, exits},
 	{schema.SettingAt("metrics", "address"), hostPort, exits},
-	{schema.SettingAt("grpc", "tcp_address"), hostPort, exits},
 	{schema.SettingAt("plugins", schema.PluginMetadata, "content_sharing_policy"), oneOf("shared", "isolated"), noCRI},
 	{schema.SettingAt("cri", "stream_idle_timeout"), duration, noCRI},
 	{schema.SettingAt("cri", "image_pull_progress_timeout"), duration, noCRI},
@@ -153,8 +157,7 @@ func (p *Prediction) checkDaemon() {
 
 // inEveryBuild are the plugins whose ids a proxy plugin can have, and that no build leaves out.
 var inEveryBuild = []string{
-	schema.SnapshotterPrefix + schema.DefaultSnapshotter, schema.SnapshotterPrefix + "native",
-	schema.DifferPrefix + schema.WalkingDiffer, schema.PluginContent,
+	overlayfs, native, schema.DifferPrefix + schema.WalkingDiffer, schema.PluginContent,
 }
 
 // proxyPrefix returns what precedes a proxy plugin's name in its id, or "" if its type is unknown.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -14,21 +15,24 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/suggest"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 var (
-	snapshotterSetting = schema.SettingAt("cri", "snapshotter")
-	registrySetting    = schema.SettingAt("cri", "registry")
-	cniSetting         = schema.SettingAt("cri", "cni")
-	streamPortSetting  = schema.SettingAt("cri", "stream_server_port")
-	statsSetting       = schema.SettingAt("cri", "stats_collect_period")
+	snapshotterSetting   = schema.SettingAt("cri", "snapshotter")
+	registrySetting      = schema.SettingAt("cri", "registry")
+	cniSetting           = schema.SettingAt("cri", "cni")
+	streamPortSetting    = schema.SettingAt("cri", "stream_server_port")
+	streamAddressSetting = schema.SettingAt("cri", "stream_server_address")
+	tcpAddressSetting    = schema.SettingAt("grpc", "tcp_address")
+	statsSetting         = schema.SettingAt("cri", "stats_collect_period")
 )
 
 func (p *Prediction) failCRI(f engine.Finding) { p.Fail(noCRI, f) }
 
-func (p *Prediction) failCRIOn(faults []engine.Finding) {
+func (p *Prediction) failOn(outcome runtimeconfig.Outcome, faults []engine.Finding) {
 	for _, f := range faults {
-		p.failCRI(f)
+		p.Fail(outcome, f)
 	}
 }
 
@@ -37,7 +41,7 @@ func (p *Prediction) checkImageService() {
 	p.checkSnapshotter()
 	for _, runtime := range p.config.Get("plugins", schema.PluginCRIImages, "runtime_platforms").Members() {
 		if platform := runtime.Get("platform"); platform.Str() != "" {
-			p.failCRIOn(p.platformFaults(platform, runtime))
+			p.failOn(noCRI, p.platformFaults(platform, runtime))
 		}
 	}
 }
@@ -145,6 +149,12 @@ func (p *Prediction) checkRegistry() {
 	if mirrors := registry.Get("mirrors").Members(); len(mirrors) > 0 {
 		refuse(mirrors[0], "registry.mirrors")
 	}
+	for _, auth := range registry.Get("auths").Members() {
+		if !succeeds(url.Parse(auth.Key)) {
+			p.failCRI(problem(codeBadValue, auth, "a key of registry.auths is not a URL").
+				Do("Write it as https://HOST:PORT, or use an image pull secret."))
+		}
+	}
 	for _, config := range registry.Get("configs").Members() {
 		if tls := config.Get("tls"); tls != nil {
 			refuse(tls, "a tls table in registry.configs")
@@ -184,10 +194,24 @@ func (p *Prediction) checkStreaming() {
 	}
 }
 
+// listensOnTCP reports whether the daemon opens tcp_address. As a plugin, that listener waits for a service that wants it.
+func (p *Prediction) listensOnTCP() bool {
+	if !p.Follows(schema.HasServerPlugins) {
+		return true
+	}
+	isWanted := !p.value("plugins", schema.PluginCRI, "disable_tcp_service").True() && p.starts(schema.PluginCRI)
+	return isWanted && !p.failsAlone(schema.PluginTCPServer)
+}
+
 // checkServing finds what ends the daemon only once a plugin has started.
 func (p *Prediction) checkServing() {
 	if p.starts(schema.PluginCRI) {
 		p.checkText(p.key(streamPortSetting), tcpPort, exits)
+		p.checkText(p.key(streamAddressSetting), bareHost, exits)
+		p.checkNRIPaths()
+	}
+	if p.listensOnTCP() {
+		p.checkText(p.key(tcpAddressSetting), hostPort, exits)
 	}
 	key := p.key(statsSetting)
 	if plugin := key[1]; integer(p.value(key...)) <= 0 && p.Follows(schema.CrashesOnZeroPeriod) && p.starts(plugin) {

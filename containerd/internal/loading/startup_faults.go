@@ -18,6 +18,8 @@ import (
 // on a filesystem's type is taken to be in order.
 
 const (
+	overlayfs        = schema.SnapshotterPrefix + schema.DefaultSnapshotter
+	native           = schema.SnapshotterPrefix + "native"
 	devmapper        = schema.SnapshotterPrefix + "devmapper"
 	blockfile        = schema.SnapshotterPrefix + "blockfile"
 	erofsSnapshotter = schema.SnapshotterPrefix + "erofs"
@@ -175,8 +177,16 @@ func (p *Prediction) hasScratch(table *tree.Node) bool {
 	return p.Node != nil && !p.Lacks(path.Join(root, "scratch")) && !isRemade
 }
 
-func (p *Prediction) erofsFaults() []engine.Finding {
-	return slices.Concat(
+func (p *Prediction) erofsFaults(table *tree.Node) []engine.Finding {
+	faults := slices.Concat(
 		p.ruleFaults(erofsSnapshotter, "default_size", byteSize),
 		p.ruleFaults(erofsSnapshotter, "dmverity_mode", oneOf("auto", "on", "off")))
+	const caches = "layer_content_caches"
+	for _, folder := range table.Get(caches).Items() {
+		if !path.IsAbs(folder.Text) && p.fieldAt([]string{"plugins", erofsSnapshotter, caches}) != nil {
+			faults = append(faults, problem(codePluginFails, folder, "%q in %s is not an absolute path", folder.Text, caches).
+				Do("Correct the value."))
+		}
+	}
+	return faults
 }

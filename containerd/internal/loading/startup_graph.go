@@ -16,7 +16,7 @@ import (
 func (p *Prediction) checkPlugins() {
 	for _, id := range fallible {
 		if faults := p.faultsOf(id); faults != nil && p.isFatalToCRI(id) {
-			p.failCRIOn(faults)
+			p.failOn(noCRI, faults)
 		}
 	}
 }
@@ -107,7 +107,8 @@ func (p *Prediction) whyAbsent(id string) string {
 // fallible are the plugins that faultsOf knows, beside CRI's own.
 var fallible = []string{
 	schema.PluginMetadata, schema.PluginDiffService, schema.PluginTaskRuntime, schema.PluginShimManager,
-	schema.PluginTransfer, schema.PluginGRPCServer, schema.PluginTCPServer, devmapper, blockfile, erofsSnapshotter,
+	schema.PluginTransfer, schema.PluginGRPCServer, schema.PluginTCPServer,
+	devmapper, blockfile, erofsSnapshotter, overlayfs, native,
 }
 
 // faultsOf returns what in a plugin's own settings makes it fail.
@@ -136,7 +137,11 @@ func (p *Prediction) faultsOf(id string) []engine.Finding {
 	case blockfile:
 		return p.blockfileFaults(table)
 	case erofsSnapshotter:
-		return p.erofsFaults()
+		return p.erofsFaults(table)
+	case overlayfs, native:
+		if table != nil {
+			return p.folderFaults([]string{"plugins", id, "root_path"})
+		}
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ func (p *Prediction) transferFaults(table *tree.Node) (faults []engine.Finding) 
 }
 
 func (p *Prediction) defaultUnpackFaults() []engine.Finding {
-	item := p.disabledBy(schema.SnapshotterPrefix + schema.DefaultSnapshotter)
+	item := p.disabledBy(overlayfs)
 	if item == nil {
 		return nil
 	}

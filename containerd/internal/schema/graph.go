@@ -32,6 +32,7 @@ var needs = []struct {
 	{"cri.v1.images", "transfer.", PullsThroughTransfer},
 	// These make a client of the daemon, which takes every service.
 	{"cri.v1.images grpc.v1.cri podsandbox.", "service. lease. event. sandbox.store. mount-manager.", nil},
+	{"podsandbox.", "cri.", nil},
 	{"grpc.v1.cri", "cri. podsandbox. sandbox.", nil},
 	{"grpc.v1.cri", "warning.", since(v1_7)},
 }

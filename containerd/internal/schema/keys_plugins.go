@@ -45,12 +45,15 @@ func pluginKeys(cri ...*Field) *Field {
 }
 
 func serviceKeys() []*Field {
+	// Some builds of 1.6 have no tracing, and later releases set it up from the environment alone.
+	tracing := func(f *Field) []*Field { return []*Field{f.in(Releases{v1_7, v2_3}), anything(f.Name)} }
 	return []*Field{
 		plugin("gc.v1.scheduler", integer("deletion_threshold"), integer("mutation_threshold").isNumber(100),
 			fraction("pause_threshold"), anything("schedule_delay"), anything("startup_delay")),
 		plugin("internal.v1.opt", text("path").is("/opt/containerd")),
-		plugin("internal.v1.tracing", anything("service_name"), anything("sampling_ratio")),
-		plugin("tracing.processor.v1.otlp", anything("endpoint"), anything("protocol"), anything("insecure")),
+		plugin("internal.v1.tracing", slices.Concat(tracing(text("service_name")), tracing(fraction("sampling_ratio")))...),
+		plugin("tracing.processor.v1.otlp",
+			slices.Concat(tracing(text("endpoint")), tracing(text("protocol")), tracing(toggle("insecure")))...),
 		plugin("metadata.v1.bolt", text("content_sharing_policy").is("shared"), toggle("no_sync").in(since(v2_1))),
 		plugin("monitor.v1.cgroups", toggle("no_prometheus")).in(Containerd1),
 		plugin("monitor.task.v1.cgroups", toggle("no_prometheus")).in(Containerd2),

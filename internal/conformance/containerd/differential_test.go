@@ -68,8 +68,10 @@ func compare(t *testing.T, release string, files testnode.Files, seed uint64) {
 		intent.Default = "extra"
 	}
 	plan, err := runtimeconfig.NewPlan(files.FS(), "test", daemon.Ensure(intent))
-	if err != nil && strings.Contains(err.Error(), "containerd.two-names") {
-		return // The release ignores the files' tables, and one that it reads would have another kind of name.
+	// An edit does not mix the two kinds of plugin name, even where only that would work, or have no side effect.
+	hasShortNames := strings.Contains(fmt.Sprint(files), "[plugins.cri")
+	if text := fmt.Sprint(err); strings.Contains(text, "containerd.two-names") || (hasShortNames && strings.Contains(text, "containerd.side-effect")) {
+		return
 	}
 	if err != nil && predicted.Findings.Has("containerd.bad-option") {
 		require.ErrorContains(t, err, "containerd.bad-option", "the new runtime would inherit it")

@@ -92,7 +92,7 @@ func choices() []choice {
 		{"G enable_unprivileged_ports", "R enable_unprivileged_ports", flag, nil},
 		{"G.cni bin_dir", "R.cni bin_dir", list(`"/opt/cni"`), list(`""`)},
 		{"G.cni bin_dirs", "R.cni bin_dirs", nil, list(`["/opt/a"]`, `["/opt/cni/bin"]`, "[]")},
-		{"G.cni conf_dir", "R.cni conf_dir", list(`"/etc/cni/other"`), nil},
+		{"G.cni conf_dir", "R.cni conf_dir", list(`"/etc/cni/other"`), list(`"/etc/spec.json"`)},
 		{"G systemd_cgroup", "R systemd_cgroup", nil, flag},
 		{"G.containerd no_pivot", "R.containerd no_pivot", nil, flag},
 		{"G.containerd.default_runtime runtime_type", "R.containerd.default_runtime runtime_type", nil, list(`"io.containerd.runc.v2"`, `""`)},

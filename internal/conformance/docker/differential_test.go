@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,7 +84,10 @@ func TestGeneratedConfigurations(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 0))
 			file, args := generate(random)
-			daemon, files := docker.Daemon{Release: harness.DockerRelease, Args: args}, testnode.Files{daemonJSON: file}
+			daemon, files := docker.Daemon{Release: harness.DockerRelease, Args: args}, withState(random, file)
+			if _, isTaken := files["/run/docker.sock/a"]; isTaken && slices.Contains(args, "fd://") {
+				delete(files, "/run/docker.sock/a") // That would stop systemd, and here the harness.
+			}
 			before := requirePredicted(t, daemon, files)
 			if before.Outcome != "runs" {
 				return

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 )
 
 // Members that dockerd usually starts on, alone.
@@ -235,6 +237,41 @@ var oddMembers = lines(`
 	"min-api-version": "v1"
 	"resolv-conf": {}
 	"config-file": "/x"
+	"labels": ["a=` + "\xff" + `"]
+	"bridge": "none", "ip-forward": false, "ip-masq": false
+	"bogus": {"live-restore": true}
+	"cgroup-parent": "docker.slice"
+	"cluster-store-opts": {"kv.path": "a"}
+	"containerd-namespace": "other"
+	"cpu-rt-period": "1000"
+	"cri-containerd": false
+	"default-gateway-v6": "zz"
+	"default-init": "tini"
+	"dns-opts": "ndots:2"
+	"exec-root": "/run/elsewhere"
+	"exec-root": "/etc/docker/daemon.json"
+	"data-root": "/etc/docker/daemon.json"
+	"pidfile": "/run/elsewhere.pid"
+	"pidfile": "/etc/docker"
+	"hosts": ["unix:///run/other.sock", "unix:///etc/docker"]
+	"group": "0"
+	"group": 0
+	"group": ""
+	"init": true, "init-path": "/usr/bin/none"
+	"init": "true"
+	"network-control-plane-mtu": 100
+	"no-new-privileges": true
+	"node-generic-resources": "gpu=1"
+	"oom-score-adjust": 500
+	"oom-score-adjust": "500"
+	"raw-logs": true
+	"selinux-enabled": false
+	"shutdown-timeout": "15s"
+	"storage-opts": "overlay2.size=1G"
+	"swarm-default-advertise-addr": "lo"
+	"userland-proxy": false
+	"userns-remap": ""
+	"authorization-plugins": []
 	"help": true
 	"validate": true
 `)
@@ -346,6 +383,24 @@ func generate(random *rand.Rand) (file string, args []string) {
 
 	flags := slices.Concat(pick(usualFlags, random.IntN(3)), pick(oddFlags, rarely(4)))
 	return file, bootable(file, strings.Fields(strings.Join(flags, " ")))
+}
+
+// withState returns the node of a daemon.json, which now and then has something on its disk.
+func withState(random *rand.Rand, file string) testnode.Files {
+	files := testnode.Files{daemonJSON: file}
+	// The harness hides /var/lib/docker, so the swarm is in another folder.
+	const swarm = "/var/lib/moved/swarm/"
+	switch random.IntN(12) {
+	case 0:
+		files[[]string{"/run/docker.sock/a", "/run/other.sock/a", "/run/flag.sock/a"}[random.IntN(3)]] = ""
+	case 1:
+		files[daemonJSON] = strings.Replace(file, "{", `{"live-restore": true, "data-root": "/var/lib/moved", `, 1)
+		files[swarm+"docker-state.json"] = `{"ListenAddr": "127.0.0.1:2377", "AdvertiseAddr": "127.0.0.1:2377"}`
+		if random.IntN(3) > 0 {
+			files[swarm+"certificates/swarm-node.crt"] = ""
+		}
+	}
+	return files
 }
 
 // bootable adds the flags that a node without iptables needs. A bridge only slows the boot.
