@@ -132,5 +132,6 @@ var driver = &engine.Driver{
 	Reflag:      loading.Reflag,
 	SpecDirsKey: schema.SpecDirsSetting[schema.ModelLayout],
 	Dependents:  hosts.Dependents,
+	Strays:      loading.Strays,
 	Provisioner: distributions.Provisioner,
 }

@@ -39,7 +39,7 @@ const (
 	codeReplacedHandler runtimeconfig.Code = "crio.replaced-handler"
 	// Warning. A backup file in the drop-in folder is read like any other, and its settings are in effect.
 	codeBackupFile runtimeconfig.Code = "crio.backup-file"
-	// Warning. A drop-in is in a folder that CRI-O does not read.
+	// Warning. A file has settings and is never read, such as /etc/crio.conf or a drop-in in the wrong folder.
 	codeUnreadFile runtimeconfig.Code = "crio.unread-file"
 	// Warning. CRI-O silently ignores a key that is misspelt, in the wrong table, or from a later release.
 	codeUnknownKey runtimeconfig.Code = "crio.unknown-key"
@@ -61,4 +61,10 @@ const (
 	// Info. The release is not given, or is outside those that the library knows, so the nearest rules were
 	// used. It is a warning where such a release is predicted to fail.
 	codeUnknownRelease runtimeconfig.Code = "crio.unknown-release"
+	// Warning. The file of the pods' CNI network cannot be loaded.
+	codeNetworkInvalid runtimeconfig.Code = "crio.network-invalid"
+	// Warning. The pods' CNI network needs a plugin that the daemon's folders lack.
+	codeMissingCNIPlugin runtimeconfig.Code = "crio.missing-cni-plugin"
+	// Warning. The unit does not pass on a variable's flags or proxy, such as those in /etc/sysconfig/crio.
+	codeUnreadVariable runtimeconfig.Code = "crio.unread-variable"
 )

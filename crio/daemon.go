@@ -138,6 +138,7 @@ var driver = &engine.Driver{
 	Reflag:     reflag,
 	Locate:     locate,
 	Registries: ensureRegistries,
+	Strays:     strays,
 	HasDropIns: true, ReplacesRuntimes: true,
 	SpecDirsKey: specDirsPath,
 }

@@ -20,6 +20,7 @@ func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 		Socket:       p.Absolute(p.entry("api", "listen").get().Str()),
 		CgroupDriver: engine.CgroupDriver(p.usesSystemd()), PauseImage: secret.Text(p.entry(pauseImagePath...).get().Str()),
 	}
+	loaded.Networks = p.networks()
 	for name, h := range p.handlers {
 		if p.shows(h) {
 			loaded.Runtimes[name] = runtimeconfig.LoadedRuntime{

@@ -98,3 +98,10 @@ func (p *prediction) checkUnread() {
 		}
 	}
 }
+
+// strays implements [engine.Driver.Strays].
+var strays = &engine.Strays{
+	Usual: "/etc/crio/crio.conf", Elsewhere: []string{"/etc/crio.conf.d/*.conf", "/etc/cri-o/crio.conf"},
+	IsSetting:  func(key string) bool { return key == "crio" },
+	UnreadFile: codeUnreadFile, UnreadVariable: codeUnreadVariable,
+}

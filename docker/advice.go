@@ -141,3 +141,17 @@ func (p *prediction) adviseOnRuntime(n *tree.Node) {
 		p.warn(^hasRuntimeTypes, f.Do(`Give it a "path".`))
 	}
 }
+
+// strays implements [engine.Driver.Strays].
+var strays = &engine.Strays{
+	Usual: defaultConfigPath,
+	// dockerd has no drop-ins, and only Docker Desktop reads a file in ~/.docker.
+	Elsewhere: []string{
+		"/etc/daemon.json", "/etc/docker/daemon*.d/*.json", "/etc/docker/conf.d/*.json", "/root/.docker/daemon.json",
+	},
+	// The client's config.json has some of dockerd's keys.
+	IsSetting: func(key string) bool {
+		return options.byKey[key] != nil && !slices.Contains([]string{"proxies", "experimental", "features"}, key)
+	},
+	UnreadFile: codeUnreadFile, UnreadVariable: codeUnreadVariable,
+}

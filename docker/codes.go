@@ -86,4 +86,8 @@ const (
 	codeHostsUnread runtimeconfig.Code = "docker.hosts-unread"
 	// Info. Whether a registry is in an insecure subnet depends on DNS, which is not asked.
 	codeUnknownAddress runtimeconfig.Code = "docker.unknown-address"
+	// Warning. A file has settings and is never read, such as /etc/docker/deamon.json, or a drop-in of the unit without .conf.
+	codeUnreadFile runtimeconfig.Code = "docker.unread-file"
+	// Warning. The unit does not pass on a variable's flags or proxy, such as those in /etc/default/docker.
+	codeUnreadVariable runtimeconfig.Code = "docker.unread-variable"
 )

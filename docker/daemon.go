@@ -134,6 +134,7 @@ var driver = &engine.Driver{
 	Locate:              locate,
 	Registries:          writeCAs,
 	Endpoints:           endpoints,
+	Strays:              strays,
 	HasRegistrySettings: true,
 	CDIKey:              cdiKey,
 	SpecDirsKey:         []string{"cdi-spec-dirs"},

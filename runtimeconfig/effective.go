@@ -37,6 +37,9 @@ type Effective struct {
 	CgroupDriver CgroupDriver `json:"cgroupDriver,omitempty"`
 	// PauseImage is "" for Docker.
 	PauseImage string `json:"pauseImage,omitempty"`
+	// Networks are those that CNI would give the default runtime's pods. There are none for Docker, on a node
+	// that has no file for one yet, and where the caller cannot read the files.
+	Networks []Network `json:"networks,omitempty"`
 	// Socket is the path of the Unix socket that the daemon serves, if any.
 	Socket string `json:"socket,omitempty"`
 	// Files are the configuration files, in the order that they are read.
@@ -71,6 +74,14 @@ type NRI struct {
 	// Supported is false for a release that has no NRI.
 	Supported bool `json:"supported"`
 	Enabled   bool `json:"enabled"`
+}
+
+// Network is a CNI network for pods.
+type Network struct {
+	Name string `json:"name"`
+	File string `json:"file"`
+	// Plugins are the programs that the daemon runs for it, in order.
+	Plugins []string `json:"plugins"`
 }
 
 // Setting is one effective value. A secret's value is redacted.

@@ -53,7 +53,7 @@ var faultsByKind = map[Kind]string{
 		wrong-type bad-value invalid-value invalid bad-flag bad-argument invalid-flag plugin-name version
 		unsupported-version service-broken broken-service service-refused legacy-key restart-fails
 		wrong-driver-root wrong-module-flavor open-module-gsp-off hook-fails no-cgroups
-		hosts-invalid bad-certificate`,
+		hosts-invalid bad-certificate network-invalid`,
 	KindUnknownKey: "unknown-key unknown-plugin removed-key newer-key future-key",
 	KindConflict: `conflict flag-conflict flag-runtime incompatible-options mirrors-with-config-path two-names
 		two-spellings repeated-key cgroup-mismatch cgroup-driver cgroup-driver-mismatch clash overridden
@@ -65,11 +65,11 @@ var faultsByKind = map[Kind]string{
 	KindMissing: `no-unpack-config
 		missing-file bad-file missing-path missing-plugin required-plugin unknown-snapshotter cri-disabled
 		no-cri no-driver driver-not-loaded no-library no-cdi-devices runtime-missing no-fabric-manager no-uvm-device
-		gpus-unserved`,
+		gpus-unserved missing-cni-plugin`,
 	KindIgnored: `images-elsewhere images-left-behind
 		ignored ignored-key ignored-args ignored-text hidden-setting wrong-table dropped-setting
 		replaced-handler drop-in-not-imported drop-in-misplaced unread-file hosts-unread daemon-unused
-		misplaced-runtime registry-overridden hosts-ignored`,
+		misplaced-runtime registry-overridden hosts-ignored unread-variable`,
 	KindDeprecated: "deprecated deprecated-key",
 	KindUncertain: `unknown-release untested-release unknown-flags unknown-monitor unknown-rendering imports-unseen
 		mig-unknown needs-unknown owners-unknown unseen unknown-address`,

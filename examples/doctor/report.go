@@ -59,6 +59,9 @@ func printPrediction(node fs.FS, e *runtimeconfig.Effective) {
 			fmt.Println(" ", strings.Join(words, " "))
 		}
 	}
+	for _, network := range e.Networks {
+		fmt.Printf("pod network: %s (%s), in %s\n", network.Name, strings.Join(network.Plugins, ", "), network.File)
+	}
 	for _, owner := range e.Owners {
 		state := "holds"
 		if !owner.Holds {

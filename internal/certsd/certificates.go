@@ -87,7 +87,7 @@ func InFile(name string) tree.Position { return tree.Position{File: name} }
 func (r Reader) faultIn(name string, want Content) string {
 	text, err := rootfs.ReadFile(r.Node, name)
 	switch {
-	case isBeyondCaller(err):
+	case rootfs.IsBeyondCaller(err):
 		return ""
 	case rootfs.IsMissing(err):
 		return "is missing"

@@ -10,7 +10,6 @@
 package certsd
 
 import (
-	"errors"
 	"io/fs"
 	"path"
 	"slices"
@@ -137,8 +136,3 @@ func AsWarnings(findings []engine.Finding) []engine.Finding {
 func Fails(findings []engine.Finding) bool { return slices.ContainsFunc(findings, isError) }
 
 func isError(f engine.Finding) bool { return f.Severity == runtimeconfig.SeverityError }
-
-// isBeyondCaller reports whether an error says nothing of what the daemon would find.
-func isBeyondCaller(err error) bool {
-	return rootfs.IsUnseen(err) || errors.Is(err, fs.ErrPermission)
-}

@@ -25,7 +25,7 @@ func (r Reader) read(folder string) ([]Host, []engine.Finding, error) {
 	text, err := rootfs.ReadFile(r.Node, name)
 	var findings []engine.Finding
 	switch {
-	case isBeyondCaller(err):
+	case rootfs.IsBeyondCaller(err):
 		return nil, nil, err
 	case err != nil && !rootfs.IsMissing(err):
 		f := engine.Problem(r.Codes.Invalid, InFile(name), "the file cannot be read, so the registry's pulls fail: %v",
@@ -143,7 +143,10 @@ func (d *decoder) spells(n *tree.Node, key string) bool {
 }
 
 func (d *decoder) get(table *tree.Node, key string) *tree.Node {
-	for _, n := range table.Members() {
+	if !d.FoldsKeys && table.Has(key) {
+		return table.Get(key)
+	}
+	for _, n := range slices.Backward(table.Members()) {
 		if d.spells(n, key) {
 			return n
 		}

@@ -57,6 +57,9 @@ func playScenarios(t *testing.T, name string) {
 			loaded, err := daemon.Inspect(s.files.FS())
 			require.NoError(t, err, s.title)
 			fmt.Fprintf(&out, "%s %s %s\n", words[0], words[1], loaded.Outcome)
+			for _, n := range loaded.Networks {
+				fmt.Fprintf(&out, "  network %s %s in %s\n", n.Name, n.Plugins, n.File)
+			}
 			for _, f := range loaded.Findings {
 				fmt.Fprintf(&out, "  %s\n", f)
 				isFalseAlarm := strings.HasPrefix(s.title, "healthy") && f.Severity != runtimeconfig.SeverityInfo
@@ -120,4 +123,22 @@ func TestPullWithPartsUnseen(t *testing.T) {
 
 	_, err = daemon.Endpoints(root, "b.example/app")
 	assert.ErrorIs(t, err, runtimeconfig.ErrUnseen, "the second folder may have mirrors")
+}
+
+func TestNetworks(t *testing.T) { playScenarios(t, "networks") }
+
+func TestEditsThatGoNowhere(t *testing.T) { playScenarios(t, "strays") }
+
+func TestUnseenPluginsAreNotMissing(t *testing.T) {
+	files := testnode.Files{"/etc/cni/net.d/10-pods.conf": `{"name": "pods", "type": "bridge"}`}
+	daemon := containerd.Daemon{Release: "2.2.7", Args: []string{}}
+
+	loaded, err := daemon.Inspect(mountOnly(t, files, "/etc"))
+	require.NoError(t, err)
+	assert.Len(t, loaded.Networks, 1)
+	assert.False(t, loaded.Findings.Has("containerd.missing-cni-plugin"))
+
+	loaded, err = daemon.Inspect(mountOnly(t, files, "/etc", "/opt/cni"))
+	require.NoError(t, err)
+	assert.True(t, loaded.Findings.Has("containerd.missing-cni-plugin"))
 }

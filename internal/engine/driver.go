@@ -63,6 +63,8 @@ type Driver struct {
 	// Dependents returns the files that the daemon reads only because a setting, by its portable key,
 	// has a value. It may be nil.
 	Dependents func(l *Launch, key []string, value *tree.Node) []string
+	// Strays, if set, says where settings are put by mistake.
+	Strays *Strays
 	// Provisioner, if set, returns what writes the daemon's files on this node, or nil.
 	Provisioner func(*Launch) (Provisioner, error)
 }

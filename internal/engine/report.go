@@ -24,6 +24,7 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 	if err != nil {
 		return nil, l.explainUnseen(err)
 	}
+	r.findings = append(r.findings, r.launch.strays(r.prediction)...)
 	if r.prediction.Summary().IsPartial() {
 		r.findings = certainOnly(r.findings)
 	}
@@ -43,6 +44,8 @@ func (l *Launch) inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 // report is what a daemon loads, with fixes that have not been judged yet.
 type report struct {
 	*runtimeconfig.Effective
+	// launch is the one that the prediction was made on.
+	launch     *Launch
 	prediction Prediction
 	findings   []Finding
 	// relocate is set if the positions are in files that a provisioner has yet to write.
@@ -79,7 +82,7 @@ func (l *Launch) report() (*report, error) {
 		}
 	}
 
-	r := &report{Effective: loaded, prediction: p}
+	r := &report{Effective: loaded, launch: l, prediction: p}
 	r.findings = slices.Concat(p.Summary().Faults, advice, l.caveats([]Prediction{p}), l.otherReleases(p, all), doubts)
 	loaded.Findings = Public(r.findings)
 	if provisioner != nil {

@@ -63,6 +63,7 @@ var types = []any{
 	new(runtimeconfig.CNI), new(runtimeconfig.CgroupDriver), new(runtimeconfig.ListPolicy),
 	new(runtimeconfig.MergeOptions), new(runtimeconfig.NRI), new(runtimeconfig.Registry),
 	new(runtimeconfig.Pull), new(runtimeconfig.Endpoint), new(runtimeconfig.TLS), new(runtimeconfig.ClientCertificate),
+	new(runtimeconfig.Network),
 
 	new(state.File),
 

@@ -64,3 +64,7 @@ func IsPartial(fsys fs.FS) bool {
 	_, err := Lstat(fsys, "/*")
 	return IsUnseen(err)
 }
+
+// IsBeyondCaller reports whether err says nothing of what a daemon would find, since the path is not
+// mounted or the caller may not read it.
+func IsBeyondCaller(err error) bool { return IsUnseen(err) || errors.Is(err, fs.ErrPermission) }

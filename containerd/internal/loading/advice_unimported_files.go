@@ -52,10 +52,12 @@ func (p *Prediction) resemblesDropIn(name string) bool {
 
 // holdsSettings reports whether a file has a key of containerd's, and so was meant for it.
 func holdsSettings(f *engine.File) bool {
-	return f.Fault == nil && slices.ContainsFunc(f.Doc.Root().Members(), func(m *tree.Node) bool {
-		known := schema.FileKeys.Member(m.Key, schema.NewestRelease)
-		return known != nil && known.Name != "version"
-	})
+	return f.Fault == nil && slices.ContainsFunc(slices.Collect(f.Doc.Root().Keys()), isSetting)
+}
+
+func isSetting(key string) bool {
+	known := schema.FileKeys.Member(key, schema.NewestRelease)
+	return known != nil && known.Name != "version"
 }
 
 // unimportedFile explains a file that is not read. glob is the first pattern among the imports, or nil.
@@ -72,4 +74,12 @@ func (p *Prediction) unimportedFile(name string, glob *tree.Node) engine.Finding
 		return f.Do("Make the import absolute: %s starts a relative pattern at its working directory.", p.Title)
 	}
 	return f.Do("Check what it would change, then move or rename it to match the import; or delete it.")
+}
+
+// Strays implements [engine.Driver.Strays].
+var Strays = &engine.Strays{
+	Usual: schema.DefaultConfigPath, Elsewhere: []string{"/usr/local/etc/containerd/config.toml"},
+	// Docker's packages leave a file that only disables CRI, which nobody has edited.
+	IsSetting:  func(key string) bool { return isSetting(key) && key != "disabled_plugins" },
+	UnreadFile: codeUnreadFile, UnreadVariable: codeUnreadVariable,
 }

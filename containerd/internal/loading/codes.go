@@ -52,6 +52,14 @@ const (
 	// Error. A file without a version has tables under both names of one plugin, and containerd 2 picks one at random.
 	// An edit that would mix short and full names is refused.
 	codeTwoNames runtimeconfig.Code = "containerd.two-names"
+	// Warning. The file of the pods' CNI network cannot be loaded.
+	codeNetworkInvalid runtimeconfig.Code = "containerd.network-invalid"
+	// Warning. The pods' CNI network needs a plugin that the daemon's folders lack.
+	codeMissingCNIPlugin runtimeconfig.Code = "containerd.missing-cni-plugin"
+	// Warning. A file has settings and is never read, such as /etc/containerd.toml, or a drop-in of the unit without .conf.
+	codeUnreadFile runtimeconfig.Code = "containerd.unread-file"
+	// Warning. The unit does not pass on a variable's flags or proxy, such as those in /etc/default/containerd.
+	codeUnreadVariable runtimeconfig.Code = "containerd.unread-variable"
 )
 
 // What fails pods.

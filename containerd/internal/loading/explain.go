@@ -122,7 +122,9 @@ func (p *Prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 			Position:      runtimeconfig.Position(runtime.Position()),
 		}
 	}
-	return loaded, p.advise(declared)
+	networks, faults := p.networks()
+	loaded.Networks = networks
+	return loaded, append(p.advise(declared), faults...)
 }
 
 // explainSettings lists the values in effect, and the defaults that matter.

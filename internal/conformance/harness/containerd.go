@@ -90,6 +90,36 @@ func (c containerd) sandboxImage(n *Node) string {
 	return match[1]
 }
 
+// RunPod has containerd start a pod on a network of its own, which takes CNI, and removes it again.
+func (d *Daemon) RunPod() error {
+	n := d.node
+	n.t.Helper()
+	c := d.kind.(containerd)
+	_, err := n.Run(c.release, "ctr", "-a", d.Socket, "-n", "k8s.io", "images", "import", n.writeImage(c.sandboxImage(n)))
+	require.NoError(n.t, err)
+	n.provide("/etc/hosts", "/etc/resolv.conf")
+	conn, err := dialCRI(n.path(d.Socket))
+	require.NoError(n.t, err)
+	defer func() { _ = conn.Close() }()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	images, client := cri.NewImageServiceClient(conn), cri.NewRuntimeServiceClient(conn)
+	pause := &cri.ImageStatusRequest{Image: &cri.ImageSpec{Image: c.sandboxImage(n)}}
+	require.NoError(n.t, poll(func() (bool, error) {
+		answer, err := images.ImageStatus(ctx, pause)
+		return answer.GetImage() != nil, err
+	}))
+	name := fmt.Sprint("pod", time.Now().UnixNano())
+	pod, err := client.RunPodSandbox(ctx, &cri.RunPodSandboxRequest{Config: &cri.PodSandboxConfig{
+		Metadata: &cri.PodSandboxMetadata{Name: name, Uid: name, Namespace: "test"}, Hostname: "pod",
+		Linux: &cri.LinuxPodSandboxConfig{CgroupParent: n.cgroup()},
+	}})
+	if err == nil {
+		_, err = client.RemovePodSandbox(ctx, &cri.RemovePodSandboxRequest{PodSandboxId: pod.GetPodSandboxId()})
+	}
+	return err
+}
+
 // run starts a pod on the node's network, which needs no CNI plugin.
 func (c containerd) run(d *Daemon, container Container) (string, error) {
 	n := d.node
