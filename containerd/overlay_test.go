@@ -53,10 +53,12 @@ func TestASettingThatNoPluginTakesIsRefused(t *testing.T) {
 		scheduler + `startup_delay = 100`:                         "not a duration",
 		scheduler + `pause_threshold = "0.1"`:                     "containerd.wrong-type",
 		scheduler + `pause_threshold = 0`:                         "containerd.wrong-type",
+		overlay + `slow_chown = true`:                             "has no slow_chown",
 		overlay + `mount_options = [1]`:                           "containerd.wrong-type",
 
 		scheduler + `pause_threshold = 0.1`:                              "",
 		scheduler + `startup_delay = 0`:                                  "",
+		`plugins.nri.plugin_request_timeout = 2000000000`:                "",
 		overlay + `mount_options = ["volatile"]`:                         "",
 		`plugins."io.containerd.snapshotter.v1.stargz".root_path = "/s"`: "",
 	} {

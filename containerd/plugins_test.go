@@ -40,7 +40,7 @@ func TestPluginsThatFail(t *testing.T) {
 		{table("shim.v1.manager", "socket_dir = 'shims'"), "shims", "/run/s", "warns runs no-cri"},
 		{"required_plugins = ['io.containerd.grpc.v1.diff']\n" + table(diff, "default = ['no']"), "no", "walking", "exits exits exits"},
 		{"disabled_plugins = ['io.containerd.gc.v1.scheduler']", "gc.v1.scheduler", "internal.v1.opt", "no-cri no-cri no-cri"},
-		{table("internal.v1.restart", "interval = 10"), "10", "'10s'", "exits exits exits"},
+		{table("internal.v1.restart", "interval = 10"), "10", "'10s'", "exits exits runs"},
 		{table("gc.v1.scheduler", "pause_threshold = 1"), "pause_threshold", "deletion_threshold", "exits runs runs"},
 		{"[G.cni]\nconf_dir = '/file'", "/file", "/etc", "no-cri no-cri no-cri"},
 		{"[G]\nstream_server_address = '127.0.0.1:1'", "127.0.0.1:1", "::1", "exits exits exits"},

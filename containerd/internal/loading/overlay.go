@@ -1,6 +1,7 @@
 package loading
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
@@ -73,7 +74,7 @@ func (p *Prediction) apply(config *tree.Node, changes []tree.Change) (*tree.Node
 	if runc := p.runtimes().Get(schema.Runc); slices.ContainsFunc(changes, deletesRuntimes) && !p.declaresRunc() {
 		want = tree.Put(want, p.key(schema.RuntimesSetting, schema.Runc), runc)
 	}
-	return want, p.checkOptions(want)
+	return want, cmp.Or(p.checkOptions(want), p.checkPluginKeys(want))
 }
 
 func deletesRuntimes(c tree.Change) bool {
@@ -82,6 +83,22 @@ func deletesRuntimes(c tree.Change) bool {
 
 func (p *Prediction) declaresRunc() bool {
 	return !tree.Equal(p.runtimes().Get(schema.Runc), schema.BuiltinRunc)
+}
+
+// checkPluginKeys refuses a new value for a key that only other releases have. A prediction passes it on,
+// since the tables of most plugins are open.
+func (p *Prediction) checkPluginKeys(want *tree.Node) error {
+	for _, plugin := range want.Get("plugins").Members() {
+		keys := p.fieldAt([]string{"plugins", plugin.Key})
+		for _, value := range plugin.Members() {
+			isNew := !tree.Equal(value, p.config.Get("plugins", plugin.Key, value.Key))
+			isOtherReleases := keys.Member(value.Key, p.release) == nil && keys.Member(value.Key, schema.AnyRelease) != nil
+			if isNew && isOtherReleases && keys.Open {
+				return p.Unsupported("%s has no %s", p.Title, value.Key)
+			}
+		}
+	}
+	return nil
 }
 
 // checkOptions refuses a new option that runc's shim would ignore. Other shims have options of their own.

@@ -111,10 +111,19 @@ var durationSettings = []schema.Setting{
 func (p *Prediction) checkDurations() {
 	for _, setting := range durationSettings {
 		key := p.key(setting)
-		if n := p.config.Get(key...); n != nil && !duration.accepts(n.Text) && p.disabledBy(key[1]) == nil {
+		n := p.config.Get(key...)
+		if n == nil || p.disabledBy(key[1]) != nil {
+			continue
+		}
+		isNanoseconds := n.Is(tree.Int) && p.takesNanoseconds(key[1])
+		if !isNanoseconds && !duration.accepts(n.Text) {
 			p.failValue(key, duration.expected, exits)
 		}
 	}
+}
+
+func (p *Prediction) takesNanoseconds(plugin string) bool {
+	return p.Follows(schema.TakesNanoseconds) || (plugin == schema.PluginNRI && p.Follows(schema.Containerd1))
 }
 
 func (p *Prediction) checkText(key []string, rule textRule, outcome runtimeconfig.Outcome) {

@@ -67,6 +67,9 @@ var (
 	// GlobsFromWorkingDirectory start a relative pattern there, and not beside the importing file.
 	GlobsFromWorkingDirectory = Releases{0, release.Of(1, 6, 29), v1_7, release.Of(1, 7, 16)}
 
+	// TakesNanoseconds take an integer for any plugin's duration. containerd 1 does so only for NRI's.
+	TakesNanoseconds = since(v2_4)
+
 	// AcceptedQuirks says which releases parse each departure from TOML 1.0.
 	AcceptedQuirks = map[tree.QuirkKind]Releases{
 		tree.ByteOrderMark:       Containerd1,

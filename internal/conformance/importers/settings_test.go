@@ -16,10 +16,12 @@ import (
 
 func TestARareSettingIsRefusedExactlyIfContainerdExits(t *testing.T) {
 	const scheduler = "[plugins.'io.containerd.gc.v1.scheduler']\n"
-	for _, release := range []string{"1.7.35", "2.4.2"} {
+	for _, release := range []string{"1.7.35", "2.2.7", "2.4.2"} {
 		for _, setting := range []string{
 			scheduler + "pause_threshold = 0", scheduler + "pause_threshold = 0.1", scheduler + "pause_threshold = '0.1'",
 			scheduler + "startup_delay = 100", scheduler + "startup_delay = 0",
+			"[plugins.'io.containerd.nri.v1.nri']\nplugin_request_timeout = 2000000000",
+			"[plugins.'io.containerd.internal.v1.restart']\ninterval = 10",
 			"[plugins.'io.containerd.snapshotter.v1.overlayfs']\nmount_options = 'volatile'",
 		} {
 			fragment, err := containerd.Parse("fragment.toml", []byte(setting))
