@@ -124,6 +124,13 @@ func TestMigrateRules(t *testing.T) {
 			[]string{"3 warning no-equivalent", "4 info no-equivalent"}},
 		{"removed shim", "version = 2\n[plugins.G.containerd.runtimes.a]\nruntime_type = 'io.containerd.runc.v1'", 3,
 			"version = 3\n[plugins.R.containerd.runtimes.a]\nruntime_type = 'io.containerd.runc.v2'", []string{"3 info migrate-adjusted"}},
+		{"legacy shim", "version = 2\n[plugins.G]\nsystemd_cgroup = true\ncontainerd.no_pivot = true\n[plugins.G.containerd.default_runtime]\n" +
+			"runtime_type = 'io.containerd.runtime.v1.linux'\nruntime_root = '/r'", 3,
+			"version = 3\n[plugins.R.containerd]\ndefault_runtime_name = 'default'\n[plugins.R.containerd.runtimes.default]\n" + runcType +
+				"options = {Root = '/r', SystemdCgroup = true, NoPivotRoot = true}", []string{"5 warning migrate-takes-effect", "6 info migrate-adjusted"}},
+		{"options beat systemd_cgroup", "version = 2\n[plugins.G]\nsystemd_cgroup = true\n[plugins.G.containerd.runtimes.runc]\n" +
+			"runtime_type = 'io.containerd.runtime.v1.linux'\noptions.Runtime = 'crun'", 3,
+			"version = 3\n[plugins.R.containerd.runtimes.runc]\n" + runcType + "options.BinaryName = 'crun'", []string{"3 warning no-equivalent", "5 info migrate-adjusted"}},
 		{"both layouts", "version = 2\n[plugins.G]\nsandbox_image = 'old'\ncontainerd.runtimes.old = {}\n[plugins.I]\npinned_images.sandbox = 'new'\n[plugins.R.containerd.runtimes.new]", 3,
 			"version = 3\n[plugins.I]\npinned_images.sandbox = 'old'\n[plugins.R.containerd.runtimes.new]",
 			[]string{"4 warning migrate-overridden", "6 warning migrate-overridden"}},

@@ -174,6 +174,11 @@ func TestBytesThatAreNotUTF8(t *testing.T) {
 	assert.Equal(t, runtimeconfig.Exits, inspect(t, "2.2.7", files.FS()).Outcome)
 	assert.Equal(t, "\ufffd", inspect(t, "1.7.35", files.FS()).PauseImage)
 
+	migrated, findings, err := containerd.Migrate(parseSpelt(t, "version = 2\n[plugins.G]\nsandbox_image = 'p' # r\xe9glages\n"), 3)
+	require.NoError(t, err)
+	assert.Contains(t, string(migrated.Bytes()), "# r\xe9glages")
+	assert.Contains(t, fmt.Sprint(findings), "not UTF-8")
+
 	daemon := containerd.Daemon{Release: "1.7.35"}
 	node := plan(t, files.FS(), "test", daemon.Ensure(addExtra)).After()
 	assert.True(t, strings.HasPrefix(testnode.Read(t, node)[mainFile], files[mainFile]))

@@ -137,8 +137,10 @@ func (t *readTracker) isAsRead() bool {
 
 // matches reports whether the path is as it was. now is nil if it does not exist.
 func (s *pathState) matches(now fs.FileInfo) bool {
-	if s.info == nil || now == nil {
-		return s.info == nil && now == nil
+	// A daemon makes its sockets anew at each start, which is no change to its configuration.
+	isAbsent := func(info fs.FileInfo) bool { return info == nil || info.Mode()&fs.ModeSocket != 0 }
+	if isAbsent(s.info) || isAbsent(now) {
+		return isAbsent(s.info) && isAbsent(now)
 	}
 	if !os.SameFile(s.info, now) || s.info.Mode() != now.Mode() {
 		return false

@@ -90,6 +90,9 @@ func Read(node fs.FS, paths Paths) (Entries, error) {
 		if err != nil {
 			return nil, err
 		}
+		if doc.Source().Has(tree.InvalidUTF8) {
+			return nil, tree.Position{File: name}.Errorf("the file has %s", tree.InvalidUTF8)
+		}
 		if err := entries.add(name, doc.Root(), name == paths.Main); err != nil {
 			return nil, err
 		}

@@ -15,7 +15,7 @@ func (m *migration) modernizeRuntimes() {
 		m.set(schema.DefaultRuntimeSetting[2], tree.NewString(schema.LegacyDefault))
 	}
 	systemd, noPivot := m.at(schema.SystemdCgroupSetting[2]...), m.get("cri", "containerd", "no_pivot")
-	usesLegacyShim := false
+	var usesLegacyShim, readsSystemdCgroup bool
 	for _, runtime := range m.get("cri", "runtimes").Members() {
 		shim := schema.GetAnyCase(runtime, "runtime_type")
 		if !schema.IsRemovedShim(shim.Str()) {
@@ -23,6 +23,7 @@ func (m *migration) modernizeRuntimes() {
 		}
 		if shim.Text == schema.LegacyShim {
 			usesLegacyShim = true
+			readsSystemdCgroup = readsSystemdCgroup || schema.GetAnyCase(runtime, "options") == nil
 			m.restateLegacyOptions(runtime, systemd, noPivot)
 		}
 		m.set(m.inRuntime(runtime, "runtime_type"), tree.NewString(schema.RuncShim))
@@ -32,8 +33,11 @@ func (m *migration) modernizeRuntimes() {
 		}
 		m.adjusted(shim, "containerd 2 has no shim %s, so the runtime gets %s", shim.Text, schema.RuncShim)
 	}
-	if usesLegacyShim {
+	// What no runtime has taken over is left out later, with a finding.
+	if readsSystemdCgroup {
 		m.set(schema.SystemdCgroupSetting[2], nil)
+	}
+	if usesLegacyShim {
 		m.set(m.layout.Path("cri", "containerd", "no_pivot"), nil)
 	}
 }

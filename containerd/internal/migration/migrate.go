@@ -161,9 +161,13 @@ func (m *migration) finishWholeFile() {
 func (m *migration) withPortableSyntax(doc *document.Document) (*document.Document, error) {
 	source := doc.Source()
 	for _, quirk := range source.Quirks {
-		if quirk.Kind == tree.ByteOrderMark {
+		switch quirk.Kind {
+		case tree.ByteOrderMark:
 			m.adjusted(m.root, "the byte-order mark is removed, since containerd 2 refuses it")
-		} else {
+		case tree.InvalidUTF8:
+			m.report(codeNotPortable, m.root, "the file has %s, which containerd 2 refuses", quirk.Kind).
+				Remedy = "Save it as UTF-8."
+		default:
 			m.report(codeNotPortable, m.root, "the file has %s, which some releases refuse", quirk.Kind).
 				Remedy = "Write it as plain TOML 1.0."
 		}

@@ -291,7 +291,7 @@ func (g *generator) mangle(text string) string {
 	switch {
 	case g.odd():
 		return "\ufeff" + text
-	case g.odd():
+	case g.odd(): //nolint:gocritic // Each call is a new draw.
 		return pick(g, "# r\xe9glages\n"+text, strings.Replace(text, "a.example", "\xe4.example", 1))
 	case g.chance(8):
 		return strings.ReplaceAll(text, "\n", "\r\n")

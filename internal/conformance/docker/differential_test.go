@@ -29,6 +29,8 @@ var (
 
 const daemonJSON = "/etc/docker/daemon.json"
 
+var listener = regexp.MustCompile(`(unix|fd)://`)
+
 var routineLog = regexp.MustCompile(`(?m)^time=.*level=(debug|info|warn).*\n`)
 
 // info is the part of /info that the configuration decides, other than the runtimes.
@@ -62,7 +64,10 @@ func requirePredicted(t *testing.T, daemon docker.Daemon, files testnode.Files) 
 	}
 	require.Equal(t, got.Runtimes, runtimes, about)
 	require.Equal(t, got.Default, want.Default, about)
-	require.Equal(t, path.Base(got.Socket), path.Base(want.Socket), about)
+	// Of two listeners, either may be the first to answer.
+	if listeners := len(listener.FindAllString(fmt.Sprint(daemon.Args, files[daemonJSON]), -1)); listeners < 2 {
+		require.Equal(t, path.Base(got.Socket), path.Base(want.Socket), about)
+	}
 
 	settings := map[string]string{"live-restore": "false", "experimental": "false"}
 	for _, setting := range want.Settings {

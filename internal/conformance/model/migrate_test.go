@@ -51,6 +51,9 @@ func (l loader) config(t *testing.T, release, command string, doc *runtimeconfig
 // wholeTable finds the key in a finding that speaks for all that is under it.
 var wholeTable = regexp.MustCompile(`^"?([^" ]+)"? (?:has no equivalent|is in a table of version 2)`)
 
+// adoptedRuntime finds the name in a finding that a legacy table becomes a runtime.
+var adoptedRuntime = regexp.MustCompile(`becomes the runtime "(\w+)"`)
+
 // requireSameDump allows only differences in settings that a finding names.
 func (l loader) requireSameDump(t *testing.T, release string, original, migrated *runtimeconfig.Document, findings runtimeconfig.Findings) {
 	t.Helper()
@@ -58,6 +61,9 @@ func (l loader) requireSameDump(t *testing.T, release string, original, migrated
 		key := strings.TrimSuffix(c.Path[len(c.Path)-1], "s") // bin_dir speaks for bin_dirs
 		warned := slices.ContainsFunc(findings, func(f runtimeconfig.Finding) bool {
 			table := wholeTable.FindStringSubmatch(f.Message)
+			if runtime := adoptedRuntime.FindStringSubmatch(f.Message); runtime != nil {
+				return slices.Contains(c.Path, runtime[1]) || c.New.Str() == runtime[1]
+			}
 			return table != nil && slices.Contains(c.Path, table[1]) || f.Severity == runtimeconfig.SeverityWarning && strings.Contains(f.Message, key)
 		})
 		assert.True(t, warned, "%s: %s was %s, is %s\n%s\nbecame\n%s", release, tree.FormatPath(c.Path), c.Old.JSON(), c.New.JSON(), original.Bytes(), migrated.Bytes())
