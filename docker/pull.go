@@ -144,7 +144,7 @@ func (p *puller) ownTLS(address string) (runtimeconfig.TLS, error) {
 				Do("Add that. If this is an authority's certificate, end its name in .crt."))
 		}
 	}
-	entries, _ := rootfs.ReadDir(p.Reader.Node, folder)
+	entries, _ := rootfs.ReadDir(p.Node, folder)
 	before := len(p.found)
 	for _, entry := range entries {
 		name := path.Join(folder, entry.Name())

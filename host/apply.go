@@ -97,6 +97,9 @@ func (r *Root) transact(ctx context.Context, opts *ApplyOptions, plan planner) (
 	if err := r.checkCall(ctx); err != nil {
 		return Result{}, err
 	}
+	if r.view != nil {
+		return Result{}, errBundle
+	}
 	activator, err := newActivator(r, opts)
 	if err != nil {
 		return Result{}, err

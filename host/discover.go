@@ -60,7 +60,7 @@ func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, erro
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	asked := *cmp.Or(opts, &DiscoverOptions{})
+	asked := r.view.complete(*cmp.Or(opts, &DiscoverOptions{}))
 	if _, err := release.Parse(asked.Release); err != nil {
 		return nil, err
 	}

@@ -21,6 +21,8 @@ type Root struct {
 	path  string
 	dir   mounts
 	state string
+	// view is set for a bundle, or while one is made. dir is then empty.
+	view *view
 	// beforeStep lets tests fail or watch each change to the filesystem.
 	beforeStep func(op, name string) error
 }
@@ -42,6 +44,9 @@ func (r *Root) Close() error {
 // Open opens a regular file or a folder for reading. It refuses a FIFO, a socket
 // or a device, where reading could block or have effects.
 func (r *Root) Open(name string) (fs.File, error) {
+	if r != nil && r.view != nil {
+		return inView(r, "open", name, fs.FS.Open)
+	}
 	file, err := following(r, "open", name, openPlain)
 	if err != nil {
 		return nil, err
@@ -51,6 +56,9 @@ func (r *Root) Open(name string) (fs.File, error) {
 
 // Stat describes the file that name leads to.
 func (r *Root) Stat(name string) (fs.FileInfo, error) {
+	if r != nil && r.view != nil {
+		return inView(r, "stat", name, fs.Lstat)
+	}
 	return following(r, "stat", name, mounts.Stat)
 }
 
@@ -112,7 +120,11 @@ func access[T any](r *Root, op, name string, fast operation[T], slow func(fs.FS,
 			return result, naming(op, nodePath(name), err)
 		}
 	}
-	result, err := slow(r.dir, name)
+	var files fs.FS = r.dir
+	if r.view != nil {
+		files = r.view.files
+	}
+	result, err := slow(files, name)
 	return result, naming(op, nodePath(name), err)
 }
 

@@ -4,8 +4,10 @@
 //	doctor [-root DIR] -explain KEY
 //	doctor [-root DIR] -pull IMAGE
 //	doctor [-root DIR] -upgrade-to RELEASE
+//	doctor [-root DIR] -bundle FILE
 //	doctor [-root DIR] -fix [-apply [-restart]]
 //
+// -root also takes a FILE that -bundle has saved.
 // It exits with 1 if it finds an error, or with -fix -apply if one remains.
 package main
 
@@ -26,6 +28,7 @@ var (
 	fix       = flag.Bool("fix", false, "plan the safe fixes")
 	explain   = flag.String("explain", "", "show where the settings with this `key` come from")
 	pull      = flag.String("pull", "", "show where the daemon would go for this `image`")
+	bundle    = flag.String("bundle", "", "also save what was read in this `file`, with secrets masked")
 	driver    = flag.String("driver", "", "the NVIDIA driver `version` that the node should have")
 	upgradeTo = flag.String("upgrade-to", "", "show what this `release` would load differently")
 )
@@ -39,6 +42,11 @@ func run(ctx context.Context, p *cli.Program) error {
 	}
 	if err := cli.CheckRelease(*upgradeTo); err != nil {
 		return err
+	}
+	if *bundle != "" {
+		if err := saveBundle(ctx, *p, *bundle); err != nil {
+			return err
+		}
 	}
 	node, err := p.Discover(ctx)
 	if err != nil {

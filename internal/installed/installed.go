@@ -10,7 +10,6 @@ package installed
 import (
 	"cmp"
 	"debug/buildinfo"
-	"io"
 	"io/fs"
 	"path"
 	"regexp"
@@ -94,12 +93,8 @@ func (p Program) fromBuildInfo(fsys fs.FS, binary string) release.Number {
 		return 0
 	}
 	defer func() { _ = file.Close() }()
-	reader, ok := file.(io.ReaderAt)
-	if !ok {
-		return 0
-	}
-	info, err := buildinfo.Read(reader)
-	if err != nil {
+	info := readBuildInfo(file)
+	if info == nil {
 		return 0
 	}
 	return p.releaseIn(info)

@@ -1,10 +1,12 @@
 package installed
 
 import (
+	"os"
 	"runtime/debug"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 )
@@ -47,4 +49,17 @@ func TestReleaseFromBuildInformation(t *testing.T) {
 	} {
 		assert.Equal(t, c.want, Containerd.releaseIn(&c.info).String(), name)
 	}
+}
+
+func TestAStandInTellsTheSameRelease(t *testing.T) {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	program, err := os.Open(self)
+	require.NoError(t, err)
+	defer func() { _ = program.Close() }()
+	// This test's own program has no release, so it gets one.
+	text := StandIn(program) + "dep\tgithub.com/containerd/containerd\tv1.7.35\t\n"
+
+	assert.Contains(t, text, "path\t")
+	assert.Equal(t, "1.7.35", Containerd.Release(testnode.Files{"/c": text}.FS(), "/c").String())
 }

@@ -42,7 +42,7 @@ var functions = []any{
 	nvidia.Check, nvidia.Ensure, nvidia.EnsureSpec, nvidia.Scan,
 	nvidia.Configure, nvidia.Decode, nvidia.Parse, nvidia.Update,
 	nvidia.DetectSpecMode, nvml.Complete, nvml.GPUs,
-	host.Open, host.OpenWith,
+	host.Open, host.OpenWith, host.OpenBundle,
 	live.Ask, live.Check, live.Drift,
 }
 

@@ -48,7 +48,7 @@ type Program struct {
 // Main adds the shared flags to the program's own, opens the node and calls run.
 func Main(run func(context.Context, *Program) error) {
 	p := &Program{Out: os.Stdout, parts: host.OpenOptions{Mounts: map[string]string{}}}
-	flag.StringVar(&p.dir, "root", "", "the `folder` that is the node's / (default: a built-in sample node)")
+	flag.StringVar(&p.dir, "root", "", "the `folder` that is the node's /, or a bundle (default: a built-in sample node)")
 	flag.Func("mount", "`NODEPATH=HERE`: a part of the node and where it is mounted; may be repeated", p.addMount)
 	flag.StringVar(&p.parts.State, "state", "", "the node's `folder` for ledgers (default /var/lib/runtimeconfig)")
 	flag.StringVar(&p.daemon, "daemon", "", "containerd, docker or crio (default: discovered)")
@@ -130,13 +130,28 @@ func (p *Program) run(ctx context.Context, run func(context.Context, *Program) e
 			return err
 		}
 	}
-	if p.dir != "" {
-		p.parts.Mounts["/"] = p.dir
-	}
-	if p.Root, err = host.OpenWith(p.parts); err != nil {
+	if p.Root, err = p.open(); err != nil {
 		return err
 	}
 	return errors.Join(run(ctx, p), p.Root.Close())
+}
+
+// open opens the node. A file in place of its root is a bundle.
+func (p *Program) open() (*host.Root, error) {
+	if info, err := os.Stat(p.dir); err == nil && info.Mode().IsRegular() {
+		if len(p.parts.Mounts) > 0 || p.parts.State != "" {
+			return nil, fmt.Errorf("%w: a bundle has its own mounts and state folder", ErrUsage)
+		}
+		archive, err := os.ReadFile(p.dir)
+		if err != nil {
+			return nil, err
+		}
+		return host.OpenBundle(p.dir, archive)
+	}
+	if p.dir != "" {
+		p.parts.Mounts["/"] = p.dir
+	}
+	return host.OpenWith(p.parts)
 }
 
 func (p *Program) isSample() bool { return p.dir == "" && len(p.parts.Mounts) == 0 }
