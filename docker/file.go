@@ -52,6 +52,9 @@ func mergeOccurrences(n *tree.Node) *tree.Node {
 	for n.Shadowed != nil && keepsEarlier(n, n.Shadowed) {
 		n = n.Shadowed
 	}
+	if n.Is(tree.Array) && n.Shadowed.Is(tree.Array) {
+		return withEarlierItems(n)
+	}
 	if !n.Is(tree.Table) || !n.Shadowed.Is(tree.Table) {
 		return n
 	}
@@ -67,6 +70,18 @@ func mergeOccurrences(n *tree.Node) *tree.Node {
 		}
 	}
 	return merged
+}
+
+// withEarlierItems follows Go's decoder, which fills a list in place and leaves an item as it is for a null.
+func withEarlierItems(list *tree.Node) *tree.Node {
+	merged := *list
+	merged.Children = slices.Clone(list.Children)
+	for i, earlier := range mergeOccurrences(list.Shadowed).Items() {
+		if i < len(merged.Children) && merged.Children[i].Is(tree.Null) {
+			merged.Children[i] = earlier
+		}
+	}
+	return &merged
 }
 
 // checkOption checks a member of the file as dockerd does, which replaces most objects

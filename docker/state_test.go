@@ -90,3 +90,13 @@ func TestLiveRestoreIsRefusedInASwarm(t *testing.T) {
 	}))
 	assert.ErrorContains(t, err, "swarm")
 }
+
+func TestANullInARepeatedListKeepsTheEarlierItem(t *testing.T) {
+	for file, want := range map[string]runtimeconfig.Outcome{
+		`{"labels": ["a=1"], "labels": [null]}`: runtimeconfig.Runs, `{"labels": ["a=1"], "labels": [null, null]}`: runtimeconfig.Exits,
+	} {
+		effective, err := docker.Daemon{Release: oldest}.Inspect(nodeWith(file, "").FS())
+		require.NoError(t, err)
+		assert.Equal(t, want, effective.Outcome, file)
+	}
+}
