@@ -84,6 +84,8 @@ const (
 	codeBadCertificate runtimeconfig.Code = "docker.bad-certificate"
 	// Warning. No pull reads a hosts.toml, because its name or its folder's is wrong.
 	codeHostsUnread runtimeconfig.Code = "docker.hosts-unread"
+	// Info. The endpoints of a pull depend on the image store, and the release or the data folder is unknown.
+	codeUnknownStore runtimeconfig.Code = "docker.unknown-store"
 	// Info. Whether a registry is in an insecure subnet depends on DNS, which is not asked.
 	codeUnknownAddress runtimeconfig.Code = "docker.unknown-address"
 	// Warning. A file has settings and is never read, such as /etc/docker/deamon.json, or a drop-in of the unit without .conf.

@@ -44,31 +44,43 @@ func endpoints(_ *engine.Launch, predicted engine.Prediction, name image.Referen
 	name = name.Normalized()
 	pull := p.puller(target)
 	find := pull.ownHosts
-	if p.readsHostsFiles(target) {
+	reads, isCertain := p.readsHostsFiles(target)
+	if reads {
 		find = pull.containerdHosts
 	}
 	hosts, err := find(name.Host)
+	if !isCertain {
+		pull.found = append(pull.found, p.problem(codeUnknownStore, nil,
+			"this goes by containerd's image store, which Docker 29 and later use only on a new data folder").
+			Do("Give the release, and run this where the data folder can be read.").Info())
+	}
 	if certsd.Fails(pull.found) {
 		hosts = nil
 	}
 	return pull.Pull(hosts, pull.found, name), err
 }
 
-func (p *prediction) readsHostsFiles(target releases) bool {
-	return target.meets(readsHostsFiles & p.storesInContainerd())
-}
-
-// storesInContainerd returns the releases that keep images in containerd.
-func (p *prediction) storesInContainerd() releases {
+// readsHostsFiles reports whether a release does. If that depends on a data folder that the caller
+// cannot see, the folder is taken to be new, and isCertain is false.
+func (p *prediction) readsHostsFiles(target releases) (reads, isCertain bool) {
 	when, explicit := p.snapshotters()
-	_, namesOwnDriver := storageDrivers[p.value("storage-driver").Str()]
-	return when.only(explicit || !namesOwnDriver)
+	namesDriver := storageDrivers[p.value("storage-driver").Str()] != 0
+	prefersOwnStore := namesDriver || p.value("userns-remap").Str() != ""
+	if !target.meets(readsHostsFiles&when) || (prefersOwnStore && !explicit) {
+		return false, true
+	}
+	root := p.dataRoot()
+	_, err := rootfs.ReadDir(p.Node, root)
+	if explicit || err != nil || root == "" || p.Release == 0 {
+		return true, explicit || (p.Release != 0 && rootfs.IsMissing(err))
+	}
+	return target.meets(p.keepsImagesInContainerd(root)), true
 }
 
 // adviseOnRegistries finds the faults in certs.d.
 func (p *prediction) adviseOnRegistries(target releases) {
 	pull := p.puller(target)
-	if p.readsHostsFiles(target) {
+	if reads, isCertain := p.readsHostsFiles(target); reads && isCertain {
 		pull.found = pull.Check()
 	} else {
 		for _, folder := range pull.Folders() {

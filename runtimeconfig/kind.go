@@ -72,7 +72,7 @@ var faultsByKind = map[Kind]string{
 		misplaced-runtime registry-overridden hosts-ignored unread-variable`,
 	KindDeprecated: "deprecated deprecated-key",
 	KindUncertain: `unknown-release untested-release unknown-flags unknown-monitor unknown-rendering imports-unseen
-		mig-unknown needs-unknown owners-unknown unseen unknown-address`,
+		mig-unknown needs-unknown owners-unknown unseen unknown-address unknown-store`,
 	KindUnsupported: "unsupported no-equivalent shell-text flag-not-editable cannot-wrap",
 	KindIneffective: `no-effect side-effect ineffective-edit not-lasting owned-elsewhere transient loses-settings
 		hosts-generated`,

@@ -142,3 +142,30 @@ func TestUnseenPluginsAreNotMissing(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, loaded.Findings.Has("containerd.missing-cni-plugin"))
 }
+
+// TestPullsFollowAnIntent holds each edit of a registry to the prediction of its pulls.
+func TestPullsFollowAnIntent(t *testing.T) {
+	certificate, _ := testnode.Certificate(t, "a.example")
+	intent := runtimeconfig.Intent{Registries: []runtimeconfig.Registry{
+		{Host: "docker.io", Mirrors: []string{"mirror.example"}}, {Host: "a.example:5000", CA: certificate},
+		{Host: runtimeconfig.AllRegistries, Insecure: true},
+	}}
+	for _, release := range []string{"1.6.20", "1.7.27", "1.7.35", "2.4.2"} {
+		daemon := containerd.Daemon{Release: release}
+		plan, err := runtimeconfig.NewPlan(testnode.Files{}.FS(), "me", daemon.Ensure(intent))
+		require.NoError(t, err)
+		first := func(image string) runtimeconfig.Endpoint {
+			pull, err := daemon.Endpoints(plan.After(), image)
+			require.NoError(t, err)
+			require.Empty(t, pull.Findings, release)
+			return pull.Endpoints[0]
+		}
+		assert.Equal(t, "https://mirror.example/v2", first("alpine").URL, release)
+		assert.Len(t, first("a.example:5000/app").TLS.CAFiles, 1, release)
+		assert.True(t, first("b.example/app").TLS.SkipVerify, release)
+
+		plan, err = runtimeconfig.NewPlan(plan.After(), "me", runtimeconfig.Revert(daemon))
+		require.NoError(t, err)
+		assert.Empty(t, testnode.Read(t, plan.After()), release)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -73,6 +74,10 @@ func writeFile(l *engine.Launch, roots []string, registry string, editor Editor)
 		return nil, err
 	}
 
+	if updated, err = withHostTable(l, updated); err != nil {
+		return nil, err
+	}
+
 	write := engine.Write{Name: file.Name, Content: updated.Bytes()}
 	for _, url := range mirrors {
 		write.Needs = append(write.Needs, runtimeconfig.Path{"host", url})
@@ -113,4 +118,13 @@ func makesAgain(editor Editor, doc *document.Document, mirrors []string) bool {
 		return tree.Equal(doc.Root().Get("host", url), again.Root().Get("host", other))
 	}
 	return err == nil && slices.EqualFunc(mirrors, urls, isSame)
+}
+
+// withHostTable adds an empty [host] where a release may pass over a file that has none.
+func withHostTable(l *engine.Launch, doc *document.Document) (*document.Document, error) {
+	root := doc.Root()
+	if root.Has("host") || len(root.Members()) == 0 || !schema.NeedsHostTable.Has(l.Release) {
+		return doc, nil
+	}
+	return doc.Become(tree.Put(root, []string{"host"}, tree.NewTable()))
 }
