@@ -67,6 +67,14 @@ var builds = map[runtimeconfig.DaemonName][]build{
 		{release.Of(28, 1, 0), v100},
 		{release.Of(29, 2, 0), v110},
 	},
+	runtimeconfig.Podman: {
+		{release.Of(4, 1, 0), v040},
+		{release.Of(4, 3, 0), v050},
+		{release.Of(4, 7, 0), v060},
+		{release.Of(5, 1, 0), v070},
+		{release.Of(5, 2, 0), v080},
+		{release.Of(5, 5, 0), v100},
+	},
 	runtimeconfig.CRIO: {
 		{release.Of(1, 24, 0), v030},
 		{release.Of(1, 25, 0), v050},

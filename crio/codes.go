@@ -51,11 +51,7 @@ const (
 	codeUnknownFlags runtimeconfig.Code = "crio.unknown-flags"
 	// Warning. A handler written with no node at hand names no monitor, so CRI-O exits unless conmon is on its PATH.
 	codeUnknownMonitor runtimeconfig.Code = "crio.unknown-monitor"
-	// Warning. A longer prefix in registries.conf has a table of its own, so some images of a registry do not get its mirrors.
-	codeRegistryOverridden runtimeconfig.Code = "crio.registry-overridden"
 
-	// Info. A registry's new drop-in starts with the entry that it hides.
-	codeRegistryInherited runtimeconfig.Code = "crio.registry-inherited"
 	// Warning. A key still works, but CRI-O has deprecated it.
 	codeDeprecatedKey runtimeconfig.Code = "crio.deprecated-key"
 	// Info. The release is not given, or is outside those that the library knows, so the nearest rules were

@@ -19,6 +19,7 @@ import (
 	"io/fs"
 	"reflect"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/containerlibs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ownership"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
@@ -137,8 +138,9 @@ var driver = &engine.Driver{
 	Set:        set,
 	Reflag:     reflag,
 	Locate:     locate,
-	Registries: ensureRegistries,
 	Strays:     strays,
+	Registries: containerlibs.Reader(readShared).Ensure,
+	Endpoints:  endpoints,
 	HasDropIns: true, ReplacesRuntimes: true,
 	SpecDirsKey: specDirsPath,
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/containerlibs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -29,7 +30,8 @@ type launch struct {
 	// dropInFolder, like MainFile, is "" if a flag has switched it off.
 	dropInFolder string
 	// files are in the order that they are read.
-	files []*engine.File
+	files  []*engine.File
+	shared *containerlibs.Files
 	// reliedOn names the handlers that an edit relies on. Their programs may be installed later.
 	reliedOn []string
 }
@@ -43,6 +45,7 @@ func predict(l *engine.Launch) (predictions []engine.Prediction, err error) {
 	if err := s.readFiles(); err != nil {
 		return nil, err
 	}
+	s.shared = s.readShared()
 	for _, number := range l.Candidates(guesses) {
 		predictions = append(predictions, s.predict(number))
 	}

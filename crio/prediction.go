@@ -47,6 +47,7 @@ func (s *launch) predict(n release.Number) *prediction {
 	p.applyFlags()
 	p.checkValues()
 	p.loadHandlers()
+	p.checkShared()
 	return p
 }
 

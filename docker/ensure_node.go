@@ -113,7 +113,9 @@ func (e *editor) ensureInsecure(r engine.Registry) {
 
 // writeCAs implements [engine.Driver.Registries].
 func writeCAs(registries []engine.Registry) engine.Step {
-	return func(l *engine.Launch) (*engine.Result, error) { return engine.WriteCAs(certsFolder(l), registries)(l) }
+	return func(l *engine.Launch) (*engine.Result, error) {
+		return engine.WriteCAs(func(host string) string { return path.Join(certsFolder(l), host) }, registries)(l)
+	}
 }
 
 // certsFolder returns the folder that has one for each registry.

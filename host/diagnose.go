@@ -52,7 +52,7 @@ func (r *Root) Diagnose(node *Node, opts *DiagnoseOptions) (*runtimeconfig.Effec
 // not use, and kubelet files that cannot be read, are left for Discover to report.
 func checkKubelet(fsys fs.FS, loaded *runtimeconfig.Effective) runtimeconfig.Findings {
 	k, _ := kubelet.Read(fsys)
-	if k == nil {
+	if k == nil || loaded.Daemon == runtimeconfig.Podman {
 		return nil
 	}
 	candidates := findCandidates(fsys)

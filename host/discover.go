@@ -29,8 +29,8 @@ type DiscoverOptions struct {
 
 // Node is a node's container daemon, and how it is run.
 type Node struct {
-	// Daemon is a containerd.Daemon, a docker.Daemon or a crio.Daemon. Its release
-	// is empty if nothing on the node tells it.
+	// Daemon is a containerd.Daemon, a docker.Daemon, a crio.Daemon or a podman.Daemon. Its
+	// release is empty if nothing on the node tells it.
 	Daemon runtimeconfig.Daemon
 	// Unit is the systemd unit that starts the daemon, such as "k3s.service".
 	Unit string
@@ -51,6 +51,7 @@ var (
 )
 
 // Discover finds the daemon that the kubelet uses, or else the only one present.
+// Podman counts only on a node that has no other.
 // It reads files and executes nothing. After [ErrNoDaemon] or [ErrAmbiguous], name
 // the daemon in opts.
 func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, error) {
@@ -71,6 +72,9 @@ func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, erro
 	if name == "" && k != nil && k.Endpoint.Text != "" {
 		return nil, fmt.Errorf("%s: %w at %s, which the kubelet uses; name the daemon%s",
 			k.Endpoint.Position, ErrNoDaemon, k.Endpoint.Text, listing(present(candidates)))
+	}
+	if name == runtimeconfig.Podman || len(present(candidates)) == 0 {
+		candidates = append(candidates, findPodman(r))
 	}
 	if name == "" && len(present(candidates)) == 0 && rootfs.IsPartial(r) {
 		return nil, fmt.Errorf("%w: its files may be %w; mount them, or name the daemon", ErrNoDaemon, rootfs.ErrUnseen)
@@ -181,8 +185,8 @@ func choose(candidates []candidate, name runtimeconfig.DaemonName) (candidate, e
 	}
 	named := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return c.name != name })
 	if len(named) == 0 {
-		return candidate{}, fmt.Errorf("daemon %q is none of %s, %s and %s",
-			name, runtimeconfig.Containerd, runtimeconfig.Docker, runtimeconfig.CRIO)
+		return candidate{}, fmt.Errorf("daemon %q is none of %s, %s, %s and %s",
+			name, runtimeconfig.Containerd, runtimeconfig.Docker, runtimeconfig.CRIO, runtimeconfig.Podman)
 	}
 	found := present(named)
 	switch {
@@ -200,7 +204,7 @@ func choose(candidates []candidate, name runtimeconfig.DaemonName) (candidate, e
 func onlyOne(found []candidate) (candidate, error) {
 	switch len(found) {
 	case 0:
-		const cause = "the node has no service, program or configuration of containerd, docker or crio"
+		const cause = "the node has no service, program or configuration of containerd, docker, crio or podman"
 		return candidate{}, fmt.Errorf("%w: %s", ErrNoDaemon, cause)
 	case 1:
 		return found[0], nil

@@ -14,6 +14,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/installed"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
+	"github.com/goruntimeconfig/go-runtimeconfig/podman"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -67,6 +68,19 @@ func findCandidates(fsys fs.FS) []candidate {
 		findService(fsys, runtimeconfig.CRIO, installed.CRIO, "/etc/crio"),
 	}
 	return append(system, otherDockers...)
+}
+
+// findPodman is apart from the other candidates, since it is often installed beside the node's daemon. It has no unit.
+func findPodman(fsys fs.FS) candidate {
+	const config = "/etc/containers/containers.conf"
+	c := candidate{name: runtimeconfig.Podman, program: installed.Podman}
+	if binary, found := rootfs.LookPath(fsys, c.program.Name, rootfs.DefaultPath); found {
+		c.binary = binary
+		c.seen(runnable, binary)
+	} else if rootfs.Exists(fsys, config) || rootfs.Exists(fsys, config+".d") {
+		c.seen(configured, config)
+	}
+	return c
 }
 
 func isRunnable(c candidate) bool { return c.evidence == runnable }
@@ -227,6 +241,8 @@ func (c candidate) daemon(release string) runtimeconfig.Daemon {
 	switch c.name {
 	case runtimeconfig.Docker:
 		return docker.Daemon{Release: release, ConfigPath: c.configPath, Args: c.args}
+	case runtimeconfig.Podman:
+		return podman.Daemon{Release: release}
 	case runtimeconfig.CRIO:
 		return crio.Daemon{Release: release, Args: c.args}
 	default:

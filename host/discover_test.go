@@ -12,6 +12,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/crio"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
+	"github.com/goruntimeconfig/go-runtimeconfig/podman"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -82,7 +83,26 @@ func TestDiscover(t *testing.T) {
 			node, err := rootOf(t, c.files).Discover(t.Context(), c.opts)
 			require.NoError(t, err)
 			assert.Equal(t, c.want, *node)
+
+			beside, err := rootOf(t, withFiles(podmanFiles, c.files)).Discover(t.Context(), c.opts)
+			require.NoError(t, err)
+			assert.Equal(t, node, beside, "with Podman installed")
 		})
+	}
+}
+
+var podmanFiles = testnode.Files{"/usr/bin/podman": standIn, "/etc/containers/containers.conf": ""}
+
+func TestDiscoverPodman(t *testing.T) {
+	packaged := withFiles(podmanFiles, testnode.Files{
+		"/var/lib/dpkg/status": "Package: podman\nStatus: install ok installed\nVersion: 5.4.2+ds1-2\n",
+	})
+	for name, root := range map[runtimeconfig.DaemonName]*Root{
+		"": rootOf(t, packaged), runtimeconfig.Podman: rootOf(t, withFiles(packaged, allDaemons)),
+	} {
+		node, err := root.Discover(t.Context(), &DiscoverOptions{Daemon: name})
+		require.NoError(t, err)
+		assert.Equal(t, Node{Daemon: podman.Daemon{Release: "5.4.2"}}, *node)
 	}
 }
 
@@ -112,7 +132,7 @@ func TestDiscoverRefusesToGuess(t *testing.T) {
 		{files: nil, kind: ErrNoDaemon, want: []string{"no service"}},
 		{files: allDaemons, kind: ErrAmbiguous, want: []string{"ambiguous", "/usr/bin/containerd", "/usr/bin/dockerd", "/usr/bin/crio"}},
 		{files: testnode.Files{kubeletUnit: kubeletAt("/run/other.sock"), "/usr/bin/crio": standIn}, kind: ErrNoDaemon, want: []string{kubeletUnit + ":2", "/run/other.sock", "crio"}},
-		{opts: DiscoverOptions{Daemon: "podman"}, want: []string{"podman"}},
+		{opts: DiscoverOptions{Daemon: "rkt"}, want: []string{"rkt"}},
 		{files: allDaemons, opts: DiscoverOptions{Release: "latest"}, want: []string{"latest"}},
 	} {
 		_, err := rootOf(t, c.files).Discover(t.Context(), &c.opts)

@@ -14,6 +14,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
+	"github.com/goruntimeconfig/go-runtimeconfig/podman"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -30,6 +31,7 @@ func (v *view) otherDaemons() []*view {
 		{containerd.Daemon{}, installed.Containerd.Name},
 		{docker.Daemon{}, installed.Dockerd.Name},
 		{crio.Daemon{}, installed.CRIO.Name},
+		{podman.Daemon{}, installed.Podman.Name},
 	} {
 		if other.Name() == v.daemon.Daemon || !v.isInstalled(other.Name(), other.program) {
 			continue

@@ -16,10 +16,11 @@ const (
 	Containerd DaemonName = "containerd"
 	Docker     DaemonName = "docker"
 	CRIO       DaemonName = "crio"
+	Podman     DaemonName = "podman"
 )
 
 // Daemon knows how one release of a container daemon reads its configuration.
-// The Daemon types of the packages containerd, docker and crio implement it. No
+// The Daemon types of the packages containerd, docker, crio and podman implement it. No
 // other type can, so it may gain methods.
 type Daemon interface {
 	// Name says which daemon this is.

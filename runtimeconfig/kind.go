@@ -62,7 +62,7 @@ var faultsByKind = map[Kind]string{
 	KindBadRuntime: "undefined-default no-runtime-type bad-option bad-runtime invalid-handler bad-mode",
 	KindMissingProgram: `missing-binary binary-missing missing-monitor no-toolkit no-oci-add-hooks no-low-level-runtime
 		outside-snap`,
-	KindMissing: `no-unpack-config
+	KindMissing: `no-unpack-config no-endpoint
 		missing-file bad-file missing-path missing-plugin required-plugin unknown-snapshotter cri-disabled
 		no-cri no-driver driver-not-loaded no-library no-cdi-devices runtime-missing no-fabric-manager no-uvm-device
 		gpus-unserved missing-cni-plugin`,
@@ -93,7 +93,7 @@ var kindOfFault = func() map[string]Kind {
 	return kinds
 }()
 
-var topics = strings.Fields("cdi containerd crio docker host live neuron nvidia plan userdata")
+var topics = strings.Fields("cdi containerd containers crio docker host live neuron nvidia plan podman userdata")
 
 // Kind returns the code's kind, or "" for a code that the library does not report.
 func (c Code) Kind() Kind {

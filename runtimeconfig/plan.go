@@ -12,6 +12,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
@@ -81,15 +82,26 @@ func NewPlan(node fs.FS, owner string, edits ...Edit) (*Plan, error) {
 	plan := &Plan{node: node, read: draft.disk, findings: draft.findings}
 	for _, file := range changes {
 		plan.config = append(plan.config, file.change())
-		plan.activation = max(plan.activation, file.activation)
 	}
-	if plan.activation == NoActivation && draft.plan().Activates {
-		plan.activation = Restart
-	}
+	plan.activation = draft.activationFor(changes)
 	if plan.ledgers, err = draft.ledgerChanges(); err != nil {
 		return nil, err
 	}
 	return plan, nil
+}
+
+// activationFor returns what the changes need. Where only a command is guarded, that is what a raw write asks for.
+func (d *Draft) activationFor(changes []*draftFile) (need Activation) {
+	nothingRuns := d.plan().GuardsCommand && !d.plan().GuardsDaemon
+	for _, file := range changes {
+		if !nothingRuns || d.plan().Written[file.path] == review.Raw {
+			need = max(need, file.activation)
+		}
+	}
+	if need == NoActivation && d.plan().Activates && !nothingRuns {
+		return Restart
+	}
+	return need
 }
 
 // finish returns the files that change, once the engine has judged them.

@@ -73,6 +73,7 @@ type settingsKeys struct {
 	Containerd runtimeconfig.Value `json:"containerd" doc:"A fragment of config.toml, in the layout of any config version."`
 	Docker     runtimeconfig.Value `json:"docker" doc:"A fragment of daemon.json."`
 	CRIO       runtimeconfig.Value `json:"crio" doc:"A fragment of crio.conf, with or without its outer table."`
+	Podman     runtimeconfig.Value `json:"podman" doc:"A fragment of containers.conf."`
 }
 
 func (k fileKeys) file() *File {
@@ -103,7 +104,7 @@ func (k fileKeys) file() *File {
 	}
 	for daemon, fragment := range map[runtimeconfig.DaemonName]runtimeconfig.Value{
 		runtimeconfig.Containerd: k.Settings.Containerd, runtimeconfig.Docker: k.Settings.Docker,
-		runtimeconfig.CRIO: k.Settings.CRIO,
+		runtimeconfig.CRIO: k.Settings.CRIO, runtimeconfig.Podman: k.Settings.Podman,
 	} {
 		if tree.Ref(fragment).Node().Is(tree.Table) {
 			f.Settings[daemon] = fragment

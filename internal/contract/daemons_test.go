@@ -11,6 +11,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/crio"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
+	"github.com/goruntimeconfig/go-runtimeconfig/podman"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -44,8 +45,12 @@ type row struct {
 	rawKey runtimeconfig.Path
 	// dropIn is a file that the daemon could read after its main one, or "".
 	dropIn string
-	// hasPods is set if the daemon has a pause image, CNI and pod annotations.
-	hasPods bool
+	// isCommand is set for one that has no service, and needs no restart.
+	isCommand bool
+	// hasPods is set if the daemon has a pause image, and hasCRI if those pods have CNI and annotations.
+	hasPods, hasCRI bool
+	// lacksNRI is set if no release has it.
+	lacksNRI bool
 
 	// setText sets a harmless setting through Configure, to any text that looks like a path.
 	setText func(text string) runtimeconfig.Edit
@@ -62,7 +67,7 @@ type row struct {
 // fault is the text of the main file, and the daemon's flags.
 type fault struct{ text, flags string }
 
-var daemons = []row{containerdRow(), dockerRow(), crioRow()}
+var daemons = []row{containerdRow(), dockerRow(), crioRow(), podmanRow()}
 
 func containerdRow() row {
 	daemon := containerd.Daemon{Release: "1.7.35"}
@@ -73,7 +78,7 @@ func containerdRow() row {
 		Daemon: daemon, tooOld: "1.4.0", tooNew: "9.0.0", newest: "2.4.2",
 		mainFile: "/etc/containerd/config.toml", program: "/usr/bin/containerd", configFlag: "--config",
 		rawKey: runtimeconfig.Path{"plugins", "io.containerd.cri.v1.runtime", "cni", "conf_template"},
-		dropIn: "/etc/containerd/conf.d/50-ours.toml", hasPods: true,
+		dropIn: "/etc/containerd/conf.d/50-ours.toml", hasPods: true, hasCRI: true,
 
 		healthy:          "# Ours.\n" + cri + ".registry]\nconfig_path = '/etc/containerd/certs.d'\n",
 		badSyntax:        "version = 2\nroot = \n",
@@ -191,7 +196,7 @@ func crioRow() row {
 		Daemon: daemon, tooOld: "1.20.0", tooNew: "1.99.0", newest: "1.37.0",
 		mainFile: "/etc/crio/crio.conf", program: "/usr/bin/crio", configFlag: "--config",
 		rawKey: runtimeconfig.Path{"crio", "runtime", "log_filter"},
-		dropIn: "/etc/crio/crio.conf.d/50-ours.conf", hasPods: true,
+		dropIn: "/etc/crio/crio.conf.d/50-ours.conf", hasPods: true, hasCRI: true,
 
 		healthy:          "# Ours.\n[crio.runtime]\nlog_level = 'debug'\ndefault_env = []\n",
 		badSyntax:        "[crio]\nroot = \n",
@@ -232,6 +237,57 @@ func crioRow() row {
 	}
 }
 
+func podmanRow() row {
+	daemon := podman.Daemon{Release: "5.7.0"}
+	set := func(change func(*podman.Config)) runtimeconfig.Edit { return daemon.Configure(infallible(change)) }
+	return row{
+		Daemon: daemon, tooOld: "3.4.4", tooNew: "99.0.0", newest: "5.8.2",
+		mainFile: "/etc/containers/containers.conf", program: "/usr/bin/podman", configFlag: "CONTAINERS_CONF",
+		isCommand: true, hasPods: true, lacksNRI: true,
+		rawKey: runtimeconfig.Path{"containers", "log_tag"}, dropIn: "/etc/containers/containers.conf.d/50-ours.conf",
+
+		healthy:          "# Ours.\n[containers]\ninit = true\n",
+		badSyntax:        "[engine]\nruntime = \n",
+		wrongType:        "[engine]\nruntime = 1\n",
+		deprecated:       "[engine]\nruntime_path = ['/opt/a']\n",
+		undefinedDefault: "[engine]\nruntime = 'absent'\n",
+		misspelt:         "[engine]\nstop_timeot = 1\n",
+		corrected:        "[engine]\nstop_timeout = 1\n",
+		risky: map[string]fault{
+			"the database":  {text: "[engine]\nstatic_dri = '/srv/old'\n"},
+			"the volumes":   {text: "[engine]\nvolume_pth = '/srv/old'\n"},
+			"the default":   {text: "[engine]\nruntme = 'runc'\n"},
+			"user mapping":  {text: "[containers]\nusernss = 'auto'\n"},
+			"a whole table": {text: "[containrs]\nprivileged = true\n"},
+		},
+
+		tuned: runtimeconfig.Runtime{Name: "a", Args: []string{"--root=/tuned"}},
+		move: func(files testnode.Files) {
+			const ours = "/etc/containers/containers.conf.d/99-runtimeconfig.conf"
+			if text, exists := files[ours]; exists {
+				files["/etc/containers/containers.conf.d/site.conf"] = text
+				delete(files, ours)
+			}
+		},
+
+		setText: func(text string) runtimeconfig.Edit {
+			return set(func(c *podman.Config) { c.Containers.InitPath = text })
+		},
+		addItem: func(item string) runtimeconfig.Edit {
+			return set(func(c *podman.Config) { c.Containers.DNSOptions = withItem(c.Containers.DNSOptions, item) })
+		},
+		configure: func(change func(any) error) runtimeconfig.Edit {
+			return daemon.Configure(func(c *podman.Config) error { return change(c) })
+		},
+		configureNil: daemon.Configure(nil),
+		setSecret: map[string]func(string) runtimeconfig.Edit{
+			"containers.conf": func(password string) runtimeconfig.Edit {
+				return set(func(c *podman.Config) { c.Containers.Env = []string{"https_proxy=http://me:" + password + "@proxy"} })
+			},
+		},
+	}
+}
+
 func eachDaemon(t *testing.T, test func(*testing.T, row)) {
 	for _, r := range daemons {
 		t.Run(string(r.Name()), func(t *testing.T) { test(t, r) })
@@ -252,9 +308,21 @@ func (r row) node(text string) testnode.Files {
 
 // withService returns files with a unit that has this ExecStart.
 func (r row) withService(files testnode.Files, command string) testnode.Files {
-	files["/lib/systemd/system/"+string(r.Name())+".service"] = "[Service]\nExecStart=" + command + "\n"
+	files[r.unit()] = "[Service]\nExecStart=" + command + "\n"
 	return files
 }
+
+// withMainFile returns files whose service or environment names another main file.
+func (r row) withMainFile(files testnode.Files, name string) testnode.Files {
+	if r.isCommand {
+		files["/etc/environment"] = r.configFlag + "=" + name + "\n"
+		return files
+	}
+	files[r.program] = "#!"
+	return r.withService(files, r.program+" "+r.configFlag+" "+name)
+}
+
+func (r row) unit() string { return "/lib/systemd/system/" + string(r.Name()) + ".service" }
 
 func (r row) inspect(t *testing.T, files testnode.Files) *runtimeconfig.Effective {
 	t.Helper()

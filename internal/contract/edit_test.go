@@ -30,7 +30,7 @@ func TestAnEditHoldsRepeatsToNothingAndRevertsToTheByte(t *testing.T) {
 		} {
 			for _, node := range []testnode.Files{programs, r.node(r.healthy)} {
 				first := plan(t, node, "me", c.edit)
-				assert.NotEqual(t, runtimeconfig.NoActivation, first.Activation(), name)
+				assert.Equal(t, r.isCommand, first.Activation() == runtimeconfig.NoActivation, name)
 				edited := testnode.Read(t, first.After())
 				assert.True(t, r.has(t, edited, c.value), name)
 				assert.Empty(t, r.inspect(t, edited).Findings, name)
@@ -219,7 +219,7 @@ func TestARawWriteUnderGuardIsJudged(t *testing.T) {
 		node := r.node(r.healthy)
 		assert.Contains(t, refusal(t, node, "me", writing(r, r.mainFile, r.badSyntax)), runtimeconfig.KindUnreadable)
 		assert.Contains(t, refusal(t, node, "me", writing(r, r.mainFile, r.undefinedDefault)), runtimeconfig.KindBadRuntime)
-		assert.Equal(t, runtimeconfig.Restart, plan(t, node, "me", writing(r, r.mainFile, r.corrected)).Activation())
+		assert.Equal(t, !r.isCommand, plan(t, node, "me", writing(r, r.mainFile, r.corrected)).Activation() == runtimeconfig.Restart)
 
 		lacking, _, err := r.Rewrite([]byte(r.healthy), adding("later"))
 		require.NoError(t, err)

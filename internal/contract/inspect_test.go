@@ -63,6 +63,9 @@ func TestTheSameFaultHasTheSameKindAndSeverity(t *testing.T) {
 			"a broken unit":        {r.withService(r.node(r.healthy), ""), runtimeconfig.KindInvalid, anError, false},
 			"a wrapper":            {r.withService(r.node(r.healthy), "/opt/start"), runtimeconfig.KindUncertain, aWarning, true},
 		} {
+			if _, isOfService := c.node[r.unit()]; isOfService && r.isCommand {
+				continue
+			}
 			loaded := r.inspect(t, c.node)
 			assert.Equal(t, c.severity, severities(loaded.Findings, c.kind), name)
 			assert.Equal(t, c.works, loaded.Outcome == runtimeconfig.Runs, name)

@@ -117,7 +117,7 @@ func TestTakingAnotherOwnersValueIsReportedOrRefused(t *testing.T) {
 		assert.Empty(t, plan(t, node, "second", strict.For(r.Ensure(asDefault("a")))).Findings(), "they agree")
 
 		taking := plan(t, node, "second", r.Ensure(asDefault("b")))
-		assert.Regexp(t, `^second takes .*default.* from first, who wants it "a"$`, message(t, taking.Findings(), "plan.conflict"))
+		assert.Regexp(t, `^second takes .*(default|runtime).* from first, who wants it "a"$`, message(t, taking.Findings(), "plan.conflict"))
 		node = testnode.Read(t, taking.After())
 		owners, findings := r.owners(t, node)
 		assert.Regexp(t, `^second has taken .* from first`, message(t, findings, "plan.conflict"))
@@ -235,7 +235,7 @@ func TestARerunMendsARuntimeThatAPersonHasBroken(t *testing.T) {
 	eachDaemon(t, func(t *testing.T, r row) {
 		node := apply(t, r.node(r.healthy), "me", r.Ensure(asDefault("a")))
 		want := r.inspect(t, node)
-		replace(node, `(runtime_type = |runtime_path = |"path": ).*`, "")
+		replace(node, `(runtime_type = |runtime_path = |"path": |\ba = ).*`, "")
 		require.NotEmpty(t, want.Compare(r.inspect(t, node)))
 		assert.Empty(t, want.Compare(r.inspect(t, apply(t, node, "me", r.Ensure(asDefault("a"))))))
 	})
@@ -278,8 +278,7 @@ func TestARevertFollowsAMainFileThatHasMoved(t *testing.T) {
 		node := apply(t, r.node(r.healthy), "me", r.Ensure(asDefault("a")))
 		node["/etc/site/main"] = node[r.mainFile]
 		delete(node, r.mainFile)
-		node[r.program] = "#!"
-		node = apply(t, r.withService(node, r.program+" "+r.configFlag+" /etc/site/main"), "me", runtimeconfig.Revert(r))
+		node = apply(t, r.withMainFile(node, "/etc/site/main"), "me", runtimeconfig.Revert(r))
 		assert.Equal(t, []string{"/etc/site/main"}, r.inspect(t, node).Files)
 		assert.NotContains(t, r.inspect(t, node).Runtimes, "a")
 	})

@@ -103,7 +103,7 @@ func TestPodSettingsAreSetOrRefused(t *testing.T) {
 	eachDaemon(t, func(t *testing.T, r row) {
 		r.starts(t, func(t *testing.T, r row, node testnode.Files) {
 			for text, in := range intents {
-				if !r.hasPods {
+				if isPauseImage := in.PauseImage != ""; !r.hasPods || (!r.hasCRI && !isPauseImage) {
 					assert.Equal(t, []runtimeconfig.Kind{runtimeconfig.KindUnsupported}, refusal(t, node, "me", r.Ensure(in)))
 					continue
 				}
@@ -122,7 +122,11 @@ func TestNRIIsSwitchedWhereTheReleaseHasIt(t *testing.T) {
 	eachDaemon(t, func(t *testing.T, r row) {
 		node, old := r.node(r.healthy), r.WithRelease(r.tooOld)
 		r.Daemon = r.WithRelease(r.newest)
-		for _, on := range []bool{true, false} {
+		switches := []bool{true, false}
+		if r.lacksNRI {
+			old, switches = r.Daemon, nil
+		}
+		for _, on := range switches {
 			after := r.settles(t, node, r.Ensure(runtimeconfig.Intent{NRI: &on}))
 			assert.Equal(t, runtimeconfig.NRI{Supported: true, Enabled: on}, r.inspect(t, after).NRI)
 			assert.Equal(t, r.inspect(t, node).NRI.Enabled == on, after[r.mainFile] == node[r.mainFile] && len(after) == len(node),

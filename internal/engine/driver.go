@@ -49,6 +49,8 @@ type Driver struct {
 	Endpoints func(l *Launch, p Prediction, name image.Reference) (Pull, error)
 	// HasRegistrySettings is set if Ensure sees to mirrors and insecure registries.
 	HasRegistrySettings bool
+	// IsCommand is set if nothing keeps running: each command reads the files anew, so no change needs a restart.
+	IsCommand bool
 	// HasDropIns is set if the daemon reads more than its main file, and ReplacesRuntimes if a
 	// drop-in is meant to replace a runtime whole.
 	HasDropIns, ReplacesRuntimes bool

@@ -133,3 +133,11 @@ func OriginIn(kind runtimeconfig.OriginKind, name string, word service.Word) run
 
 // inFile returns the position of a file as a whole.
 func inFile(name string) tree.Position { return tree.Position{File: name} }
+
+// PositionOf returns a value's position, or that of its first member if it is a table that only longer headers imply.
+func PositionOf(n *tree.Node) tree.Position {
+	if n.Position().File == "" && n != nil && len(n.Children) > 0 {
+		return PositionOf(n.Children[0])
+	}
+	return n.Position()
+}

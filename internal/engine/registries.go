@@ -114,9 +114,9 @@ func (l *Launch) CAName() string {
 	return strings.TrimSuffix("runtimeconfig-"+url.QueryEscape(l.Owner), "-") + ".crt"
 }
 
-// WriteCAs returns the step that puts each registry's certificates in its folder under root, where
-// Docker and CRI-O look for them at each pull.
-func WriteCAs(root string, registries []Registry) Step {
+// WriteCAs returns the step that puts each registry's certificates in its host's folder, where
+// the daemon looks for them at each pull.
+func WriteCAs(folderOf func(host string) string, registries []Registry) Step {
 	return func(l *Launch) (*Result, error) {
 		result := &Result{}
 		for _, r := range registries {
@@ -125,7 +125,7 @@ func WriteCAs(root string, registries []Registry) Step {
 			case r.IsForAll():
 				return nil, l.Unsupported("%s takes a CA for all registries only from the system's trust store", l.Title)
 			default:
-				result.Writes = append(result.Writes, Write{Name: path.Join(root, r.Host, l.CAName()), Content: r.CA})
+				result.Writes = append(result.Writes, Write{Name: path.Join(folderOf(r.Host), l.CAName()), Content: r.CA})
 			}
 		}
 		return result, nil

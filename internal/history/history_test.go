@@ -222,7 +222,8 @@ func (h *history) inspect() facts {
 		known["runtime "+name], known["runtime "+name+" is "+runtime.Binary] = true, true
 	}
 	for _, s := range loaded.Settings {
-		runtime := s.Key[min(slices.Index(s.Key, "runtimes")+1, len(s.Key)-1)]
+		table := slices.IndexFunc(s.Key, func(name string) bool { return strings.HasPrefix(name, "runtimes") })
+		runtime := s.Key[min(table+1, len(s.Key)-1)]
 		for text := range strings.SplitSeq(s.Value.String(), `"`) {
 			for _, kind := range []string{"/text/", "/item/"} {
 				if i := strings.Index(text, kind); i >= 0 {

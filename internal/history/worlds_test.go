@@ -14,6 +14,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/crio"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
+	"github.com/goruntimeconfig/go-runtimeconfig/podman"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -39,7 +40,7 @@ type world struct {
 	boot func(*history)
 }
 
-var worlds = []world{containerdWorld(), dockerWorld(), crioWorld(), k3sWorld("k3s-template", ""), k3sWorld("k3s-drop-ins", k3sImports)}
+var worlds = []world{containerdWorld(), dockerWorld(), crioWorld(), podmanWorld(), k3sWorld("k3s-template", ""), k3sWorld("k3s-drop-ins", k3sImports)}
 
 // with returns a node that has every program that a history names, and these files.
 func with(files testnode.Files) testnode.Files {
@@ -193,6 +194,38 @@ func crioWorld() world {
 			"renames the drop-ins": func(h *history) {
 				renamed := testnode.Files{}
 				for name, text := range h.filesIn(folder) {
+					delete(h.files, name)
+					renamed[strings.TrimSuffix(name, ".conf")+".m.conf"] = text
+				}
+				maps.Copy(h.files, renamed)
+			},
+		},
+	}
+}
+
+func podmanWorld() world {
+	const main = "/etc/containers/containers.conf"
+	configure := func(d runtimeconfig.Daemon, change func(*podman.Config)) runtimeconfig.Edit {
+		return d.(podman.Daemon).Configure(func(c *podman.Config) error { change(c); return nil })
+	}
+	return world{
+		name: "podman", daemon: podman.Daemon{}, releases: []string{"5.7.0", "5.7.1", "5.8.2"}, builtIn: "crun",
+		starts: []testnode.Files{with(nil), with(testnode.Files{main: "# Ours.\n[engine]\nruntime = 'crun'\n[containers]\ndns_options = ['ours', {append = true}]\n"})},
+		option: func(path string) runtimeconfig.Runtime {
+			return runtimeconfig.Runtime{Args: []string{"--root=" + path}}
+		},
+		setText: func(d runtimeconfig.Daemon, value string) runtimeconfig.Edit {
+			return configure(d, func(c *podman.Config) { c.Containers.InitPath = value })
+		},
+		addItem: func(d runtimeconfig.Daemon, value string) runtimeconfig.Edit {
+			return configure(d, func(c *podman.Config) { c.Containers.DNSOptions = withItem(c.Containers.DNSOptions, value) })
+		},
+		chores: map[string]func(*history){
+			"reformats": reformatTOML(main),
+			"respells":  replaceIn(main, "init_path", "Init_Path"),
+			"renames the drop-ins": func(h *history) {
+				renamed := testnode.Files{}
+				for name, text := range h.filesIn(main + ".d/") {
 					delete(h.files, name)
 					renamed[strings.TrimSuffix(name, ".conf")+".m.conf"] = text
 				}

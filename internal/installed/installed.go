@@ -51,6 +51,11 @@ var (
 		versionVariables: []string{"/cri-o/internal/version.Version"},
 		packages:         []string{"cri-o"},
 	}
+	Podman = Program{
+		Name:     "podman",
+		modules:  []string{"github.com/containers/podman/v4", "github.com/containers/podman/v5"},
+		packages: []string{"podman"},
+	}
 	NVIDIARuntime = Program{
 		Name:             "nvidia-container-runtime",
 		modules:          []string{"github.com/NVIDIA/nvidia-container-toolkit"},

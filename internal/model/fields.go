@@ -10,6 +10,8 @@
 package model
 
 import (
+	"iter"
+	"maps"
 	"reflect"
 	"strings"
 	"sync"
@@ -64,4 +66,26 @@ func (all *fields) find(key string) (field, bool) {
 		}
 	}
 	return field{}, false
+}
+
+// Stray returns the index of the first key of a path that a T lacks, and the keys that it has in that
+// place. Those are nil if there is no such key.
+func Stray[T any](path []string) (depth int, known iter.Seq[string]) {
+	t := reflect.TypeFor[T]()
+	for depth, key := range path {
+		for t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		}
+		switch t.Kind() {
+		case reflect.Map:
+			t = t.Elem()
+		case reflect.Struct:
+			f, ok := fieldsOf(t).find(key)
+			if !ok {
+				return depth, maps.Keys(fieldsOf(t).byName)
+			}
+			t = t.FieldByIndex(f.index).Type
+		}
+	}
+	return 0, nil
 }

@@ -86,7 +86,11 @@ func namedPart(r runtimeconfig.Runtime, key []string, value *tree.Node) *tree.No
 			return value
 		}
 	}
-	if items := common(value.Strings(), slices.Concat(r.Args, r.Annotations, r.PodAnnotations)); len(items) > 0 {
+	named := slices.Concat([]string{r.Binary}, r.Args, r.Annotations, r.PodAnnotations)
+	for _, arg := range r.Args {
+		named = append(named, strings.TrimPrefix(arg, "--")) // as Podman keeps it
+	}
+	if items := common(value.Strings(), named); len(items) > 0 {
 		return tree.NewStrings(items)
 	}
 	if text := value.Str(); text != "" && slices.Contains([]string{r.Binary, r.Type, r.Snapshotter}, text) {

@@ -49,6 +49,7 @@ func (j Judge[O]) Begin(public runtimeconfig.Daemon, draft *runtimeconfig.Draft)
 		return err
 	}
 	l.Owner = plan.Owner
+	plan.GuardsCommand, plan.GuardsDaemon = plan.GuardsCommand || l.IsCommand, plan.GuardsDaemon || !l.IsCommand
 	if t, ok := engine.TenureOf(draft, l.Daemon).(*tenure); ok {
 		if t.StatedRelease != l.StatedRelease {
 			t.alsoOn = append(t.alsoOn, l)

@@ -17,12 +17,14 @@ import (
 	root "github.com/goruntimeconfig/go-runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/cdi"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd"
+	"github.com/goruntimeconfig/go-runtimeconfig/containers"
 	"github.com/goruntimeconfig/go-runtimeconfig/crio"
 	"github.com/goruntimeconfig/go-runtimeconfig/docker"
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
 	"github.com/goruntimeconfig/go-runtimeconfig/host/live"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia"
 	"github.com/goruntimeconfig/go-runtimeconfig/nvidia/nvml"
+	"github.com/goruntimeconfig/go-runtimeconfig/podman"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/state"
 )
@@ -33,6 +35,9 @@ var functions = []any{
 	runtimeconfig.Diff, runtimeconfig.FormatOf, runtimeconfig.Merge, runtimeconfig.Merge3, runtimeconfig.NewPlan,
 	runtimeconfig.Owners, runtimeconfig.Parse, runtimeconfig.ParsePath, runtimeconfig.Revert,
 	runtimeconfig.Delete, runtimeconfig.MergeWith, runtimeconfig.Set, containerd.MergeWith,
+	podman.Decode, podman.Parse, podman.Update,
+	containers.DecodeRegistries, containers.DecodeStorage, containers.Parse, containers.UpdateRegistries,
+	containers.UpdateStorage,
 	state.Parse, state.Schema,
 	containerd.Decode, containerd.DecodeHosts, containerd.Merge, containerd.Migrate, containerd.Parse,
 	containerd.Update, containerd.UpdateHosts,
@@ -66,6 +71,14 @@ var types = []any{
 	new(runtimeconfig.Network),
 
 	new(state.File),
+
+	new(podman.Config), new(podman.Containers), new(podman.Daemon), new(podman.Destination), new(podman.Engine),
+	new(podman.Farms), new(podman.Machine), new(podman.Network), new(podman.Runtime), new(podman.Shell),
+	new(podman.Store), new(podman.SubnetPool),
+
+	new(containers.DriverOptions), new(containers.Mirror), new(containers.OldList), new(containers.OldRegistries),
+	new(containers.Registries), new(containers.Registry), new(containers.Storage), new(containers.Store),
+	new(containers.StoreOptions),
 
 	new(containerd.CNI), new(containerd.CRI), new(containerd.Config), new(containerd.Daemon),
 	new(containerd.Debug), new(containerd.GRPC), new(containerd.Host), new(containerd.Hosts),

@@ -42,6 +42,8 @@ type Plan struct {
 
 	// Mends is set if a daemon works better after the plan.
 	Mends bool
+	// GuardsCommand and GuardsDaemon are set if a guarded daemon is, or is not, a command that needs no restart.
+	GuardsCommand, GuardsDaemon bool
 	// Activates is set if a file that a daemon reads changes.
 	Activates bool
 	// Settled are the files that already mean what is asked. They stay as they are, and so do their records.

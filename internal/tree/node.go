@@ -12,6 +12,7 @@ package tree
 import (
 	"iter"
 	"strconv"
+	"strings"
 )
 
 // Limits on what is read, far above any real file.
@@ -272,3 +273,13 @@ func RefTo(n *Node) Ref { return Ref{n} }
 
 // Node unwraps r.
 func (r Ref) Node() *Node { return r.node }
+
+// Spelling returns the key that a table has for a name in any case, or else the name.
+func (n *Node) Spelling(name string) string {
+	for _, member := range n.Members() {
+		if n.Get(name) == nil && strings.EqualFold(member.Key, name) {
+			return member.Key
+		}
+	}
+	return name
+}

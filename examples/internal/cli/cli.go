@@ -51,7 +51,7 @@ func Main(run func(context.Context, *Program) error) {
 	flag.StringVar(&p.dir, "root", "", "the `folder` that is the node's /, or a bundle (default: a built-in sample node)")
 	flag.Func("mount", "`NODEPATH=HERE`: a part of the node and where it is mounted; may be repeated", p.addMount)
 	flag.StringVar(&p.parts.State, "state", "", "the node's `folder` for ledgers (default /var/lib/runtimeconfig)")
-	flag.StringVar(&p.daemon, "daemon", "", "containerd, docker or crio (default: discovered)")
+	flag.StringVar(&p.daemon, "daemon", "", "containerd, docker, crio or podman (default: discovered)")
 	flag.StringVar(&p.release, "release", "", "the daemon's release, `X.Y.Z` (default: discovered)")
 	flag.BoolVar(&p.Applies, "apply", false, "write the changes")
 	flag.BoolVar(&p.restart, "restart", false,
@@ -102,12 +102,12 @@ func CheckRelease(release string) error {
 }
 
 func (p *Program) checkFlags() error {
-	daemons := []runtimeconfig.DaemonName{"", runtimeconfig.Containerd, runtimeconfig.Docker, runtimeconfig.CRIO}
+	daemons := []runtimeconfig.DaemonName{"", runtimeconfig.Containerd, runtimeconfig.Docker, runtimeconfig.CRIO, runtimeconfig.Podman}
 	switch {
 	case flag.NArg() > 0:
 		return fmt.Errorf("%w: unexpected argument %q", ErrUsage, flag.Arg(0))
 	case !slices.Contains(daemons, runtimeconfig.DaemonName(p.daemon)):
-		return fmt.Errorf("%w: -daemon is containerd, docker or crio, not %q", ErrUsage, p.daemon)
+		return fmt.Errorf("%w: -daemon is containerd, docker, crio or podman, not %q", ErrUsage, p.daemon)
 	case p.dir != "" && p.parts.Mounts["/"] != "":
 		return fmt.Errorf("%w: -root and -mount both name the node's /", ErrUsage)
 	case p.restart && p.isSample():

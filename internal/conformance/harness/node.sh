@@ -42,4 +42,4 @@ for state in var/lib/containerd var/lib/docker opt/containerd; do
 	scratch "$state"
 done
 echo ready
-cat
+"$busybox" cat

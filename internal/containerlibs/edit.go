@@ -1,4 +1,4 @@
-package crio
+package containerlibs
 
 import (
 	"cmp"
@@ -9,19 +9,26 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/registries"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-const certificatesFolder = "/etc/containers/certs.d"
+// Reader returns the files as a daemon finds them on a launch, and the release of its libraries.
+type Reader func(*engine.Launch) (*Files, release.Number, error)
 
-// ensureRegistries implements [engine.Driver.Registries].
-func ensureRegistries(all []engine.Registry) engine.Step {
-	steps := []engine.Step{engine.WriteCAs(certificatesFolder, all)}
+// Ensure implements [engine.Driver.Registries] for a daemon.
+func (read Reader) Ensure(all []engine.Registry) engine.Step {
+	steps := []engine.Step{func(l *engine.Launch) (*engine.Result, error) {
+		files, _, err := read(l)
+		if err != nil {
+			return nil, err
+		}
+		return engine.WriteCAs(files.certificateFolder, all)(l)
+	}}
 	for _, r := range all {
 		if len(r.Mirrors) > 0 || r.Insecure {
-			steps = append(steps, func(l *engine.Launch) (*engine.Result, error) { return ensureRegistry(l, r) })
+			steps = append(steps, func(l *engine.Launch) (*engine.Result, error) { return read.ensure(l, r) })
 		}
 	}
 	return engine.InTurn(steps...)
@@ -31,41 +38,40 @@ func ensureRegistries(all []engine.Registry) engine.Step {
 type registryEdit struct {
 	*engine.Launch
 	engine.Registry
-	paths   registries.Paths
-	entries registries.Entries
+	files   *Files
+	entries entries
 	engine.Result
 }
 
-func ensureRegistry(l *engine.Launch, r engine.Registry) (*engine.Result, error) {
+func (read Reader) ensure(l *engine.Launch, r engine.Registry) (*engine.Result, error) {
 	if r.IsForAll() {
 		return nil, l.Unsupported("registries.conf has no table for all registries, so name each one")
 	}
-	if err := l.ReadService("crio", "crio"); err != nil {
+	files, libraries, err := read(l)
+	if err != nil {
 		return nil, err
 	}
-	flags := parseFlags(l.Command)
-	main, folder := l.Absolute(flags.text("registries-conf", "")), l.Absolute(flags.text("registries-conf-dir", ""))
-	e := &registryEdit{Launch: l, Registry: r, paths: registries.Find(l.Node, main, folder)}
-	var err error
-	if e.entries, err = registries.Read(l.Node, e.paths); err != nil {
+	e := &registryEdit{Launch: l, Registry: r, files: files, entries: files.entries()}
+	if e.Findings, err = files.doubt(); err != nil {
 		return nil, err
+	}
+	c := checker{Files: files, libraries: libraries}
+	for i, file := range files.registries {
+		c.checkRegistries(file, i == 0)
+	}
+	if c.faults != nil {
+		return nil, engine.Refuse(l.Title+" does not work with registries.conf as it is", c.faults...)
 	}
 	if err := e.write(); err != nil {
 		return nil, err
 	}
 	e.reportLongerPrefixes()
-	if e.paths.Unseen != "" {
-		e.Findings = append(e.Findings, engine.Unseen(e.paths.Unseen, "a registries.conf there may override this change"))
-	}
 	return &e.Result, e.checkInForce()
 }
 
 func (e *registryEdit) write() error {
-	inForce := e.entries.For(e.Host)
-	name := inForce.File
-	if !e.isShared(inForce) {
-		name = e.nameAfter(inForce)
-	}
+	inForce := e.entries.find(e.Host)
+	name := e.nameFor(inForce)
 	file, err := e.Open(name)
 	if err == nil && file.IsMissing() {
 		file, err = e.Create(name, ledger.Signature+".\n")
@@ -73,7 +79,7 @@ func (e *registryEdit) write() error {
 	if err != nil {
 		return err
 	}
-	tables, i := slices.Clone(file.Doc.Root().Get("registry").Items()), inForce.Index
+	tables, i := slices.Clone(file.Doc.Root().Get("registry").Items()), inForce.index
 	if !e.isShared(inForce) {
 		tables, i = slices.Insert(tables, 0, e.startFrom(inForce)), 0
 	}
@@ -92,37 +98,59 @@ func (e *registryEdit) write() error {
 }
 
 // isShared reports whether an entry is that of the registry's drop-in.
-func (e *registryEdit) isShared(entry registries.Entry) bool {
-	return entry.Prefix == e.Host && strings.HasSuffix(entry.File, ledger.RegistrySuffix)
+func (e *registryEdit) isShared(found entry) bool {
+	return found.prefix == e.Host && strings.HasSuffix(found.file.Name, ledger.RegistrySuffix) &&
+		path.Dir(found.file.Name) == e.folder()
 }
 
-// nameAfter names the registry's drop-in so that it is read after the file of the entry that it replaces.
-func (e *registryEdit) nameAfter(replaced registries.Entry) string {
-	folder, base := e.paths.Folders[0], "-runtimeconfig-"+strings.ReplaceAll(e.Host, ":", "_")+ledger.RegistrySuffix
+// folder returns where the drop-in goes: to a user's own folder, and for root to the first that is read.
+func (e *registryEdit) folder() string {
+	if e.files.Home != "" {
+		return e.files.folders[len(e.files.folders)-1]
+	}
+	return e.files.folders[0]
+}
+
+// nameFor names the registry's drop-in, so that it is read after the file of the entry that it replaces.
+func (e *registryEdit) nameFor(inForce entry) string {
+	if e.isShared(inForce) {
+		return inForce.file.Name
+	}
+	rival := ""
+	if inForce.prefix == e.Host {
+		rival = inForce.file.Name
+	}
+	return NameAfter(rival, e.folder(), "-runtimeconfig-"+strings.ReplaceAll(e.Host, ":", "_")+ledger.RegistrySuffix)
+}
+
+// NameAfter returns a name in a folder of drop-ins that ends in base, and is read after a rival in the same
+// folder. It starts with "99", or else with a row of z's.
+func NameAfter(rival, folder, base string) string {
+	const longest = 32
 	prefix := "99"
-	isRival := replaced.Prefix == e.Host && path.Dir(replaced.File) == folder
-	for length := 2; isRival && prefix+base < path.Base(replaced.File) && length <= maxPrefix; length++ {
+	for length := 2; path.Dir(rival) == folder && prefix+base < path.Base(rival) && length <= longest; length++ {
 		prefix = strings.Repeat("z", length)
 	}
 	return path.Join(folder, prefix+base)
 }
 
 // startFrom returns a new table for the registry that means what the one in force does.
-func (e *registryEdit) startFrom(inForce registries.Entry) *tree.Node {
+func (e *registryEdit) startFrom(inForce entry) *tree.Node {
 	table := tree.NewTable(tree.NewString(e.Host).Named("prefix"), tree.NewString(e.Host).Named("location"))
-	if inForce.Table == nil {
+	if inForce.table == nil {
 		return table
 	}
 	// The locations of an entry that matches only the host's name lack its port.
-	keepsLocations := inForce.Prefix == e.Host || strings.HasPrefix(inForce.Prefix, "*")
-	for _, member := range inForce.Table.Detached().Members() {
+	keepsLocations := inForce.prefix == e.Host || strings.HasPrefix(inForce.prefix, "*")
+	for _, member := range inForce.table.Detached().Members() {
+		member = member.Named(strings.ToLower(member.Key))
 		isLocation := member.Key == "location" || member.Key == "mirror"
 		if member.Key != "prefix" && !member.IsZero() && (keepsLocations || !isLocation) {
 			table = tree.Put(table, []string{member.Key}, member)
 		}
 	}
-	e.Findings = append(e.Findings, engine.Problem(codeRegistryInherited, tree.Position{File: inForce.File},
-		"the new drop-in for %s starts with this file's entry for %s, which it hides", e.Host, inForce.Prefix).Info())
+	e.Findings = append(e.Findings, engine.Problem(codeInherited, tree.Position{File: inForce.file.Name},
+		"the new drop-in for %s starts with this file's entry for %s, which it hides", e.Host, inForce.prefix).Info())
 	return table
 }
 
@@ -132,7 +160,7 @@ func (e *registryEdit) wanted(table *tree.Node) (*tree.Node, error) {
 	var own []*tree.Node
 	for _, m := range e.Mirrors {
 		if _, isNamespace := m.Namespace(); m.Path != "" && !isNamespace {
-			return nil, e.Unsupported(`the mirror %s has its API under a path, and CRI-O takes only a namespace after "/v2/"`, m)
+			return nil, e.Unsupported(`the mirror %s has its API under a path, and registries.conf takes only a namespace after "/v2/"`, m)
 		}
 		isSame := func(other *tree.Node) bool { return other.Get("location").Str() == locationOf(m) }
 		mirror := tree.NewTable(tree.NewString(locationOf(m)).Named("location"))
@@ -188,17 +216,17 @@ func (e *registryEdit) options(table *tree.Node) runtimeconfig.WriteOptions {
 
 // inherited returns a value of the entry that would be in force without the registry's drop-in.
 func (e *registryEdit) inherited(key string) *tree.Node {
-	entry := e.entries.For(e.Host)
-	if e.isShared(entry) {
-		entry = e.entries.Without(entry).For(e.Host)
+	found := e.entries.find(e.Host)
+	if e.isShared(found) {
+		found = e.entries.without(found).find(e.Host)
 	}
-	return entry.Table.Get(key)
+	return get(found.table, key)
 }
 
 func (e *registryEdit) reportLongerPrefixes() {
 	for _, prefix := range slices.Sorted(maps.Keys(e.entries)) {
 		if strings.HasPrefix(prefix, e.Host+"/") {
-			e.Findings = append(e.Findings, engine.Problem(codeRegistryOverridden, e.entries[prefix].Table.Position(),
+			e.Findings = append(e.Findings, engine.Problem(codeOverridden, e.entries[prefix].table.Position(),
 				"the images under %s follow this table, and not the one for %s", prefix, e.Host).
 				Do("Make the same change here, if it is meant for them too.").Warning())
 		}
@@ -207,10 +235,10 @@ func (e *registryEdit) reportLongerPrefixes() {
 
 // checkInForce reads the files again, and refuses unless the registry follows what was written.
 func (e *registryEdit) checkInForce() error {
-	after, err := registries.Read(e.After(e.Node), e.paths)
-	if winner := after.For(e.Host); err == nil && winner.File != e.Writes[0].Name {
-		return engine.Refuse("the change would not take effect", engine.Problem(codeIneffectiveEdit, winner.Table.Position(),
+	winner := Read(e.On(e.After(e.Node)), e.files.Setup).entries().find(e.Host)
+	if winner.file.Name != e.Writes[0].Name {
+		return engine.Refuse("the change would not take effect", engine.Problem(e.Codes.NoEffect, winner.table.Position(),
 			"%s follows this table, which no drop-in of ours can replace", e.Host).Do("Change it there, or remove it."))
 	}
-	return err
+	return nil
 }

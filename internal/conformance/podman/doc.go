@@ -1,0 +1,2 @@
+// Package podman holds the predictions and edits of package podman to the real Podman.
+package podman
