@@ -131,12 +131,39 @@ func (a activator) combine(pending []pendingActivation) (all pendingActivation, 
 
 // run activates the daemon at most once, checks it, and returns what it did.
 func (a activator) run(ctx context.Context, pending []pendingActivation) (runtimeconfig.Activation, error) {
+	if a.Activate != nil {
+		return a.activateAndCheck(ctx, pending)
+	}
+	// systemd goes on with a restart whoever waits for it, and the cancellation may be its
+	// doing: Docker sends SIGTERM to its containers. So only the daemon decides on a rollback.
+	ctx, cancel := withDeadlineOnly(ctx)
+	defer cancel()
+	log := a.unit.followLog(a.root)
+	done, err := a.activateAndCheck(ctx, pending)
+	if err != nil && !errors.Is(err, errNoVerdict) {
+		err = log.explain(ctx, err)
+	}
+	return done, err
+}
+
+// withDeadlineOnly returns a context that has the deadline of ctx, and ignores its cancellation.
+func withDeadlineOnly(ctx context.Context) (context.Context, context.CancelFunc) {
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithDeadline(context.WithoutCancel(ctx), deadline)
+	}
+	return context.WithCancel(context.WithoutCancel(ctx))
+}
+
+func (a activator) activateAndCheck(ctx context.Context, pending []pendingActivation) (runtimeconfig.Activation, error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(a.Timeout, defaultTimeout))
 	defer cancel()
 	done := runtimeconfig.NoActivation
 	if all, needed := a.combine(pending); needed {
 		var err error
-		if done, err = a.activate(ctx, all); err != nil {
+		done, err = a.activate(ctx, all)
+		if errors.Is(err, errNoVerdict) {
+			return done, fmt.Errorf("the wait for the daemon's %s was cut short: %w", done, err)
+		} else if err != nil {
 			return done, fmt.Errorf("the daemon's %s failed: %w", done, err)
 		}
 	}

@@ -15,6 +15,8 @@ import (
 type ApplyOptions struct {
 	// Node is the daemon to reload or restart. Unless Activate is set, the node's own
 	// systemctl does that, in a chroot unless the root is "/". containerd is never reloaded.
+	// Once systemctl is asked, cancelling the context stops neither it nor Check; a deadline does.
+	// The error of a failure quotes what the daemon logged.
 	Node *Node
 	// Activate reloads or restarts the daemon in place of systemd. It runs under the
 	// node's lock. If the process dies meanwhile, the activation falls to the next run

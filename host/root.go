@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"syscall"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
@@ -25,6 +26,8 @@ type Root struct {
 	view *view
 	// beforeStep lets tests fail or watch each change to the filesystem.
 	beforeStep func(op, name string) error
+	// beforeCommand lets tests run stand-ins for systemd's programs without a chroot.
+	beforeCommand func(*exec.Cmd)
 }
 
 var (

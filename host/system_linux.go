@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -129,8 +130,9 @@ func hasWriter(file *os.File) bool {
 }
 
 // confine makes cmd run inside root, unless that is "", and as user, unless that is nil.
+// It gets a process group of its own, so that a terminal's Ctrl-C reaches only the caller.
 func confine(cmd *exec.Cmd, root string, user *account) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: root}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: root, Setpgid: true}
 	if user != nil && user.uid != os.Geteuid() {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(user.uid), Gid: uint32(user.gid)}
 	}
@@ -145,4 +147,14 @@ func dialIn(ctx context.Context, folder *os.File, name string) (net.Conn, error)
 	}
 	defer func() { _ = unix.Close(socket) }()
 	return new(net.Dialer).DialContext(ctx, "unix", pathOf(socket))
+}
+
+// wasToldToStop reports whether a process ended on a signal that asks for that, and not by a crash.
+func wasToldToStop(process *os.ProcessState) bool {
+	if process == nil {
+		return false
+	}
+	status, _ := process.Sys().(syscall.WaitStatus)
+	stops := []syscall.Signal{unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGKILL}
+	return status.Signaled() && slices.Contains(stops, status.Signal())
 }

@@ -18,3 +18,5 @@ func reserve(*os.File, int) error                                { return errNot
 func hasWriter(*os.File) bool                                    { return false }
 func confine(cmd *exec.Cmd, _ string, _ *account)                { cmd.Err = errNotLinux }
 func dialIn(context.Context, *os.File, string) (net.Conn, error) { return nil, errNotLinux }
+
+func wasToldToStop(*os.ProcessState) bool { return false }

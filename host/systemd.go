@@ -26,6 +26,13 @@ type unit struct {
 // ("--all") or a pattern ("docker*").
 var unitName = regexp.MustCompile(`^\w[\w:.@\\-]*$`)
 
+// systemdPath is where a node may have systemd's programs. The last folder is that of NixOS.
+const systemdPath = rootfs.DefaultPath + ":/run/current-system/sw/bin"
+
+// errNoVerdict means that a signal ended systemctl while it waited. A restart stops
+// the units that depend on the daemon, and the caller may be in one of them.
+var errNoVerdict = errors.New("the outcome is not known")
+
 // activate reloads or restarts the unit, and returns which it was.
 func (u unit) activate(ctx context.Context, root *Root, p pendingActivation) (runtimeconfig.Activation, error) {
 	ctl, err := u.systemctl(root)
@@ -36,8 +43,10 @@ func (u unit) activate(ctx context.Context, root *Root, p pendingActivation) (ru
 		return p.activation(), err
 	}
 	// A reload fails on a unit that is stopped or has none.
-	if !p.Restart && ctl.run(ctx, "reload", u.Name) == nil {
-		return runtimeconfig.Reload, nil
+	if !p.Restart {
+		if err := ctl.run(ctx, "reload", u.Name); err == nil || errors.Is(err, errNoVerdict) {
+			return runtimeconfig.Reload, err
+		}
 	}
 	if p.ResetFailed {
 		// The failed starts may have used up the unit's start limit.
@@ -98,6 +107,8 @@ type systemctl struct {
 	chroot string
 	user   *account
 	env    []string
+	// beforeCommand is that of the Root.
+	beforeCommand func(*exec.Cmd)
 }
 
 func (u unit) systemctl(root *Root) (systemctl, error) {
@@ -109,13 +120,14 @@ func (u unit) systemctl(root *Root) (systemctl, error) {
 			"mount / too, which may be read-only, or restart the daemon in another way (ApplyOptions.Activate)",
 			u.Name, rootfs.ErrUnseen)
 	}
-	program, ok := rootfs.LookPath(root, "systemctl", rootfs.DefaultPath+":/run/current-system/sw/bin")
+	program, ok := rootfs.LookPath(root, "systemctl", systemdPath)
 	if !ok {
 		const cause = "the node has no systemctl, and none from outside its root is used"
 		return systemctl{}, fmt.Errorf("cannot activate %s: %s", u.Name, cause)
 	}
 	user, err := u.account(root)
 	ctl := systemctl{program: program, user: user, env: []string{"PATH=" + rootfs.DefaultPath}}
+	ctl.beforeCommand = root.beforeCommand
 	if user != nil {
 		ctl.env = append(ctl.env, "XDG_RUNTIME_DIR="+user.runFolder())
 	}
@@ -131,21 +143,31 @@ func (u unit) systemctl(root *Root) (systemctl, error) {
 	return ctl, err
 }
 
-func (s systemctl) run(ctx context.Context, args ...string) error {
-	if s.user != nil {
-		args = append([]string{"--user"}, args...)
-	}
+func (s systemctl) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, s.program, args...)
 	cmd.Dir = "/"
 	cmd.Env = s.env
 	cmd.WaitDelay = time.Second
 	confine(cmd, s.chroot, s.user)
+	if s.beforeCommand != nil {
+		s.beforeCommand(cmd)
+	}
+	return cmd
+}
+
+func (s systemctl) run(ctx context.Context, args ...string) error {
+	if s.user != nil {
+		args = append([]string{"--user"}, args...)
+	}
+	cmd := s.command(ctx, args...)
 	output, err := cmd.CombinedOutput()
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay): // Only a child of it still holds the output.
 		return nil
 	case ctx.Err() != nil:
 		err = ctx.Err()
+	case wasToldToStop(cmd.ProcessState):
+		err = fmt.Errorf("%w, so %w", err, errNoVerdict)
 	case errors.Is(err, os.ErrPermission) && s.chroot != "":
 		err = fmt.Errorf("%w (entering the node's root needs CAP_SYS_CHROOT)", err)
 	case errors.Is(err, os.ErrNotExist):

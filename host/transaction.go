@@ -177,7 +177,9 @@ func (t *transaction) write(c *change) error {
 func (t *transaction) conclude(ctx context.Context) error {
 	if t.activator.anyIsOurs(t.journal.Pending) {
 		done, err := t.activate(ctx)
-		if err != nil {
+		if errors.Is(err, errNoVerdict) {
+			return t.leaveToNextRun(err)
+		} else if err != nil {
 			return t.rollBack(context.WithoutCancel(ctx), err)
 		}
 		t.result.Activated = max(t.result.Activated, done)
@@ -195,6 +197,14 @@ func (t *transaction) activate(ctx context.Context) (runtimeconfig.Activation, e
 	return t.activator.run(ctx, t.journal.Pending)
 }
 
+// leaveToNextRun keeps the journal as a crash would, and returns cause.
+func (t *transaction) leaveToNextRun(cause error) error {
+	for _, p := range t.journal.Pending {
+		t.result.Pending = max(t.result.Pending, p.activation())
+	}
+	return fmt.Errorf("%w; the files stay, and the next run checks the daemon", cause)
+}
+
 // rollBack takes back files that the daemon did not accept, restarts it, and
 // returns cause together with how that went.
 func (t *transaction) rollBack(ctx context.Context, cause error) error {
@@ -208,7 +218,9 @@ func (t *transaction) rollBack(ctx context.Context, cause error) error {
 			cause = fmt.Errorf("%w; %w", cause, ErrRolledBack)
 		}
 		cause = withKept(cause, kept)
-		if _, err := t.activate(ctx); err != nil {
+		if _, err := t.activate(ctx); errors.Is(err, errNoVerdict) {
+			return t.leaveToNextRun(fmt.Errorf("%w, but then: %w", cause, err))
+		} else if err != nil {
 			t.result.Pending = runtimeconfig.Restart
 			cause = fmt.Errorf("%w, but then: %w", cause, err)
 		}

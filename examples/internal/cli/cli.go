@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -65,6 +66,7 @@ func Main(run func(context.Context, *Program) error) {
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, explainLingering)
 	err := p.run(ctx, run)
 	stop()
 	if err == nil {
@@ -85,6 +87,13 @@ func Main(run func(context.Context, *Program) error) {
 		os.Exit(2)
 	}
 	os.Exit(1)
+}
+
+// explainLingering speaks if the program outlives a signal, as it does to see a restart through.
+func explainLingering() {
+	time.Sleep(2 * time.Second)
+	signal.Reset(os.Interrupt)
+	fmt.Fprintln(os.Stderr, "Stopping once the change is settled. Ctrl-C leaves that to the next run.")
 }
 
 func hasFix(f runtimeconfig.Finding) bool     { return f.Fix != nil }
