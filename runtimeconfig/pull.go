@@ -26,10 +26,8 @@ type Endpoint struct {
 	Mirror bool `json:"mirror"`
 	// Fallback is set for plain HTTP that is tried only if the endpoint before it does not answer with TLS.
 	Fallback bool `json:"fallback"`
-	// Resolves is set if the endpoint is asked which content the name stands for, and Fetches
-	// if it is asked for that content.
+	// Resolves is set if the endpoint is asked which content the name stands for, and not only for that content.
 	Resolves bool `json:"resolves"`
-	Fetches  bool `json:"fetches"`
 	// TLS is zero for plain HTTP.
 	TLS TLS `json:"tls"`
 	// Origin is the setting that brings the endpoint about.
@@ -56,10 +54,7 @@ type ClientCertificate struct {
 // String describes e on one line, for a person.
 func (e Endpoint) String() string {
 	parts := []string{e.URL + " for " + e.Reference}
-	switch {
-	case !e.Fetches:
-		parts = append(parts, "only to resolve the name")
-	case !e.Resolves:
+	if !e.Resolves {
 		parts = append(parts, "only for content")
 	}
 	switch {

@@ -118,7 +118,7 @@ func Endpoints(hosts []Host, name image.Reference) (endpoints []runtimeconfig.En
 			endpoints = append(endpoints, runtimeconfig.Endpoint{
 				URL:       scheme + "://" + h.Address + strings.TrimSuffix(h.Path, "/"),
 				Reference: name.At(h.Address).String(), Mirror: h.IsMirror, Fallback: scheme != h.Scheme,
-				Resolves: h.CanResolve || name.Digest != "", Fetches: true, TLS: h.TLS, Origin: h.Origin,
+				Resolves: h.CanResolve || name.Digest != "", TLS: h.TLS, Origin: h.Origin,
 			})
 		}
 	}

@@ -136,13 +136,13 @@ func (p *puller) addEndpoint(name image.Reference, table *tree.Node, isMirror bo
 		server = "registry-1.docker.io"
 	}
 	e := runtimeconfig.Endpoint{
-		URL: "https://" + server + "/v2", Reference: name.String(), Mirror: isMirror, Resolves: true, Fetches: true,
+		URL: "https://" + server + "/v2", Reference: name.String(), Mirror: isMirror, Resolves: true,
 		TLS: p.certificatesFor(name.Host), Origin: engine.OriginOf(cmp.Or(get(table, "location"), get(table, "prefix"))),
 	}
 	e.TLS.SkipVerify = get(table, "insecure").True()
 	p.Endpoints = append(p.Endpoints, e)
 	if e.TLS.SkipVerify {
-		e.URL = "http://" + server + "/v2"
+		e.URL, e.Fallback = "http://"+server+"/v2", true
 		p.Endpoints = append(p.Endpoints, e)
 	}
 }

@@ -109,6 +109,17 @@ func TestARevertFindsSettingsThatAPersonHasMoved(t *testing.T) {
 	}
 }
 
+func TestAReplacedValueGoesToTheOwnerWhoAlsoWantsIt(t *testing.T) {
+	eachDaemon(t, func(t *testing.T, r row) {
+		node := r.node(r.healthy)
+		shared := apply(t, apply(t, node, "writer", r.Ensure(asDefault("a"))), "heir", r.Ensure(asDefault("a")))
+		shared = apply(t, shared, "a-later-one", r.Ensure(asDefault("b")))
+		shared = apply(t, apply(t, shared, "writer", runtimeconfig.Revert(r)), "a-later-one", runtimeconfig.Revert(r))
+		assert.Equal(t, "a", r.inspect(t, shared).Default)
+		assert.Equal(t, node, apply(t, shared, "heir", runtimeconfig.Revert(r)))
+	})
+}
+
 func TestTakingAnotherOwnersValueIsReportedOrRefused(t *testing.T) {
 	eachDaemon(t, func(t *testing.T, r row) {
 		node := apply(t, r.node(r.healthy), "first", r.Ensure(asDefault("a")))

@@ -51,10 +51,15 @@ func (t *tenure) bequeathValue(c ledger.Claim) bool {
 		}
 		return isAsked(other) && tree.Equal(other.Value.AsList(), c.Value.AsList())
 	}
+	heir := t.others.first(wantsIt)
+	// The heir gets its value back when the owner who has replaced it leaves.
+	if heir != "" && isStacked(c) && t.others.above(c) != nil && t.heirs[heir].find(ledger.Wrote, c.Key) == nil {
+		t.giveTo(heir, c)
+		return true
+	}
 	if t.passUp(c) {
 		return true
 	}
-	heir := t.others.first(wantsIt)
 	if heir == "" || !t.disk.holds(c) {
 		return false
 	}
