@@ -27,19 +27,29 @@ var (
 	specVersions  = []release.Number{v010, v020, v030, v040, v050, v060, v070, v080, v100, v110}
 )
 
-// The first library with each behaviour.
+// Rules for reading specs.
+//
+// Each names the first library that follows it.
 var (
+	// enforcesMinimumVersion reject a spec whose cdiVersion is too old for its fields.
 	enforcesMinimumVersion = v054
-	needsDevices           = v100
-	dropsCacheMonitoring   = v110
-	// readsYAMLDirectly makes keys case-sensitive and keeps the text of unquoted
-	// strings. Earlier libraries convert YAML 1.1 to JSON first.
-	readsYAMLDirectly      = v111
-	takesShortNames        = v111
-	takesNoPermissions     = v111
-	takesRootClass         = v110
+	// needsDevices reject a spec without a device.
+	needsDevices = v100
+	// dropsCacheMonitoring reject enableCMT and enableMBM, in a spec of any version.
+	dropsCacheMonitoring = v110
+	// readsYAMLDirectly match keys exactly, keep the text of unquoted strings, and let a key override a merge
+	// key's. Earlier ones match keys in any case, and read 010 as "8" and y as "true".
+	readsYAMLDirectly = v111
+	// takesShortNames accept a vendor or class of one letter. Earlier ones crash.
+	takesShortNames = v111
+	// takesNoPermissions accept "none" as a device node's permissions.
+	takesNoPermissions = v111
+	// takesRootClass accept "/" as the closID of intelRdt.
+	takesRootClass = v110
+	// refusesNegativeNumbers reject a negative major or minor number.
 	refusesNegativeNumbers = v112
-	followsLinkedFolders   = v111
+	// followsLinkedFolders read a spec folder that is itself a symbolic link.
+	followsLinkedFolders = v111
 )
 
 var dockerResolvesFolders = release.Of(29, 2, 0)

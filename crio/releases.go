@@ -32,21 +32,31 @@ var (
 	newest = release.Of(1, 37, 0)
 	// guesses stand for an unknown release: the last with each built-in runtime.
 	guesses = []release.Number{newest, release.Of(1, 30, 14)}
-
-	crunIsBuiltIn = from(31, 0)
-	// Before, a file that named another default deleted the handler runc.
-	keepsRunc = from(25, 1)
-	// Before, even a dropped handler needed its monitor.
-	dropsBeforeMonitors = from(25, 1)
-	// Before, system.slice was fatal with cgroupfs.
-	forgivesDefaultSlice = from(33, 0)
-	runsPodMonitor       = from(34, 0)
-	checksPauseImage     = from(29, 0)
-	checksStreamTLS      = from(32, 0)
-	checksPodMetrics     = from(35, 0)
 )
 
-// syntaxSince lists what older releases' TOML parsers refuse.
+// Rules for starting.
+var (
+	// crunIsBuiltIn have crun as the built-in runtime. Earlier ones have runc.
+	crunIsBuiltIn = from(31, 0)
+	// keepsRunc keep the handler runc when a file names another default.
+	keepsRunc = from(25, 1)
+	// dropsBeforeMonitors need no monitor for a handler that they drop.
+	dropsBeforeMonitors = from(25, 1)
+	// forgivesDefaultSlice accept monitor_cgroup = "system.slice" with cgroupfs. Earlier ones exit.
+	forgivesDefaultSlice = from(33, 0)
+	// runsPodMonitor need conmonrs for a handler of the type pod.
+	runsPodMonitor = from(34, 0)
+	// checksPauseImage exit unless pause_image is the name of an image.
+	checksPauseImage = from(29, 0)
+	// checksStreamTLS exit if stream_enable_tls has no certificate or no key.
+	checksStreamTLS = from(32, 0)
+	// checksPodMetrics exit on an unknown group in included_pod_metrics.
+	checksPodMetrics = from(35, 0)
+)
+
+// Rules for the syntax of the files.
+//
+// syntaxSince accept these departures from TOML 1.0.
 var syntaxSince = map[tree.QuirkKind]since{
 	tree.ByteOrderMark: from(28, 0),
 	tree.InlineNewline: from(35, 1), tree.InlineTrailingComma: from(35, 1),

@@ -7,7 +7,8 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// This file holds all that differs between releases. "^since23" reads "before 23.0".
+// This file holds what differs between releases, except the CDI library, which cdi/releases.go has.
+// "^since23" reads "before 23.0".
 
 // rangeStarts are the releases in which some rule changed, in the order of the constants below.
 var rangeStarts = [...]release.Number{
@@ -35,39 +36,69 @@ const (
 	since29_7
 )
 
-// The releases that behave in each way.
+// Rules for starting and reloading.
 const (
-	hasCDI                  = since25
-	enablesCDI              = since28_2
-	hasNRI                  = since29_2
-	hasRootlessCDIDirs      = since29_2
-	hasRuntimeTypes         = since24
-	takesShimAsDefault      = since23
-	checksFileAlone         = ^since23 // before the flags are merged in
-	reloadChecksFileAlone   = ^since25
-	keepsOwnShimEntry       = ^since25 // and drops the file's entry of that name
-	namesScriptsPlainly     = ^since25 // by the runtime's name alone
-	checksSnapshotter       = since29
-	hasClusterStores        = ^since23
-	checksUnusedCacheLimit  = ^since28 // though a policy replaces it
-	hasV1Shim               = ^since23
-	takesLastExecOpt        = since28
-	hasGraph                = ^since23
-	collectsBuildCache      = since28_2 // by default
-	embedsContainerd        = since29_7
-	checksProxyPath         = since25
+	// hasCDI can give CDI devices to containers.
+	hasCDI = since25
+	// enablesCDI have CDI on by default. Earlier ones need features.cdi.
+	enablesCDI = since28_2
+	// hasNRI have the Node Resource Interface.
+	hasNRI = since29_2
+	// hasRootlessCDIDirs also look for CDI specs in a rootless user's own folders.
+	hasRootlessCDIDirs = since29_2
+	// hasRuntimeTypes take a runtimeType and options in a runtime's entry.
+	hasRuntimeTypes = since24
+	// takesShimAsDefault take a shim's name as the default runtime, with no entry for it.
+	takesShimAsDefault = since23
+	// checksFileAlone check the file before adding the flags, so its default runtime cannot be one that a flag defines.
+	checksFileAlone = ^since23
+	// reloadChecksFileAlone refuse a reload if the default runtime is neither runc nor in the file.
+	reloadChecksFileAlone = ^since25
+	// keepsOwnShimEntry drop a runtime of the file that has the name of a built-in shim.
+	keepsOwnShimEntry = ^since25
+	// namesScriptsPlainly name the script for a runtime's arguments after the runtime alone, so an empty name fails.
+	namesScriptsPlainly = ^since25
+	// checksSnapshotter exit if containerd's image store has no snapshotter that is named like storage-driver.
+	checksSnapshotter = since29
+	// hasClusterStores have cluster-store and cluster-advertise.
+	hasClusterStores = ^since23
+	// checksUnusedCacheLimit check the build cache's default limit even where a policy replaces it.
+	checksUnusedCacheLimit = ^since28
+	// hasV1Shim have the built-in runtime io.containerd.runtime.v1.linux.
+	hasV1Shim = ^since23
+	// takesLastExecOpt take the last cgroup driver in exec-opts. Earlier ones take the first.
+	takesLastExecOpt = since28
+	// hasGraph take graph as the old name of data-root.
+	hasGraph = ^since23
+	// collectsBuildCache collect the build cache's garbage by default.
+	collectsBuildCache = since28_2
+	// embedsContainerd can embed containerd, which then cannot serve cri-containerd.
+	embedsContainerd = since29_7
+	// checksProxyPath exit unless userland-proxy-path is absolute and exists.
+	checksProxyPath = since25
+	// hasNamedSeccompProfiles take "builtin" and "unconfined" as seccomp-profile.
 	hasNamedSeccompProfiles = since23
-	needsExperimentalIPv6   = ^since27
-	needsIP6TablesForICC    = since27
-	needsFixedIPv6Subnet    = ^since28
-	hasHostGatewayList      = since28
-	defaultsToSnapshotters  = since29
-	readsHostsFiles         = since28 // with containerd's image store
-	hasReferrers            = since29
-	hasSnapshotters         = since24
+	// needsExperimentalIPv6 need experimental for ip6tables.
+	needsExperimentalIPv6 = ^since27
+	// needsIP6TablesForICC need ip6tables to switch icc off with IPv6.
+	needsIP6TablesForICC = since27
+	// needsFixedIPv6Subnet need fixed-cidr-v6 for ipv6.
+	needsFixedIPv6Subnet = ^since28
+	// hasHostGatewayList take host-gateway-ips, with one address for each family.
+	hasHostGatewayList = since28
+	// defaultsToSnapshotters use containerd's image store on a new installation.
+	defaultsToSnapshotters = since29
+	// readsHostsFiles read hosts.toml files in certs.d when they use containerd's image store.
+	readsHostsFiles = since28
+	// hasReferrers know the capability referrers in a hosts.toml.
+	hasReferrers = since29
+	// hasSnapshotters can use containerd's image store.
+	hasSnapshotters = since24
 )
 
-// refusedSyntax says which releases exit on each departure from plain JSON.
+// Rules for the syntax of daemon.json.
+//
+// refusedSyntax exit on these departures from plain JSON.
 var refusedSyntax = map[tree.QuirkKind]releases{
 	tree.NoValue: ^since23, tree.ByteOrderMark: ^since23, tree.UTF16: ^since23,
 	tree.InvalidUTF8: since23, tree.TrailingText: since23,

@@ -13,19 +13,34 @@ var (
 	oldest, newest = v(4, 3), v(5, 8)
 	// guesses stand for an unknown release.
 	guesses = []release.Number{newest, v(5, 4), v(4, 9), oldest}
+)
 
-	readsOverride        = v(4, 5)
-	takesCDIDevices      = v(4, 4)
-	trustsCNIDirs        = v(4, 7)
-	appendsToLists       = v(4, 8)
-	skipsDanglingLinks   = v(5, 0)
-	renamesVolumeMode    = v(5, 0)
-	readsRootsHome       = v(5, 0)
-	readsSpecDirs        = v(5, 5)
-	parsesUmask          = v(5, 5)
-	readsRunSpecDir      = v(5, 6) // 5.5 has only /etc/cdi by default
+// Rules for containers.conf.
+var (
+	// readsOverride read the file that CONTAINERS_CONF_OVERRIDE names, after all others.
+	readsOverride = v(4, 5)
+	// takesCDIDevices take CDI devices in containers.devices.
+	takesCDIDevices = v(4, 4)
+	// trustsCNIDirs work even if none of cni_plugin_dirs exists.
+	trustsCNIDirs = v(4, 7)
+	// appendsToLists add a list with {append = true} to the earlier one, and so later lists until {append = false}.
+	appendsToLists = v(4, 8)
+	// skipsDanglingLinks skip a drop-in that is a dangling link. Earlier ones fail.
+	skipsDanglingLinks = v(5, 0)
+	// renamesVolumeMode take "anonymous" in place of "bind" as image_volume_mode.
+	renamesVolumeMode = v(5, 0)
+	// readsRootsHome also read ~/.config/containers/containers.conf for root.
+	readsRootsHome = v(5, 0)
+	// readsSpecDirs open the folders in cdi_spec_dirs. Earlier ones ignore the key.
+	readsSpecDirs = v(5, 5)
+	// parsesUmask take any number of leading zeros in umask.
+	parsesUmask = v(5, 5)
+	// readsRunSpecDir have /var/run/cdi in the default cdi_spec_dirs. 5.5 has only /etc/cdi.
+	readsRunSpecDir = v(5, 6)
+	// skipsMissingOverride work even if the file that CONTAINERS_CONF_OVERRIDE names is missing.
 	skipsMissingOverride = v(5, 7)
-	readsRootlessFiles   = v(5, 7)
+	// readsRootlessFiles read /etc/containers/containers.rootless.conf and its drop-ins for users other than root.
+	readsRootlessFiles = v(5, 7)
 )
 
 // keysSince lists the keys and tables that came after 4.3.

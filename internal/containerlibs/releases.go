@@ -2,21 +2,28 @@ package containerlibs
 
 import "github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 
-// The libraries are named by the first release of Podman that has them.
+// debian12 is the Podman of Debian 12, the one build of 4.3 that is still in use.
+var debian12 = release.Of(4, 3, 0)
+
+// Rules for registries.conf and storage.conf.
+//
+// The libraries that read them are named by the first release of Podman that has them.
 var (
-	// Before, a storage.conf that cannot be parsed was passed over.
+	// exitsOnBadStorage fail on a storage.conf that cannot be parsed. Earlier ones ignore it.
 	exitsOnBadStorage = release.Of(4, 2, 0)
-	// Before, an empty list did not count as a sign of its format.
+	// countsEmptyLists count an empty list when they tell the old format of registries.conf from the new.
 	countsEmptyLists = release.Of(4, 4, 0)
-	// From the first to before the second, root's storage.conf has to name runroot and graphroot.
-	demandsRoots, defaultsRoots = release.Of(4, 5, 0), release.Of(5, 6, 0)
-	// Debian 12's build of 4.3, the one still in use, demands them too.
-	debian12          = release.Of(4, 3, 0)
-	checksImageStore  = release.Of(4, 7, 0)
+	// demandsRoots need runroot and graphroot in root's storage.conf, until the next rule. So does Debian 12's 4.3.
+	demandsRoots = release.Of(4, 5, 0)
+	// defaultsRoots have defaults for runroot and graphroot again.
+	defaultsRoots = release.Of(5, 6, 0)
+	// checksImageStore fail if imagestore is the same folder as graphroot.
+	checksImageStore = release.Of(4, 7, 0)
+	// hasPullFromMirror know the key pull-from-mirror.
 	hasPullFromMirror = release.Of(4, 2, 0)
-	// TakesByteOrderMark is the first whose TOML parser does.
+	// TakesByteOrderMark accept a byte-order mark.
 	TakesByteOrderMark = release.Of(4, 6, 0)
-	// Debian's 5.8.6 does, and 5.8.2 as released does not.
+	// takesTOML11 accept TOML 1.1. That was seen in Debian's 5.8.6, and 5.8.2 as released does not.
 	takesTOML11 = release.Of(5, 8, 6)
 )
 

@@ -40,6 +40,8 @@ func files(t *testing.T, suffix string) map[string]string {
 	return found
 }
 
+func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
+
 const findingsIntroduction = `# Finding codes
 
 A code keeps its meaning in every release; the wording of a message may change. The severity
@@ -70,7 +72,7 @@ func TestFindingCodesAreListed(t *testing.T) {
 				code, err := strconv.Unquote(spec.Values[0].(*ast.BasicLit).Value)
 				require.NoError(t, err)
 				assert.NotContains(t, meanings, code)
-				meanings[code] = strings.Join(strings.Fields(spec.Doc.Text()), " ")
+				meanings[code] = squeeze(spec.Doc.Text())
 			}
 		}
 	}
@@ -101,7 +103,6 @@ func isCode(spec *ast.ValueSpec) bool {
 // TestCodeInTheManualIsCompiled finds each Go block of the main pages in an example, which
 // go test compiles and runs, or among the recipes that the conformance tests run.
 func TestCodeInTheManualIsCompiled(t *testing.T) {
-	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	examples := ""
 	for name, text := range files(t, "_test.go") {
 		if strings.HasPrefix(path.Base(name), "example") {

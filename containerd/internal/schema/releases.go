@@ -42,35 +42,37 @@ var (
 	NewestRelease = StandIns[0]
 )
 
-// How files are read. The keys that each release has are in keys.go.
+// Rules for reading the files.
+//
+// The keys that each release has are in keys.go and keys_plugins.go.
 var (
-	// Containerd1 matches four spellings of a key, and lets a later table replace
-	// a plugin's and a declared map the built-in one.
+	// Containerd1 match four spellings of a key. A later file's table replaces a plugin's whole table,
+	// and a declared runtime removes the built-in runc.
 	Containerd1 = before(v2_0)
-	// Containerd2 matches a key in any case, and merges tables key by key.
+	// Containerd2 match a key in any case, and merge the files' tables key by key.
 	Containerd2 = since(v2_0)
 
-	// ConvertsEachFile convert each file before merging. The others convert afterwards, if at all.
+	// ConvertsEachFile convert each file from its own config version before merging. The others merge first.
 	ConvertsEachFile = since(v2_3)
 	// ConvertsBinDir read bin_dirs, and make it from an old bin_dir.
 	ConvertsBinDir = since(v2_1)
-	// ConversionOverwrites discard the CRI runtime plugin's table when they convert the old one.
+	// ConversionOverwrites discard the CRI runtime plugin's table when they convert the old CRI table.
 	ConversionOverwrites = Releases{v2_0, release.Of(2, 0, 2)}
 
-	// RefusesNewerVersion exit on a version above their own. The others read it as version 2.
+	// RefusesNewerVersion exit on a config version above their own. The others read it as version 2.
 	RefusesNewerVersion = Releases{release.Of(1, 6, 32), v1_7, release.Of(1, 7, 17)}
 	// RefusesNewerDropIn exit on a file whose version is above the first one declared.
 	RefusesNewerDropIn = Releases{v2_3, release.Of(2, 3, 5)}
-	// DemandsPluginPrefix want "io.containerd." in front of an id. The others ask only for four parts.
+	// DemandsPluginPrefix want "io.containerd." in front of a plugin's id. The others ask only for four parts.
 	DemandsPluginPrefix = Releases{v1_7, v2_0}
 
-	// GlobsFromWorkingDirectory start a relative pattern there, and not beside the importing file.
+	// GlobsFromWorkingDirectory start a relative import pattern at the working directory, not at the importing file.
 	GlobsFromWorkingDirectory = Releases{0, release.Of(1, 6, 29), v1_7, release.Of(1, 7, 16)}
 
 	// TakesNanoseconds take an integer for any plugin's duration. containerd 1 does so only for NRI's.
 	TakesNanoseconds = since(v2_4)
 
-	// AcceptedQuirks says which releases parse each departure from TOML 1.0.
+	// AcceptedQuirks accept these departures from TOML 1.0.
 	AcceptedQuirks = map[tree.QuirkKind]Releases{
 		tree.ByteOrderMark:       Containerd1,
 		tree.ReopenedTable:       Containerd1,
@@ -82,16 +84,16 @@ var (
 	}
 )
 
-// What the daemon does with the settings.
+// Rules for using the settings.
 var (
 	// HasCDI can give CDI devices to containers.
 	HasCDI = since(v1_7)
 	// HasNRI have the Node Resource Interface.
 	HasNRI = since(v1_7)
-	// CDIAlwaysOn have no enable_cdi.
+	// CDIAlwaysOn always have CDI on, and have no enable_cdi.
 	CDIAlwaysOn = since(v2_4)
 
-	// HasDefaultHostsRoots read hosts.toml files for their own pulls while config_path is unset.
+	// HasDefaultHostsRoots read hosts.toml files for local pulls even while config_path is unset.
 	HasDefaultHostsRoots = since(v2_2)
 	// PullsThroughTransfer hand pulls to the transfer service, unless a setting needs a local pull.
 	PullsThroughTransfer = since(v2_1)
@@ -106,7 +108,7 @@ var (
 	PlatformFeatures = since(v2_3)
 	// HasServerPlugins listen through plugins, so a listener that cannot be set up is only left out.
 	HasServerPlugins = since(v2_3)
-	// presetsConfigPath give config_path a default, so registry.mirrors alone conflicts with it.
+	// presetsConfigPath give config_path a default, so registry.mirrors alone breaks CRI.
 	presetsConfigPath = Releases{v2_2, release.Of(2, 2, 2)}
 	// CrashesOnZeroPeriod exit unless stats_collect_period is above zero.
 	CrashesOnZeroPeriod = before(v2_4)
@@ -114,19 +116,19 @@ var (
 	RefusesStrayArguments = since(v2_4)
 )
 
-// How a hosts.toml is read, and what its hosts stand for.
+// Rules for hosts.toml.
 var (
-	// NeedsHostTable pass over a file that has none.
+	// NeedsHostTable ignore a file that has no [host] table.
 	NeedsHostTable = before(release.Of(1, 7, 32))
-	// HasReferrers know that capability.
+	// HasReferrers know the capability referrers.
 	HasReferrers = since(v2_2)
-	// HasDialTimeout know that key.
+	// HasDialTimeout know the key dial_timeout.
 	HasDialTimeout = since(release.Of(2, 0, 7))
-	// TrustsLocalhost need no valid certificate from the node itself.
+	// TrustsLocalhost need no valid certificate from a registry on localhost.
 	TrustsLocalhost = since(release.Of(1, 6, 9))
 	// TriesTLSFirst try HTTPS at an http URL that has TLS settings and a port other than 80.
 	TriesTLSFirst = Releases{release.Of(1, 6, 25), v1_7, release.Of(1, 7, 7)}
-	// TriesTLSFirstWithoutPort also do where the URL has no port.
+	// TriesTLSFirstWithoutPort also try HTTPS first where such a URL has no port.
 	TriesTLSFirstWithoutPort = since(release.Of(1, 7, 24))
 )
 
