@@ -109,8 +109,11 @@ func (p *prediction) explainSettings(target releases) []runtimeconfig.Setting {
 		list.set(driverPath, tree.NewString(driver), p.flags.origin(item))
 	}
 	settings := make([]runtimeconfig.Setting, 0, len(list))
+	canReload := len(p.Command.Doubts) == 0 && !p.reloadLosesFlags() && p.reloadKeepsDefault()
 	for _, key := range slices.Sorted(maps.Keys(list)) {
-		settings = append(settings, list[key].Setting)
+		setting := list[key].Setting
+		setting.Reloads = canReload && setting.Origin.Kind == runtimeconfig.FromFile && p.reloads(setting.Key[0])
+		settings = append(settings, setting)
 	}
 	return settings
 }

@@ -43,14 +43,14 @@ type activator struct {
 	unit unit
 }
 
-var errCheckAlone = errors.New("ApplyOptions.Check would never run: set Node or Activate too")
+var errCheckAlone = errors.New("ApplyOptions.Check or CatchUp would never run: set Node or Activate too")
 
 func newActivator(root *Root, opts *ApplyOptions) (activator, error) {
 	a := activator{ApplyOptions: *cmp.Or(opts, &ApplyOptions{}), root: root}
 	if a.Node != nil {
 		a.unit = unit{Name: a.Node.Unit, User: a.Node.User}
 	}
-	if a.Check != nil && !a.enabled() {
+	if (a.Check != nil || a.CatchUp != nil) && !a.enabled() {
 		return a, errCheckAlone
 	}
 	return a, nil

@@ -26,6 +26,10 @@ type ApplyOptions struct {
 	// its files say. Package live has one. If it or the activation fails, the files
 	// are restored and the daemon is restarted on them. It needs Node or Activate.
 	Check func(context.Context) error
+	// CatchUp asks how far the running daemon is behind its files, and returns nil if none
+	// answers. Package live has one. A daemon that is behind is activated even if no file
+	// changes, but restarted only once for the same difference: see [ErrBehind]. It needs Node or Activate.
+	CatchUp func(context.Context) (*Lag, error)
 	// Timeout limits an activation and its check. The default is five minutes.
 	Timeout time.Duration
 	// Waiting is called if another caller holds the node's lock, once, before the wait for it.
@@ -48,6 +52,8 @@ type Result struct {
 	// Pending is what a daemon still needs: the options gave no way to do it, or it
 	// did not come back after a rollback.
 	Pending runtimeconfig.Activation
+	// Behind is how the daemon differed from its files when [ApplyOptions.CatchUp] first asked.
+	Behind runtimeconfig.Findings
 	// NoJournal is set if the change was made without a journal, as that of the owner "" is
 	// where /var/lib/runtimeconfig cannot be written. Only a crash would have needed one.
 	NoJournal bool
@@ -58,7 +64,7 @@ type Result struct {
 //
 // Apply first finishes or undoes any interrupted change. It fails with
 // [runtimeconfig.ErrStale] if that, or another writer, has changed something that
-// the plan read. An empty plan with nothing to recover touches nothing.
+// the plan read. An empty plan with nothing to recover or catch up with touches nothing.
 func (r *Root) Apply(ctx context.Context, plan *runtimeconfig.Plan, opts *ApplyOptions) (Result, error) {
 	if err := argument.NotNil("plan", plan); err != nil {
 		return Result{}, err
@@ -122,6 +128,8 @@ func (r *Root) transact(ctx context.Context, opts *ApplyOptions, plan planner) (
 	if t.result.Plan, err = plan(); err != nil {
 		return t.result, err
 	}
-	err = t.commit(ctx, t.result.Plan)
+	if err = t.commit(ctx, t.result.Plan); err == nil {
+		err = t.catchUp(ctx)
+	}
 	return t.result, err
 }

@@ -95,6 +95,8 @@ type Setting struct {
 	Shadows []Assignment `json:"shadows,omitempty"`
 	// Owners wrote this value or asked for it. See [Effective.Owners].
 	Owners []string `json:"owners,omitempty"`
+	// Reloads is set where a reload is known to put this value into effect as a restart would.
+	Reloads bool `json:"-"`
 }
 
 // Assignment is a value and where it comes from.

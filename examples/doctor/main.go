@@ -1,4 +1,5 @@
 // Doctor predicts what a node's container daemon will load, and says what is wrong.
+// If the daemon answers on its socket in the node, it also says where that is behind its files.
 //
 //	doctor [-root DIR] [-json] [-driver VERSION]
 //	doctor [-root DIR] -explain KEY
@@ -66,6 +67,13 @@ func run(ctx context.Context, p *cli.Program) error {
 		if r, err = examine(ctx, p.Root, node, key); err != nil {
 			return err
 		}
+	}
+	if *explain == "" && *pull == "" {
+		drift, err := p.Drift(ctx, node)
+		if err != nil {
+			return err
+		}
+		r.Findings = append(r.Findings, drift...)
 	}
 	if !*asJSON {
 		r.print(p.Root)

@@ -1,11 +1,12 @@
 // Ensure brings a node to the state that a file describes, in YAML, TOML or JSON.
 //
 //	ensure [-root DIR] -f FILE [-json] [-apply [-restart] [-watch]]
-//	ensure [-root DIR] -f FILE -check [-json]
+//	ensure [-root DIR] -f FILE -check [-live] [-json]
 //	ensure [-root DIR] -f FILE -revert [-json] [-apply [-restart]]
 //	ensure -schema
 //
-// With -check it writes nothing, and exits with 1 if the node differs.
+// With -check it writes nothing, and exits with 1 if the node differs, or if a daemon that
+// answers is behind its files. With -live, the daemon has to answer.
 package main
 
 import (
@@ -17,6 +18,8 @@ import (
 	"os"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/examples/internal/cli"
+	"github.com/goruntimeconfig/go-runtimeconfig/host"
+	"github.com/goruntimeconfig/go-runtimeconfig/host/live"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 	"github.com/goruntimeconfig/go-runtimeconfig/state"
 )
@@ -24,6 +27,7 @@ import (
 var (
 	name   = flag.String("f", "", "the state `file`, or - for standard input")
 	check  = flag.Bool("check", false, "write nothing, and exit with 1 if the node differs")
+	isLive = flag.Bool("live", false, "with -check: also exit with 1 if the daemon does not answer")
 	watch  = flag.Bool("watch", false, "with -apply: keep running, and restore the state whenever it is overwritten")
 	revert = flag.Bool("revert", false, "take back all that the file's owner did")
 	asJSON = flag.Bool("json", false, "print the plan as JSON, in place of its diff")
@@ -41,10 +45,12 @@ func run(ctx context.Context, p *cli.Program) error {
 		return fmt.Errorf("%w: name a state file with -f", cli.ErrUsage)
 	case *check && (p.Applies || *watch):
 		return fmt.Errorf("%w: -check writes nothing, so it takes neither -apply nor -watch", cli.ErrUsage)
+	case *isLive && !*check:
+		return fmt.Errorf("%w: -live needs -check", cli.ErrUsage)
 	case *revert && *watch:
 		return fmt.Errorf("%w: -revert leaves nothing to -watch", cli.ErrUsage)
 	}
-	p.PrintsJSON = *asJSON
+	p.PrintsJSON, p.CatchesUp = *asJSON, true
 	file, err := read(*name)
 	if err != nil {
 		return err
@@ -62,13 +68,27 @@ func run(ctx context.Context, p *cli.Program) error {
 	if *watch {
 		return p.Watch(ctx, node, file.Owner, edit)
 	}
-	if err := p.Change(ctx, node, file.Owner, edit); err != nil {
+	if err := p.Change(ctx, node, file.Owner, edit); err != nil || !*check {
 		return err
 	}
-	if *check && p.Differs {
+	if p.Differs {
 		return errors.New("the node differs from the state file")
 	}
-	return nil
+	return checkDaemon(ctx, p, node)
+}
+
+func checkDaemon(ctx context.Context, p *cli.Program, node *host.Node) (err error) {
+	var drift runtimeconfig.Findings
+	if *isLive {
+		drift, err = live.Drift(ctx, p.Root, node)
+	} else {
+		drift, err = p.Drift(ctx, node)
+	}
+	if len(drift) > 0 {
+		p.Warn(drift)
+		return host.ErrBehind
+	}
+	return err
 }
 
 func read(name string) (*state.File, error) {

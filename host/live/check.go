@@ -64,7 +64,10 @@ func checkOnce(ctx context.Context, root *host.Root, node *host.Node) (retryFor 
 	case err != nil:
 		return startTimeout, err
 	}
-	findings := compare(asReadBy(running.Release, root, node, files), running)
+	// Other settings are left out: a reload does not end an earlier difference in those.
+	c := newComparison(root, node, files, running)
+	c.compareRuntimes()
+	findings := c.findings
 	if findings.Has(codeNoCRI) {
 		return 0, describe(findings)
 	}

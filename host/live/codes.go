@@ -6,7 +6,7 @@ const (
 	// Error. The running containerd serves no CRI, so no pod starts.
 	codeNoCRI runtimeconfig.Code = "live.no-cri"
 	// Warning. The running daemon lacks a runtime that its files declare, or has another default or other
-	// settings. It needs a restart.
+	// settings. It needs a restart, or a reload where the message says so.
 	codeDiffers runtimeconfig.Code = "live.differs"
 	// Warning. The running daemon has a runtime that its files do not declare, and loses it at the next
 	// restart.

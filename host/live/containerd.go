@@ -2,9 +2,6 @@ package live
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"maps"
 	"net"
 	"slices"
 	"strings"
@@ -18,6 +15,7 @@ import (
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -58,44 +56,34 @@ func criFailure(ctx context.Context, conn *grpc.ClientConn) (string, error) {
 }
 
 // readCRIConfig reads the JSON that a verbose CRI status has under "config".
-func (a *answer) readCRIConfig(text string) error {
-	var config struct {
-		EnableCDI  *bool
-		Containerd struct {
-			DefaultRuntimeName string
-			Runtimes           map[string]struct {
-				RuntimeType string
-				Options     map[string]any
-			}
-		}
+func (a *answer) readCRIConfig(text string) (err error) {
+	if a.config, err = parse("the configuration in its CRI status", []byte(text), tree.JSON); err != nil {
+		return err
 	}
-	if err := json.Unmarshal([]byte(text), &config); err != nil {
-		return fmt.Errorf("reading the configuration in its CRI status: %w", err)
-	}
-	a.Default = config.Containerd.DefaultRuntimeName
-	a.cdi = config.EnableCDI
+	a.Default = member(a.config, "containerd", "default_runtime_name").Str()
 	a.Runtimes = map[string]runtimeconfig.LoadedRuntime{}
-	for name, runtime := range config.Containerd.Runtimes {
-		binary, _ := a.option(runtime.Options, "BinaryName").(string)
-		a.Runtimes[name] = runtimeconfig.LoadedRuntime{
-			Type:          runtime.RuntimeType,
-			Binary:        binary,
-			SystemdCgroup: a.option(runtime.Options, "SystemdCgroup") == true,
+	for _, runtime := range member(a.config, "containerd", "runtimes").Members() {
+		options := member(runtime, "options")
+		a.Runtimes[runtime.Key] = runtimeconfig.LoadedRuntime{
+			Type:          member(runtime, "runtime_type").Str(),
+			Binary:        a.option(options, "BinaryName").Str(),
+			SystemdCgroup: a.option(options, "SystemdCgroup").True(),
 		}
 	}
 	return nil
 }
 
-// option picks among the spellings of a key as containerd does: 1.x prefers the
-// exact one, and 2.x takes the last in byte order.
-func (a *answer) option(options map[string]any, key string) any {
-	prefersExact := strings.HasPrefix(strings.TrimPrefix(a.Release, "v"), "1.")
-	if value, ok := options[key]; ok && prefersExact {
-		return value
+// option picks among the spellings of a key as containerd does: 1.x tries four
+// in turn, and 2.x takes the last of any in byte order.
+func (a *answer) option(options *tree.Node, key string) *tree.Node {
+	spellings := []string{key, strings.ToLower(key), strings.ToUpper(key), strings.ToLower(key[:1]) + key[1:]}
+	if !strings.HasPrefix(strings.TrimPrefix(a.Release, "v"), "1.") {
+		spellings = slices.Sorted(options.Keys())
+		slices.Reverse(spellings)
 	}
-	for _, spelling := range slices.Backward(slices.Sorted(maps.Keys(options))) {
-		if strings.EqualFold(spelling, key) {
-			return options[spelling]
+	for _, spelling := range spellings {
+		if value := options.Get(spelling); value != nil && strings.EqualFold(spelling, key) {
+			return value
 		}
 	}
 	return nil

@@ -8,14 +8,15 @@
 //
 // and Docker's /info lists no such runtime, the finding is
 //
-//	live.differs: the running docker lacks runtime "kata"
+//	live.differs: the running docker lacks runtime "kata"; it needs a reload
 //
 // [Check] compares after a restart, so that a change without effect is rolled back:
 //
 //	opts := &host.ApplyOptions{Node: node, Check: live.Check(root, node)}
 //	_, err := root.Change(ctx, "my-installer", opts, edit)
 //
-// [Drift] reports a daemon that has not been restarted since its files changed.
+// [Drift] reports a daemon that has not been restarted since its files changed, and
+// [Behind] has a change activate such a daemon.
 //
 // This is the only package that links gRPC. It needs Linux.
 package live
@@ -30,6 +31,8 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -50,8 +53,26 @@ type Status struct {
 // answer is a Status, and what else the daemon told that we compare with its files.
 type answer struct {
 	Status
-	// cdi is nil unless the daemon has a switch for CDI and tells its state.
-	cdi *bool
+	// config is all of it, in the daemon's own form.
+	config *tree.Node
+}
+
+// runningWith returns the answer of a daemon that runs, as yet without its runtimes.
+// Every daemon has a default, so an answer without one is some other program's.
+func runningWith(config *tree.Node, defaultRuntime string) (running *answer, err error) {
+	if defaultRuntime == "" {
+		err = errors.New("the answer names no default runtime")
+	}
+	runtimes := map[string]runtimeconfig.LoadedRuntime{}
+	return &answer{Status{Outcome: runtimeconfig.Runs, Default: defaultRuntime, Runtimes: runtimes}, config}, err
+}
+
+func parse(name string, text []byte, format tree.Format) (*tree.Node, error) {
+	doc, err := document.Parse(name, text, format)
+	if err != nil {
+		return nil, err
+	}
+	return doc.Root(), nil
 }
 
 // answerTimeout limits one question, since a daemon may accept a connection and then hang.
@@ -60,10 +81,7 @@ const answerTimeout = 10 * time.Second
 // Ask asks the node's daemon, at the socket that its files and flags name:
 // containerd for its plugins and CRI status, Docker for /info, CRI-O for /config.
 func Ask(ctx context.Context, root *host.Root, node *host.Node) (*Status, error) {
-	if err := checkArguments(ctx, root, node); err != nil {
-		return nil, err
-	}
-	files, err := node.Daemon.Inspect(root)
+	files, err := predict(ctx, root, node)
 	if err != nil {
 		return nil, err
 	}
@@ -72,6 +90,13 @@ func Ask(ctx context.Context, root *host.Root, node *host.Node) (*Status, error)
 		return nil, err
 	}
 	return &running.Status, nil
+}
+
+func predict(ctx context.Context, root *host.Root, node *host.Node) (*runtimeconfig.Effective, error) {
+	if err := checkArguments(ctx, root, node); err != nil {
+		return nil, err
+	}
+	return node.Daemon.Inspect(root)
 }
 
 // checkArguments returns an error that names the first argument that is missing.

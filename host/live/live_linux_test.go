@@ -78,10 +78,10 @@ func TestDockerThatIsLateToReload(t *testing.T) {
 	root, listener := listening(t, testnode.Files{"/etc/docker/daemon.json": dockerFile}, "/run/docker.sock")
 	serve(listener, "/info", dockerStale, dockerStale, dockerFresh)
 	node := &host.Node{Daemon: docker.Daemon{}}
-	assert.Equal(t, `daemon.json:0 live.differs: the running docker has the default runtime "runc", and its files say "a"
-daemon.json:4 live.differs: the running docker has runtime "a" with binary "/old", and its files say "/a"
-daemon.json:5 live.differs: the running docker lacks runtime "b"
-daemon.json:0 live.undeclared-runtime: the running docker has runtime "c", which its files do not declare
+	assert.Equal(t, `daemon.json:2 live.differs: the running docker has the default runtime "runc", and its files say "a"; it needs a reload
+daemon.json:4 live.differs: the running docker has runtime "a" with binary "/old", and its files say "/a"; it needs a reload
+daemon.json:5 live.differs: the running docker lacks runtime "b"; it needs a reload
+daemon.json:0 live.undeclared-runtime: the running docker has runtime "c", which its files do not declare; it needs a reload
 `, drift(t, root, node))
 	require.NoError(t, Check(root, node)(t.Context()))
 	assert.Empty(t, drift(t, root, node))

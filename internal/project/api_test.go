@@ -48,7 +48,7 @@ var functions = []any{
 	nvidia.Configure, nvidia.Decode, nvidia.Parse, nvidia.Update,
 	nvidia.DetectSpecMode, nvml.Complete, nvml.GPUs,
 	host.Open, host.OpenWith, host.OpenBundle,
-	live.Ask, live.Check, live.Drift,
+	live.Ask, live.Behind, live.Check, live.Drift,
 }
 
 // types holds a pointer to every exported type. Reflection finds their methods.
@@ -105,7 +105,7 @@ var types = []any{
 	new(nvidia.PCIDevice), new(nvidia.ScanOptions), new(nvidia.Source), new(nvidia.SpecOptions),
 
 	new(host.ApplyOptions), new(host.DiagnoseOptions), new(host.DiscoverOptions), new(host.Node),
-	new(host.OpenOptions), new(host.Result), new(host.Root), new(host.WatchOptions),
+	new(host.OpenOptions), new(host.Lag), new(host.Result), new(host.Root), new(host.WatchOptions),
 
 	new(nvidia.Naming), new(nvidia.SpecMode), new(host.DeviceFile), new(host.DeviceOptions),
 

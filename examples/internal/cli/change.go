@@ -44,6 +44,15 @@ func (p *Program) Watch(ctx context.Context, node *host.Node, owner string, edit
 	return p.Root.Watch(ctx, owner, opts, p.policy.For(edit))
 }
 
+// Drift returns how the running daemon differs from its files, or nothing if none answers.
+func (p *Program) Drift(ctx context.Context, node *host.Node) (runtimeconfig.Findings, error) {
+	lag, err := live.Behind(p.Root, node)(ctx)
+	if lag == nil {
+		return nil, err
+	}
+	return lag.Findings, nil
+}
+
 // Warn prints findings with their source lines.
 func (p *Program) Warn(findings runtimeconfig.Findings) {
 	fmt.Fprint(os.Stderr, findings.Describe(p.Root))
@@ -54,6 +63,9 @@ func (p *Program) options(node *host.Node) *host.ApplyOptions {
 	opts := &host.ApplyOptions{Waiting: waiting}
 	if p.restart && node != nil {
 		opts.Node, opts.Check = node, live.Check(p.Root, node)
+		if p.CatchesUp {
+			opts.CatchUp = live.Behind(p.Root, node)
+		}
 	}
 	return opts
 }
@@ -94,6 +106,9 @@ func (p *Program) report(result host.Result, err error) {
 		if changesFiles && err == nil {
 			fmt.Fprintln(os.Stderr, "Written.")
 		}
+	}
+	if err == nil {
+		p.Warn(result.Behind)
 	}
 	if result.NoJournal && err == nil {
 		fmt.Fprintln(os.Stderr, "No journal was kept, since the state folder cannot be written. -state names another.")

@@ -36,6 +36,8 @@ type Program struct {
 	Applies bool
 	// PrintsJSON has each plan, or the error that ends the program, printed as one line of JSON.
 	PrintsJSON bool
+	// CatchesUp has -restart activate a daemon that is behind its files, even if none changes.
+	CatchesUp bool
 	// Differs is set once a plan has changed a file, or would.
 	Differs bool
 

@@ -133,6 +133,7 @@ func observe(t *testing.T, release string, files testnode.Files, predicted *runt
 	}
 	assert.Equal(t, seen.Default, predicted.Default)
 	assert.Equal(t, seen.Socket, predicted.Socket)
+	daemon.AssertNoDrift(containerd.Daemon{Release: release})
 	require.ElementsMatch(t, slices.Collect(maps.Keys(seen.Runtimes)), slices.Collect(maps.Keys(predicted.Runtimes)))
 	for name, runtime := range predicted.Runtimes {
 		assert.Equal(t, seen.Runtimes[name].Type, runtime.Type, name)

@@ -51,7 +51,10 @@ func requirePredicted(t *testing.T, daemon docker.Daemon, files testnode.Files) 
 	t.Helper()
 	want, err := daemon.Inspect(files.FS())
 	require.NoError(t, err)
-	got := harness.BootDockerd(t, files, daemon.Args...)
+	node := harness.New(t, files)
+	defer node.Close()
+	process := node.Dockerd(daemon.Args...)
+	got := process.Report
 	log := strings.TrimSpace(routineLog.ReplaceAllString(got.Log, ""))
 	about := fmt.Sprintf("args: %q\nfile: %q\nlog: %s\nfindings: %v", daemon.Args, files[daemonJSON], log[max(0, len(log)-300):], want.Findings.Errors())
 	require.EqualValues(t, got.Outcome, want.Outcome, about)
@@ -64,6 +67,7 @@ func requirePredicted(t *testing.T, daemon docker.Daemon, files testnode.Files) 
 	}
 	require.Equal(t, got.Runtimes, runtimes, about)
 	require.Equal(t, got.Default, want.Default, about)
+	process.AssertNoDrift(daemon)
 	// Of two listeners, either may be the first to answer.
 	if listeners := len(listener.FindAllString(fmt.Sprint(daemon.Args, files[daemonJSON]), -1)); listeners < 2 {
 		require.Equal(t, path.Base(got.Socket), path.Base(want.Socket), about)
