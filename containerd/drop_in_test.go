@@ -101,3 +101,35 @@ func TestARevertSparesAPersonsHiddenValue(t *testing.T) {
 		assert.Equal(t, start, node, name)
 	}
 }
+
+func TestAnEditWithNoReleaseOwnsNothingThatReleasesReadDifferently(t *testing.T) {
+	const (
+		runtimePlugin = "[plugins.\"io.containerd.cri.v1.runtime\"]\n"
+		withSpec      = "containerd.runtimes.crun.base_runtime_spec = \"/etc/spec.json\"\n"
+	)
+	nodes := map[string]testnode.Files{
+		"1.7.35": {
+			hostsMain:          importsAll + oldCRI + "containerd.snapshotter = \"native\"\n" + withSpec,
+			dropIns + "1.toml": "imports = [\"/etc/more.toml\"]\n" + oldCRI,
+			"/etc/more.toml":   oldCRI + "containerd.snapshotter = \"overlayfs\"\n",
+		},
+		"2.4.2": {
+			hostsMain:          importsAll,
+			dropIns + "1.toml": runtimePlugin + "stats_collect_period = \"1s\"\n",
+			dropIns + "2.toml": oldCRI + "stats_collect_period = 5\n",
+		},
+	}
+	for release, start := range nodes {
+		for _, standard := range []string{"", "mine"} {
+			intent := runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: "mine"}}, Default: standard}
+			edit := containerd.Daemon{}.Ensure(intent)
+			t.Run(release+"/"+standard, func(t *testing.T) {
+				edited, _ := runAs(t, start, "a", edit)
+				again, _ := runAs(t, edited, "a", edit)
+				assert.Equal(t, edited, again)
+				reverted, _ := runAs(t, edited, "a", runtimeconfig.Revert(containerd.Daemon{Release: release}))
+				assert.Equal(t, start, reverted)
+			})
+		}
+	}
+}

@@ -1,11 +1,11 @@
-// Package runtimeconfig edits the configuration of containerd, Docker and CRI-O
+// Package runtimeconfig edits the configuration of containerd, Docker, CRI-O and Podman
 // so that the daemon loads what was asked, nothing else changes, and the change
 // can be taken back.
 //
 // # The model
 //
 // A node is a machine's files, as an [io/fs.FS] whose root is its "/". A [Daemon],
-// from the containerd, docker or crio package, knows how one release reads them.
+// from the containerd, docker, crio or podman package, knows how one release reads them.
 // The same files mean different things to different releases, so you state an
 // [Intent], and the daemon turns it into an [Edit]. [NewPlan] runs edits for an owner:
 //

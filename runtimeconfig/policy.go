@@ -13,7 +13,7 @@ import (
 // only what its owner wrote and nobody has built on.
 type Policy struct {
 	// DropIn is the path on the node of the one file that takes the daemon's settings, for
-	// containerd and CRI-O. The main file changes only if it must import it. An edit that
+	// any daemon but Docker. The main file changes only if it must import it. An edit that
 	// this file cannot bring about is refused. Registries and CDI specs keep their own files.
 	DropIn string
 	// Transient accepts an edit that the node's provisioner undoes at the next boot, with the

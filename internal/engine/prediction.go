@@ -173,6 +173,22 @@ func (l *Launch) Likeliest() (Prediction, error) {
 	return likeliest(all), nil
 }
 
+// Comparable returns the prediction to compare with an earlier one, which may be nil. That is the same release's,
+// since two releases differ where no file does. Without an earlier one that starts, it is the first of the targets.
+func (l *Launch) Comparable(earlier Prediction) (Prediction, error) {
+	all, err := l.predict()
+	if err != nil {
+		return nil, err
+	}
+	if earlier != nil && earlier.Summary().Outcome != runtimeconfig.Exits {
+		isSameRelease := func(p Prediction) bool { return p.Summary().Title == earlier.Summary().Title }
+		if i := slices.IndexFunc(all, isSameRelease); i >= 0 && fitness(all[i]) != unfit {
+			return all[i], nil
+		}
+	}
+	return fittest(all)[0], nil
+}
+
 // Candidates returns the releases whose rules may apply: the stated one, or else the guesses.
 func (l *Launch) Candidates(guesses []release.Number) []release.Number {
 	if l.Release == 0 {

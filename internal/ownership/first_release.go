@@ -42,7 +42,7 @@ func claimsFromRecords(l *engine.Launch, book *ledger.Book, owner string) (claim
 	if err != nil {
 		return nil, err
 	}
-	final, err := newView(l, after)
+	final, err := base.on(l, after)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (t *tenure) withoutWhatRecordsNeed(own claims, records []ledger.Record) (cl
 		}
 		node.Set(r.Path, content, rootfs.ModeOf(t.Node, r.Path))
 	}
-	alone, err := newView(t.Launch, node)
+	alone, err := t.disk.on(t.Launch, node)
 	if err != nil {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ func (t *tenure) Concerns(d engine.Daemon) bool {
 func (t *tenure) Review() error {
 	final, err := t.disk, error(nil)
 	if len(t.plan.Changes) > 0 {
-		if final, err = newView(t.Launch, t.plan.After(t.plan.Changes)); err != nil {
+		if final, err = t.disk.on(t.Launch, t.plan.After(t.plan.Changes)); err != nil {
 			return err
 		}
 	}

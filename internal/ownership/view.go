@@ -33,24 +33,38 @@ type view struct {
 }
 
 // newView predicts the next start on a node.
-func newView(l *engine.Launch, node fs.FS) (*view, error) {
+func newView(l *engine.Launch, node fs.FS) (*view, error) { return (&view{}).on(l, node) }
+
+// on predicts the next start on another state of the node, by the rules of the same release.
+func (v *view) on(l *engine.Launch, node fs.FS) (*view, error) {
 	next, provisioner, _, err := l.On(node).Upcoming()
 	if err != nil {
 		return nil, err
 	}
-	p, err := next.Likeliest()
+	p, err := next.Comparable(v.Prediction)
 	if err != nil {
 		return nil, err
 	}
-	v := &view{Prediction: p, local: map[string][]string{}, mainFile: next.MainFile, node: next.Node}
-	v.isGenerated, v.cgroupKey = provisioner != nil, l.CgroupKey
+	return viewOf(p, next, provisioner != nil), nil
+}
+
+func viewOf(p engine.Prediction, l *engine.Launch, isGenerated bool) *view {
+	v := &view{Prediction: p, local: map[string][]string{}, mainFile: l.MainFile, node: l.Node}
+	v.isGenerated, v.cgroupKey = isGenerated, l.CgroupKey
 	v.runtimesKey, v.defaultKey = p.Portable(p.Summary().RuntimesKey), p.Portable(p.Summary().DefaultKey)
 	settings := tree.NewTable().Edit()
 	add := func(key []string, value *tree.Node) {
-		if portable := p.Portable(key); portable != nil {
-			_ = settings.Set(portable, value) // if another key has the same portable one, either will do
-			v.local[tree.FormatPath(portable)] = slices.Clone(key)
+		portable := p.Portable(key)
+		if portable == nil {
+			return
 		}
+		// Of two keys with the same portable one, the release's own counts.
+		text := tree.FormatPath(portable)
+		if rival, ok := v.local[text]; ok && slices.Equal(rival, p.Local(portable)) {
+			return
+		}
+		_ = settings.Set(portable, value) // it fails only below a value that is no table
+		v.local[text] = slices.Clone(key)
 	}
 	// A runtime exists even if it has no settings.
 	for _, runtime := range p.Settings().Get(p.Summary().RuntimesKey...).Members() {
@@ -60,7 +74,7 @@ func newView(l *engine.Launch, node fs.FS) (*view, error) {
 		add(key, value)
 	}
 	v.settings = settings.Done()
-	return v, nil
+	return v
 }
 
 // keyOf returns the key under which this release has, or would have, a setting. It is nil

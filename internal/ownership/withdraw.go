@@ -49,7 +49,7 @@ func (t *tenure) withdraw() error {
 		}
 		w.node.Set(r.Path, w.files[r.Path].Content, rootfs.ModeOf(t.Node, r.Path))
 	}
-	if t.base, err = newView(t.Launch, w.node); err != nil {
+	if t.base, err = t.disk.on(t.Launch, w.node); err != nil {
 		return err
 	}
 	if own, err = t.withoutWhatRecordsNeed(own, records); err != nil {
@@ -101,7 +101,7 @@ func (w *withdrawal) rewrite(writes []engine.Write) (err error) {
 		w.plan.Claimed[name] = true
 		w.node.Set(name, file.Content, rootfs.ModeOf(w.node, name))
 	}
-	w.base, err = newView(w.Launch, w.node)
+	w.base, err = w.disk.on(w.Launch, w.node)
 	return err
 }
 
