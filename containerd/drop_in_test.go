@@ -114,14 +114,14 @@ func TestAnEditWithNoReleaseOwnsNothingThatReleasesReadDifferently(t *testing.T)
 			"/etc/more.toml":   oldCRI + "containerd.snapshotter = \"overlayfs\"\n",
 		},
 		"2.4.2": {
-			hostsMain:          importsAll,
-			dropIns + "1.toml": runtimePlugin + "stats_collect_period = \"1s\"\n",
+			hostsMain:          "version = 2\nimports = [\"conf.d/*\"]\n",
+			dropIns + "1.toml": runtimePlugin + "stats_collect_period = \"\"\n",
 			dropIns + "2.toml": oldCRI + "stats_collect_period = 5\n",
 		},
 	}
 	for release, start := range nodes {
 		for _, standard := range []string{"", "mine"} {
-			intent := runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: "mine"}}, Default: standard}
+			intent := runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: "mine", Binary: "/opt/mine"}}, Default: standard}
 			edit := containerd.Daemon{}.Ensure(intent)
 			t.Run(release+"/"+standard, func(t *testing.T) {
 				edited, _ := runAs(t, start, "a", edit)
