@@ -137,7 +137,7 @@ func TestStackedDefaultsRevertInAnyOrder(t *testing.T) {
 
 func TestWrongUsageExitsWith2(t *testing.T) {
 	for _, line := range []string{
-		"enable-gpu -daemon podman", "enable-gpu -release new", "enable-gpu extra", "enable-gpu -nope", "enable-gpu -watch",
+		"enable-gpu -daemon rkt", "enable-gpu -release new", "enable-gpu extra", "enable-gpu -nope", "enable-gpu -watch",
 		"enable-gpu -apply -restart", "add-runtime -name a", "add-runtime -revert", "doctor -explain a..b", "doctor -upgrade-to next",
 		"edit", "edit get", "edit frob a.toml", "edit set a.toml a text", "edit set a.toml a..b 1",
 	} {

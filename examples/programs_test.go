@@ -43,22 +43,22 @@ func buildAndRun(m *testing.M) (status int, err error) {
 	return m.Run(), nil
 }
 
-// readSource makes go test's cache depend on what the programs are built from.
-var readSource sync.Once
+// dependOnSource makes go test's cache depend on what the programs are built from.
+var dependOnSource = sync.OnceFunc(func() {
+	for _, pattern := range []string{"../*.go", "../*/*.go", "../*/*/*.go", "internal/cli/*"} {
+		names, _ := filepath.Glob(pattern)
+		for _, name := range names {
+			_, _ = os.Stat(name)
+		}
+	}
+})
 
 type output struct{ stdout, stderr string }
 
 // run runs a program, and requires its exit status.
 func run(t *testing.T, status int, program string, args ...string) output {
 	t.Helper()
-	readSource.Do(func() {
-		for _, pattern := range []string{"../*.go", "../*/*.go", "../*/*/*.go", "internal/cli/*"} {
-			names, _ := filepath.Glob(pattern)
-			for _, name := range names {
-				_, _ = os.Stat(name)
-			}
-		}
-	})
+	dependOnSource()
 	var stdout, stderr bytes.Buffer
 	command := exec.Command(filepath.Join(programs, program), args...)
 	command.Stdout, command.Stderr = &stdout, &stderr

@@ -23,11 +23,15 @@ func scratchNode(programs ...string) (dir string, remove func()) {
 	return dir, func() { check(os.RemoveAll(dir)) }
 }
 
-// Give the node's daemon the NVIDIA runtimes.
+// Make nvidia the default runtime of the node's daemon.
 func Example() {
 	ctx := context.Background()
-	dir, remove := scratchNode("dockerd", "nvidia-container-runtime", "nvidia-container-runtime.cdi")
+	dir, remove := scratchNode("dockerd", "runc", "nvidia-container-runtime")
 	defer remove()
+	check(os.CopyFS(dir, fstest.MapFS{
+		"etc/docker/daemon.json": {Data: []byte("{\n  \"log-driver\": \"local\"\n}\n")},
+		"var/lib/dpkg/status":    {Data: []byte("Package: docker-ce\nStatus: install ok installed\nVersion: 5:28.5.2-1\n")},
+	}))
 
 	root, err := host.Open(dir) // "/", or where a container sees the node: "/host"
 	check(err)
@@ -42,21 +46,17 @@ func Example() {
 
 	check(root.Close())
 	// Output:
-	// --- /dev/null
+	// --- /etc/docker/daemon.json
 	// +++ /etc/docker/daemon.json
-	// @@ -0,0 +1,14 @@
-	// +{
+	// @@ -1,3 +1,9 @@
+	//  {
+	// -  "log-driver": "local"
+	// +  "log-driver": "local",
 	// +  "runtimes": {
 	// +    "nvidia": {
 	// +      "path": "/usr/bin/nvidia-container-runtime"
-	// +    },
-	// +    "nvidia-cdi": {
-	// +      "path": "/usr/bin/nvidia-container-runtime.cdi"
 	// +    }
 	// +  },
-	// +  "default-runtime": "nvidia",
-	// +  "features": {
-	// +    "cdi": true
-	// +  }
-	// +}
+	// +  "default-runtime": "nvidia"
+	//  }
 }

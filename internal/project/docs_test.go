@@ -100,35 +100,92 @@ func isCode(spec *ast.ValueSpec) bool {
 	return ok && ident.Name == "Code" && len(spec.Values) == 1
 }
 
-// TestCodeInTheManualIsCompiled finds each Go block of the main pages in an example, which
-// go test compiles and runs, or among the recipes that the conformance tests run.
+// blocks returns a page's code blocks in one language.
+func blocks(page, language string) (found []string) {
+	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(page, -1) {
+		found = append(found, block[1])
+	}
+	return found
+}
+
+// TestCodeInTheManualIsCompiled finds each block of Go in a file of examples, or among the recipes that the
+// conformance tests run. A block of diff has to be the output of one. The tests in examples/ run the rest.
 func TestCodeInTheManualIsCompiled(t *testing.T) {
-	examples := ""
-	for name, text := range files(t, "_test.go") {
-		if strings.HasPrefix(path.Base(name), "example") {
-			examples += squeeze(text)
+	compiled, printed := files(t, "/recipes.go")["internal/conformance/importers/recipes.go"], ""
+	for _, text := range files(t, "_test.go") {
+		if strings.Contains(text, "\nfunc Example") {
+			compiled += text
+			printed += strings.ReplaceAll(text, "\n\t// ", "\n")
 		}
 	}
-	examples += squeeze(files(t, "/recipes.go")["internal/conformance/importers/recipes.go"])
+	compiled = squeeze(compiled)
 	pages := files(t, ".md")
-	for _, name := range []string{"README.md", "docs/recipes.md", "docs/importers.md", "docs/settings.md", "docs/state-file.md"} {
-		blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(pages[name], -1)
-		assert.NotEmpty(t, blocks, name)
-		for _, block := range blocks {
-			assert.True(t, strings.Contains(examples, squeeze(block[1])), "%s has code that no example has:\n%s", name, block[1])
+	require.NotEmpty(t, blocks(pages["README.md"], "go"))
+	require.NotEmpty(t, blocks(pages["README.md"], "diff"))
+	for name, page := range pages {
+		if slices.Contains(pagesWithSketches, name) {
+			continue
+		}
+		for _, block := range blocks(page, "go") {
+			isProgram := strings.HasPrefix(block, "package main")
+			assert.True(t, isProgram || strings.Contains(compiled, squeeze(block)), "%s has code that no example has:\n%s", name, block)
+		}
+		for _, block := range blocks(page, "diff") {
+			assert.True(t, strings.Contains(printed, "Output:\n"+block+"}"), "%s has a diff that no example prints:\n%s", name, block)
 		}
 	}
 }
 
-func TestLinksLeadToFiles(t *testing.T) {
+// pagesWithSketches have Go that leaves out its error checks.
+var pagesWithSketches = []string{"docs/distributions.md", "docs/drift.md", "docs/safety.md"}
+
+// anchors returns the names that GitHub gives a page's headings.
+func anchors(page string) (found []string) {
+	page = regexp.MustCompile("(?s)```.*?```").ReplaceAllString(page, "")
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		found = append(found, strings.ReplaceAll(words, " ", "-"))
+	}
+	return found
+}
+
+func TestLinksLeadToFilesAndHeadings(t *testing.T) {
 	pages := files(t, ".md")
 	for name, text := range pages {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(text, -1) {
-			_, err := os.Stat(testnode.Path(t, path.Join(path.Dir(name), link[1])))
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(text, -1) {
+			target, anchor := name, link[2]
+			if link[1] != "" {
+				target = path.Join(path.Dir(name), link[1])
+			}
+			_, err := os.Stat(testnode.Path(t, target))
 			assert.NoError(t, err, name)
+			if anchor != "" {
+				assert.Contains(t, anchors(pages[target]), anchor, "%s links to %s", name, target)
+			}
 		}
-		if strings.HasPrefix(name, "docs/") {
-			assert.Contains(t, pages["README.md"], "]("+name+")", "the README lists every page")
+		if isForward := len(text) < 100; strings.HasPrefix(name, "docs/") && !isForward {
+			assert.True(t, strings.Contains(pages["README.md"], "]("+name+")"), "the README does not list %s", name)
+		}
+	}
+}
+
+func TestCommentsNamePagesThatExist(t *testing.T) {
+	for _, suffix := range []string{".go", ".service", ".yaml"} {
+		for name, text := range files(t, suffix) {
+			for _, page := range regexp.MustCompile(`\bdocs/[\w-]+\.md`).FindAllString(text, -1) {
+				assert.FileExists(t, testnode.Path(t, page), name)
+			}
+		}
+	}
+}
+
+// TestTheManualNamesCodesThatExist reads the words that have the form of a finding's code, such as `plan.kept`.
+func TestTheManualNamesCodesThatExist(t *testing.T) {
+	pages := files(t, ".md")
+	code := regexp.MustCompile("`(plan\\.[a-z-]+|(cdi|containerd|containers|crio|docker|host|live|neuron|nvidia|podman)\\.[a-z]+-[a-z-]+)`")
+	for name, text := range pages {
+		for _, word := range code.FindAllString(text, -1) {
+			assert.True(t, strings.Contains(pages["docs/findings.md"], "| "+word+" |"), "%s names %s", name, word)
 		}
 	}
 }

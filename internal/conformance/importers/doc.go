@@ -1,2 +1,2 @@
-// Package importers holds the recipes of docs/importers.md, and has real daemons load what each one writes.
+// Package importers holds the whole functions of docs/recipes.md, and has real daemons load what each one writes.
 package importers

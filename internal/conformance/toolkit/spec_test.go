@@ -166,7 +166,7 @@ func inject(t *testing.T, cache *cdi.Cache, device string) container {
 	return c
 }
 
-// withIntendedDifferences applies the differences in meaning that docs/nvidia.md lists.
+// withIntendedDifferences applies the differences in meaning that docs/from-nvidia-ctk.md lists.
 func (n node) withIntendedDifferences(theirs container) container {
 	// The toolkit puts the DRM links under the driver root, where no program in the container looks.
 	for i, link := range theirs.Links {
