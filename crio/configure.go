@@ -95,7 +95,7 @@ func (r *revision) configureEntry(path []string, old, want *tree.Node) error {
 	}
 	last := r.entry(path...).lastInFile()
 	deciding := last.file
-	if !r.MayWrite(deciding) {
+	if !r.MayWrite(deciding) || r.IsForbidden(deciding) {
 		return r.repeatWith(last, old, want)
 	}
 	for _, c := range tree.Diff(old, want) {

@@ -32,7 +32,8 @@ type Node struct {
 	// Daemon is a containerd.Daemon, a docker.Daemon, a crio.Daemon or a podman.Daemon. Its
 	// release is empty if nothing on the node tells it.
 	Daemon runtimeconfig.Daemon
-	// Unit is the systemd unit that starts the daemon, such as "k3s.service".
+	// Unit is the systemd unit whose restart puts a change into effect, such as "k3s.service". On EKS
+	// that may be nodeadm's, which writes containerd's file and then restarts it.
 	Unit string
 	// User owns the unit of a rootless daemon, and is otherwise empty.
 	User string
@@ -78,6 +79,9 @@ func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, erro
 	}
 	if name == "" && len(present(candidates)) == 0 && rootfs.IsPartial(r) {
 		return nil, fmt.Errorf("%w: its files may be %w; mount them, or name the daemon", ErrNoDaemon, rootfs.ErrUnseen)
+	}
+	if name == "" && k == nil && kubeletErr == nil {
+		candidates = withoutBackEnd(r, present(candidates))
 	}
 	chosen, err := choose(candidates, name)
 	if err != nil {

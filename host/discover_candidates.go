@@ -83,6 +83,26 @@ func findPodman(fsys fs.FS) candidate {
 	return c
 }
 
+// withoutBackEnd leaves out a containerd that is there only to serve the system's Docker.
+func withoutBackEnd(fsys fs.FS, found []candidate) []candidate {
+	isSystemDocker := func(c candidate) bool { return c.name == runtimeconfig.Docker && c.user == "" && isRunnable(c) }
+	i := slices.IndexFunc(found, func(c candidate) bool { return c.name == runtimeconfig.Containerd })
+	if i < 0 || found[i].distribution != "" || !slices.ContainsFunc(found, isSystemDocker) {
+		return found
+	}
+	dockerd, _ := service.Read(fsys, string(runtimeconfig.Docker))
+	if dockerd == nil {
+		return found
+	}
+	// Without the flag, dockerd takes the containerd at the usual socket.
+	flag, _ := dockerd.Flag("containerd")
+	used := resolveSocket(fsys, cmp.Or(strings.TrimPrefix(flag.Text, "unix://"), "/run/containerd/containerd.sock"))
+	if served := socketOf(fsys, found[i].daemon("")); served != "" && served != used {
+		return found
+	}
+	return slices.Delete(slices.Clone(found), i, i+1)
+}
+
 func isRunnable(c candidate) bool { return c.evidence == runnable }
 
 // findService looks for a daemon's service, else its program, else its files.
@@ -146,8 +166,11 @@ func findContainerd(fsys fs.FS) candidate {
 	}
 	c.seen(runnable, d.Name)
 	c.distribution = d.Name
+	c.unit = cmp.Or(d.Activator, d.Unit, c.unit)
+	if d.LacksSystemd {
+		c.unit, c.args = "", nil
+	}
 	if d.Unit != "" {
-		c.unit = d.Unit
 		c.args = nil
 		c.binary, _ = rootfs.LookPath(fsys, c.program.Name, strings.Join(d.BinDirs, ":"))
 	}
@@ -253,6 +276,9 @@ func (c candidate) daemon(release string) runtimeconfig.Daemon {
 func (c candidate) node(fsys fs.FS, release string) *Node {
 	if release == "" && c.binary != "" {
 		release = c.program.Release(fsys, c.binary).String()
+	}
+	if system := distro.System(fsys); system != nil {
+		c.distribution = cmp.Or(c.distribution, system.Name)
 	}
 	return &Node{Daemon: c.daemon(release), Unit: c.unit, User: c.user, Distribution: c.distribution}
 }

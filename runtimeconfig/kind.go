@@ -49,7 +49,7 @@ const (
 var faultsByKind = map[Kind]string{
 	KindUnreadable: `syntax unreadable unreadable-file missing-config bad-import kubelet-unreadable toolkit-config
 		damaged-ledger`,
-	KindInvalid: `plugin-fails path-taken
+	KindInvalid: `plugin-fails path-taken bad-input
 		wrong-type bad-value invalid-value invalid bad-flag bad-argument invalid-flag plugin-name version
 		unsupported-version service-broken broken-service service-refused legacy-key restart-fails
 		wrong-driver-root wrong-module-flavor open-module-gsp-off hook-fails no-cgroups
@@ -77,7 +77,7 @@ var faultsByKind = map[Kind]string{
 	KindIneffective: `no-effect side-effect ineffective-edit not-lasting owned-elsewhere transient loses-settings
 		hosts-generated`,
 	KindSecret: "disclosure secret-exposed",
-	KindStale:  "differs flags-differ undeclared-runtime stale-cdi-spec incomplete-cdi-spec",
+	KindStale:  "differs lost-at-start flags-differ undeclared-runtime stale-cdi-spec incomplete-cdi-spec",
 	KindRemark: `kept unknown-owner restores-fault fix-skipped flag-supplies left-out cdi-left-off hosts-inherited
 		migrate-adjusted migrate-imports migrate-not-portable migrate-takes-effect display-only rewrapped
 		gpus-needs-restart hosts-not-adopted registry-inherited daemon-reload`,

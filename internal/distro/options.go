@@ -46,29 +46,34 @@ func (o *Options) Switch(name string) (at tree.Position, on bool) {
 	return at, on
 }
 
-func readOptions(fsys fs.FS, d *Distribution, command *service.Command) Options {
-	if command == nil {
-		command = &service.Command{}
-	}
-	var o Options
-	if dir, ok := command.Env[d.envPrefix+"DATA_DIR"]; ok {
-		o.add("data-dir", dir)
-	}
-	switch {
-	case path.Ext(d.optionsFile) == ".yaml":
-		o.File = d.optionsFile
-		if file, ok := command.Env[d.envPrefix+"CONFIG_FILE"]; ok && file.Text != "" {
-			o.File = file.Text
-		} else if file, ok := command.Flag("config", "c"); ok {
-			o.File = file.Text
-		}
-		o.readYAML(fsys)
-	case d.optionsFile != "":
-		o.readWords(fsys, d.optionsFile)
-	}
-	o.command.Args = append(o.command.Args, command.Args...)
-	o.isPartial = o.isPartial || service.HidesUnits(fsys)
+// with returns the options with those of a command line on top.
+func (o Options) with(n node, command *service.Command) Options {
+	o.command.Args = slices.Concat(o.command.Args, command.Args)
+	o.command.Env = command.Env
+	o.isPartial = o.isPartial || service.HidesUnits(n.FS)
 	return o
+}
+
+// readFlags returns the options in a file of flags.
+func readFlags(n node, file string) (o Options) {
+	o.readWords(n.FS, file)
+	return o
+}
+
+// isOn reports whether any of the boolean options is on.
+func (o *Options) isOn(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, on := o.Switch(name)
+		return on
+	})
+}
+
+// dataDir returns the folder that the option "data-dir" names, or else the usual one.
+func (o *Options) dataDir(usual string) string {
+	if moved := o.Last("data-dir", "d").Text; path.IsAbs(moved) {
+		return path.Clean(moved)
+	}
+	return usual
 }
 
 func (o *Options) add(name string, value service.Word) {

@@ -11,14 +11,9 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
-// source is a TOML file that becomes containerd's when its placeholders are filled in.
-type source struct {
-	input, rendered *document.Document
-	placeholders    []string
-}
-
-// readSource reads the input called name. usual gives each placeholder's usual value.
-func (d *Distribution) readSource(fsys fs.FS, name string, usual map[string]string) (Generator, error) {
+// readSource renders a TOML file that becomes containerd's when its placeholders are filled in
+// with these values.
+func (d *Distribution) readSource(fsys fs.FS, name string, values map[string]string) (*Rendering, error) {
 	content, err := rootfs.ReadFile(fsys, name)
 	if err != nil {
 		return nil, err
@@ -26,16 +21,6 @@ func (d *Distribution) readSource(fsys fs.FS, name string, usual map[string]stri
 	input, err := document.ParseLenient(name, content, tree.TOML)
 	if err != nil {
 		return nil, err
-	}
-	// The last rendering shows what the placeholders stand for on this node.
-	values := maps.Clone(usual)
-	if last, err := readDocument(fsys, d.ConfigPath, tree.TOML); err == nil {
-		for path, value := range input.Root().Leaves() {
-			isPlaceholder := usual[value.Str()] != ""
-			if filled := last.Root().Get(path...).Str(); isPlaceholder && filled != "" {
-				values[value.Str()] = filled
-			}
-		}
 	}
 	var pairs []string
 	for placeholder, value := range values {
@@ -46,15 +31,10 @@ func (d *Distribution) readSource(fsys fs.FS, name string, usual map[string]stri
 	if err != nil {
 		return nil, err
 	}
-	return source{input, rendered, slices.Collect(maps.Keys(usual))}, nil
-}
-
-func (s source) Render() map[string]*document.Document {
-	return map[string]*document.Document{s.rendered.Source().Name: s.rendered}
-}
-
-func (s source) Carry(r Request) ([]Write, error) {
-	changes := tree.Diff(s.rendered.Root(), r.Want[s.rendered.Source().Name])
-	content, err := Transfer(s.input, changes, s.placeholders)
-	return []Write{{Path: s.input.Source().Name, Content: content, Needs: r.Needs}}, err
+	carry := func(r Request) ([]Write, error) {
+		changes := tree.Diff(rendered.Root(), r.Want[d.ConfigPath])
+		content, err := Transfer(input, changes, slices.Collect(maps.Keys(values)))
+		return []Write{{Path: name, Content: content, Needs: r.Needs}}, err
+	}
+	return &Rendering{Files: filesOf(rendered), Inputs: []*document.Document{input}, Carry: carry}, nil
 }

@@ -101,7 +101,7 @@ func (k Keys) match(keys []string) bool {
 // Provisioner is a system that writes the daemon's files from an input of its own, as k3s does.
 type Provisioner interface {
 	// Upcoming returns the node with the files that it will write next. If they are not
-	// known, that is the node as it is, and a finding.
+	// known, that is the node as it is, and a warning. An error means that the daemon is not started.
 	Upcoming() (fs.FS, []Finding)
 	// Relocate moves a position in those files to where a person can see that text now.
 	Relocate(upcoming fs.FS) func(*runtimeconfig.Position)

@@ -59,6 +59,9 @@ func (l *Launch) rehearse(repair Step, present func() (*report, error)) (*Result
 	if err != nil || len(changes) == 0 {
 		return nil, err
 	}
+	if err := l.checkUnclaimed(changes); err != nil {
+		return nil, err
+	}
 	after, err := l.On(result.After(l.Node)).report()
 	if err != nil {
 		return nil, err

@@ -36,7 +36,7 @@ func IsByFlag(origin runtimeconfig.Origin) bool {
 func (l *Launch) SplitByFlags(p Prediction, changes []tree.Change) (ofFlags, ofFiles []tree.Change) {
 	for _, c := range changes {
 		// A distribution's units are its own, and may not survive a boot.
-		if l.EditsFlags && l.Distribution().Name == "" && IsByFlag(p.Setting(c.Path).Origin) {
+		if l.EditsFlags && !l.Distribution().OwnsUnit() && IsByFlag(p.Setting(c.Path).Origin) {
 			ofFlags = append(ofFlags, c)
 		} else {
 			ofFiles = append(ofFiles, c)

@@ -40,6 +40,8 @@ type Launch struct {
 	// Source is set while the main file shows what a provisioner will copy over it, and names that file.
 	Source string
 
+	// obstacles are what stops the provisioner before it starts the daemon.
+	obstacles []Finding
 	// tenure is set in an edit.
 	tenure Tenure
 	// text is the main file's content in a Rewrite.

@@ -24,6 +24,11 @@ const (
 // daemon worse off, and reports to the draft what else the plan brings about. It keeps secrets
 // private, and puts the changes in an order that lets the daemon start after each.
 func (l *Launch) JudgePlan(draft *runtimeconfig.Draft, plan *review.Plan) error {
+	onClaims, err := l.judgeClaims(plan)
+	if err != nil {
+		return err
+	}
+	draft.Report(onClaims...)
 	draft.Report(Public(protectSecrets(plan))...)
 	before, err := l.inspect(plan.Node)
 	if err != nil {

@@ -90,6 +90,9 @@ func (*Verdict) Reported(key []string) []string { return key }
 func (l *Launch) NewVerdict(title string, runtimesKey, defaultKey []string) Verdict {
 	v := Verdict{Title: title, Outcome: runtimeconfig.Runs, RuntimesKey: runtimesKey, DefaultKey: defaultKey}
 	v.daemon = l.Title
+	if len(l.obstacles) > 0 {
+		v.Outcome, v.Faults = runtimeconfig.Exits, slices.Clone(l.obstacles)
+	}
 	for _, doubt := range l.Command.Doubts {
 		if doubt.Fatal {
 			v.Exit(Problem(l.Codes.BrokenService, doubt.Position, "%s", doubt.Cause).Do("Correct the service's files."))

@@ -58,8 +58,18 @@ func (l *Launch) Upcoming() (*Launch, Provisioner, []Finding, error) {
 	if provisioner == nil {
 		return l, nil, nil, err
 	}
-	node, doubts := provisioner.Upcoming()
-	return l.On(node), provisioner, doubts, nil
+	node, findings := provisioner.Upcoming()
+	next := l.On(node)
+	next.obstacles = nil
+	var doubts []Finding
+	for _, f := range findings {
+		if f.Severity == runtimeconfig.SeverityError {
+			next.obstacles = append(next.obstacles, f)
+		} else {
+			doubts = append(doubts, f)
+		}
+	}
+	return next, provisioner, doubts, nil
 }
 
 func (l *Launch) report() (*report, error) {
@@ -177,6 +187,9 @@ func eachPosition(loaded *runtimeconfig.Effective, visit func(*runtimeconfig.Pos
 		}
 	}
 	for i, f := range loaded.Findings {
+		if f.Code.Kind() == runtimeconfig.KindStale {
+			continue // it is about the file as it is now
+		}
 		visit(&loaded.Findings[i].Position)
 		for j := range f.Related {
 			visit(&f.Related[j])

@@ -59,7 +59,7 @@ type Kubelet struct {
 
 // Read returns the node's kubelet, or nil if it has none.
 func Read(fsys fs.FS) (*Kubelet, error) {
-	if d := distro.Installed(fsys); d != nil && d.StartsKubelet() {
+	if d := distro.Installed(fsys); d != nil && d.StartsKubelet {
 		return embedded(d), d.Options.Err
 	}
 	command, err := readCommand(fsys)
@@ -98,7 +98,7 @@ func socketPath(endpoint string) string { return strings.TrimPrefix(endpoint, "u
 // embedded returns the kubelet that a distribution starts itself. It leaves out the
 // cgroup driver, which the distribution gives to both the kubelet and containerd.
 func embedded(d *distro.Distribution) *Kubelet {
-	endpoint := d.ExternalRuntime()
+	endpoint := d.ExternalRuntime
 	endpoint.Text = socketPath(cmp.Or(endpoint.Text, d.Socket, defaultEndpoint))
 	return &Kubelet{Endpoint: endpoint}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -91,59 +90,4 @@ func (p provisioner) keepDifferent(result *engine.Result) {
 		marked := slices.Concat(w.Content[:start], []byte(line), w.Content[start:])
 		result.Writes = append(result.Writes, engine.Restarting(w.Name, marked))
 	}
-}
-
-// refuseChanges lets a step pass only if it changes nothing, or the caller accepts that it does not last.
-func (p provisioner) refuseChanges(step engine.Step) (*engine.Result, error) {
-	result, err := step(p.Launch)
-	changes := result.Changes(p.Node)
-	if err != nil || len(changes) == 0 {
-		return result, err
-	}
-	if p.IsTransient {
-		result.Findings = append(result.Findings, p.lastsUntilBoot())
-		return result, nil
-	}
-	snippet, err := p.snippet(changes)
-	if err != nil {
-		return nil, err
-	}
-	d := p.distribution
-	return nil, engine.Refuse("no edit on this node would last", p.problem(codeOwnedElsewhere,
-		"%s owns this file, and writes it from an input that is not on the node", d.Name).
-		Do("%s Or put this in %s:\n\n%s", acceptTransience, d.Input, snippet))
-}
-
-const acceptTransience = "If you run at each boot, accept that with Policy.Transient (-transient)."
-
-func (p provisioner) lastsUntilBoot() engine.Finding {
-	d := p.distribution
-	writer := d.Name
-	if d.Agent != "" {
-		writer = d.Agent + ", the provisioner of " + d.Name + ","
-	}
-	return p.problem(codeTransient, "%s writes this file anew when the node boots or is provisioned, which undoes the edit", writer).
-		Do("Run again at each boot, or put the settings in %s.", d.Input).Warning()
-}
-
-// snippet spells the changes for the distribution's input, secrets masked.
-func (p provisioner) snippet(changes []engine.Write) (string, error) {
-	var text strings.Builder
-	var settings []tree.Change
-	for _, w := range changes {
-		for _, c := range tree.Moved(treesOf(p.Node, w)) {
-			if c.New == nil {
-				fmt.Fprintf(&text, "# Leave out %s.\n", secret.Path(c.Path))
-			} else {
-				settings = append(settings, tree.Change{Path: c.Path, New: secret.Redact(c.Path, c.New)})
-			}
-		}
-	}
-	empty, _ := document.Parse(p.MainFile, nil, tree.TOML) // no text is valid TOML
-	tables, err := distro.Transfer(empty, settings, nil)
-	text.Write(tables)
-	envelope := p.distribution.Envelope
-	indent := envelope[strings.LastIndexByte(envelope, '\n')+1:]
-	lines := strings.FieldsFunc(text.String(), func(r rune) bool { return r == '\n' })
-	return envelope + strings.Join(lines, "\n"+indent) + "\n", err
 }

@@ -12,6 +12,9 @@ const (
 	// Warning. The distribution writes containerd's file at every start, and the next one cannot be predicted,
 	// so it cannot be edited either.
 	codeUnknownRendering runtimeconfig.Code = "containerd.unknown-rendering"
-	// Warning. The node's provisioner undoes this edit at the next boot, which the caller has accepted.
-	codeTransient runtimeconfig.Code = "plan.transient"
+	// Error. The node's distribution stops at this input, or makes a file of it that containerd cannot read.
+	codeBadInput runtimeconfig.Code = "containerd.bad-input"
+	// Warning. The generated file has a setting that none of the distribution's inputs gives, as after an edit by
+	// hand, so the next start drops it.
+	codeLostAtStart runtimeconfig.Code = "containerd.lost-at-start"
 )

@@ -8,6 +8,7 @@
 //	carry   add the new table to the template, which is the only file written
 //	check   render again, and refuse unless containerd would load the same
 //
-// Where a boot script copies a file into place, both it and the copy are edited. Where
-// the input is not on the node, the edit is refused, with the text to put in that input.
+// Where a boot script copies a file into place, both it and the copy are edited. Where the file is
+// read-only, a copy takes its place. Where the input is not on the node, the edit is refused, with
+// the text to put in that input.
 package distributions

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -13,7 +14,12 @@ import (
 func (p provisioner) Relocate(upcoming fs.FS) func(*runtimeconfig.Position) {
 	inputs, _ := rootfs.Glob(p.Node, p.distribution.Input+"/*")
 	now, next := lineReader(p.Node), lineReader(upcoming)
+	origins := p.origins()
 	return func(at *runtimeconfig.Position) {
+		if origin, isGiven := origins[tree.Position{File: at.File, Line: at.Line}]; isGiven {
+			*at = runtimeconfig.Position(origin)
+			return
+		}
 		predicted := next(at.File)
 		if at.Line < 1 || at.Line > len(predicted.lines) {
 			return
@@ -32,6 +38,34 @@ func (p provisioner) Relocate(upcoming fs.FS) func(*runtimeconfig.Position) {
 		}
 		*at = runtimeconfig.Position{File: at.File}
 	}
+}
+
+// origins maps each line of a generated file to the place in an input that gives its setting, if there is one.
+func (p provisioner) origins() map[tree.Position]tree.Position {
+	origins := map[tree.Position]tree.Position{}
+	var match func(generated, given *tree.Node)
+	match = func(generated, given *tree.Node) {
+		for _, member := range given.Members() {
+			result := generated.Get(member.Key)
+			if result == nil {
+				continue
+			}
+			// A table that is only part of a longer header stands nowhere.
+			hasPlace := func(n *tree.Node) bool { return !n.Is(tree.Table) || n.Value != (tree.Span{}) }
+			if at := result.Position(); hasPlace(result) && hasPlace(member) {
+				origins[tree.Position{File: at.File, Line: at.Line}] = member.Position()
+			}
+			match(result, member)
+		}
+	}
+	if r, err := p.render(p.Node); err == nil {
+		for _, file := range r.Files {
+			for _, input := range r.Inputs {
+				match(file.Root(), input.Root())
+			}
+		}
+	}
+	return origins
 }
 
 // fileLines are a file's lines, and the numbers at which each text stands.

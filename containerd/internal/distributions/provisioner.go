@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/loading"
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
@@ -30,8 +31,14 @@ type provisioner struct {
 // Provisioner returns nil unless the main file is a distribution's.
 func Provisioner(l *engine.Launch) (engine.Provisioner, error) {
 	distribution, err := loading.Prepare(l)
-	if err != nil || distribution.Name == "" {
+	if err != nil || l.Node == nil {
 		return nil, err
+	}
+	if distribution.Method == distro.InPlace {
+		if system := distro.System(l.Node); system != nil && system.Method == distro.Redirect && isRedirectable(l) {
+			return provisioner{l, *system}, nil
+		}
+		return nil, nil
 	}
 	main, _ := rootfs.Resolve(l.Node, l.MainFile)
 	if theirs, _ := rootfs.Resolve(l.Node, distribution.ConfigPath); main != theirs {
@@ -40,16 +47,33 @@ func Provisioner(l *engine.Launch) (engine.Provisioner, error) {
 	return provisioner{l, distribution}, nil
 }
 
+// render predicts the distribution's next start on a state of the node.
+func (p provisioner) render(node fs.FS) (*distro.Rendering, error) {
+	return p.distribution.Render(distro.Start{Node: node, Disk: p.Disk, Containerd: p.Release})
+}
+
 // Upcoming implements [engine.Provisioner].
 func (p provisioner) Upcoming() (fs.FS, []engine.Finding) {
-	g, err := p.distribution.Generator(p.Node, p.Release)
-	switch {
-	case err != nil:
+	r, err := p.render(p.Node)
+	if err != nil {
 		return p.Node, []engine.Finding{p.unknownRendering(err).Warning()}
-	case g == nil:
-		return p.Node, nil
 	}
-	return p.showing(g.Render()), nil
+	findings := findingsOf(codeBadInput, r.Faults)
+	for _, f := range findingsOf(codeLostAtStart, r.Losses) {
+		findings = append(findings, f.Warning())
+	}
+	return p.showing(r.Files), findings
+}
+
+func findingsOf(code runtimeconfig.Code, problems []distro.Problem) (findings []engine.Finding) {
+	for _, problem := range problems {
+		findings = append(findings, engine.Problem(code, problem.At, "%s", problem.Cause).Do("%s", problem.Remedy))
+	}
+	return findings
+}
+
+func (p provisioner) refuseAsIs(r *distro.Rendering) error {
+	return engine.Refuse(p.distribution.Name+" does not work with its input as it is", findingsOf(codeBadInput, r.Faults)...)
 }
 
 // showing returns the node with other content in some files.
@@ -83,31 +107,40 @@ func (p provisioner) Carry(step engine.Step) (*engine.Result, error) {
 		return p.refuseChanges(step)
 	case distro.Copy:
 		return p.carryToSource(step)
+	case distro.Redirect:
+		return p.carryToCopy(step)
 	}
 	inputs := overlay.New(p.Node)
-	g, err := p.distribution.Generator(inputs, p.Release)
+	r, err := p.render(inputs)
 	switch {
 	case rootfs.IsUnseen(err):
 		return nil, err
 	case err != nil:
 		return nil, engine.Refuse("no lasting edit can be worked out", p.unknownRendering(err))
-	case g == nil:
+	case r.Carry == nil && r.Faults != nil:
+		return nil, p.refuseAsIs(r)
+	case r.Carry == nil:
 		return step(p.Launch)
 	}
-	return p.carryToInput(g, inputs, step)
+	result, err := p.carryToInput(r, inputs, step)
+	// Only an edit that mends a broken input passes.
+	if r.Faults != nil && engine.IsRefusal(err) {
+		return nil, p.refuseAsIs(r)
+	}
+	return result, err
 }
 
-// carryToInput runs a step on the rendered files, and moves its changes into the generator's
-// input. The generator reads the node through inputs.
-func (p provisioner) carryToInput(g distro.Generator, inputs *overlay.Layer, step engine.Step) (*engine.Result, error) {
-	rendered := g.Render()
+// carryToInput runs a step on the rendered files, and moves its changes into the
+// input. The rendering reads the node through inputs.
+func (p provisioner) carryToInput(r *distro.Rendering, inputs *overlay.Layer, step engine.Step) (*engine.Result, error) {
+	rendered := r.Files
 	upcoming := p.showing(rendered)
 	result, err := step(p.On(upcoming))
 	if err != nil || result == nil {
 		return nil, err
 	}
 	edited := p.On(result.After(upcoming))
-	request := distro.Request{Want: map[string]*tree.Node{}}
+	request := distro.Request{Owner: p.Owner, Want: map[string]*tree.Node{}}
 	for name := range rendered {
 		f, err := edited.Open(name)
 		if err != nil {
@@ -122,11 +155,11 @@ func (p provisioner) carryToInput(g distro.Generator, inputs *overlay.Layer, ste
 			return resolved == f.Resolved
 		})
 	}
-	// The step may have edited a drop-in that the generator adds to as well.
+	// The step may have edited a drop-in that the rendering adds to as well.
 	result.ShowIn(inputs)
 	main := p.distribution.ConfigPath
 	request.Needs = pathsIn(request.Want[main], result.Relies)
-	writes, err := g.Carry(request)
+	writes, err := r.Carry(request)
 	if err != nil {
 		return nil, err
 	}
@@ -176,8 +209,9 @@ func (p provisioner) notCarried(edited, carried *engine.Launch, asked []tree.Cha
 	if err != nil {
 		return nil, err
 	}
-	next, _, unknown, err := carried.Upcoming()
-	if err != nil || unknown != nil {
+	next, _, doubts, err := carried.Upcoming()
+	unknown := slices.DeleteFunc(doubts, func(f engine.Finding) bool { return f.Code == codeLostAtStart })
+	if err != nil || len(unknown) > 0 {
 		return nil, cmp.Or(err, engine.Refuse("the edit would not last", unknown...))
 	}
 	var lost []tree.Change
@@ -207,8 +241,10 @@ func (p provisioner) reportLost(result *engine.Result, lost []tree.Change) error
 		f := p.problem(codeNotLasting,
 			"%s cannot become %s: %s writes this file at every start, and no addition to its input sets that",
 			schema.ShortKey(c.Path), engine.Show(c.Path, c.New), d.Name).
-			Do("Set it by hand, in the flags or options of %[1]s or in its input, %[2]s, "+
-				"or use a release of %[1]s that imports drop-ins.", d.Name, d.Input)
+			Do("Set it by hand, in the flags or options of %s or in its input, %s.", d.Name, d.Input)
+		if d.Method == distro.GoTemplate {
+			f.Remedy += " A release of " + d.Name + " that imports drop-ins takes more settings."
+		}
 		enablesCDI := slices.Equal(c.Path, schema.EnableCDISetting[schema.ModelLayout]) && c.New.True()
 		if enablesCDI && slices.ContainsFunc(result.Relies, schema.IsInRuntimes) {
 			result.Findings = append(result.Findings, f.Warning())
@@ -225,21 +261,12 @@ func (p provisioner) reportLost(result *engine.Result, lost []tree.Change) error
 // Overwrites implements [engine.Provisioner].
 func (p provisioner) Overwrites(name string) []engine.Finding {
 	d := p.distribution
-	generated := []string{d.ConfigPath}
 	isAtBoot := d.Method == distro.Elsewhere || d.Method == distro.Copy
-	if !isAtBoot {
-		g, err := d.Generator(p.Node, p.Release)
-		if err == nil && g == nil {
-			return nil // it leaves the file alone
-		}
-		generated = append(generated, d.Merged)
-	}
-	isWritten := func(file string) bool {
-		resolved, _ := rootfs.Resolve(p.Node, file)
-		return file != "" && resolved == name
+	if r, err := p.render(p.Node); !isAtBoot && err == nil && r.Files == nil && r.Faults == nil {
+		return nil // it leaves the file alone
 	}
 	switch {
-	case !slices.ContainsFunc(generated, isWritten):
+	case !p.generates(name):
 		return nil
 	case isAtBoot && p.IsTransient:
 		return []engine.Finding{p.lastsUntilBoot()}
@@ -247,7 +274,16 @@ func (p provisioner) Overwrites(name string) []engine.Finding {
 	f := engine.Problem(codeNotLasting, tree.Position{File: name}, "%s writes this file, which undoes a raw write", d.Name).
 		Do("Make the change with Daemon.Overlay, which takes it to the distribution's input.")
 	if d.Method == distro.Elsewhere {
-		f = f.Do("%s Or put the settings in %s.", acceptTransience, d.Input)
+		f = f.Do("%s Or put the settings in %s.", engine.AcceptTransience, d.Input)
 	}
 	return []engine.Finding{f}
+}
+
+// generates reports whether the distribution makes a file from its input.
+func (p provisioner) generates(name string) bool {
+	name, _ = rootfs.Resolve(p.Node, name)
+	return slices.ContainsFunc(append([]string{p.distribution.ConfigPath}, p.distribution.Generated...), func(file string) bool {
+		resolved, _ := rootfs.Resolve(p.Node, file)
+		return file != "" && strings.HasPrefix(name+"/", resolved+"/")
+	})
 }

@@ -10,7 +10,7 @@ const (
 	// lists several folders, which the transfer service takes for one, or it is unset, or registry.mirrors is set. It is Info where the files may be for other clients
 	// or releases, and an Error where an edit was refused.
 	codeUnread runtimeconfig.Code = "containerd.hosts-unread"
-	// Error. A distribution makes this hosts.toml from its registries.yaml, so an edit would not last.
+	// Error. A distribution makes this hosts.toml from an input of its own, so an edit would not last.
 	codeGenerated runtimeconfig.Code = "containerd.hosts-generated"
 	// Warning. A mirror has settings that the request lacks, so the owner does not adopt the mirrors of its file.
 	codeNotAdopted runtimeconfig.Code = "containerd.hosts-not-adopted"

@@ -19,7 +19,11 @@ var defaultRoots = []string{"/etc/containerd/certs.d", "/etc/docker/certs.d"}
 // findRoots returns the folders that the daemon reads hosts.toml files from, once the
 // step that it also returns has run.
 func findRoots(l *engine.Launch) ([]string, engine.Step, error) {
-	likeliest, err := l.Likeliest()
+	next, _, _, err := l.Upcoming()
+	if err != nil {
+		return nil, nil, err
+	}
+	likeliest, err := next.Likeliest()
 	if rootfs.IsUnseen(err) && rootfs.Hides(l.Node, l.MainFile) {
 		return mountedRoot(l, err)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -111,7 +112,7 @@ func (c configurer) lists(l *engine.Launch) (*engine.Result, error) {
 	result := &engine.Result{}
 	for _, f := range proposal.Files {
 		write := engine.Restarting(f.Name, f.Doc.Bytes())
-		write.IsPredicted = p.distribution.Name == "" // see Portable
+		write.IsPredicted = p.distribution.Method == distro.InPlace // see Portable
 		result.Writes = append(result.Writes, write)
 	}
 	slices.SortFunc(result.Writes, func(a, b engine.Write) int { return strings.Compare(a.Name, b.Name) })

@@ -41,9 +41,10 @@ var daemonFlags = []string{"config", "c", "root", "state", "address", "a", "log-
 func Prepare(l *engine.Launch) (distribution distro.Distribution, err error) {
 	distribution = l.Distribution()
 	// k3s and its like start containerd themselves, so it has no service to read.
-	isEmbedded := distribution.Socket != "" && l.StatedPath != schema.DefaultConfigPath
-	if isEmbedded && l.Args == nil {
+	isTheHosts := l.StatedPath == schema.DefaultConfigPath && l.StatedPath != distribution.ConfigPath
+	if distribution.Socket != "" && !isTheHosts && l.Args == nil {
 		l.Command = service.Given([]string{"--address", distribution.Socket})
+		l.Command.Args = append(l.Command.Args, distribution.Args...)
 		l.Command.DoubtUnseen(l.Node)
 	} else if err := l.ReadService("containerd", "containerd"); err != nil {
 		return distribution, err

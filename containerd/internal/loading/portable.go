@@ -2,6 +2,7 @@ package loading
 
 import (
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -25,7 +26,7 @@ func (p *Prediction) Files() (files []*engine.File) {
 // Portable implements [engine.Prediction]. Portable keys are those of the typed model.
 func (p *Prediction) Portable(key []string) []string {
 	// k0s lists the drop-ins of all owners there.
-	if key[0] == "imports" && p.distribution.Name != "" {
+	if key[0] == "imports" && p.distribution.Method != distro.InPlace {
 		return nil
 	}
 	return p.Layout.Follow(key, schema.ModelLayout)

@@ -62,7 +62,7 @@ func (p *Prediction) isFullName(name string) bool {
 // hasPlugin reports whether the daemon has a plugin, built in or as a proxy.
 func (p *Prediction) hasPlugin(id string) bool {
 	// k3s and RKE2 build their own containerd.
-	isCustomBuild := p.distribution.Name != "" && p.distribution.Method == distro.GoTemplate
+	isCustomBuild := p.distribution.Method == distro.GoTemplate
 	isEmbedded := isCustomBuild && slices.Contains(schema.EmbeddedPlugins, id)
 	return p.isProxy(id) || isEmbedded || p.knownPlugins().Member(id, p.release) != nil
 }

@@ -1,13 +1,13 @@
 package distro
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -45,7 +45,7 @@ func withDefault(doc *document.Document, name string) (*document.Document, error
 }
 
 // carryDefault sets the option, if that is the way to the wanted default.
-func (t *template) carryDefault(r Request) ([]Write, error) {
+func (t *k3sTemplate) carryDefault(r Request) ([]Write, error) {
 	if !t.hasDefaultOption() || !t.takesDefaultOption() {
 		return nil, nil
 	}
@@ -63,7 +63,7 @@ func (t *template) carryDefault(r Request) ([]Write, error) {
 	switch {
 	case alreadySet && name == "", alreadySet && !needed, unchanged && !needed:
 		return nil, nil
-	case name != "" && !t.detects(name):
+	case name != "" && t.found[name] == "":
 		return nil, t.checkSeen(name) // k3s would refuse to start.
 	}
 	// Edit the YAML file that sets the option, or else write a drop-in. If a flag sets
@@ -72,7 +72,7 @@ func (t *template) carryDefault(r Request) ([]Write, error) {
 	if document.FormatOf(now.Position.File) == tree.YAML {
 		file = now.Position.File
 	}
-	doc, err := readDocument(t.fsys, file, tree.YAML)
+	doc, err := readDocument(t.Node, file, tree.YAML)
 	if err != nil {
 		return nil, err
 	}
@@ -82,50 +82,49 @@ func (t *template) carryDefault(r Request) ([]Write, error) {
 }
 
 // hasDefaultOption reports whether this k3s may be new enough for the option.
-func (t *template) hasDefaultOption() bool {
-	return t.containerd == 0 || t.containerd >= defaultOptionSince
+func (t *k3sTemplate) hasDefaultOption() bool {
+	return t.Containerd == 0 || t.Containerd >= defaultOptionSince
 }
 
-// detects reports whether k3s will declare the runtime by itself.
-func (t *template) detects(name string) bool {
-	if t.detectedProgram(name) != "" {
-		return true
+// checkDefault returns the fault of an option that names a runtime which k3s does not find.
+func (t *k3sTemplate) checkDefault() []Problem {
+	option := t.Options.Last(defaultOption)
+	if option.Text == "" || !t.hasDefaultOption() || t.found[option.Text] != "" || t.checkSeen(option.Text) != nil {
+		return nil
 	}
-	runtime := runtimeSetting(t.base.Root(), "runtimes", name)
-	binary := t.base.Root().Get(runtime...).Get("options", "BinaryName").Str()
-	mayBeThere := path.IsAbs(binary) && rootfs.Hides(t.fsys, binary)
-	return !t.declares(runtime) && (mayBeThere || rootfs.IsExecutable(t.fsys, binary))
+	remedy := "Remove the option, and set the default with this library, or in the template."
+	if program := detectable[option.Text].program; program != "" {
+		remedy = fmt.Sprintf("Install %s in a folder of %s, or remove the option.", program, t.searchPath(option.Text))
+	}
+	const cause = "%[1]s stops before it starts containerd: %[2]s is %[3]q, which is no runtime that %[1]s finds by itself"
+	return []Problem{{option.Position, fmt.Sprintf(cause, t.Name, defaultOption, option.Text), remedy}}
 }
 
-// checkSeen fails if k3s may find a program for the runtime outside the node's mounts.
-func (t *template) checkSeen(name string) error {
-	program := t.Detects[name]
-	for _, folder := range slices.Concat(t.RuntimeDirs, strings.Split(rootfs.DefaultPath, ":")) {
-		if _, err := rootfs.Stat(t.fsys, path.Join(folder, program)); program != "" && rootfs.IsUnseen(err) {
-			return err
+// withOptions returns a rendering of the base as k3s's options now make it.
+func (t *k3sTemplate) withOptions(doc *document.Document) (*document.Document, error) {
+	root := doc.Root()
+	for option, setting := range map[string][]string{
+		"pause-image": pauseImageSetting(root), "snapshotter": snapshotSetting(root, "snapshotter"),
+	} {
+		if value := t.Options.Last(option).Text; value != "" && root.Get(setting...) != nil {
+			root = tree.Put(root, setting, tree.NewString(value))
 		}
 	}
-	return nil
+	doc, err := doc.Become(root)
+	if err != nil {
+		return nil, err
+	}
+	return withDefault(doc, t.defaultRuntime())
 }
 
-// detectedProgram returns the program for which any k3s declares the runtime, or "".
-func (t *template) detectedProgram(name string) string {
-	if t.Detects[name] == "" {
+// defaultRuntime returns the option's value. One that is out of sight is taken to be as it was at the last rendering.
+func (t *k3sTemplate) defaultRuntime() string {
+	name := t.Options.Last(defaultOption).Text
+	switch {
+	case !t.hasDefaultOption():
 		return ""
+	case name == "" && t.Options.isPartial:
+		return t.last.Root().Get(runtimeSetting(t.last.Root(), defaultKey)...).Str()
 	}
-	folders := strings.Join(t.RuntimeDirs, ":") + ":" + rootfs.DefaultPath
-	program, _ := rootfs.LookPath(t.fsys, t.Detects[name], folders)
-	return program
-}
-
-// overrules reports whether k3s will declare a runtime in another way than the table does.
-func (t *template) overrules(at []string, table *tree.Node) bool {
-	if !t.isRuntime(at) || !t.uses(".ExtraRuntimes") {
-		return false
-	}
-	program := t.detectedProgram(at[len(at)-1])
-	rest := table.Without("runtime_type").Without("options", "SystemdCgroup")
-	// Besides those two keys, k3s writes only options.BinaryName.
-	options := tree.NewTable(tree.NewString(program).Named("BinaryName")).Named("options")
-	return program != "" && !tree.Equal(rest, tree.NewTable(options))
+	return name
 }

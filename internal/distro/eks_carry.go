@@ -1,0 +1,69 @@
+package distro
+
+import (
+	"cmp"
+	"io/fs"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// nodeConfigWriter gives each owner a drop-in, since the settings are one text that owners could not share.
+type nodeConfigWriter struct {
+	folder  string
+	fsys    fs.FS
+	dropIns []*document.Document
+	// lasting are the settings that are known to stay without any drop-in, and next all of them.
+	lasting, next *tree.Node
+}
+
+func (w nodeConfigWriter) carry(r Request) ([]Write, error) {
+	want := r.Want[stockConfig]
+	isRemoval := func(c tree.Change) bool { return c.New == nil }
+	changes := slices.DeleteFunc(tree.Moved(w.next, want), isRemoval)
+	// The owner repeats what it needs of other drop-ins, which may go.
+	for _, need := range r.Needs {
+		for _, c := range tree.Moved(tree.Put(nil, need, w.lasting.Get(need...)), tree.Put(nil, need, want.Get(need...))) {
+			if !isRemoval(c) {
+				changes = append(changes, c)
+			}
+		}
+	}
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	name, own := w.winningName(r.Owner, changes)
+	settings, err := withChanges(own, changes)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := newTOML(name, sorted(settings))
+	if err != nil {
+		return nil, err
+	}
+	content := withBlock(ledger.Signature+".\n"+nodeConfigEnvelope, doc.Source().Text)
+	return []Write{{Path: name, Content: []byte(content)}}, nil
+}
+
+// winningName names the owner's drop-in so that nodeadm reads it after those that say otherwise.
+// It also returns what that file has.
+func (w nodeConfigWriter) winningName(owner string, changes []tree.Change) (name string, own *tree.Node) {
+	const maxPrefix = 32
+	base := strings.TrimSuffix("-runtimeconfig-"+url.QueryEscape(owner), "-") + ".yaml"
+	overrides := func(doc *document.Document) bool {
+		return doc.Source().Name > name && slices.ContainsFunc(changes, func(c tree.Change) bool {
+			theirs := doc.Root().Get(c.Path...)
+			return theirs != nil && !tree.Equal(theirs, c.New)
+		})
+	}
+	for length := 2; length <= maxPrefix && (name == "" || slices.ContainsFunc(w.dropIns, overrides)); length++ {
+		name = path.Join(w.folder, strings.Repeat("z", length)+base)
+	}
+	own, _ = readNodeConfig(w.fsys, name)
+	return name, cmp.Or(own, tree.NewTable())
+}

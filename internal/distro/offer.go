@@ -1,0 +1,90 @@
+package distro
+
+import (
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+)
+
+// Wish is a change of containerd's settings that only a person can put in the distribution's input.
+type Wish struct {
+	// Settings are the values to set, in the tables that the input must have.
+	Settings *tree.Node
+	// File is the whole of containerd's file with the change.
+	File *tree.Node
+}
+
+// TOML spells settings as a file of their own, with secrets masked.
+func TOML(settings *tree.Node) (string, error) {
+	doc, err := newTOML("", secret.Redact(nil, settings))
+	if err != nil {
+		return "", err
+	}
+	return doc.Source().Text, nil
+}
+
+// newTOML returns a file that has just these settings.
+func newTOML(name string, root *tree.Node) (*document.Document, error) {
+	empty, _ := document.Parse(name, nil, tree.TOML) // no text is valid TOML
+	return empty.Become(marked(root, nil))
+}
+
+// withBlock ends YAML with a block of text. The last line of envelope is the block's indentation.
+func withBlock(envelope, text string) string {
+	end := strings.LastIndexByte(envelope, '\n') + 1
+	yaml, indent := envelope[:end], envelope[end:]
+	for line := range strings.Lines(endLine(strings.TrimLeft(text, " \n"))) {
+		if line != "\n" {
+			yaml += indent
+		}
+		yaml += line
+	}
+	return yaml
+}
+
+// withSettings is withBlock for settings that a person is to see.
+func withSettings(envelope string, settings *tree.Node) (string, error) {
+	text, err := TOML(settings)
+	return withBlock(envelope, text), err
+}
+
+// mirrorKeys are a distribution's names for the settings of registries.
+type mirrorKeys struct {
+	top                           []string
+	endpoints, hosts, skipsVerify string
+}
+
+// offer returns the YAML that does what an edit of a hosts.toml would, as a sentence's end. The
+// input has the endpoints kept already, and they stay.
+func (k mirrorKeys) offer(e Edit, kept []string) string {
+	old, edited := e.trees()
+	registry := strings.Replace(path.Base(path.Dir(e.Path)), "_default", "*", 1)
+	settings := tree.NewTable()
+	set := func(value *tree.Node, key ...string) { settings = tree.Put(settings, slices.Concat(k.top, key), value) }
+	var added []string
+	for _, mirror := range edited.Get("host").Members() {
+		if old.Get("host", mirror.Key) == nil && !slices.Contains(kept, mirror.Key) {
+			added = append(added, mirror.Key)
+		}
+		if address, err := url.Parse(mirror.Key); err == nil && mirror.Get("skip_verify").True() {
+			set(tree.NewBool(true), k.hosts, address.Host, "tls", k.skipsVerify)
+		}
+	}
+	if added != nil {
+		set(tree.NewStrings(append(added, kept...)), "mirrors", registry, k.endpoints)
+	}
+	if edited.Get("skip_verify").True() {
+		set(tree.NewBool(true), k.hosts, registry, "tls", k.skipsVerify)
+	}
+	empty, _ := document.Parse("", nil, tree.YAML) // no text is valid YAML
+	doc, err := empty.Become(secret.Redact(nil, settings))
+	if err != nil || len(settings.Children) == 0 {
+		return "."
+	}
+	return ". Its mirrors, and the hosts that are not verified, are these entries:\n\n" + doc.Source().Text
+}
