@@ -138,7 +138,7 @@ func (a activator) run(ctx context.Context, pending []pendingActivation) (runtim
 	// doing: Docker sends SIGTERM to its containers. So only the daemon decides on a rollback.
 	ctx, cancel := withDeadlineOnly(ctx)
 	defer cancel()
-	log := a.unit.followLog(a.root)
+	log := a.unit.ofDaemon().followLog(a.root)
 	done, err := a.activateAndCheck(ctx, pending)
 	if err != nil && !errors.Is(err, errNoVerdict) {
 		err = log.explain(ctx, err)

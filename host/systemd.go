@@ -7,10 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -50,10 +52,13 @@ func (u unit) activate(ctx context.Context, root *Root, p pendingActivation) (ru
 	}
 	if p.ResetFailed {
 		// The failed starts may have used up the unit's start limit.
-		_ = ctl.run(ctx, "reset-failed", u.Name)
+		_ = ctl.run(ctx, append([]string{"reset-failed"}, slices.Compact([]string{u.Name, u.ofDaemon().Name})...)...)
 	}
 	return runtimeconfig.Restart, ctl.run(ctx, "restart", u.Name)
 }
+
+// ofDaemon returns the unit that the daemon runs in. That is another where u only starts it, as nodeadm's does.
+func (u unit) ofDaemon() unit { return unit{distro.DaemonUnit(u.Name), u.User} }
 
 // invocation returns systemd's ID for the present run of the unit, or "".
 func (u unit) invocation(root *Root) string {

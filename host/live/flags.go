@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -23,7 +24,7 @@ func compareFlags(root fs.FS, node *host.Node) runtimeconfig.Findings {
 	if node.Unit == "" || node.User != "" {
 		return nil
 	}
-	next, err := service.Read(root, strings.TrimSuffix(node.Unit, ".service"), program)
+	next, err := service.Read(root, distro.DaemonUnit(node.Unit), program)
 	if err != nil || next == nil || len(next.Doubts) > 0 {
 		return nil
 	}

@@ -1,9 +1,6 @@
 package distro
 
-import (
-	"cmp"
-	"strings"
-)
+import "cmp"
 
 // canonicalKubernetes, the snap k8s, writes containerd's file once, when the node joins a cluster.
 func canonicalKubernetes(n node) *Distribution {
@@ -18,8 +15,6 @@ func canonicalKubernetes(n node) *Distribution {
 		Socket:     cmp.Or(flags.Last("address", "a").Text, "/run/containerd/containerd.sock"),
 		Args:       flags.command.Args, BinDirs: []string{"/snap/k8s/current/bin"},
 	}
-	if endpoint := d.Options.Last("container-runtime-endpoint"); strings.TrimPrefix(endpoint.Text, "unix://") != d.Socket {
-		d.ExternalRuntime = endpoint
-	}
+	d.ExternalRuntime = d.Options.endpointBesides(d.Socket)
 	return d.startedBy(n, n.unit("snap.k8s.containerd"))
 }

@@ -2,6 +2,7 @@ package distro
 
 import (
 	"io/fs"
+	"path"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
@@ -61,6 +62,14 @@ func Claims(fsys fs.FS) func(Edit) *Claim {
 func (e Edit) isAt(n node, name string) bool {
 	resolved, err := rootfs.Resolve(n.FS, name)
 	return err == nil && strings.HasPrefix(e.Path+"/", resolved+"/")
+}
+
+// registry returns the registry whose folder has the file, or "*" for all.
+func (e Edit) registry() string {
+	if name := path.Base(path.Dir(e.Path)); name != "_default" {
+		return name
+	}
+	return "*"
 }
 
 // trees returns the file's settings before and after. They are empty for a file that is no document.

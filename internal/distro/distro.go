@@ -54,7 +54,7 @@ type Distribution struct {
 	ConfigPath string
 	// Socket is set if the distribution starts it, and is the address that it gets as a flag.
 	Socket string
-	// Args are its flags, where a file of the distribution has them.
+	// Args are its other flags, where the distribution starts it.
 	Args []service.Word
 	// Unit starts it. It is "" where containerd has its usual unit.
 	Unit string
@@ -134,5 +134,17 @@ func first(fsys fs.FS, finders []finder) *Distribution {
 
 // OwnsUnit reports whether containerd's flags are the distribution's, so that a change of them may not last.
 func (d Distribution) OwnsUnit() bool { return d.Method != InPlace || d.Unit != "" }
+
+// Command returns the command of a containerd that the distribution starts, and that so has its environment.
+func (d Distribution) Command() *service.Command {
+	command := service.Given([]string{"--address", d.Socket})
+	command.Args, command.Env = append(command.Args, d.Args...), d.Options.command.Env
+	return command
+}
+
+// folderFlags are the flags that name containerd's folders.
+func folderFlags(root, state string) []service.Word {
+	return service.Given([]string{"--root", root, "--state", state}).Args
+}
 
 const stockConfig = "/etc/containerd/config.toml"

@@ -55,6 +55,21 @@ func (g *dropIns) carry(r Request) ([]Write, error) {
 	return []Write{write}, err
 }
 
+// withImports returns root with the settings of the files in the folder that it imports.
+func withImports(fsys fs.FS, root *tree.Node) *tree.Node {
+	folder := importedFolder(root)
+	if folder == "" {
+		return root
+	}
+	files, _ := rootfs.Glob(fsys, folder+"/*.toml")
+	for _, file := range files {
+		if doc, err := readDocument(fsys, file, tree.TOML); err == nil {
+			root = tree.DeepMerge(root, doc.Root())
+		}
+	}
+	return root
+}
+
 // importedFolder returns the last folder whose TOML files root imports, or "".
 func importedFolder(root *tree.Node) string {
 	for _, pattern := range slices.Backward(root.Get("imports").Strings()) {

@@ -17,7 +17,7 @@ func eksAL2023(n node) *Distribution {
 	if !n.has("/usr/bin/nodeadm") && !n.hasUnit("nodeadm-config") {
 		return nil
 	}
-	run := n.unit("nodeadm-run")
+	run := n.unit(nodeadmService)
 	cache, _ := run.command.Flag("config-cache")
 	d := &Distribution{Name: "EKS AL2023", Agent: "nodeadm", ConfigPath: stockConfig}
 	a := nodeadm{Distribution: d, cache: cmp.Or(cache.Text, "/run/eks/nodeadm/config.json")}
@@ -53,6 +53,17 @@ func eksAL2023(n node) *Distribution {
 	return d
 }
 
+// nodeadmService writes containerd's file, and then restarts containerd and the kubelet.
+const nodeadmService = "nodeadm-run"
+
+// DaemonUnit returns the unit that the daemon runs in, given the one that activates it.
+func DaemonUnit(activator string) string {
+	if activator == nodeadmService+".service" {
+		return "containerd.service"
+	}
+	return activator
+}
+
 // dropInSource returns the folder that nodeadm reads last, or "".
 func dropInSource(run *service.Command) string {
 	source, _ := run.Flag("config-source", "c")
@@ -65,8 +76,10 @@ func dropInSource(run *service.Command) string {
 // takesVersion2 reports whether nodeadm takes its version 2 template for an input, whatever containerd's release.
 func takesVersion2(input *tree.Node) bool { return len(input.Members()) > 0 && !namesVersion3(input) }
 
+// namesVersion3 goes by the text, as nodeadm does, so a value counts too.
 func namesVersion3(input *tree.Node) bool {
-	return input.Get(criTable3...) != nil || input.Get("plugins", imagesPlugin) != nil
+	text := cmp.Or(input, tree.NewTable()).JSON()
+	return strings.Contains(text, criTable3[1]) || strings.Contains(text, imagesPlugin)
 }
 
 // nodeadmRuntime returns the one runtime that nodeadm declares.

@@ -100,14 +100,14 @@ func nodeConfigsIn(name string, content []byte) (docs []*document.Document, err 
 	}
 }
 
-// readNodeConfig returns the merged settings in a file, and whether it could be read.
+// readNodeConfig returns the merged settings in a file, and whether it has a NodeConfig that could be read.
 func readNodeConfig(fsys fs.FS, name string) (*tree.Node, bool) {
 	content, err := rootfs.ReadFile(fsys, name)
 	if err != nil {
 		return nil, false
 	}
 	docs, err := nodeConfigsIn(name, content)
-	if err != nil {
+	if err != nil || len(docs) == 0 {
 		return nil, false
 	}
 	return merged(nil, docs), true

@@ -32,10 +32,11 @@ func k0s(n node) *Distribution {
 	if isController && !options.isOn("enable-worker", "single") {
 		return nil // it has neither a containerd nor a kubelet
 	}
+	data := options.dataDir("/var/lib/k0s")
 	d := &Distribution{
 		Name: "k0s", Options: options,
-		ConfigPath: k0sConfig, Socket: "/run/k0s/containerd.sock",
-		BinDirs: []string{options.dataDir("/var/lib/k0s") + "/bin"}, ExternalRuntime: options.Last("cri-socket"),
+		ConfigPath: k0sConfig, Socket: "/run/k0s/containerd.sock", Args: folderFlags(data+"/containerd", "/run/k0s/containerd"),
+		BinDirs: []string{data + "/bin"}, ExternalRuntime: options.Last("cri-socket"),
 		Method: DropIns, Input: "/etc/k0s/containerd.d", Generated: []string{k0sMerged},
 	}
 	// The option is "remote:ENDPOINT" or "docker:SOCKET".
@@ -44,8 +45,29 @@ func k0s(n node) *Distribution {
 	} else if kind == "docker" {
 		d.ExternalRuntime.Text = kind
 	}
+	d.Args = append(d.Args, service.Word{Text: "--log-level=" + k0sLogLevel(options)})
 	d.render = d.renderK0s
+	d.owns = func(e Edit) *Claim {
+		if !e.isAt(n, k0sMerged) {
+			return nil
+		}
+		return &Claim{LostAtStart, "k0s made this file, which is gone after a boot",
+			"Put its settings in " + k0sConfig + ", and take it out of that file's imports. Or give that file back its line " + k0sMark + "."}
+	}
 	return d.startedBy(n, u)
+}
+
+// k0sLogLevel returns containerd's entry in an option such as "--logging containerd=debug,kubelet=1".
+func k0sLogLevel(options Options) string {
+	level := "info"
+	for _, option := range options.command.Flags("logging", "l") {
+		for entry := range strings.SplitSeq(option.Text, ",") {
+			if value, ok := strings.CutPrefix(entry, "containerd="); ok {
+				level = value
+			}
+		}
+	}
+	return level
 }
 
 // renderK0s follows k0s 1.36 and later where containerd is 2.x, and else 1.27 to 1.35.
@@ -87,7 +109,7 @@ func (d *Distribution) renderK0s(s Start) (*Rendering, error) {
 	if g.merged != nil {
 		r.Files[k0sMerged] = g.merged
 	}
-	r.Losses = d.lossesOf(last.Root(), g.root.Root(), []string{"imports"}, pauseImageSetting(last.Root()))
+	r.Losses = d.lossesOf(last.Root(), merged(g.root.Root(), r.Inputs), []string{"imports"}, pauseImageSetting(last.Root()))
 	return r, nil
 }
 

@@ -3,6 +3,7 @@ package distro
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -63,11 +64,17 @@ func rancher(n node, name, binDir string, services ...string) *Distribution {
 	if at, on := options.Switch("docker"); on {
 		d.ExternalRuntime = service.Word{Text: "docker", Position: at}
 	}
+	// Since version 3 the file names these folders.
+	if last, _ := rootfs.ReadFile(n.FS, d.ConfigPath); !newVersion.Match(last) {
+		d.Args = folderFlags(data+"/agent/containerd", "/run/k3s/containerd")
+	}
 	d.render = d.renderTemplate
 	registries := cmp.Or(options.Last("private-registry").Text, etc+"/registries.yaml")
 	d.owns = func(e Edit) *Claim { return d.ownsRegistry(n, registries, e) }
 	return d.startedBy(n, u)
 }
+
+var newVersion = regexp.MustCompile(`(?m)^\s*version\s*=\s*[3-9]`)
 
 func rancherOptions(n node, command *service.Command, usualFile, envPrefix string) (o Options) {
 	if dir, ok := command.Env[envPrefix+"DATA_DIR"]; ok {
@@ -95,7 +102,7 @@ func (d *Distribution) ownsRegistry(n node, input string, e Edit) *Claim {
 	if doc, err := readDocument(n.FS, input, tree.YAML); err == nil {
 		listed = doc.Root()
 	}
-	registry := strings.Replace(path.Base(folder), "_default", "*", 1)
+	registry := e.registry()
 	isListed := listed.Get("mirrors", registry) != nil || listed.Get("configs", registry) != nil
 	if !isListed && !strings.Contains(firstLine, GeneratedMark) {
 		return nil

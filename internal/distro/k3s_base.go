@@ -117,7 +117,7 @@ func runtimeAt(root *tree.Node, key []string) string {
 // What the base writes, in any release. The keys of CRI are the same in each of its plugins' tables.
 var (
 	stockTopKeys = strings.Fields("version root state grpc.address")
-	stockPlugins = strings.Fields(`io.containerd.internal.v1.opt io.containerd.transfer.v1.local
+	stockPlugins = strings.Fields(`io.containerd.internal.v1.opt io.containerd.transfer.v1.local io.containerd.service.v1.tasks-service
 		io.containerd.snapshotter.v1.stargz io.containerd.snapshotter.v1.nix`)
 	stockCRIKeys = strings.Fields(`stream_server_address stream_server_port enable_selinux
 		enable_unprivileged_ports enable_unprivileged_icmp device_ownership_from_security_context
@@ -133,7 +133,9 @@ func (t *k3sTemplate) isStock(key []string) bool {
 		return leaf == "runtime_type" || leaf == "SystemdCgroup"
 	case name != "":
 		isFoundAgain := t.found[name] != "" && t.found[name] == t.lastProgram(name)
-		return isFoundAgain && slices.Contains([]string{"runtime_type", "BinaryName", "SystemdCgroup"}, leaf)
+		// Its own table is missing if the template has come to declare that too.
+		isWhole := root.Get(runtimeSetting(root, "runtimes", name, "runtime_type")...) != nil
+		return isFoundAgain && isWhole && slices.Contains([]string{"runtime_type", "BinaryName", "SystemdCgroup"}, leaf)
 	case key[0] != "plugins" || len(key) < 3:
 		return slices.Contains(stockTopKeys, strings.Join(key, "."))
 	case strings.Contains(key[1], "cri"):

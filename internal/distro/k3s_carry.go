@@ -4,8 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
+
+// baseTemplateSince is the containerd of the first k3s whose templates can include the base.
+var baseTemplateSince = release.Of(1, 7, 3)
 
 // carry takes a change to k3s's option, else to a drop-in, else to the template.
 func (t *k3sTemplate) carry(r Request) ([]Write, error) {
@@ -32,6 +36,9 @@ func (t *k3sTemplate) carry(r Request) ([]Write, error) {
 
 // carryBlocks appends what the base lacks. A table that the base has cannot be added to.
 func (t *k3sTemplate) carryBlocks(r Request) ([]Write, error) {
+	if t.extendsBase() && t.Containerd != 0 && t.Containerd < baseTemplateSince {
+		return nil, nil // k3s would stop at the template's first line
+	}
 	want := r.Want[t.ConfigPath]
 	additions := slices.DeleteFunc(tree.Diff(t.base.Root(), want), func(c tree.Change) bool { return c.Old != nil })
 	extra, err := withChanges(tree.NewTable(), additions)

@@ -76,10 +76,13 @@ func (d *Distribution) renderTemplate(s Start) (*Rendering, error) {
 // render predicts the next file from the last, which has none of our blocks, or else could not be read.
 func (t *k3sTemplate) render(lastText string, readErr error) (*Rendering, error) {
 	if !strings.Contains(t.text, actionStart) {
-		return t.readSource(t.Node, t.name, map[string]string{actionStart: actionStart})
+		return t.readSource(t.Start, t.name, map[string]string{actionStart: actionStart})
 	}
 	if _, err := t.parse(t.text, ""); err != nil || readErr != nil {
 		return nil, cmp.Or(err, readErr)
+	}
+	if t.extendsBase() && versionOf(t.last.Root()) < 2 {
+		return nil, errors.New("its last rendering has no version, and so is not that of a base template that is known")
 	}
 	sameVersion := (versionOf(t.last.Root()) >= 3) == (path.Base(t.name) == template3)
 	if t.extendsBase() && !sameVersion {
@@ -102,7 +105,7 @@ func (t *k3sTemplate) render(lastText string, readErr error) (*Rendering, error)
 	}
 	t.next = asOnDisk(t.Node, t.next)
 	r := &Rendering{Files: filesOf(t.next), Carry: t.carry}
-	r.Losses = t.lossesOf(previous.Root(), t.next.Root(), runtimeSetting(previous.Root(), defaultKey))
+	r.Losses = t.lossesOf(previous.Root(), withImports(t.Node, t.next.Root()), runtimeSetting(previous.Root(), defaultKey))
 	t.placeOnDisk(r.Losses, previous)
 	if literal, err := document.ParseLenient(t.name, []byte(withoutActions(t.text)), tree.TOML); err == nil {
 		r.Inputs = append(r.Inputs, literal)

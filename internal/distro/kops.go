@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/csv"
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,7 +24,24 @@ func kops(n node) *Distribution {
 	return &Distribution{
 		Name: "kOps", Agent: "nodeup", ConfigPath: cmp.Or(file.Text, stockConfig),
 		Method: Elsewhere, Input: "the spec of the cluster or the instance group", Offer: offerKopsSpec,
+		owns: func(e Edit) *Claim {
+			if !e.isAt(n, "/etc/containerd/certs.d") || !kopsHosts.Match(e.Old) {
+				return nil
+			}
+			return &Claim{LostAtBoot, "kOps writes this file at every boot, from the cluster's spec", offerKopsMirrors(e)}
+		},
 	}
+}
+
+// kopsHosts matches a hosts.toml as nodeup lays it out. It has no other mark.
+var kopsHosts = regexp.MustCompile(`^(\[host\.".*"\]\n  capabilities = \["pull", "resolve"\]\n(  override_path = true\n)?\n)+$`)
+
+func offerKopsMirrors(e Edit) string {
+	_, edited := e.trees()
+	mirrors := tree.NewStrings(slices.Collect(edited.Get("host").Keys()))
+	const format = "The spec takes a registry's mirrors, and none of its other settings:\n\n" +
+		"spec:\n  containerd:\n    registryMirrors:\n      %s: %s\n"
+	return fmt.Sprintf(format, tree.Quote(e.registry()), secret.Redact(nil, mirrors).JSON())
 }
 
 // offerKopsSpec uses configAdditions, whose keys are records with "." for a comma. Those take only

@@ -1,23 +1,31 @@
 package distro
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
+const microK8sData = "/var/snap/microk8s/current"
+
 // microK8s fills in a template at every start.
 func microK8s(n node) *Distribution {
-	const data, snap = "/var/snap/microk8s/current", "/snap/microk8s/current"
+	const data, common, snap = microK8sData, "/var/snap/microk8s/common", "/snap/microk8s/current"
 	const daemon = "snap.microk8s.daemon-containerd"
 	if !n.has(data+"/args") && !n.hasUnit(daemon) {
 		return nil
 	}
+	variables := strings.NewReplacer("${SNAP}", snap, "${SNAP_DATA}", data, "${SNAP_COMMON}", common,
+		"$SNAP_DATA", data, "$SNAP_COMMON", common)
+	flags := readFlags(n, data+"/args/containerd").expanded(variables)
 	d := &Distribution{
-		Name: "MicroK8s", Options: readFlags(n, data+"/args/kubelet"),
-		ConfigPath: data + "/args/containerd.toml", Socket: "/var/snap/microk8s/common/run/containerd.sock",
+		Name: "MicroK8s", Options: readFlags(n, data+"/args/kubelet").expanded(variables),
+		ConfigPath: data + "/args/containerd.toml", Args: flags.command.Args,
+		Socket:  cmp.Or(flags.Last("address", "a").Text, common+"/run/containerd.sock"),
 		BinDirs: []string{snap + "/usr/sbin", snap + "/usr/bin", snap + "/sbin", snap + "/bin"},
 		Spares:  []string{"kata", "nvidia-container-runtime"},
 		Method:  Substitution, Input: data + "/args/containerd-template.toml",
@@ -26,18 +34,18 @@ func microK8s(n node) *Distribution {
 			"${SNAPSHOTTER}": "overlayfs", "${RUNTIME}": "runc", "${RUNTIME_TYPE}": runcShim,
 		},
 	}
-	endpoint := d.Options.Last("container-runtime-endpoint")
-	if !strings.HasSuffix(endpoint.Text, d.Socket) && !strings.Contains(endpoint.Text, "${SNAP_COMMON}") {
-		d.ExternalRuntime = endpoint
-	}
-	d.render = func(s Start) (*Rendering, error) { return d.readSource(s.Node, d.Input, d.lastValues(s.Node)) }
+	d.ExternalRuntime = d.Options.endpointBesides(d.Socket)
+	d.render = func(s Start) (*Rendering, error) { return d.readSource(s, d.Input, d.nextValues(s.Node)) }
 	return d.startedBy(n, n.unit(daemon))
 }
 
-// lastValues returns what the placeholders stand for. MicroK8s chooses some by what the
-// running system has, which only the last rendering shows.
-func (d *Distribution) lastValues(fsys fs.FS) map[string]string {
+// nextValues returns what the placeholders stand for. MicroK8s chooses the snapshotter and the
+// shim by what the running system has, which only the last rendering shows.
+func (d *Distribution) nextValues(fsys fs.FS) map[string]string {
 	values := maps.Clone(d.Placeholders)
+	if rootfs.Exists(fsys, microK8sData+"/var/lock/gpu") {
+		values["${RUNTIME}"] = "nvidia-container-runtime"
+	}
 	input, inputErr := readDocument(fsys, d.Input, tree.TOML)
 	last, lastErr := readDocument(fsys, d.ConfigPath, tree.TOML)
 	if inputErr != nil || lastErr != nil {

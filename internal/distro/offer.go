@@ -2,7 +2,6 @@ package distro
 
 import (
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 
@@ -63,7 +62,7 @@ type mirrorKeys struct {
 // input has the endpoints kept already, and they stay.
 func (k mirrorKeys) offer(e Edit, kept []string) string {
 	old, edited := e.trees()
-	registry := strings.Replace(path.Base(path.Dir(e.Path)), "_default", "*", 1)
+	registry := e.registry()
 	settings := tree.NewTable()
 	set := func(value *tree.Node, key ...string) { settings = tree.Put(settings, slices.Concat(k.top, key), value) }
 	var added []string

@@ -60,6 +60,25 @@ func readFlags(n node, file string) (o Options) {
 	return o
 }
 
+// expanded returns the options with the variables in them replaced.
+func (o Options) expanded(variables *strings.Replacer) Options {
+	o.command.Args = slices.Clone(o.command.Args)
+	for i, word := range o.command.Args {
+		o.command.Args[i].Text = variables.Replace(word.Text)
+	}
+	return o
+}
+
+// endpointBesides returns a kubelet's CRI endpoint, unless that is the socket.
+func (o *Options) endpointBesides(socket string) service.Word {
+	endpoint := o.Last("container-runtime-endpoint")
+	short := func(name string) string { return strings.Replace(name, "/var/run/", "/run/", 1) }
+	if short(strings.TrimPrefix(endpoint.Text, "unix://")) == short(socket) {
+		return service.Word{}
+	}
+	return endpoint
+}
+
 // isOn reports whether any of the boolean options is on.
 func (o *Options) isOn(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {

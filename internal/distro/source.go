@@ -1,7 +1,7 @@
 package distro
 
 import (
-	"io/fs"
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -13,8 +13,8 @@ import (
 
 // readSource renders a TOML file that becomes containerd's when its placeholders are filled in
 // with these values.
-func (d *Distribution) readSource(fsys fs.FS, name string, values map[string]string) (*Rendering, error) {
-	content, err := rootfs.ReadFile(fsys, name)
+func (d *Distribution) readSource(s Start, name string, values map[string]string) (*Rendering, error) {
+	content, err := rootfs.ReadFile(s.Node, name)
 	if err != nil {
 		return nil, err
 	}
@@ -36,5 +36,12 @@ func (d *Distribution) readSource(fsys fs.FS, name string, values map[string]str
 		content, err := Transfer(input, changes, slices.Collect(maps.Keys(values)))
 		return []Write{{Path: name, Content: content, Needs: r.Needs}}, err
 	}
-	return &Rendering{Files: filesOf(rendered), Inputs: []*document.Document{input}, Carry: carry}, nil
+	r := &Rendering{Files: filesOf(rendered), Inputs: []*document.Document{input}, Carry: carry}
+	// What a plan takes out of the input is no loss.
+	last, lastErr := readDocument(s.Node, d.ConfigPath, tree.TOML)
+	onDisk, diskErr := readDocument(cmp.Or(s.Disk, s.Node), name, tree.TOML)
+	if lastErr == nil && diskErr == nil && versionOf(last.Root()) == versionOf(rendered.Root()) {
+		r.Losses = d.lossesOf(last.Root(), tree.DeepMerge(onDisk.Root(), rendered.Root()))
+	}
+	return r, nil
 }

@@ -75,7 +75,7 @@ func (l *Launch) judgeClaims(plan *review.Plan) (runtimeconfig.Findings, error) 
 			f.Code = codeTransient
 			f = f.Warning()
 		} else if claim.Fate == distro.LostAtBoot {
-			f = f.Do("%s %s", claim.Remedy, AcceptTransience)
+			f = f.Do("%s %s", AcceptTransience, claim.Remedy)
 		}
 		findings = append(findings, f)
 	}

@@ -1,7 +1,6 @@
 package distributions
 
 import (
-	"cmp"
 	"io/fs"
 	"slices"
 	"strings"
@@ -169,7 +168,15 @@ func (p provisioner) carryToInput(r *distro.Rendering, inputs *overlay.Layer, st
 		result.Writes = append(result.Writes, write)
 	}
 	asked := tree.Moved(rendered[main].Root(), request.Want[main])
-	lost, err := p.notCarried(edited, p.On(result.After(p.Node)), asked)
+	next, losses, err := p.startWith(result)
+	if err != nil {
+		return nil, err
+	}
+	// The start that puts the edit into effect is the one that drops these.
+	if len(result.Changes(p.Node)) > 0 {
+		result.Findings = append(result.Findings, losses...)
+	}
+	lost, err := notCarried(edited, next, asked)
 	if err != nil {
 		return nil, err
 	}
@@ -202,17 +209,21 @@ func (p provisioner) inputWrite(w distro.Write) engine.Write {
 	return write
 }
 
-// notCarried returns the settings of the edited files that some release would lack after a
-// start of the node whose input has been changed.
-func (p provisioner) notCarried(edited, carried *engine.Launch, asked []tree.Change) ([]tree.Change, error) {
+// startWith returns the launch at the next start once the input has been changed, and what that start loses.
+func (p provisioner) startWith(carried *engine.Result) (next *engine.Launch, losses []engine.Finding, err error) {
+	next, _, doubts, err := p.On(carried.After(p.Node)).Upcoming()
+	isUnknown := func(f engine.Finding) bool { return f.Code != codeLostAtStart }
+	if err == nil && slices.ContainsFunc(doubts, isUnknown) {
+		err = engine.Refuse("the edit would not last", doubts...)
+	}
+	return next, doubts, err
+}
+
+// notCarried returns the settings of the edited files that some release would lack at the next start.
+func notCarried(edited, next *engine.Launch, asked []tree.Change) ([]tree.Change, error) {
 	wanted, err := edited.Targets()
 	if err != nil {
 		return nil, err
-	}
-	next, _, doubts, err := carried.Upcoming()
-	unknown := slices.DeleteFunc(doubts, func(f engine.Finding) bool { return f.Code == codeLostAtStart })
-	if err != nil || len(unknown) > 0 {
-		return nil, cmp.Or(err, engine.Refuse("the edit would not last", unknown...))
 	}
 	var lost []tree.Change
 	isImports := func(c tree.Change) bool { return c.Path[0] == "imports" }

@@ -10,7 +10,6 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -43,8 +42,7 @@ func Prepare(l *engine.Launch) (distribution distro.Distribution, err error) {
 	// k3s and its like start containerd themselves, so it has no service to read.
 	isTheHosts := l.StatedPath == schema.DefaultConfigPath && l.StatedPath != distribution.ConfigPath
 	if distribution.Socket != "" && !isTheHosts && l.Args == nil {
-		l.Command = service.Given([]string{"--address", distribution.Socket})
-		l.Command.Args = append(l.Command.Args, distribution.Args...)
+		l.Command = distribution.Command()
 		l.Command.DoubtUnseen(l.Node)
 	} else if err := l.ReadService("containerd", "containerd"); err != nil {
 		return distribution, err
