@@ -76,6 +76,17 @@ func TestAFailedRestartQuotesTheDaemon(t *testing.T) {
 	}
 }
 
+func TestNodeadmActivatesAndContainerdIsQuoted(t *testing.T) {
+	root, opts := systemdNode(t, "echo $* >>units\n"+rejectsOurs)
+	opts.Node.Unit = "nodeadm-run.service"
+	overwrite(t, root, "/usr/bin/journalctl", "#!/bin/sh\ncase $* in *=containerd.service) cat log; esac\n")
+	overwrite(t, root, "/log", journalOf(t, []string{"new containerd: bad key"}))
+	_, err := root.Change(t.Context(), "me", opts, write(mainFile, newMain))
+	assert.ErrorContains(t, err, "containerd.service logged: containerd: bad key")
+	const restart = "restart nodeadm-run.service\n"
+	assert.Equal(t, restart+"reset-failed nodeadm-run.service containerd.service\n"+restart, read(t, root, "/units"))
+}
+
 func TestALogWithoutACauseIsNotQuoted(t *testing.T) {
 	for _, log := range [][]string{nil, {"old level=error msg=stopping"}, {"new level=error msg=harmless", "new level=info msg=up"}} {
 		root, opts := systemdNode(t, startsAnew+rejectsOurs)

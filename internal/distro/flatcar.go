@@ -1,6 +1,7 @@
 package distro
 
 import (
+	"io/fs"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
@@ -29,6 +30,14 @@ const (
 	RedirectedConfig = "/etc/containerd/runtimeconfig.toml"
 	redirectingFile  = "/etc/systemd/system/containerd.service.d/zz-runtimeconfig-file.conf"
 )
+
+// Identity returns a name for containerd's main file that is the same before and after a [Redirect].
+func Identity(fsys fs.FS, main string) string {
+	if strings.HasPrefix(main, "/usr/") && readOSRelease(fsys)["ID"] == "flatcar" {
+		return RedirectedConfig
+	}
+	return main
+}
 
 // Redirection returns the drop-in that has containerd's unit read [RedirectedConfig].
 func Redirection() Write {

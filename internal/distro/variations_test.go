@@ -106,8 +106,8 @@ func TestTheNextStartIsPredictedFromInputs(t *testing.T) {
 		"a program that has gone":    {"k3s", files{"/usr/bin/crun": ""}, "runc", lost},
 		"the unit's PATH":            {"k3s", files{k3sEnv: "PATH=/opt/bin:/usr/bin\n", "/opt/bin/containerd-shim-spin-v2": executable, "/usr/local/bin/containerd-shim-wws-v1": executable}, "runc crun spin", ""},
 		"a new option":               {"k3s", files{k3sOptions + ".d/a.yaml": "default-runtime: crun\n"}, "crun runc", ""},
-		"a new drop-in of k0s":       {"k0s 1.35", files{k0sFolder + "a.toml": declaring(cri2, "a")}, "runc a", ""},
-		"no pre-flight checks":       {"k0s", files{k0sFolder + "a.toml": "version = 2\n" + declaring(cri2, "a"), units + "k0sworker.service": service("/k0s worker --ignore-pre-flight-checks")}, "runc a", ""},
+		"a new drop-in of k0s":       {"k0s 1.35", files{k0sFolder + "a.toml": declaring(cri2, "a") + declaring(cri2, "runc")}, "runc a", ""},
+		"no pre-flight checks":       {"k0s", files{k0sFolder + "a.toml": "version = 2\n" + declaring(cri2, "a") + declaring(cri2, "runc"), units + "k0sworker.service": service("/k0s worker --ignore-pre-flight-checks")}, "runc a", ""},
 		"a new NodeConfig":           {"EKS", files{nodeConfigs + "a.yaml": nodeConfig(declaring(cri2, "a"))}, "runc a runsc", ""},
 		"nodeadm finds NVIDIA":       {"EKS", files{"/usr/bin/nvidia-container-runtime": executable}, "nvidia runc runsc", lost},
 		"MicroK8s's switch for GPUs": {"MicroK8s", files{"/var/snap/microk8s/7/var/lock/gpu": "\n", "/usr/bin/nvidia-container-runtime": executable}, "nvidia-container-runtime runc", ""},
@@ -132,7 +132,7 @@ func TestTheNextStartIsPredictedFromInputs(t *testing.T) {
 
 func TestAPlanSaysWhatItsRestartLoses(t *testing.T) {
 	for stock, file := range map[string]string{"k3s": k3sFile, "EKS": mainFile, "k0s": k0sFile} {
-		m := boot(t, stock).with(files{file: "+" + declaring(cri3, "youki")})
+		m := boot(t, stock).with(files{file: "+[" + cri3 + ".containerd.runtimes.youki]\nruntime_type = 'io.containerd.runc.v2'\n"})
 		daemon := containerd.Daemon{Release: m.release}
 		for wish, loses := range map[string]bool{"list": true, "runtime": false} {
 			plan, err := m.plan(daemon.Ensure(wishes[wish].intent))

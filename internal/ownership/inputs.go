@@ -24,6 +24,9 @@ func sourceView(l *engine.Launch) (*view, error) {
 	return newView(copied, l.Node)
 }
 
+// identity returns the main file's name in a ledger.
+func (v *view) identity() string { return distro.Identity(v.node, v.mainFile) }
+
 // dropFromInputs takes what the records have missed out of a boot script's source, or a distribution's drop-ins.
 func (w *withdrawal) dropFromInputs(own claims) error {
 	var names []string

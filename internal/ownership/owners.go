@@ -21,7 +21,7 @@ func claimsOf(l *engine.Launch, book *ledger.Book, owner string, disk *view) (cl
 	for _, h := range holdings {
 		// A rootless daemon's file is in another top folder than the system's.
 		hasMoved := l.Lacks(h.Config) && topFolder(h.Config) == topFolder(disk.mainFile)
-		if h.Config == disk.mainFile || hasMoved {
+		if h.Config == disk.identity() || hasMoved {
 			return slices.Clone(h.Claims), nil
 		}
 	}

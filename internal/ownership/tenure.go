@@ -142,5 +142,5 @@ func (t *tenure) keep(now claims, read map[string]bool) {
 }
 
 func (t *tenure) holding(list claims) ledger.Holding {
-	return ledger.Holding{Daemon: string(t.Name), Config: t.disk.mainFile, Claims: list}
+	return ledger.Holding{Daemon: string(t.Name), Config: t.disk.identity(), Claims: list}
 }
