@@ -64,7 +64,7 @@ func (m *machine) with(files testnode.Files) *machine {
 func (m *machine) discover() *host.Node {
 	root, err := host.Open(m.files.Dir(m))
 	require.NoError(m, err)
-	defer root.Close()
+	defer func() { require.NoError(m, root.Close()) }()
 	node, err := root.Discover(m.Context(), &host.DiscoverOptions{Release: m.release})
 	require.NoError(m, err)
 	return node
