@@ -48,7 +48,7 @@ const (
 	codeUnknownFlags runtimeconfig.Code = "docker.unknown-flags"
 	// Warning. dockerd accepts a key and does nothing with it.
 	codeIgnoredKey runtimeconfig.Code = "docker.ignored-key"
-	// Warning. A runtime has "args", which dockerd ignores; it reads "runtimeArgs". An empty list is only an info.
+	// Warning. A runtime has "args", which dockerd ignores; it reads "runtimeArgs". It is info for an empty list.
 	codeIgnoredArgs runtimeconfig.Code = "docker.ignored-args"
 	// Warning. dockerd ignores text after the first JSON value. Docker 23.0 and later exit on it.
 	codeIgnoredText runtimeconfig.Code = "docker.ignored-text"
@@ -77,7 +77,8 @@ const (
 	// Warning. The daemon passes over a whole hosts.toml, as for bad syntax or an unknown capability. It is an error
 	// where it fails a pull that was asked about.
 	codeHostsInvalid runtimeconfig.Code = "docker.hosts-invalid"
-	// Warning. A key or a mirror in a hosts.toml does nothing. It is Info for a certificate that the file does not name.
+	// Warning. A key or a mirror in a hosts.toml does nothing. It is info for a certificate that the file does not
+	// name.
 	codeHostsIgnored runtimeconfig.Code = "docker.hosts-ignored"
 	// Warning. A registry's certificate or key is missing or is not PEM text, so its pulls fail. It is an error for
 	// a pull that was asked about.

@@ -31,7 +31,7 @@ func (p *prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 	if target != p.possible.newest() {
 		p.Title = p.starting().String()
 		f := p.problem(codeUnknownRelease, nil, "only %s starts on these settings, and the release is unknown", p.Title)
-		p.warn(every, f.Do("Give the release."))
+		p.warn(every, f.Do(engine.RemedyGiveRelease))
 	}
 	loaded := &runtimeconfig.Effective{
 		Default: p.defaultRuntime(), Runtimes: p.loadedRuntimes(target), CDI: p.cdi(target), Socket: p.socket(),

@@ -5,13 +5,13 @@ import "github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 const (
 	// Error. registries.conf, one of its drop-ins or storage.conf cannot be read or parsed.
 	codeSyntax runtimeconfig.Code = "containers.syntax"
-	// Error. One of those files has a value, a type or a mix of formats that the release refuses. It is a
-	// warning in a user's storage.conf, which Podman then ignores.
+	// Error. registries.conf or storage.conf has a value, a type or a mix of formats that the release refuses. It
+	// is a warning in a user's storage.conf, which Podman then ignores.
 	codeInvalid runtimeconfig.Code = "containers.invalid"
 	// Error. A pull fails before it connects: its registry is blocked, or its name cannot be completed or rewritten.
 	// It is a warning where other endpoints remain, or a person may be asked.
 	codeNoEndpoint runtimeconfig.Code = "containers.no-endpoint"
-	// Warning. A key in one of those files is misspelt or in the wrong table, and is ignored.
+	// Warning. A key in registries.conf or storage.conf is misspelt or in the wrong table, and is ignored.
 	codeUnknownKey runtimeconfig.Code = "containers.unknown-key"
 	// Warning. A table of registries.conf has no effect: its prefix matches no image, or an earlier table of its file has the same.
 	codeIgnored runtimeconfig.Code = "containers.ignored"

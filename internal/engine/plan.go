@@ -15,8 +15,8 @@ const (
 	codeRestoresFault runtimeconfig.Code = "plan.restores-fault"
 	// Warning. A plan adds a secret to a file that every user can read.
 	codeSecretExposed runtimeconfig.Code = "plan.secret-exposed"
-	// Info. A callback works only on its real node, so the values that it found already set were not
-	// recorded as its owner's needs.
+	// Info. A Configure function failed on an empty Config, so the owner is not recorded as relying on values that
+	// were already set.
 	codeNeedsUnknown runtimeconfig.Code = "plan.needs-unknown"
 )
 

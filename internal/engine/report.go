@@ -163,8 +163,11 @@ func (l *Launch) otherReleases(shown Prediction, all []Prediction) (findings []F
 	return findings
 }
 
+// RemedyGiveRelease is the remedy for whatever an unknown release leaves open.
+const RemedyGiveRelease = "Give the release, with -release or the field Release."
+
 func (l *Launch) unknownRelease(at tree.Position, format string, args ...any) Finding {
-	return Problem(l.Codes.UnknownRelease, at, format, args...).Do("Give the release.").Info()
+	return Problem(l.Codes.UnknownRelease, at, format, args...).Do(RemedyGiveRelease).Info()
 }
 
 // public returns the report with its positions where a person can see them.

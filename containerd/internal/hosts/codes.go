@@ -6,9 +6,9 @@ const (
 	// Info. A registry's new hosts.toml starts with the settings that applied to it before, which the file
 	// would otherwise hide.
 	codeInherited runtimeconfig.Code = "containerd.hosts-inherited"
-	// Warning. No pull reads a hosts.toml: its name or its folder's is wrong, another folder comes first, config_path
-	// lists several folders, which the transfer service takes for one, or it is unset, or registry.mirrors is set. It is Info where the files may be for other clients
-	// or releases, and an Error where an edit was refused.
+	// Warning. No pull reads a hosts.toml. Its path is wrong or another folder comes first, or else config_path is
+	// unset, lists several folders, or yields to registry.mirrors. It is info where the files may be for other
+	// clients or releases, and an error where an edit was refused.
 	codeUnread runtimeconfig.Code = "containerd.hosts-unread"
 	// Error. A distribution makes this hosts.toml from an input of its own, so an edit would not last.
 	codeGenerated runtimeconfig.Code = "containerd.hosts-generated"
@@ -19,7 +19,8 @@ const (
 	// Warning. The daemon passes over a whole hosts.toml, as for bad syntax or an unknown capability. It is an error
 	// where it fails a pull that was asked about.
 	codeInvalid runtimeconfig.Code = "containerd.hosts-invalid"
-	// Warning. A key or a mirror in a hosts.toml does nothing. It is Info for a certificate that the file does not name.
+	// Warning. A key or a mirror in a hosts.toml does nothing. It is info for a certificate that the file does not
+	// name.
 	codeIgnored runtimeconfig.Code = "containerd.hosts-ignored"
 	// Warning. A registry's certificate or key is missing or is not PEM text, so its pulls fail. It is an error for
 	// a pull that was asked about.

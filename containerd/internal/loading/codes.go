@@ -90,12 +90,12 @@ const (
 	codeDropped runtimeconfig.Code = "containerd.dropped-setting"
 	// Warning. A key is misspelt or in the wrong table.
 	codeUnknownKey runtimeconfig.Code = "containerd.unknown-key"
-	// Warning. A plugin's name is misspelt or lacks its quotes. It is Info for a name that may belong to a
-	// custom build.
+	// Warning. A plugin's name is misspelt or lacks its quotes. It is info for a name that may belong to a custom
+	// build.
 	codeUnknownPlugin runtimeconfig.Code = "containerd.unknown-plugin"
-	// Warning. This release no longer has the key. It is Info where the value was the default.
+	// Warning. This release no longer has the key. It is info where the value was the default.
 	codeRemovedKey runtimeconfig.Code = "containerd.removed-key"
-	// Warning. Only later releases have the key. It is Info where the value is the default.
+	// Warning. Only later releases have the key. It is info where the value is the default.
 	codeNewerKey runtimeconfig.Code = "containerd.newer-key"
 	// Warning. A setting works, and a later release drops it.
 	codeDeprecated runtimeconfig.Code = "containerd.deprecated"

@@ -3,8 +3,8 @@ package migration
 import "github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 
 const (
-	// Warning. A migration left out a setting that the target version does not have. It is Info where the
-	// setting was empty or false.
+	// Warning. A migration left out a setting that the target version does not have. It is info where the setting
+	// was empty or false.
 	codeNoEquivalent runtimeconfig.Code = "containerd.no-equivalent"
 	// Warning. A file sets one thing in the tables of two versions. The migration kept the value that
 	// containerd 2 uses.
