@@ -235,3 +235,33 @@ func requireWholeMirrors(t *testing.T, node testnode.Files, wanted []string, edi
 	}
 	require.Subset(t, urls, slices.AppendSeq(wanted, maps.Keys(edited)), history)
 }
+
+func TestTheLastMirrorLeavesAHostTableWhereTheReleaseNeedsOne(t *testing.T) {
+	for release, needsTable := range map[string]bool{"1.7.20": true, "2.2.7": false} {
+		daemon := containerd.Daemon{Release: release}
+		ensure := func(r runtimeconfig.Registry) runtimeconfig.Edit {
+			r.Host = "docker.io"
+			return daemon.Ensure(runtimeconfig.Intent{Registries: []runtimeconfig.Registry{r}})
+		}
+		mirror, insecure := ensure(runtimeconfig.Registry{Mirrors: []string{"m.example"}}), ensure(runtimeconfig.Registry{Insecure: true})
+		mirrored, _ := runAs(t, bareNode(), "a", mirror)
+		byOwner, _ := runAs(t, mirrored, "b", insecure)
+		byPerson := maps.Clone(mirrored)
+		byPerson[hubHosts] = skipVerify + mirrored[hubHosts]
+		earlier, _ := runAs(t, bareNode(), "b", insecure)
+		earlier, _ = runAs(t, earlier, "a", mirror)
+
+		for name, node := range map[string]testnode.Files{"later owner": byOwner, "person": byPerson, "earlier owner": earlier} {
+			node, _ = runAs(t, node, "a", runtimeconfig.Revert(daemon))
+			assert.Equal(t, needsTable, strings.Contains(node[hubHosts], "[host]"), "%s, %s", release, name)
+			pull, err := daemon.Endpoints(node.FS(), "alpine")
+			require.NoError(t, err)
+			require.Len(t, pull.Endpoints, 1)
+			assert.True(t, pull.Endpoints[0].TLS.SkipVerify, "%s, %s", release, name)
+			if name != "person" {
+				node, _ = runAs(t, node, "b", runtimeconfig.Revert(daemon))
+				assert.Equal(t, bareNode(), node, "%s, %s", release, name)
+			}
+		}
+	}
+}

@@ -87,7 +87,7 @@ func (r Record) tidy(old, content []byte) []byte {
 	root := withoutEmptied(left.Root(), was.Root(), before)
 	isSupport := func(member *tree.Node) bool {
 		key := []string{member.Key}
-		return slices.ContainsFunc(r.Supports, func(s Support) bool { return slices.Equal(s.Path, key) })
+		return slices.ContainsFunc(r.Supports, func(s Support) bool { return slices.Equal(s.Path, key) && !s.isHostTable() })
 	}
 	// A config version is left with nothing to support.
 	if r.Before == nil && len(root.Children) == 1 && isSupport(root.Children[0]) {

@@ -57,7 +57,7 @@ func (b *Book) WithdrawSettings(owner string, r Record, current []byte, held Hel
 type undoer func(r Record, current []byte, needs [][]string) ([]byte, []tree.Position, error)
 
 func (b *Book) withdraw(owner string, r Record, current []byte, held Held, undo undoer) (*Withdrawal, error) {
-	r = b.followCopy(owner, r, current)
+	r, undo = b.followCopy(owner, r, current), keepingHostTable(undo)
 	w := &Withdrawal{Record: r, owner: owner, rebased: map[string]Record{}}
 	stack := b.records[r.Path]
 	var needs [][]string
@@ -221,7 +221,7 @@ func (r Record) keepNeeded(want, before, now *tree.Node, needs [][]string) *tree
 	// One support may be what another supports.
 	for range 2 {
 		for _, s := range r.Supports {
-			if slices.ContainsFunc(tree.Moved(before.Get(s.For...), want.Get(s.For...)), isAddition) {
+			if !s.isHostTable() && slices.ContainsFunc(tree.Moved(before.Get(s.For...), want.Get(s.For...)), isAddition) {
 				keep(s.Path)
 			}
 		}

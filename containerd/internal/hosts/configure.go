@@ -12,6 +12,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -78,6 +79,9 @@ func writeFile(l *engine.Launch, roots []string, registry string, editor Editor)
 	}
 	for _, url := range mirrors {
 		write.Needs = append(write.Needs, runtimeconfig.Path{"host", url})
+	}
+	if schema.NeedsHostTable.Has(l.Release) {
+		write.Supports = []runtimeconfig.Support{{Path: ledger.HostTable.Path}}
 	}
 	var findings []engine.Finding
 	if start != file.Doc {
