@@ -117,6 +117,15 @@ func TestABundleHasNoSecrets(t *testing.T) {
 	}
 }
 
+func TestABundleKeepsOnlyTheVariablesThatCount(t *testing.T) {
+	root := mountParts(t, testnode.Files{
+		"/etc/environment": "export SITE_X='hunter2'\n# OLD=hunter2\nCONTAINERS_CONF=/srv/a.conf\n", "/srv/a.conf": "",
+	}.Dir(t), "/")
+	archive, loaded := bundleDiagnosis(t, root, &host.DiscoverOptions{Daemon: runtimeconfig.Podman})
+	assert.NotContains(t, archive, "hunter2")
+	assert.Contains(t, loaded.Files, "/srv/a.conf")
+}
+
 func TestABundleKeepsOddFiles(t *testing.T) {
 	files := testnode.Files{
 		"/empty": "", "/unterminated": "a", "/crlf": "a\r\n", "/marker": "a\n-- b --\nc\n", "/binary": "\x00\xff\n\x01",

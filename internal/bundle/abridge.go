@@ -37,6 +37,8 @@ func abridge(name string, content []byte, stateFolder string) []byte {
 		return abridgePackages(string(content))
 	case name == "/etc/passwd":
 		return passwordAndPerson.ReplaceAll(content, []byte("${1}x${2}:"))
+	case name == "/etc/environment":
+		content = abridgeEnvironment(content)
 	case inProcess.MatchString(name[1:]) && slices.Contains([]string{"cmdline", "environ"}, path.Base(name)):
 		words := secret.Redact(nil, tree.NewStrings(strings.Split(string(content), "\x00")))
 		return []byte(plainMasks(strings.Join(words.Strings(), "\x00")))
@@ -48,6 +50,22 @@ func abridge(name string, content []byte, stateFolder string) []byte {
 
 // passwordAndPerson matches a user's name, password, numbers and full name.
 var passwordAndPerson = regexp.MustCompile(`(?m)^([^:\n]*:)[^:\n]*(:\d*:\d*:)[^:\n]*:`)
+
+var (
+	variable       = regexp.MustCompile(`(?m)^([ \t#]*(?:export[ \t]+)?(\w+)=)[^\r\n]+`)
+	variableOfOurs = regexp.MustCompile(`^(PATH|HOME)$|^(XDG|CONTAINER|REGISTRIES|STORAGE|DOCKER|CRIO|KUBE|NV|K3S|RKE2)|(OPTS|OPTIONS|ARGS)$`)
+)
+
+// abridgeEnvironment masks the variables that are for other programs, whose secrets may have any name.
+func abridgeEnvironment(content []byte) []byte {
+	return variable.ReplaceAllFunc(content, func(line []byte) []byte {
+		parts := variable.FindSubmatch(line)
+		if variableOfOurs.Match(parts[2]) {
+			return line
+		}
+		return slices.Concat(parts[1], []byte(plainMask))
+	})
+}
 
 func isPackageDatabase(name string) bool {
 	return name == "var/lib/dpkg/status" || name == "lib/apk/db/installed"

@@ -14,15 +14,15 @@ const Mask = tree.Mask
 
 const (
 	// name matches the end of a secret's name, so "password_file" is none.
-	name = `(?:(?:\b|_)(?:auth|pass|pwd)|passw(?:or)?d|passphrase|secret|token|credentials?|` +
-		`(?:api|access|secret|private|license)[-_]?key|authorization|cookie)`
+	name = `(?:(?:\b|_)(?:auth|pass|pwd?|psk)|passw(?:or)?d|passphrase|secret|token|credentials?|` +
+		`(?:api|access|secret|private|license)[-_]?key|authorization|cookie|otlp_\w*headers)`
 	flagName = `--[\w-]*` + name
 	// assigned matches up to the value in `token = x`, `"token": x` and `\"token\":x`.
 	assigned = name + `\\?["']?[ \t]*[=:][ \t]*`
 )
 
 // nameParts has a part of each name.
-var nameParts = []string{"pass", "pwd", "secret", "token", "credential", "key", "auth", "cookie"}
+var nameParts = []string{"pass", "pw", "psk", "secret", "token", "credential", "key", "auth", "cookie", "otlp"}
 
 // mayNameSecret spares most text the slow patterns.
 func mayNameSecret(s string) bool {

@@ -50,7 +50,10 @@ func holdsSecret(path []string, n *tree.Node) bool {
 	return isCredential || isSecretKey(key)
 }
 
-func isHeaderTable(key string) bool { return key == "header" || key == "headers" }
+// isHeaderTable knows those of containerd and the kubelet.
+func isHeaderTable(key string) bool {
+	return key == "header" || key == "headers" || key == "staticPodURLHeader"
+}
 
 func isSecretKey(key string) bool { return mayNameSecret(key) && secretKey.MatchString(key) }
 

@@ -32,6 +32,7 @@ func TestText(t *testing.T) {
 		`sent Authorization: «Token a» twice`, `# Authorization = [«"Basic a", "b"»]`, `# password: «two words»`, `# the old password: «a»`,
 		`"https://«me:a\" b»@proxy" is not ops@example.com`, `"\"token\":\"«a\\\" b»\""`, `https://«me:a.token=b@host»`,
 		`token=<redacted> password=«a»`, `http://«me:a»@one http://«me:b»@two`, `"«me:a/ b»@proxy:3128"`,
+		`DB_PW=«a» OTEL_EXPORTER_OTLP_TRACES_HEADERS=«team=b»`, `"psk": "«a»"`,
 
 		`pause:3.9@sha256:abcd`, `localhost:5000/pause@sha256:abcd`, `unix://@containerd`, `see mailto:ops@example.com`,
 		`"a":"http://proxy:3128","b":"x@y"`, `cannot fetch token: connection refused`, `configs.x.auth: unknown key`,
@@ -49,6 +50,7 @@ func TestFile(t *testing.T) {
 		"repeated.json": `{"token": "«a»", "token": "«b»"} "password": «"c"»`,
 		"hosts.toml":    "[host.'https://«me:a»@x']\nuse_token = true\n[host.y.header]\n# Old = «'a'»\nNew = \"«a»\"\n[host.z]\nca = 'b'\n",
 		"two.yaml":      "authorization:\n  mode: Webhook\nenv:\n- A_TOKEN=«a b» # token=«c»\n---\npassword: «>»\n  «a\n  b»",
+		"kubelet.yaml":  "staticPodURLHeader:\n  X-Site: ['«a»']\n",
 		"broken.toml":   "[host.x]\nheader = {«A = 'a'»}\nheader.B = «'b'»\n[host.y.header]\nC = «[»\n  «'c',»\n]\n[z]\nauth = [«\n'd'»]\nkept = 1\nbroken",
 		"broken.json":   "{\"password\":\n \"«a»\",\n \"header\": {«\"X\": \"b\"»},,\n \"token\": «a b»\n}",
 	} {
