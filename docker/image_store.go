@@ -66,14 +66,14 @@ func (p *prediction) keepsImagesInContainerd(root string) releases {
 	if explicit {
 		return when
 	}
-	entries, err := rootfs.ReadDir(p.Node, root)
+	entries, _ := rootfs.ReadDir(p.Node, root)
 	for _, entry := range entries {
 		if entry.Name() == "image" || storageDrivers[entry.Name()] != 0 {
 			return 0
 		}
 	}
 	namesDriver := storageDrivers[p.value("storage-driver").Str()] != 0
-	return when.only(err == nil && p.Release != 0 && !namesDriver && p.value("userns-remap").Str() == "")
+	return when.only(p.isReadable(root) && p.Release != 0 && !namesDriver && p.value("userns-remap").Str() == "")
 }
 
 // driversWithImages returns the storage drivers that have an image in a data folder.

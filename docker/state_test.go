@@ -58,6 +58,7 @@ func TestWhatIsOnTheDisk(t *testing.T) {
 			[]string{"/lib/systemd/system/containerd.service=[Service]\nExecStart=/usr/bin/containerd --root /srv/c"}, "runs", ""},
 		{"27.5.1", moved, packaged, []string{"/srv/docker/engine-id"}, "runs", ""},
 		{newest, moved, packaged, []string{"/srv/docker/engine-id"}, "runs", "images-elsewhere"},
+		{newest, moved, packaged, nil, "runs", "images-elsewhere"},
 		{newest, moved, packaged, []string{"/srv/docker" + image}, "runs", ""},
 
 		{"27.5.1", store, "", []string{"/var/lib/docker" + image}, "runs", "images-left-behind"},
