@@ -65,9 +65,6 @@ func (p *prediction) Setting(key []string) engine.Setting {
 	return engine.Setting{Name: formatKey(key), Value: found.value, Origin: found.origin}
 }
 
-// IsInert implements [engine.Prediction]. The settings hold the defaults, so every change counts.
-func (*prediction) IsInert(tree.Change) bool { return false }
-
 // Files implements [engine.Prediction].
 func (p *prediction) Files() []*engine.File { return p.files }
 

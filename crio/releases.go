@@ -54,6 +54,11 @@ var (
 	checksPodMetrics = from(35, 0)
 )
 
+// Rules for pulls.
+//
+// ignoresInsecureRegistries verify the hosts in insecure_registries and in 127.0.0.0/8. Earlier ones do not.
+var ignoresInsecureRegistries = from(35, 0)
+
 // Rules for the syntax of the files.
 //
 // syntaxSince accept these departures from TOML 1.0.

@@ -16,7 +16,7 @@ import (
 type revision struct {
 	*prediction
 	// roots are the trees of the files that change in place.
-	roots map[*engine.File]*tree.Node
+	roots engine.Rewrites
 	// additions are the entries for the owner's drop-in.
 	additions []tree.Change
 	// needs are the entries that the owner relies on, changed or not.
@@ -32,14 +32,12 @@ type revision struct {
 
 // newRevision starts a change by the rules of the newest target. The others only check it.
 func newRevision(targets []engine.Prediction) *revision {
-	return &revision{prediction: targets[0].(*prediction), roots: map[*engine.File]*tree.Node{}}
+	return &revision{prediction: targets[0].(*prediction), roots: engine.Rewrites{}}
 }
-
-func (r *revision) root(f *engine.File) *tree.Node { return cmp.Or(r.roots[f], f.Doc.Root()) }
 
 // setIn changes a value where a file has it.
 func (r *revision) setIn(f *engine.File, path []string, value *tree.Node) (err error) {
-	root := r.root(f)
+	root := r.roots.Root(f)
 	place := spelling(root, path)
 	if len(spellings(root, path)) > 1 || value == nil {
 		root = without(root, path)
@@ -54,8 +52,8 @@ func (r *revision) setIn(f *engine.File, path []string, value *tree.Node) (err e
 // erase removes an entry from every file, so that no earlier one comes to light.
 func (r *revision) erase(path []string) {
 	for _, f := range r.files {
-		if len(spellings(r.root(f), path)) > 0 && r.MayWrite(f) {
-			r.roots[f] = without(r.root(f), path)
+		if len(spellings(r.roots.Root(f), path)) > 0 && r.MayWrite(f) {
+			r.roots[f] = without(r.roots.Root(f), path)
 		}
 	}
 	r.ask(path, nil)
@@ -88,15 +86,7 @@ func (r *revision) proposal() (proposal engine.Proposal, err error) {
 			return proposal, err
 		}
 	}
-	for f, root := range r.roots {
-		edited, err := f.Become(root)
-		if err != nil {
-			return proposal, err
-		}
-		proposal.Files = append(proposal.Files, edited)
-	}
-	proposal.Copies = r.copies
-	return proposal, nil
+	return r.roots.Proposal(r.copies...)
 }
 
 func (r *revision) placeAdditions() error {
@@ -109,7 +99,7 @@ func (r *revision) placeAdditions() error {
 		return err
 	}
 	runc := r.handlers["runc"]
-	handler := cmp.Or(r.root(dropIn).Get(inFile(runc.path)...), r.copyOf(runc.entry))
+	handler := cmp.Or(r.roots.Root(dropIn).Get(inFile(runc.path)...), r.copyOf(runc.entry))
 	_, err = r.addTo(strings.TrimSuffix(name, ".conf")+".runc.conf", tree.Change{Path: runc.path, New: handler})
 	return err
 }
@@ -118,7 +108,7 @@ func (r *revision) placeAdditions() error {
 func (r *revision) losesRunc(dropIn *engine.File) bool {
 	removesRunc := func(c tree.Change) bool { return slices.Equal(c.Path, handlerPath("runc")) && c.New == nil }
 	isWanted := r.handlers["runc"].isLoaded() && !slices.ContainsFunc(r.asked, removesRunc)
-	return r.deletesRunc(r.root(dropIn)) && isWanted && r.dropInFolder != ""
+	return r.deletesRunc(r.roots.Root(dropIn)) && isWanted && r.dropInFolder != ""
 }
 
 // addTo sets entries in the file of that name, which starts with a comment if it is new.

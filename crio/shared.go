@@ -12,11 +12,10 @@ import (
 // CRI-O shares registries.conf and storage.conf with Podman.
 
 func (s *launch) readShared() *containerlibs.Files {
-	return containerlibs.Read(s.Launch, containerlibs.Setup{
-		Registries:       s.Absolute(s.flags.text("registries-conf", "")),
-		RegistriesFolder: s.Absolute(s.flags.text("registries-conf-dir", "")),
-		Storage:          s.Absolute(s.Command.Env["CONTAINERS_STORAGE_CONF"].Text),
-	})
+	setup, _ := containerlibs.SetupFor(s.Launch, "") // only another user than root can be unknown
+	setup.Registries = s.Absolute(s.flags.text("registries-conf", ""))
+	setup.RegistriesFolder = s.Absolute(s.flags.text("registries-conf-dir", ""))
+	return containerlibs.Read(s.Launch, setup)
 }
 
 // readShared is a [containerlibs.Reader] that needs none of CRI-O's own files.
@@ -30,15 +29,20 @@ func readShared(l *engine.Launch) (*containerlibs.Files, release.Number, error) 
 
 func (p *prediction) checkShared() {
 	files := *p.shared
-	files.HasOwnDriver = p.entry("storage_driver") != nil
+	files.HasOwnDriver = files.HasOwnDriver || p.entry("storage_driver") != nil
+	files.HasOwnOptions = files.HasOwnOptions || p.entry("storage_option") != nil
 	p.advice = append(p.advice, files.Check(&p.Verdict, containerlibs.OfCRIO(p.release))...)
 }
 
 // endpoints implements [engine.Driver.Endpoints]. CRI-O goes by its own short_name_mode, not that of registries.conf.
 func endpoints(_ *engine.Launch, predicted engine.Prediction, name image.Reference) (engine.Pull, error) {
-	p, ambiguity := predicted.(*prediction), containerlibs.TriesAll
+	p, policy := predicted.(*prediction), containerlibs.Policy{Ambiguity: containerlibs.TriesAll}
 	if p.entry("image", "short_name_mode").get().Str() == "enforcing" {
-		ambiguity = containerlibs.Fails
+		policy.Ambiguity = containerlibs.Fails
 	}
-	return p.shared.Pull(name, ambiguity)
+	if !ignoresInsecureRegistries.has(p.release) {
+		insecure := p.Setting([]string{"image", "insecure_registries"})
+		policy.Insecure, policy.InsecureAt = append(insecure.Value.Strings(), "127.0.0.0/8"), insecure.Origin
+	}
+	return p.shared.Pull(name, policy)
 }

@@ -1,12 +1,10 @@
 package crio
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/containerlibs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -31,7 +29,6 @@ const (
 		`DAC_(?:OVERRIDE|READ_SEARCH)|IPC_(?:LOCK|OWNER)|KILL|LEASE|LINUX_IMMUTABLE|MAC_(?:ADMIN|OVERRIDE)|MKNOD|` +
 		`NET_(?:ADMIN|BIND_SERVICE|BROADCAST|RAW)|PERFMON|SET(?:FCAP|GID|PCAP|UID)|SYSLOG|WAKE_ALARM|` +
 		`SYS_(?:ADMIN|BOOT|CHROOT|MODULE|NICE|PACCT|PTRACE|RAWIO|RESOURCE|TIME|TTY_CONFIG)`
-	ulimitNames = `core|cpu|data|fsize|locks|memlock|msgqueue|nice|nofile|nproc|rss|rtprio|rttime|sigpending|stack`
 )
 
 var valueRules = []valueRule{
@@ -51,23 +48,13 @@ var valueRules = []valueRule{
 	matching("runtime.default_capabilities", "a capability, without CAP_", capabilities),
 	matching("runtime.default_sysctls", "key=value, without spaces around either",
 		`|(?:[^=\s](?:[^=]*[^=\s])?)?=(?:\S(?:.*\S)?)?`),
-	matching("runtime.default_ulimits", "name=soft[:hard], such as nofile=1024:2048",
-		`(?:`+ulimitNames+`)=[+-]?\d+(?::[+-]?\d+)?`),
-	{id: "runtime.default_ulimits", demand: "a soft limit within its hard limit", allows: func(text string) bool {
-		var soft, hard int64
-		_, limits, _ := strings.Cut(text, "=")
-		_, err := fmt.Sscanf(limits, "%d:%d", &soft, &hard)
-		return err != nil || hard == -1 || (soft != -1 && soft <= hard)
-	}},
+	{id: "runtime.default_ulimits", demand: "name=soft[:hard], with the soft limit within the hard one", allows: containerlibs.IsUlimit},
 	matching("runtime.infra_ctr_cpuset", "a list of CPUs, such as 0-3,8", `|\d+(?:-\d+)?(?:,\d+(?:-\d+)?)*`),
 	matching("runtime.log_level", "a level such as info or debug", `(?i)panic|fatal|error|warn|warning|info|debug|trace`),
 	matching("runtime.min_injected_gomaxprocs", "zero or more", `\d+`),
 	matching("stats.included_pod_metrics", "a group of metrics, such as cpu",
 		`all|cpu|disk|diskIO|hugetlb|memory|network|oom|pressure|process|spec`).from(checksPodMetrics),
-	{id: "runtime.log_size_max", demand: "negative, or at least 8192", allows: func(text string) bool {
-		size, _ := strconv.Atoi(text)
-		return size < 0 || size >= 8192
-	}},
+	{id: "runtime.log_size_max", demand: "negative, or at least 8192", allows: containerlibs.IsLogSize},
 }
 
 // checkValues reports the values outside handlers that make CRI-O exit.

@@ -149,23 +149,10 @@ func (p *puller) ownTLS(address string) (runtimeconfig.TLS, error) {
 	}
 	folder := path.Join(p.Roots[0], address)
 	settings, err := p.Certificates(folder)
-	lacksPartner := func(name, partner string) {
-		if p.Lacks(partner) {
-			p.found = append(p.found, engine.Problem(codeBadCertificate, certsd.InFile(name),
-				"there is no %s beside this file, so pulls that involve %s fail", path.Base(partner), address).
-				Do("Add that. If this is an authority's certificate, end its name in .crt."))
-		}
-	}
-	entries, _ := rootfs.ReadDir(p.Node, folder)
 	before := len(p.found)
-	for _, entry := range entries {
-		name := path.Join(folder, entry.Name())
-		if stem, ok := strings.CutSuffix(name, ".cert"); ok {
-			lacksPartner(name, stem+".key")
-		}
-		if stem, ok := strings.CutSuffix(name, ".key"); ok {
-			lacksPartner(name, stem+".cert")
-		}
+	for name, partner := range certsd.Unpaired(p.Launch, folder) {
+		p.found = append(p.found, engine.Problem(codeBadCertificate, certsd.InFile(name),
+			"there is no %s beside this file, so pulls that involve %s fail", partner, address).Do(certsd.RemedyUnpaired))
 	}
 	if len(p.found) == before {
 		p.found = append(p.found, p.CheckTLS(settings, certsd.Anything, certsd.InFile)...)

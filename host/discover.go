@@ -74,8 +74,8 @@ func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, erro
 		return nil, fmt.Errorf("%s: %w at %s, which the kubelet uses; name the daemon%s",
 			k.Endpoint.Position, ErrNoDaemon, k.Endpoint.Text, listing(present(candidates)))
 	}
-	if name == runtimeconfig.Podman || len(present(candidates)) == 0 {
-		candidates = append(candidates, findPodman(r))
+	if podman := findPodman(r); name == runtimeconfig.Podman || isOnlyEngine(podman, candidates) {
+		candidates = append(candidates, podman)
 	}
 	if name == "" && len(present(candidates)) == 0 && rootfs.IsPartial(r) {
 		return nil, fmt.Errorf("%w: its files may be %w; mount them, or name the daemon", ErrNoDaemon, rootfs.ErrUnseen)
@@ -103,9 +103,19 @@ func (r *Root) Discover(ctx context.Context, opts *DiscoverOptions) (*Node, erro
 	return node, nil
 }
 
+// isOnlyEngine reports whether the node has no other daemon than Podman, which reads /etc/docker/certs.d itself.
+func isOnlyEngine(podman candidate, others []candidate) bool {
+	found := present(others)
+	hasOnlyDockersFolder := len(found) == 1 && found[0].name == runtimeconfig.Docker && found[0].evidence == hinted
+	return len(found) == 0 || (hasOnlyDockersFolder && isRunnable(podman))
+}
+
 // usedInstead describes the kubelet's daemon if that is surely not this one.
 func usedInstead(fsys fs.FS, k *kubelet.Kubelet, used runtimeconfig.DaemonName, daemon runtimeconfig.Daemon) string {
 	switch {
+	// Nobody who names Podman expects a kubelet to use it.
+	case daemon.Name() == runtimeconfig.Podman:
+		return ""
 	case used != daemon.Name():
 		return string(used)
 	// The kubelet reaches Docker through a shim, which has a socket of its own.

@@ -195,8 +195,8 @@ func findSnapDocker(fsys fs.FS) []candidate {
 
 func findRootlessDockers(fsys fs.FS, systemBinary string) []candidate {
 	var found []candidate
-	for _, home := range homes(fsys) {
-		if c := findRootlessDocker(fsys, home, systemBinary); c.evidence != unseen {
+	for _, user := range rootfs.Homes(fsys) {
+		if c := findRootlessDocker(fsys, user, systemBinary); c.evidence != unseen {
 			found = append(found, c)
 		}
 	}
@@ -204,18 +204,18 @@ func findRootlessDockers(fsys fs.FS, systemBinary string) []candidate {
 }
 
 // findRootlessDocker looks for a user's docker.service, or else the user's daemon.json.
-func findRootlessDocker(fsys fs.FS, home userHome, systemBinary string) candidate {
+func findRootlessDocker(fsys fs.FS, user rootfs.User, systemBinary string) candidate {
 	c := candidate{
 		name: runtimeconfig.Docker, program: installed.Dockerd, binary: systemBinary,
-		unit: "docker.service", user: home.user,
+		unit: "docker.service", user: user.Name,
 	}
 	var command *service.Command
-	if rootfs.Exists(fsys, path.Join(home.dir, ".config/systemd/user/docker.service")) {
+	if rootfs.Exists(fsys, path.Join(user.Home, ".config/systemd/user/docker.service")) {
 		// The script passes its arguments on to dockerd.
-		command, _ = service.ReadUser(fsys, home.dir, "docker", "dockerd-rootless.sh", "dockerd")
+		command, _ = service.ReadUser(fsys, user.Home, "docker", "dockerd-rootless.sh", "dockerd")
 	}
 	if command == nil {
-		if config := path.Join(home.dir, ".config/docker/daemon.json"); rootfs.Exists(fsys, config) {
+		if config := path.Join(user.Home, ".config/docker/daemon.json"); rootfs.Exists(fsys, config) {
 			c.seen(configured, config)
 			c.configPath = config
 			c.args = []string{} // Nil would stand for those of the system's service.
@@ -228,36 +228,9 @@ func findRootlessDocker(fsys fs.FS, home userHome, systemBinary string) candidat
 		c.binary = own
 	}
 	file, _ := command.Flag("config-file")
-	configHome := cmp.Or(command.Env["XDG_CONFIG_HOME"].Text, home.dir+"/.config")
+	configHome := cmp.Or(command.Env["XDG_CONFIG_HOME"].Text, user.Home+"/.config")
 	c.configPath = cmp.Or(file.Text, path.Join(configHome, "docker/daemon.json"))
 	return c
-}
-
-type userHome struct{ user, dir string }
-
-// homes returns the home folders in /etc/passwd, and then the other folders in /home,
-// whose users may come from a directory service.
-func homes(fsys fs.FS) []userHome {
-	const userField, dirField = 0, 5
-	var all []userHome
-	seen := map[string]bool{}
-	add := func(user, dir string) {
-		if path.IsAbs(dir) && !seen[dir] {
-			seen[dir] = true
-			all = append(all, userHome{user, dir})
-		}
-	}
-	passwd, _ := rootfs.ReadFile(fsys, "/etc/passwd")
-	for line := range strings.Lines(string(passwd)) {
-		if fields := strings.Split(line, ":"); len(fields) > dirField {
-			add(fields[userField], fields[dirField])
-		}
-	}
-	entries, _ := rootfs.ReadDir(fsys, "/home")
-	for _, entry := range entries {
-		add(entry.Name(), "/home/"+entry.Name())
-	}
-	return all
 }
 
 func (c candidate) daemon(release string) runtimeconfig.Daemon {

@@ -106,6 +106,17 @@ func TestDiscoverPodman(t *testing.T) {
 	}
 }
 
+func TestPodmanIsNotHiddenByWhatItSharesANodeWith(t *testing.T) {
+	for name, files := range map[runtimeconfig.DaemonName]testnode.Files{
+		"":                   {"/etc/docker/certs.d/registry.example/ca.crt": ""},
+		runtimeconfig.Podman: {"/usr/bin/crio": standIn, kubeletUnit: kubeletAt("/run/crio/crio.sock")},
+	} {
+		node, err := rootOf(t, withFiles(podmanFiles, files)).Discover(t.Context(), &DiscoverOptions{Daemon: name})
+		require.NoError(t, err)
+		assert.Equal(t, Node{Daemon: podman.Daemon{}}, *node)
+	}
+}
+
 func TestDiscoverNoticesAnotherInstance(t *testing.T) {
 	node, err := rootOf(t, withFiles(allDaemons, testnode.Files{kubeletUnit: kubeletAt("/run/second/containerd.sock")})).Discover(t.Context(), nil)
 	require.NoError(t, err)

@@ -102,7 +102,9 @@ func (c *checker) hasToolkit() bool {
 func (c *checker) checkOffered() {
 	_, hasOCIHook := c.ociHookRoute()
 	_, servesFlag := c.gpusRoute()
-	hasOtherWay := hasOCIHook || servesFlag || c.operatorMayUseNRI()
+	// Podman's users ask for a GPU with --device, which needs only a spec.
+	servesDevices := c.daemon.Daemon == runtimeconfig.Podman && slices.ContainsFunc(slices.Collect(maps.Values(c.specs.Devices)), isNVIDIA)
+	hasOtherWay := hasOCIHook || servesFlag || servesDevices || c.operatorMayUseNRI()
 	for _, usual := range (Options{}).Intent().Runtimes {
 		c.checkOffers(usual.Name, path.Base(usual.Binary), hasOtherWay)
 	}

@@ -116,7 +116,11 @@ func (c *checker) ociHookRoute() (route, bool) {
 		program := declared.Hook.Path
 		isToolkits := path.Base(program) == prestartProgram || path.Base(program) == "nvidia-container-toolkit"
 		if isToolkits && c.has(program) {
-			return c.hookRoute("CRI-O's OCI hook", program, runtimeconfig.Position{File: file}), true
+			subject := "CRI-O's OCI hook"
+			if c.daemon.Daemon == runtimeconfig.Podman {
+				subject = "Podman's OCI hook"
+			}
+			return c.hookRoute(subject, program, runtimeconfig.Position{File: file}), true
 		}
 	}
 	return route{}, false

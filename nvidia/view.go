@@ -50,6 +50,8 @@ func newView(node fs.FS, daemon *runtimeconfig.Effective) *view {
 		v.runtimeEnv = v.env
 	case runtimeconfig.Docker:
 		v.lookAtDocker()
+	case runtimeconfig.Podman:
+		v.isRootless = strings.HasPrefix(v.text("engine", "tmp_dir"), "/run/user/")
 	}
 	return v
 }

@@ -109,11 +109,13 @@ func (d Daemon) engine() engine.Daemon {
 
 var driver = &engine.Driver{
 	Name: runtimeconfig.Podman, Title: "Podman", Format: tree.TOML, Oldest: oldest, Newest: newest, Codes: codes,
-	// In turn: where data is kept, where commands go, and who gets in as whom.
+	// In turn: where data is kept, where commands go, who gets in as whom, and what a container sees of its host.
 	Protected: `static_dir tmp_dir volume_* database_backend namespace lock_type num_locks network_backend
 		network_config_dir runtime secrets remote* active_service service_destinations ssh_config
-		privileged userns* label* keyring apparmor_profile seccomp_profile default_capabilities devices mounts volumes`,
-	Anchors:     "runtimes runtimes_flags cgroup_manager hooks_dir default_network",
+		privileged userns* label* keyring apparmor_profile seccomp_profile default_capabilities devices mounts volumes
+		cgroupns ipcns netns pidns utsns env_host no_pivot_root default_sysctls dns_bind_port firewall_driver pasta_options
+		network_cmd_options`,
+	Anchors:     "runtimes runtimes_flags cgroup_manager hooks_dir default_network default_subnet* cgroups",
 	IsCommand:   true,
 	HasDropIns:  true,
 	SpecDirsKey: specDirsKey,
@@ -123,6 +125,6 @@ var driver = &engine.Driver{
 	Locate:      locate,
 	Registries:  containerlibs.Reader(readShared).Ensure,
 	Endpoints: func(_ *engine.Launch, p engine.Prediction, name image.Reference) (engine.Pull, error) {
-		return p.(*prediction).shared.Pull(name, containerlibs.AsConfigured)
+		return p.(*prediction).shared.Pull(name, containerlibs.Policy{})
 	},
 }

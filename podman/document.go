@@ -80,26 +80,15 @@ func keyOf(setting []string) []string {
 	return setting[:3]
 }
 
-// valuesIn returns a file's values by their keys. An entry of a map is one value, since a later file replaces it whole.
-func valuesIn(table *tree.Node, at ...string) (values []tree.Change) {
-	const entryDepth = 3
-	for _, member := range table.Members() {
-		key := append(slices.Clip(at), member.Key)
-		if member.Is(tree.Table) && len(key) < entryDepth {
-			values = append(values, valuesIn(member, key...)...)
-		} else {
-			values = append(values, tree.Change{Path: key, New: member})
-		}
-	}
-	return values
-}
+// entryDepth is that of an entry of a map, which is one value, since a later file replaces it whole.
+const entryDepth = 3
 
 // viewOf returns a file's tree as Config has it.
 func viewOf(root *tree.Node) *tree.Node {
 	view := tree.NewTable()
-	for _, value := range valuesIn(root) {
-		list, _ := cutAttribute(value.New)
-		view = tree.Put(view, settingAt(value.Path), list)
+	for key, value := range root.LeavesTo(entryDepth) {
+		list, _ := cutAttribute(value)
+		view = tree.Put(view, settingAt(key), list)
 	}
 	return view
 }

@@ -47,9 +47,9 @@ func (p *prediction) propose(changes []tree.Change) (proposal engine.Proposal, e
 	if err != nil {
 		return proposal, err
 	}
-	roots := map[*engine.File]*tree.Node{}
+	roots, copies := engine.Rewrites{}, []engine.Copy{}
 	write := func(f *engine.File, setting []string, value, attribute *tree.Node) {
-		roots[f] = with(cmp.Or(roots[f], f.Doc.Root()), setting, value, attribute)
+		roots[f] = with(roots.Root(f), setting, value, attribute)
 	}
 	for _, c := range changes {
 		last, to := p.lastOf(c.Path), dropIn
@@ -66,19 +66,10 @@ func (p *prediction) propose(changes []tree.Change) (proposal engine.Proposal, e
 		value, attribute := last.replacedBy(c.New.Detached(), to)
 		write(to, c.Path, value, attribute)
 		if repeats := last.value.Is(tree.Array) && last.file != to; repeats {
-			proposal.Copies = append(proposal.Copies, engine.Copy{Key: tree.FormatPath(keyOf(c.Path)), From: last.value.Position(), To: to.Name})
+			copies = append(copies, engine.Copy{Key: tree.FormatPath(keyOf(c.Path)), From: last.value.Position(), To: to.Name})
 		}
 	}
-	for f, root := range roots {
-		edited, err := f.Become(root)
-		if err != nil {
-			return proposal, err
-		}
-		if edited.Doc != f.Doc {
-			proposal.Files = append(proposal.Files, edited)
-		}
-	}
-	return proposal, nil
+	return roots.Proposal(copies...)
 }
 
 // replacedBy returns what a file has to say so that a setting becomes wanted, after this assignment or
@@ -99,7 +90,7 @@ func (a assignment) replacedBy(wanted *tree.Node, in *engine.File) (value, attri
 
 // isOffLimits reports whether a file is the vendor's, the system's to a user, or not the caller's drop-in.
 func (p *prediction) isOffLimits(f *engine.File) bool {
-	isSystems := p.home != "" && strings.HasPrefix(f.Name, path.Dir(systemFile)+"/")
+	isSystems := p.Home != "" && strings.HasPrefix(f.Name, path.Dir(systemFile)+"/")
 	return f.Fault != nil || f.Name == vendorFile || isSystems || !p.MayWrite(f)
 }
 
@@ -115,6 +106,8 @@ func (p *prediction) dropInFor(changes []tree.Change) (*engine.File, error) {
 	name := cmp.Or(p.DropIn, containerlibs.NameAfter(rival, folder, dropInBase))
 	if folder == "" {
 		name = p.MainFile
+	} else if path.Dir(name) == folder && p.skips(folder) {
+		return nil, containerlibs.RefuseLink(p.Launch, folder)
 	}
 	if i := slices.IndexFunc(p.files, func(f *engine.File) bool { return f.Name == name }); i >= 0 {
 		return p.files[i], nil

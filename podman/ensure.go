@@ -91,8 +91,8 @@ func (p *prediction) withFlags(table *tree.Node, r runtimeconfig.Runtime) (*tree
 		}
 		flags = append(flags, flag)
 	}
-	if flags == nil {
-		return table, nil
+	if flags != nil {
+		table = tree.Put(table, []string{"flags"}, tree.NewStrings(flags))
 	}
-	return tree.Put(table, []string{"flags"}, tree.NewStrings(flags)), nil
+	return table, nil
 }

@@ -65,9 +65,6 @@ func (p *prediction) Setting(key []string) engine.Setting {
 	return engine.Setting{Name: tree.FormatPath(keyOf(key)), Value: value, Origin: origin}
 }
 
-// IsInert implements [engine.Prediction]. Few defaults are known, so every change counts.
-func (*prediction) IsInert(tree.Change) bool { return false }
-
 // Files implements [engine.Prediction].
 func (p *prediction) Files() []*engine.File { return p.files }
 

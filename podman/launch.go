@@ -3,10 +3,8 @@ package podman
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/containerlibs"
@@ -25,36 +23,24 @@ const (
 // launch is who runs Podman, and in what environment.
 type launch struct {
 	*engine.Launch
-	// home and uid are "" for root.
-	home, uid string
-	env       map[string]string
-	shared    *containerlibs.Files
+	containerlibs.Setup
+	shared *containerlibs.Files
 }
 
 func newLaunch(base *engine.Launch) (*launch, error) {
 	d := base.Public.(Daemon)
-	l := &launch{Launch: base, env: map[string]string{}}
-	l.Command = service.Given(nil)
-	entries := d.Env
-	if entries == nil {
-		entries = l.linesOf("/etc/environment")
-	}
-	for _, entry := range entries {
-		name, value, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(entry), "export "), "=")
-		l.env[name] = strings.Trim(value, `"'`)
-	}
-	if err := l.findUser(d.User); err != nil {
+	base.Command = service.OfLogin(base.Node, d.Env)
+	setup, err := containerlibs.SetupFor(base, d.User)
+	if err != nil {
 		return nil, err
 	}
+	setup.Registries = cmp.Or(base.PathIn("CONTAINERS_REGISTRIES_CONF"), base.PathIn("REGISTRIES_CONFIG_PATH"))
+	l := &launch{Launch: base, Setup: setup, shared: containerlibs.Read(base, setup)}
 	l.MainFile = systemFile
-	if l.home != "" {
+	if l.Home != "" {
 		l.MainFile = l.userFile()
 	}
-	l.MainFile = cmp.Or(l.named("CONTAINERS_CONF"), l.MainFile)
-	l.shared = containerlibs.Read(base, containerlibs.Setup{
-		Home: l.home, HasOwnDriver: l.env["STORAGE_DRIVER"] != "", Storage: l.named("CONTAINERS_STORAGE_CONF"),
-		Registries: cmp.Or(l.named("CONTAINERS_REGISTRIES_CONF"), l.named("REGISTRIES_CONFIG_PATH")),
-	})
+	l.MainFile = cmp.Or(l.PathIn("CONTAINERS_CONF"), l.MainFile)
 	return l, nil
 }
 
@@ -66,39 +52,11 @@ func readShared(base *engine.Launch) (*containerlibs.Files, release.Number, erro
 	return l.shared, cmp.Or(l.Release, newest), nil
 }
 
-// linesOf returns none for a file that cannot be read.
-func (l *launch) linesOf(name string) []string {
-	if l.Node == nil {
-		return nil
-	}
-	text, _ := rootfs.ReadFile(l.Node, name)
-	return strings.Split(string(text), "\n")
-}
-
-func (l *launch) findUser(name string) error {
-	const uidField, homeField = 2, 5
-	if name == "" || name == "root" || l.Node == nil {
-		return nil
-	}
-	for _, line := range l.linesOf("/etc/passwd") {
-		if fields := strings.Split(line, ":"); len(fields) > homeField && fields[0] == name {
-			l.uid, l.home = fields[uidField], l.Absolute(fields[homeField])
-			return nil
-		}
-	}
-	return fmt.Errorf("the node's /etc/passwd does not show the user %q", name)
-}
-
-// named returns the path that a variable holds, or "".
-func (l *launch) named(variable string) string { return l.Absolute(l.env[variable]) }
-
-func (l *launch) userFile() string {
-	return cmp.Or(l.named("XDG_CONFIG_HOME"), cmp.Or(l.home, "/root")+"/.config") + "/containers/containers.conf"
-}
+func (l *launch) userFile() string { return l.ConfigHome + "/containers/containers.conf" }
 
 // dropInFolder returns where edits go, or "" if Podman reads one file.
 func (l *launch) dropInFolder() string {
-	if l.Node == nil || l.named("CONTAINERS_CONF") != "" {
+	if l.Node == nil || l.PathIn("CONTAINERS_CONF") != "" {
 		return ""
 	}
 	return l.MainFile + ".d"
@@ -107,16 +65,16 @@ func (l *launch) dropInFolder() string {
 // places returns the files and the folders of drop-ins that a release reads, in order. A folder's name ends in a slash.
 func (l *launch) places(n release.Number) []string {
 	places := []string{vendorFile, systemFile, systemFile + ".d/"}
-	if l.home != "" && n >= readsRootlessFiles {
-		places = append(places, rootlessFile, rootlessFile+".d/", rootlessFile+".d/"+l.uid+"/")
+	if l.Home != "" && n >= readsRootlessFiles {
+		places = append(places, rootlessFile, rootlessFile+".d/", rootlessFile+".d/"+l.ID+"/")
 	}
-	if l.home != "" || n >= readsRootsHome {
+	if l.Home != "" || n >= readsRootsHome {
 		places = append(places, l.userFile(), l.userFile()+".d/")
 	}
 	if l.dropInFolder() == "" {
 		places = []string{l.MainFile}
 	}
-	if override := l.named("CONTAINERS_CONF_OVERRIDE"); override != "" && n >= readsOverride && l.Node != nil {
+	if override := l.PathIn("CONTAINERS_CONF_OVERRIDE"); override != "" && n >= readsOverride && l.Node != nil {
 		places = append(places, override)
 	}
 	return places
@@ -148,21 +106,22 @@ func (p *prediction) readFiles() error {
 // isRequired reports whether Podman fails without a file.
 func (p *prediction) isRequired(f *engine.File) bool {
 	isDanglingDropIn := path.Ext(path.Dir(f.Name)) == ".d" && p.release < skipsDanglingLinks
-	isOverride := f.Name == p.named("CONTAINERS_CONF_OVERRIDE") && p.release < skipsMissingOverride
-	return f.Name == p.named("CONTAINERS_CONF") || isDanglingDropIn || isOverride
+	isOverride := f.Name == p.PathIn("CONTAINERS_CONF_OVERRIDE") && p.release < skipsMissingOverride
+	return f.Name == p.PathIn("CONTAINERS_CONF") || isDanglingDropIn || isOverride
 }
 
-func (l *launch) namesIn(place string) ([]string, error) {
+func (p *prediction) namesIn(place string) ([]string, error) {
 	folder, isFolder := strings.CutSuffix(place, "/")
-	if !isFolder {
+	switch {
+	case !isFolder:
 		return []string{place}, nil
+	case p.skips(folder):
+		p.advice = append(p.advice, containerlibs.CheckLink(p.Launch, folder)...)
+		return nil, nil
 	}
-	names, err := containerlibs.DropIns(l.Node, folder)
-	for _, f := range l.Rewritten() {
-		if path.Dir(f.Name) == folder && path.Ext(f.Name) == ".conf" {
-			names = append(names, f.Name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names), err
+	return containerlibs.DropIns(p.Launch, folder)
+}
+
+func (p *prediction) skips(folder string) bool {
+	return p.release < entersLinkedFolders && containerlibs.IsLink(p.Launch, folder)
 }

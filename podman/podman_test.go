@@ -106,6 +106,7 @@ func TestTheDropInIsReadAfterTheOneThatDecides(t *testing.T) {
 
 func TestFindings(t *testing.T) {
 	const registries, storage = "/etc/containers/registries.conf", "/etc/containers/storage.conf"
+	const overlay = "[storage]\ndriver = 'overlay'\n[storage.options]\n"
 	for _, c := range []struct {
 		name, release, file, text string
 		want                      runtimeconfig.Code
@@ -121,6 +122,14 @@ func TestFindings(t *testing.T) {
 		{"a prefix without a host", "5.4.2", registries, "[[registry]]\nprefix = 'app'\nlocation = 'a.example'", "containers.ignored"},
 		{"a prefix with one", "5.4.2", registries, "[[registry]]\nprefix = 'b.example/app'\nlocation = 'a.example'", ""},
 		{"a store without roots", "5.4.2", storage, "[storage]\ndriver = 'vfs'", "containers.invalid"},
+		{"no mount program", "5.6.0", storage, overlay + "mount_program = '/absent'", "containers.invalid"},
+		{"no image store", "5.6.0", storage, overlay + "additionalimagestores = ['/opt', '/absent']", "containers.invalid"},
+		{"both", "5.6.0", storage, overlay + "mount_program = '/opt/a'\nadditionalimagestores = ['/opt']", ""},
+		{"an option that vfs lacks", "5.6.0", storage, "[storage]\ndriver = 'vfs'\noptions.mountopt = 'nodev'", "containers.invalid"},
+		{"another driver's option", "5.6.0", storage, "[storage]\ndriver = 'vfs'\noptions.overlay.mount_program = '/absent'", ""},
+		{"a default that is a missing path", "5.4.2", system, "[engine]\nruntime = '/absent'", "podman.undefined-default"},
+		{"CNI", "4.9.0", system, "[network]\nnetwork_backend = 'cni'", ""},
+		{"CNI, late", "5.4.2", system, "[network]\nnetwork_backend = 'cni'", "podman.deprecated-key"},
 		{"a store with default roots", "5.6.0", storage, "[storage]\ndriver = 'vfs'", ""},
 	} {
 		loaded, err := podman.Daemon{Release: c.release}.Inspect(node(testnode.Files{c.file: c.text}).FS())

@@ -37,19 +37,12 @@ type assignment struct {
 	kept []*tree.Node
 }
 
-func predict(base *engine.Launch) (predictions []engine.Prediction, err error) {
+func predict(base *engine.Launch) ([]engine.Prediction, error) {
 	l, err := newLaunch(base)
 	if err != nil {
 		return nil, err
 	}
-	for _, number := range l.Candidates(guesses) {
-		p, err := l.predict(number)
-		if err != nil {
-			return nil, err
-		}
-		predictions = append(predictions, p)
-	}
-	return predictions, nil
+	return engine.PredictEach(base, guesses, l.predict)
 }
 
 func (l *launch) predict(n release.Number) (*prediction, error) {
@@ -64,14 +57,14 @@ func (l *launch) predict(n release.Number) (*prediction, error) {
 			continue
 		}
 		p.CheckQuirks(&p.Verdict, f, func(quirk tree.QuirkKind) bool { return containerlibs.Accepts(n, quirk) })
-		for _, value := range valuesIn(f.Doc.Root()) {
-			p.assign(f, value.Path, value.New)
+		for key, value := range f.Doc.Root().LeavesTo(entryDepth) {
+			p.assign(f, key, value)
 		}
 	}
 	p.findDefaults()
 	p.checkValues()
 	p.checkPrograms()
-	p.advice = append(p.advice, l.shared.Check(&p.Verdict, n)...)
+	p.advice = slices.Concat(p.advice, l.shared.Check(&p.Verdict, n), l.shared.CheckReaders(&p.Verdict, p.files))
 	return p, nil
 }
 
@@ -151,7 +144,9 @@ func (p *prediction) explainStray(root *tree.Node, key []string, known iter.Seq[
 		Do("Correct it, move it to its table, or remove it.").Warning()
 	if meant := suggest.Closest(stray.Key, known); meant != "" {
 		f.Message += fmt.Sprintf("; did you mean %q?", meant)
-		f = f.Fixed(p.Respell(stray, meant))
+		if f.File != vendorFile {
+			f = f.Fixed(p.Respell(stray, meant))
+		}
 	}
 	isSame := func(other engine.Finding) bool { return other.Position == f.Position }
 	if p.Release.Series() <= newest && !slices.ContainsFunc(p.advice, isSame) {

@@ -31,6 +31,8 @@ var (
 	renamesVolumeMode = v(5, 0)
 	// readsRootsHome also read ~/.config/containers/containers.conf for root.
 	readsRootsHome = v(5, 0)
+	// dropsCNI fail with network_backend = "cni", unless they were built for it.
+	dropsCNI = v(5, 0)
 	// readsSpecDirs open the folders in cdi_spec_dirs. Earlier ones ignore the key.
 	readsSpecDirs = v(5, 5)
 	// parsesUmask take any number of leading zeros in umask.
@@ -39,6 +41,8 @@ var (
 	readsRunSpecDir = v(5, 6)
 	// skipsMissingOverride work even if the file that CONTAINERS_CONF_OVERRIDE names is missing.
 	skipsMissingOverride = v(5, 7)
+	// entersLinkedFolders read a containers.conf.d that is a symbolic link.
+	entersLinkedFolders = v(5, 7)
 	// readsRootlessFiles read /etc/containers/containers.rootless.conf and its drop-ins for users other than root.
 	readsRootlessFiles = v(5, 7)
 )

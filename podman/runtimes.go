@@ -19,19 +19,16 @@ var (
 // find returns the first of the paths that is a file, or else where PATH has the name, or "".
 // What is not mounted may be there.
 func (l *launch) find(name string, paths []string) string {
+	if l.Node == nil {
+		return cmp.Or(cmp.Or(paths...), name)
+	}
 	for _, candidate := range paths {
-		if l.Node == nil {
-			return candidate
-		}
 		info, err := rootfs.Stat(l.Node, l.Absolute(candidate))
 		if (err == nil && info.Mode().IsRegular()) || rootfs.IsUnseen(err) {
 			return candidate
 		}
 	}
-	if l.Node == nil {
-		return name
-	}
-	if program, found := rootfs.LookPath(l.Node, name, cmp.Or(l.env["PATH"], rootfs.DefaultPath)); found {
+	if program, found := rootfs.LookPath(l.Node, name, l.SearchPath()); found {
 		return program
 	}
 	return ""
@@ -44,6 +41,9 @@ func (p *prediction) findDefaults() {
 		dirs = dirs[:1]
 	}
 	p.defaults = tree.Put(nil, specDirsKey, tree.NewStrings(dirs))
+	if p.Home != "" {
+		p.defaults = tree.Put(p.defaults, []string{"engine", "tmp_dir"}, tree.NewString(p.RuntimeFolder+"/libpod/tmp"))
+	}
 	builtIn := builtInPaths(p.release)
 	for _, name := range slices.Sorted(maps.Keys(builtIn)) {
 		if program := p.find(name, builtIn[name]); program != "" && (slices.Contains(preferred[:2], name) || p.has(program)) {

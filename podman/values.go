@@ -4,9 +4,9 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/containerlibs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
@@ -17,9 +17,12 @@ type rule struct {
 	holds       func(*tree.Node) bool
 }
 
+func onText(holds func(string) bool) func(*tree.Node) bool {
+	return func(n *tree.Node) bool { return holds(n.Text) }
+}
+
 func matching(pattern string) func(*tree.Node) bool {
-	compiled := regexp.MustCompile(`^(?:` + pattern + `)$`)
-	return func(n *tree.Node) bool { return compiled.MatchString(n.Text) }
+	return onText(regexp.MustCompile(`^(?:` + pattern + `)$`).MatchString)
 }
 
 const (
@@ -29,7 +32,6 @@ const (
 	absolute = `|/.*`
 
 	pullPolicy = `(?i)|always|missing|ifmissing|ifnotpresent|newer|ifnewer|never`
-	resource   = `core|cpu|data|fsize|locks|memlock|msgqueue|nice|nofile|nproc|rss|rtprio|rttime|sigpending|stack`
 )
 
 var (
@@ -40,8 +42,8 @@ var (
 		{"containers.shm_size", `a size such as "64m"`, isSize},
 		{"containers.interface_name", `"device"`, matching(`|device`)},
 		{"containers.log_path", "an absolute path", matching(absolute)},
-		{"containers.log_size_max", "negative, or at least 8192", isLogSize},
-		{"containers.default_ulimits", `limits such as "nofile=1024:2048"`, isUlimit},
+		{"containers.log_size_max", "negative, or at least 8192", onText(containerlibs.IsLogSize)},
+		{"containers.default_ulimits", `limits such as "nofile=1024:2048"`, onText(containerlibs.IsUlimit)},
 		{"engine.static_dir", "an absolute path", matching(absolute)},
 		{"engine.tmp_dir", "an absolute path", matching(absolute)},
 		{"engine.volume_path", "an absolute path", matching(absolute)},
@@ -55,23 +57,6 @@ var (
 		{"network.default_subnet_pools", "IPv4 blocks, each with a size from its own prefix length to 32", isPool},
 	}
 )
-
-var ulimit = regexp.MustCompile(`^(?:` + resource + `)=(-?\d+)(?::(-?\d+))?$`)
-
-func isUlimit(n *tree.Node) bool {
-	limits := ulimit.FindStringSubmatch(n.Text)
-	if limits == nil || limits[2] == "" || limits[2] == "-1" {
-		return limits != nil
-	}
-	soft, _ := strconv.Atoi(limits[1])
-	hard, _ := strconv.Atoi(limits[2])
-	return soft != -1 && soft <= hard
-}
-
-func isLogSize(n *tree.Node) bool {
-	size, _ := n.Int()
-	return size < 0 || size >= 8192
-}
 
 func isSubnet(n *tree.Node) bool {
 	_, err := netip.ParsePrefix(n.Text)
@@ -95,6 +80,10 @@ func (p *prediction) checkValues() {
 		if i := slices.IndexFunc(values, func(n *tree.Node) bool { return !r.holds(n) }); i >= 0 {
 			p.Exit(engine.Problem(codeInvalidValue, engine.PositionOf(values[i]), "%s must be %s", r.key, r.wanted).Do("Correct the value."))
 		}
+	}
+	if backend := p.declared.Get("network", "network_backend"); backend.Str() == "cni" && p.release >= dropsCNI {
+		f := engine.Problem(codeDeprecatedKey, backend.Position(), "most builds of Podman 5 have no CNI, and fail with this backend")
+		p.advice = append(p.advice, f.Do("Remove the key, and make the networks again for netavark.").Warning())
 	}
 	dirs, mayExist := p.declared.Get("network", "cni_plugin_dirs"), func(name string) bool { return !p.Lacks(name) }
 	if dirs != nil && p.release < trustsCNIDirs && !slices.ContainsFunc(dirs.Strings(), mayExist) {

@@ -3,6 +3,7 @@ package certsd
 import (
 	"bytes"
 	"crypto/x509"
+	"iter"
 	"path"
 	"strings"
 
@@ -34,6 +35,25 @@ func (r Reader) Certificates(folder string) (found runtimeconfig.TLS, err error)
 		return found, nil
 	}
 	return found, err
+}
+
+// RemedyUnpaired is for a file of [Unpaired].
+const RemedyUnpaired = "Add that. If this is an authority's certificate, end its name in .crt."
+
+// Unpaired yields each NAME.cert of a folder that has no NAME.key, and the reverse, with the name that is missing.
+func Unpaired(l *engine.Launch, folder string) iter.Seq2[string, string] {
+	partners := map[string]string{".cert": ".key", ".key": ".cert"}
+	return func(yield func(string, string) bool) {
+		entries, _ := rootfs.ReadDir(l.Node, folder)
+		for _, entry := range entries {
+			extension := path.Ext(entry.Name())
+			partner := strings.TrimSuffix(entry.Name(), extension) + partners[extension]
+			isUnpaired := partners[extension] != "" && l.Lacks(path.Join(folder, partner))
+			if isUnpaired && !yield(path.Join(folder, entry.Name()), partner) {
+				return
+			}
+		}
+	}
 }
 
 // Content is what a file has to hold.

@@ -62,6 +62,9 @@ func (read Reader) ensure(l *engine.Launch, r engine.Registry) (*engine.Result, 
 	if c.faults != nil {
 		return nil, engine.Refuse(l.Title+" does not work with registries.conf as it is", c.faults...)
 	}
+	if IsLink(l, e.folder()) {
+		return nil, RefuseLink(l, e.folder())
+	}
 	if err := e.write(); err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"path"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
@@ -15,18 +14,6 @@ import (
 )
 
 const systemFolder = "/etc/containers"
-
-// Setup is who runs the daemon, and what its flags or environment say of the files.
-type Setup struct {
-	// Home is that of a user other than root, or "".
-	Home string
-	// These replace the usual paths.
-	Registries, RegistriesFolder, Storage string
-	// HasOwnDriver is set if the daemon's own settings name the storage driver.
-	HasOwnDriver bool
-}
-
-func (s Setup) userFolder() string { return path.Join(cmp.Or(s.Home, "/root"), ".config/containers") }
 
 // Files are the shared files of one node.
 type Files struct {
@@ -59,7 +46,10 @@ func Read(l *engine.Launch, setup Setup) *Files {
 	}
 	f.registries = f.open(cmp.Or(setup.Registries, main))
 	for _, folder := range f.folders {
-		names, err := DropIns(l.Node, folder)
+		if IsLink(l, folder) {
+			continue
+		}
+		names, err := DropIns(l, folder)
 		f.note(err)
 		f.registries = append(f.registries, f.open(names...)...)
 	}
@@ -70,23 +60,9 @@ func Read(l *engine.Launch, setup Setup) *Files {
 	}
 	f.storage = f.open(cmp.Or(setup.Storage, storage))
 	if setup.Home != "" && setup.Storage == "" {
-		f.storage = append(f.storage, f.open(setup.userFolder()+"/storage.conf")...)
+		f.storage = append(f.storage, f.open(setup.ConfigHome+"/containers/storage.conf")...)
 	}
 	return f
-}
-
-// DropIns returns the files of a folder that end in .conf, in order.
-func DropIns(node fs.FS, folder string) (names []string, err error) {
-	entries, err := rootfs.ReadDir(node, folder)
-	if rootfs.IsMissing(err) {
-		return nil, nil
-	}
-	for _, entry := range entries {
-		if !entry.IsDir() && path.Ext(entry.Name()) == ".conf" {
-			names = append(names, path.Join(folder, entry.Name()))
-		}
-	}
-	return names, err
 }
 
 // open stands an empty file in for one that the caller cannot read, since most questions do not need it.
@@ -136,6 +112,9 @@ func (f *Files) Check(v *engine.Verdict, libraries release.Number) (advice []eng
 	c := &checker{Files: f, libraries: libraries}
 	for i, file := range f.registries {
 		c.checkRegistries(file, i == 0)
+	}
+	for _, folder := range f.folders {
+		c.advice = append(c.advice, CheckLink(f.launch, folder)...)
 	}
 	for i, file := range f.storage {
 		c.checkStorage(file, i == 0)

@@ -2,13 +2,13 @@ package containerlibs
 
 import (
 	"cmp"
-	"path"
+	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/image"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
@@ -25,22 +25,39 @@ const (
 	Fails
 )
 
+// Policy is what a daemon's own settings say of its pulls.
+type Policy struct {
+	Ambiguity Ambiguity
+	// Insecure are hosts and subnets. For an image there, neither the registry nor its mirrors are verified.
+	Insecure []string
+	// InsecureAt is where they are set.
+	InsecureAt runtimeconfig.Origin
+}
+
+// candidate is a full name that a pull tries.
+type candidate struct {
+	image.Reference
+	// source is the alias or the search registry that has completed it, or nil.
+	source *tree.Node
+}
+
 // puller works out one pull.
 type puller struct {
 	*Files
+	Policy
 	entries entries
 	engine.Pull
 }
 
 // Pull returns where the daemon would go for an image.
-func (f *Files) Pull(name image.Reference, ambiguity Ambiguity) (engine.Pull, error) {
+func (f *Files) Pull(name image.Reference, policy Policy) (engine.Pull, error) {
 	doubts, err := f.doubt()
-	p := &puller{Files: f, entries: f.entries()}
-	for _, candidate := range p.complete(name, ambiguity) {
-		p.addEndpoints(candidate.Normalized())
+	p := &puller{Files: f, Policy: policy, entries: f.entries()}
+	for _, candidate := range p.complete(name) {
+		p.addEndpoints(candidate)
 	}
 	for i, finding := range p.Findings {
-		if len(p.Endpoints) > 0 {
+		if len(p.Endpoints) > 0 && finding.Severity == runtimeconfig.SeverityError {
 			p.Findings[i] = finding.Warning()
 		}
 	}
@@ -62,9 +79,9 @@ func last(files []*engine.File, value func(root *tree.Node) *tree.Node) (n *tree
 }
 
 // complete returns the full names that a name may stand for, in order.
-func (p *puller) complete(name image.Reference, ambiguity Ambiguity) (names []image.Reference) {
+func (p *puller) complete(name image.Reference) (names []candidate) {
 	if name.Host != "" {
-		return []image.Reference{name}
+		return []candidate{{name.Normalized(), nil}}
 	}
 	// The choices that people have made at a prompt are kept as aliases.
 	cache := "/var/cache"
@@ -75,11 +92,11 @@ func (p *puller) complete(name image.Reference, ambiguity Ambiguity) (names []im
 	alias := last(files, func(root *tree.Node) *tree.Node { return get(root, "aliases").Get(name.Path) })
 	if full, ok := image.ParseReference(alias.Str()); ok {
 		name.Host, name.Path = full.Host, full.Path
-		return []image.Reference{name}
+		return []candidate{{name.Normalized(), alias}}
 	}
 	search := last(p.registries, searchListIn)
-	for _, host := range search.Strings() {
-		names = append(names, name.At(strings.TrimRight(host, "/")))
+	for _, host := range search.Items() {
+		names = append(names, candidate{name.At(strings.TrimRight(host.Text, "/")).Normalized(), host})
 	}
 	mode := last(p.registries, func(root *tree.Node) *tree.Node { return get(root, "short-name-mode") })
 	const remedy = "Give the image's full name, or add an alias for it."
@@ -87,17 +104,18 @@ func (p *puller) complete(name image.Reference, ambiguity Ambiguity) (names []im
 	case names == nil:
 		p.fail(search, remedy, "%s has no alias, and there are no unqualified-search-registries", name.Path)
 	case len(names) == 1:
-	case ambiguity == Fails:
+	case p.Ambiguity == Fails:
 		p.fail(search, remedy, "%s could be in several registries, and short_name_mode is enforcing", name.Path)
 		return nil
-	case ambiguity == AsConfigured && mode.Str() == "enforcing":
+	case p.Ambiguity == AsConfigured && mode.Str() == "enforcing":
 		p.fail(mode, remedy, "%s could be in several registries: a person is asked, and a script fails", name.Path)
 	}
 	return names
 }
 
 // addEndpoints adds the mirrors of a full name, and then its registry.
-func (p *puller) addEndpoints(name image.Reference) {
+func (p *puller) addEndpoints(c candidate) {
+	name, isInsecure := c.Reference, p.isInsecure(c.Host)
 	e := p.entries.find(name.String())
 	after, _ := rest(name.String(), e.prefix)
 	for _, table := range append(mirrorsFor(name, e.table), e.table) {
@@ -116,8 +134,41 @@ func (p *puller) addEndpoints(name image.Reference) {
 			p.fail(get(own, "blocked"), "Use a mirror or another registry.", "%s is blocked", there.Name())
 			continue
 		}
-		p.addEndpoint(there, table, table != e.table)
+		endpoint := runtimeconfig.Endpoint{
+			Mirror: table != e.table, Origin: engine.OriginOf(cmp.Or(get(table, "location"), get(table, "prefix"), c.source)),
+		}
+		endpoint.TLS = p.certificatesFor(there.Host)
+		endpoint.TLS.SkipVerify = isInsecure || get(table, "insecure").True()
+		if isInsecure && table == nil {
+			endpoint.Origin = p.InsecureAt
+		}
+		if p.hasWholePairs(there.Host) {
+			p.addEndpoint(endpoint, there)
+		}
 	}
+}
+
+// isInsecure goes by the policy. A name other than localhost is taken to lie in no subnet.
+func (p *puller) isInsecure(host string) bool {
+	name := (&url.URL{Host: host}).Hostname()
+	if name == "localhost" {
+		name = "127.0.0.1"
+	}
+	ip, _ := netip.ParseAddr(name)
+	mayResolveIntoOne := false
+	for _, item := range p.Insecure {
+		subnet, err := netip.ParsePrefix(item)
+		holdsAnyName := subnet.Bits() == 0 && subnet.Addr().Is4() && !ip.IsValid()
+		if item == host || subnet.Contains(ip) || holdsAnyName {
+			return true
+		}
+		mayResolveIntoOne = mayResolveIntoOne || (err == nil && !ip.IsValid() && !subnet.Addr().IsLoopback())
+	}
+	if mayResolveIntoOne {
+		p.Findings = append(p.Findings, engine.Problem(codeUnknownAddress, tree.Position(p.InsecureAt.Position),
+			"%s is taken for secure, which it is not if its name resolves into an insecure subnet", host).Info())
+	}
+	return false
 }
 
 func mirrorsFor(name image.Reference, registry *tree.Node) []*tree.Node {
@@ -130,48 +181,15 @@ func mirrorsFor(name image.Reference, registry *tree.Node) []*tree.Node {
 	})
 }
 
-func (p *puller) addEndpoint(name image.Reference, table *tree.Node, isMirror bool) {
+func (p *puller) addEndpoint(e runtimeconfig.Endpoint, name image.Reference) {
 	server := name.Host
 	if server == image.Hub {
 		server = "registry-1.docker.io"
 	}
-	e := runtimeconfig.Endpoint{
-		URL: "https://" + server + "/v2", Reference: name.String(), Mirror: isMirror, Resolves: true,
-		TLS: p.certificatesFor(name.Host), Origin: engine.OriginOf(cmp.Or(get(table, "location"), get(table, "prefix"))),
-	}
-	e.TLS.SkipVerify = get(table, "insecure").True()
+	e.URL, e.Reference, e.Resolves = "https://"+server+"/v2", name.String(), true
 	p.Endpoints = append(p.Endpoints, e)
 	if e.TLS.SkipVerify {
 		e.URL, e.Fallback = "http://"+server+"/v2", true
 		p.Endpoints = append(p.Endpoints, e)
 	}
-}
-
-// certificateFolder returns the one folder that is read for a host, or else where its certificates belong.
-func (f *Files) certificateFolder(host string) string {
-	own, system := path.Join(f.userFolder(), "certs.d", host), path.Join(systemFolder, "certs.d", host)
-	for _, folder := range []string{own, system, path.Join("/etc/docker/certs.d", host)} {
-		// An empty folder is what taking back an edit leaves in a draft.
-		if files, _ := rootfs.ReadDir(f.launch.Node, folder); len(files) > 0 {
-			return folder
-		}
-	}
-	if f.Home != "" {
-		return own
-	}
-	return system
-}
-
-func (f *Files) certificatesFor(host string) (tls runtimeconfig.TLS) {
-	folder := f.certificateFolder(host)
-	files, _ := rootfs.ReadDir(f.launch.Node, folder)
-	for _, file := range files {
-		name := path.Join(folder, file.Name())
-		if stem, isClient := strings.CutSuffix(name, ".cert"); isClient {
-			tls.Clients = append(tls.Clients, runtimeconfig.ClientCertificate{CertFile: name, KeyFile: stem + ".key"})
-		} else if path.Ext(name) == ".crt" {
-			tls.CAFiles = append(tls.CAFiles, name)
-		}
-	}
-	return tls
 }

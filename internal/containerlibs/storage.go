@@ -1,6 +1,7 @@
 package containerlibs
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -32,6 +33,9 @@ func (c *checker) checkStorage(file *engine.File, isSystems bool) {
 	if driver := get(store, "driver"); !slices.Contains(storageDrivers, driver.Str()) && !c.HasOwnDriver {
 		c.fail(driver, `Name one, such as "overlay".`, "there is no storage driver %q", driver.Text)
 	}
+	if !c.HasOwnDriver && !c.HasOwnOptions {
+		c.checkDriverOptions(get(store, "driver").Str(), get(store, "options"))
+	}
 	hasNoDefaults := c.libraries.Series() == debian12 || (demandsRoots <= c.libraries && c.libraries < defaultsRoots)
 	demands := c.Home == "" && hasNoDefaults
 	for _, root := range []struct{ key, usual string }{{"runroot", "/run"}, {"graphroot", "/var/lib"}} {
@@ -44,5 +48,30 @@ func (c *checker) checkStorage(file *engine.File, isSystems bool) {
 	images := get(store, "imagestore")
 	if images.Str() != "" && images.Text == get(store, "graphroot").Str() && c.libraries >= checksImageStore {
 		c.fail(images, "Remove it, or name another folder.", "imagestore is the same folder as graphroot")
+	}
+}
+
+// checkDriverOptions finds the options with which a driver does not start, on whatever filesystem.
+func (c *checker) checkDriverOptions(driver string, options *tree.Node) {
+	switch driver {
+	case "overlay", "overlay2":
+		for _, program := range []*tree.Node{get(options, "mount_program"), get(options, "overlay", "mount_program")} {
+			if program.Str() != "" && c.launch.Lacks(program.Text) {
+				c.fail(program, "Install it, or remove the key.", "the mount_program %s does not exist", program.Text)
+			}
+		}
+		for _, stores := range get(options, "additionalimagestores").Items() {
+			for _, store := range strings.FieldsFunc(stores.Text, func(r rune) bool { return r == ',' }) {
+				if !path.IsAbs(store) || c.launch.Lacks(store) {
+					c.fail(stores, "Name a folder by its absolute path, or remove it.", "there is no image store %s", store)
+				}
+			}
+		}
+	case "vfs":
+		for _, key := range []string{"mount_program", "mountopt", "size", "skip_mount_home"} {
+			if option := get(options, key); option.Str() != "" {
+				c.fail(option, "Remove it, or move it to [storage.options.overlay].", "the driver vfs has no %s", key)
+			}
+		}
 	}
 }

@@ -101,6 +101,9 @@ func (l *Launch) Absolute(name string) string {
 	return path.Join("/", l.Command.WorkingDirectory, name)
 }
 
+// PathIn returns the path that a variable of the daemon's environment holds, or "".
+func (l *Launch) PathIn(variable string) string { return l.Absolute(l.Command.Env[variable].Text) }
+
 // Lacks reports whether the node is known not to have a file.
 func (l *Launch) Lacks(name string) bool {
 	if l.Node == nil {

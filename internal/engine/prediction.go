@@ -86,6 +86,9 @@ func (*Verdict) Local(portable []string) []string { return portable }
 // Reported implements [Prediction].
 func (*Verdict) Reported(key []string) []string { return key }
 
+// IsInert implements [Prediction] for a daemon to which every change counts.
+func (*Verdict) IsInert(tree.Change) bool { return false }
+
 // NewVerdict starts a verdict with what the service manager has against the daemon's service.
 func (l *Launch) NewVerdict(title string, runtimesKey, defaultKey []string) Verdict {
 	v := Verdict{Title: title, Outcome: runtimeconfig.Runs, RuntimesKey: runtimesKey, DefaultKey: defaultKey}
@@ -198,4 +201,16 @@ func (l *Launch) Candidates(guesses []release.Number) []release.Number {
 		return guesses
 	}
 	return []release.Number{max(l.Release, l.Oldest)}
+}
+
+// PredictEach returns a prediction for each of the launch's [Launch.Candidates].
+func PredictEach[P Prediction](l *Launch, guesses []release.Number, predict func(release.Number) (P, error)) (all []Prediction, err error) {
+	for _, number := range l.Candidates(guesses) {
+		p, err := predict(number)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, p)
+	}
+	return all, nil
 }

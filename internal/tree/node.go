@@ -11,6 +11,7 @@ package tree
 
 import (
 	"iter"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -249,16 +250,19 @@ func (n *Node) Int() (int64, bool) {
 
 // Leaves yields each value under n that is not a table, with its path. The path
 // is valid until the next value.
-func (n *Node) Leaves() iter.Seq2[[]string, *Node] {
-	return func(yield func([]string, *Node) bool) { n.leaves(make([]string, 0, 8), yield) }
+func (n *Node) Leaves() iter.Seq2[[]string, *Node] { return n.LeavesTo(math.MaxInt) }
+
+// LeavesTo is Leaves, except that it yields the tables whose paths have this length whole.
+func (n *Node) LeavesTo(depth int) iter.Seq2[[]string, *Node] {
+	return func(yield func([]string, *Node) bool) { n.leaves(make([]string, 0, 8), depth, yield) }
 }
 
-func (n *Node) leaves(path []string, yield func([]string, *Node) bool) bool {
-	if n != nil && n.Kind != Table {
+func (n *Node) leaves(path []string, depth int, yield func([]string, *Node) bool) bool {
+	if n != nil && (n.Kind != Table || len(path) == depth) {
 		return yield(path, n)
 	}
 	for _, member := range n.Members() {
-		if !member.leaves(append(path, member.Key), yield) {
+		if !member.leaves(append(path, member.Key), depth, yield) {
 			return false
 		}
 	}

@@ -67,7 +67,7 @@ func (c configurer) version(l *engine.Launch) (*engine.Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		edits := rewrites{}
+		edits := engine.Rewrites{}
 		if i := slices.IndexFunc(changes, schema.ChangesVersion); i >= 0 {
 			layout, err := schema.Relabel(p.MainRoot(), changes[i].New)
 			if err != nil {
@@ -75,7 +75,7 @@ func (c configurer) version(l *engine.Launch) (*engine.Result, error) {
 			}
 			edits[p.layers[0].File] = schema.WithVersion(p.MainRoot(), layout)
 		}
-		return &engine.Request{Goals: []engine.Goal{{Before: p, Propose: engine.Only(edits.proposal())}}}, nil
+		return &engine.Request{Goals: []engine.Goal{{Before: p, Propose: engine.Only(edits.Proposal())}}}, nil
 	})
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (c configurer) lists(l *engine.Launch) (*engine.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	edits := rewrites{}
+	edits := engine.Rewrites{}
 	for _, change := range changes {
 		if changesList(change) {
 			p.rewriteList(change, edits)
@@ -108,7 +108,7 @@ func (c configurer) lists(l *engine.Launch) (*engine.Result, error) {
 		return nil, l.RefuseDropIn("Make this change without naming a drop-in.",
 			"imports and the lists of plugins change only where they stand, or in the main file")
 	}
-	proposal, err := edits.proposal()
+	proposal, err := edits.Proposal()
 	result := &engine.Result{}
 	for _, f := range proposal.Files {
 		write := engine.Restarting(f.Name, f.Doc.Bytes())
@@ -145,11 +145,11 @@ func (c configurer) settings(l *engine.Launch) (*engine.Result, error) {
 }
 
 // rewriteList takes items out of the files that have them, and adds new ones to the main file.
-func (p *Prediction) rewriteList(c tree.Change, edits rewrites) {
+func (p *Prediction) rewriteList(c tree.Change, edits engine.Rewrites) {
 	wanted := c.New.Strings()
 	var elsewhere []string
 	for i, l := range slices.Backward(p.layers) {
-		root := edits.root(l.File)
+		root := edits.Root(l.File)
 		path := schema.AsSpelt(root, c.Path...)
 		own := root.Get(path...).Strings()
 		items := slices.DeleteFunc(slices.Clone(own), func(item string) bool { return !slices.Contains(wanted, item) })

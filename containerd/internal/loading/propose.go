@@ -26,24 +26,6 @@ type site struct {
 	sparesHidden bool
 }
 
-// rewrites holds the new trees of files.
-type rewrites map[*engine.File]*tree.Node
-
-func (r rewrites) root(f *engine.File) *tree.Node { return cmp.Or(r[f], f.Doc.Root()) }
-
-func (r rewrites) proposal() (proposal engine.Proposal, err error) {
-	for f, root := range r {
-		edited, err := f.Become(root)
-		if err != nil {
-			return proposal, err
-		}
-		if edited.Doc != f.Doc {
-			proposal.Files = append(proposal.Files, edited)
-		}
-	}
-	return proposal, nil
-}
-
 // proposals yields the ways to make those of the asked changes that are not yet in
 // effect, the most natural first.
 func (p *Prediction) proposals(asked []tree.Change) iter.Seq2[engine.Proposal, error] {
@@ -157,14 +139,14 @@ func (p *Prediction) sitesIn(l layer) (sites []site) {
 
 // write proposes to make the changes at a site.
 func (p *Prediction) write(changes []tree.Change, s site) (engine.Proposal, error) {
-	return p.writeOver(rewrites{}, changes, s)
+	return p.writeOver(engine.Rewrites{}, changes, s)
 }
 
 // writeOver is write on top of other edits.
-func (p *Prediction) writeOver(edits rewrites, changes []tree.Change, s site) (engine.Proposal, error) {
+func (p *Prediction) writeOver(edits engine.Rewrites, changes []tree.Change, s site) (engine.Proposal, error) {
 	w := &writer{Prediction: p, site: s, edits: edits, batches: map[site][]tree.Change{}}
 	if s.declaresVersion {
-		w.edits[s.file] = schema.WithVersion(w.edits.root(s.file), s.layout)
+		w.edits[s.file] = schema.WithVersion(w.edits.Root(s.file), s.layout)
 	}
 	for _, c := range p.keepingRunc(p.keepingLegacyRuntimes(changes)) {
 		setting := p.Layout.Follow(c.Path, schema.ModelLayout)
@@ -176,13 +158,13 @@ func (p *Prediction) writeOver(edits rewrites, changes []tree.Change, s site) (e
 	}
 	oldestFirst := func(a, b site) int { return cmp.Compare(a.layout, b.layout) }
 	for _, to := range slices.SortedFunc(maps.Keys(w.batches), oldestFirst) {
-		root, err := to.layout.Apply(w.edits.root(to.file), w.batches[to])
+		root, err := to.layout.Apply(w.edits.Root(to.file), w.batches[to])
 		if err != nil {
 			return engine.Proposal{}, err
 		}
 		w.edits[to.file] = root
 	}
-	proposal, err := w.edits.proposal()
+	proposal, err := w.edits.Proposal()
 	proposal.Copies = w.copies
 	return proposal, err
 }
@@ -204,7 +186,7 @@ func (p *Prediction) keepingRunc(changes []tree.Change) []tree.Change {
 type writer struct {
 	*Prediction
 	site  site
-	edits rewrites
+	edits engine.Rewrites
 	// batches are the values to set, in schema.ModelLayout.
 	batches map[site][]tree.Change
 	copies  []engine.Copy
@@ -216,7 +198,7 @@ func (w *writer) delete(setting []string) {
 		if !w.MayWrite(f) || (w.site.sparesHidden && w.isHiddenIn(f, setting)) {
 			continue
 		}
-		old := w.edits.root(f)
+		old := w.edits.Root(f)
 		w.edits[f] = w.withoutSpellings(tree.Put(old, path, nil), setting, path, nil)
 		if !w.site.keepsEmptyTables {
 			w.edits[f] = schema.WithoutEmptied(old, w.edits[f])
@@ -257,7 +239,7 @@ func (w *writer) set(setting []string, c tree.Change) {
 	if slices.Equal(setting, schema.BinDirsSetting) {
 		value = value.AsList()
 	}
-	w.edits[to.file] = w.withoutSpellings(w.edits.root(to.file), setting, to.layout.Path(setting...), c.Old)
+	w.edits[to.file] = w.withoutSpellings(w.edits.Root(to.file), setting, to.layout.Path(setting...), c.Old)
 	w.batches[to] = append(w.batches[to], tree.Change{Path: setting, New: value})
 }
 
@@ -285,13 +267,13 @@ func (p *Prediction) withoutSpellings(root *tree.Node, setting, path []string, k
 }
 
 // declaring yields each file and path at which a setting is declared, in any layout.
-func (p *Prediction) declaring(setting []string, edits rewrites) iter.Seq2[*engine.File, []string] {
+func (p *Prediction) declaring(setting []string, edits engine.Rewrites) iter.Seq2[*engine.File, []string] {
 	inEachLayout := schema.SettingAt(setting...)
 	paths := slices.CompactFunc(inEachLayout[1:], slices.Equal)
 	return func(yield func(*engine.File, []string) bool) {
 		for _, l := range p.layers {
 			for _, path := range paths {
-				root := edits.root(l.File)
+				root := edits.Root(l.File)
 				path := schema.AsSpelt(root, path...)
 				if path != nil && root.Has(path...) && !yield(l.File, path) {
 					return

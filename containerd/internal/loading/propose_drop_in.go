@@ -121,7 +121,7 @@ func (p *Prediction) dropInSites(file *engine.File) []site {
 }
 
 func (p *Prediction) writeDropIn(changes []tree.Change, s site, entry string) (engine.Proposal, error) {
-	edits := rewrites{}
+	edits := engine.Rewrites{}
 	copies := p.carryTables(changes, s, edits)
 	if entry != "" {
 		main := p.layers[0].File
@@ -140,7 +140,7 @@ func (p *Prediction) writeDropIn(changes []tree.Change, s site, entry string) (e
 
 // carryTables repeats in the drop-in each table that a change lies in, and that a later file
 // replaces whole: an entry of a top-level map, and on containerd 1 a plugin's too.
-func (p *Prediction) carryTables(changes []tree.Change, s site, edits rewrites) (copies []engine.Copy) {
+func (p *Prediction) carryTables(changes []tree.Change, s site, edits engine.Rewrites) (copies []engine.Copy) {
 	for _, c := range changes {
 		top := schema.FileKeys.Member(c.Path[0], p.release)
 		isMerged := top == nil || top.IsGroup() || (top.Name == "plugins" && p.Follows(schema.Containerd2))
@@ -150,8 +150,8 @@ func (p *Prediction) carryTables(changes []tree.Change, s site, edits rewrites) 
 		key := p.Layout.Follow(c.Path[:2], s.layout)
 		for _, l := range slices.Backward(p.layers) {
 			table := schema.GetAnyCase(l.root, key...)
-			if table != nil && schema.GetAnyCase(edits.root(s.file), key...) == nil {
-				edits[s.file] = tree.Put(edits.root(s.file), key, table.Detached())
+			if table != nil && schema.GetAnyCase(edits.Root(s.file), key...) == nil {
+				edits[s.file] = tree.Put(edits.Root(s.file), key, table.Detached())
 				copies = append(copies, engine.Copy{Key: tree.FormatPath(key), From: table.Position(), To: s.file.Name})
 			}
 		}
