@@ -135,6 +135,10 @@ func (p *prediction) checkFirewall() {
 	if ip6tables.True() && !p.value("experimental").True() {
 		p.lack(needsExperimentalIPv6, ip6tables, "experimental", `Switch "experimental" on, or "ip6tables" off.`)
 	}
+	if ip6tables.True() && isOff(p.value("iptables")) {
+		p.clash(needsIPTablesForIPv6, ip6tables, p.value("iptables"),
+			`"ip6tables" needs "iptables"`, `Switch "iptables" on, or "ip6tables" off.`)
+	}
 }
 
 func (p *prediction) checkBridge() {

@@ -80,6 +80,8 @@ const (
 	hasNamedSeccompProfiles = since23
 	// needsExperimentalIPv6 need experimental for ip6tables.
 	needsExperimentalIPv6 = ^since27
+	// needsIPTablesForIPv6 need iptables for ip6tables.
+	needsIPTablesForIPv6 = ^since27
 	// needsIP6TablesForICC need ip6tables to switch icc off with IPv6.
 	needsIP6TablesForICC = since27
 	// needsFixedIPv6Subnet need fixed-cidr-v6 for ipv6.
