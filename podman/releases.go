@@ -33,6 +33,8 @@ var (
 	readsRootsHome = v(5, 0)
 	// dropsCNI fail with network_backend = "cni", unless they were built for it.
 	dropsCNI = v(5, 0)
+	// takesIfMissing take "ifmissing" as pull_policy.
+	takesIfMissing = v(5, 1)
 	// readsSpecDirs open the folders in cdi_spec_dirs. Earlier ones ignore the key.
 	readsSpecDirs = v(5, 5)
 	// parsesUmask take any number of leading zeros in umask.

@@ -30,13 +30,14 @@ const (
 	access   = `[rwm]{1,3}`
 	device   = `/dev/[^:]*(:/[^:]*|:` + access + `)?(:` + access + `)?`
 	absolute = `|/.*`
-
-	pullPolicy = `(?i)|always|missing|ifmissing|ifnotpresent|newer|ifnewer|never`
+	// A vendor or class of one letter crashes Podman.
+	cdiVendorOrClass = `[A-Za-z][\w.-]*[A-Za-z0-9]`
+	cdiDeviceName    = `[A-Za-z0-9]([\w.:-]*[A-Za-z0-9])?`
 )
 
 var (
 	isSize, isDevice = matching(size), matching(device)
-	isCDIDevice      = matching(`[A-Za-z][\w.-]*/[A-Za-z][\w.-]*=\w[\w.:-]*`)
+	isCDIDevice      = matching(cdiVendorOrClass + "/" + cdiVendorOrClass + "=" + cdiDeviceName)
 
 	rules = []rule{
 		{"containers.shm_size", `a size such as "64m"`, isSize},
@@ -47,7 +48,6 @@ var (
 		{"engine.static_dir", "an absolute path", matching(absolute)},
 		{"engine.tmp_dir", "an absolute path", matching(absolute)},
 		{"engine.volume_path", "an absolute path", matching(absolute)},
-		{"engine.pull_policy", "always, missing, newer or never", matching(pullPolicy)},
 		{"engine.database_backend", "sqlite or boltdb", matching(`|sqlite|boltdb`)},
 		{"engine.events_logger", "file, journald or none", matching(`(?i)|file|journald|none|memory`)},
 		{"engine.events_logfile_max_size", `a size such as "1m"`, matching(`|` + size)},
@@ -101,7 +101,12 @@ func (p *prediction) rulesOfTheNode() []rule {
 	if p.release >= parsesUmask {
 		umask = `0*` + umask
 	}
+	pullPolicies := `(?i)|always|missing|ifnotpresent|newer|ifnewer|never`
+	if p.release >= takesIfMissing {
+		pullPolicies += `|ifmissing`
+	}
 	return []rule{
+		{"engine.pull_policy", "always, missing, newer or never", matching(pullPolicies)},
 		{"containers.umask", "up to four octal digits", matching(umask)},
 		{"engine.image_volume_mode", "one of " + volumeModes[1:], matching(volumeModes)},
 		{"containers.devices", `devices such as "/dev/fuse:rw"`, func(n *tree.Node) bool {

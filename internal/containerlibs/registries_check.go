@@ -129,11 +129,10 @@ func (c *checker) checkAgainst(table *tree.Node, earlier []*tree.Node) {
 				return
 			}
 		}
-		if prefixOf(other) == prefixOf(table) {
-			c.ignore(table, "Merge the two.", "an earlier table of this file has the prefix %q too, and only that one counts",
-				secret.Text(prefixOf(table)))
-			return
-		}
+	}
+	if slices.ContainsFunc(earlier, func(other *tree.Node) bool { return prefixOf(other) == prefixOf(table) }) {
+		c.ignore(table, "Merge the two.", "an earlier table of this file has the prefix %q too, and only that one counts",
+			secret.Text(prefixOf(table)))
 	}
 }
 

@@ -52,7 +52,7 @@ var choices = map[string]string{
 	"engine stop_timeot":             `1`,
 	"engine RUNTIME":                 `"runc"`,
 	"containers env":                 `["XA=1"] ["XB=1","XC=1"] [] ["XD=1",{append=true}] | [{append=true},"XE=1"] ["XF=1",{append=false}] [{append="yes"}] [{other=true}] "a"`,
-	"containers devices":             `["/dev/null"] ["/dev/null:/dev/a:rw"] ["/dev/null:r"] | ["a.example/b=c"] ["null"] ["/dev/null:x"] ["/dev/null:/dev/a:rx"]`,
+	"containers devices":             `["/dev/null"] ["/dev/null:/dev/a:rw"] ["/dev/null:r"] | ["a.example/b=c"] ["a.example/gpu=c"] ["a.example/gpu=c-"] ["null"] ["/dev/null:x"] ["/dev/null:/dev/a:rx"]`,
 	"containers default_ulimits":     `["nofile=1024:2048"] ["core=-1"] | ["nofile=2:1"] ["files=1"] ["nofile"] ["nofile=-1:1"] ["nofile=a"]`,
 	"containers shm_size":            `"64m" "1GiB" "1.5k" | "" "big" 64`,
 	"containers umask":               `"0022" "22" | "" "999" "00022"`,
