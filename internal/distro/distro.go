@@ -79,6 +79,8 @@ type Distribution struct {
 	Input  string
 	// Agent is the program that provisions a node, where that has a name of its own.
 	Agent string
+	// Limit is a sentence on what Input cannot say, for a refusal.
+	Limit string
 	// Placeholders are the texts that are replaced in Input, with their usual values.
 	Placeholders map[string]string
 	// Offer returns the text that makes a change in an input Elsewhere. If it is nil, the input takes no TOML.

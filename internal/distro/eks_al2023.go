@@ -25,6 +25,7 @@ func eksAL2023(n node) *Distribution {
 	if folder := dropInSource(run.command); folder != "" && isKnown {
 		// A restart of containerd alone would not read the folder.
 		d.Method, d.Input, d.Activator, d.render = NodeConfigs, folder, run.name, a.render
+		d.Limit = "Once any input has a table of version 3, those of version 2 are ignored, so move those first."
 		return d
 	}
 

@@ -10,6 +10,8 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/secret"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -20,6 +22,8 @@ type nodeConfigWriter struct {
 	dropIns []*document.Document
 	// lasting are the settings that are known to stay without any drop-in, and next all of them.
 	lasting, next *tree.Node
+	// inferred is the user data, if only the cache tells it.
+	inferred *tree.Node
 }
 
 func (w nodeConfigWriter) carry(r Request) ([]Write, error) {
@@ -42,12 +46,46 @@ func (w nodeConfigWriter) carry(r Request) ([]Write, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Without one of its tables in the input, nodeadm would fall back to version 2.
+	if versionOf(w.next) >= 3 && !namesVersion3(settings) {
+		settings = tree.Put(settings, criTable3, tree.NewTable())
+	}
 	doc, err := newTOML(name, sorted(settings))
 	if err != nil {
 		return nil, err
 	}
-	content := withBlock(ledger.Signature+".\n"+nodeConfigEnvelope, doc.Source().Text)
+	content := withBlock(ledger.Signature+".\n"+w.noteHidden(settings)+nodeConfigEnvelope, doc.Source().Text)
 	return []Write{{Path: name, Content: []byte(content)}}, nil
+}
+
+// hiddenNote starts the comment with those values of the user data that a drop-in repeats or
+// replaces. Once nodeadm has merged the two, its cache no longer shows them.
+const hiddenNote = "# Laid over the user data's "
+
+func (w nodeConfigWriter) noteHidden(settings *tree.Node) string {
+	if w.inferred == nil {
+		return ""
+	}
+	hidden := keeping(w.inferred, nil, func(key []string) bool {
+		value := w.inferred.Get(key...)
+		return settings.Get(key...) != nil && tree.Equal(secret.Redact(key, value), value)
+	})
+	if len(hidden.Children) == 0 {
+		return ""
+	}
+	return hiddenNote + sorted(hidden).JSON() + "\n"
+}
+
+// hiddenBy returns the values that a drop-in has noted.
+func hiddenBy(fsys fs.FS, name string) *tree.Node {
+	content, _ := rootfs.ReadFile(fsys, name)
+	_, rest, _ := strings.Cut(string(content), "\n"+hiddenNote)
+	note, _, _ := strings.Cut(rest, "\n")
+	doc, err := document.Parse(name, []byte(note), tree.JSON)
+	if err != nil || !doc.Root().Is(tree.Table) {
+		return tree.NewTable()
+	}
+	return marked(doc.Root(), nil)
 }
 
 // winningName names the owner's drop-in so that nodeadm reads it after those that say otherwise.

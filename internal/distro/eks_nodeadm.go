@@ -36,7 +36,11 @@ func (a nodeadm) userData(s Start) (settings *tree.Node, isExact bool) {
 	last, _ := a.lastInput(s.Node)
 	onDisk, _ := readNodeConfigs(cmp.Or(s.Disk, s.Node), a.Input)
 	ofDropIns := merged(nil, onDisk)
-	return keeping(last, nil, func(key []string) bool { return ofDropIns.Get(key...) == nil }), false
+	settings = keeping(last, nil, func(key []string) bool { return ofDropIns.Get(key...) == nil })
+	for _, doc := range slices.Backward(onDisk) {
+		settings = tree.DeepMerge(settings, hiddenBy(cmp.Or(s.Disk, s.Node), doc.Source().Name))
+	}
+	return settings, false
 }
 
 func (a nodeadm) render(s Start) (*Rendering, error) {
@@ -71,10 +75,13 @@ func (a nodeadm) render(s Start) (*Rendering, error) {
 	next = asOnDisk(s.Node, next)
 	r.Files = filesOf(next)
 	r.Losses = a.lossesOf(handEdits(live, last, next.Root()), tree.NewTable(), []string{"version"})
+	writer := nodeConfigWriter{folder: a.Input, fsys: s.Node, dropIns: dropIns, lasting: base, next: next.Root()}
 	if isExact {
-		base = tree.DeepMerge(base, given)
+		writer.lasting = tree.DeepMerge(base, given)
+	} else {
+		writer.inferred = given
 	}
-	r.Carry = nodeConfigWriter{a.Input, s.Node, dropIns, base, next.Root()}.carry
+	r.Carry = writer.carry
 	return r, nil
 }
 

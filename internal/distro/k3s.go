@@ -48,6 +48,8 @@ func rancher(n node, name, binDir string, services ...string) *Distribution {
 	}
 	u := n.mostUsed(services...)
 	options := rancherOptions(n, u.command, etc+"/config.yaml", strings.ToUpper(name)+"_")
+	// Without a unit, as in k3d, no file has its flags.
+	options.isPartial = options.isPartial || u.state == absent
 	if options.isOn("disable-agent") {
 		return nil
 	}
@@ -60,6 +62,7 @@ func rancher(n node, name, binDir string, services ...string) *Distribution {
 		// With any endpoint it starts no containerd, even if that is its own usual socket.
 		ExternalRuntime: options.Last("container-runtime-endpoint"),
 		Method:          GoTemplate, Input: folder,
+		Limit: "A release of " + name + " that imports drop-ins takes more settings.",
 	}
 	if at, on := options.Switch("docker"); on {
 		d.ExternalRuntime = service.Word{Text: "docker", Position: at}
@@ -69,8 +72,7 @@ func rancher(n node, name, binDir string, services ...string) *Distribution {
 		d.Args = folderFlags(data+"/agent/containerd", "/run/k3s/containerd")
 	}
 	d.render = d.renderTemplate
-	registries := cmp.Or(options.Last("private-registry").Text, etc+"/registries.yaml")
-	d.owns = func(e Edit) *Claim { return d.ownsRegistry(n, registries, e) }
+	d.owns = func(e Edit) *Claim { return d.ownsRegistry(n, options.registriesFile(name), e) }
 	return d.startedBy(n, u)
 }
 
@@ -84,6 +86,11 @@ func rancherOptions(n node, command *service.Command, usualFile, envPrefix strin
 	o.File = cmp.Or(command.Env[envPrefix+"CONFIG_FILE"].Text, flag.Text, usualFile)
 	o.readYAML(n.FS)
 	return o.with(n, command)
+}
+
+// registriesFile returns the input of a distribution's mirrors and logins.
+func (o *Options) registriesFile(distribution string) string {
+	return cmp.Or(o.Last("private-registry").Text, "/etc/rancher/"+strings.ToLower(distribution)+"/registries.yaml")
 }
 
 // GeneratedMark is in the first line of a hosts.toml that k3s makes.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -122,7 +123,8 @@ var (
 	stockCRIKeys = strings.Fields(`stream_server_address stream_server_port enable_selinux
 		enable_unprivileged_ports enable_unprivileged_icmp device_ownership_from_security_context
 		disable_cgroup disable_apparmor restrict_oom_score_adj sandbox_image sandbox
-		snapshotter disable_snapshot_annotations use_local_image_pull default_runtime_name bin_dir bin_dirs conf_dir`)
+		snapshotter disable_snapshot_annotations use_local_image_pull default_runtime_name bin_dir bin_dirs conf_dir
+		config_path`)
 )
 
 // isStock reports whether the next base has a value of the last rendering.
@@ -138,8 +140,11 @@ func (t *k3sTemplate) isStock(key []string) bool {
 		return isFoundAgain && isWhole && slices.Contains([]string{"runtime_type", "BinaryName", "SystemdCgroup"}, leaf)
 	case key[0] != "plugins" || len(key) < 3:
 		return slices.Contains(stockTopKeys, strings.Join(key, "."))
+	case key[2] == "registry" && leaf != "config_path":
+		_, err := rootfs.Stat(t.Node, t.Options.registriesFile(t.Name))
+		return !rootfs.IsMissing(err)
 	case strings.Contains(key[1], "cri"):
-		return key[2] == "registry" || slices.Contains(stockCRIKeys, leaf)
+		return slices.Contains(stockCRIKeys, leaf)
 	}
 	return slices.Contains(stockPlugins, key[1])
 }

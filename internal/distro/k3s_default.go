@@ -1,6 +1,7 @@
 package distro
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -110,6 +111,11 @@ func (t *k3sTemplate) withOptions(doc *document.Document) (*document.Document, e
 			root = tree.Put(root, setting, tree.NewString(value))
 		}
 	}
+	// No option moves the registries' folder, so any other is a person's edit.
+	hosts := imageSetting(root, "registry config_path", "registry config_path")
+	if folder := root.Get(hosts...); folder != nil && !strings.HasSuffix(folder.Str(), "/agent/etc/containerd/certs.d") {
+		root = tree.Put(root, hosts, tree.NewString(t.Input+"/certs.d"))
+	}
 	doc, err := doc.Become(root)
 	if err != nil {
 		return nil, err
@@ -123,8 +129,15 @@ func (t *k3sTemplate) defaultRuntime() string {
 	switch {
 	case !t.hasDefaultOption():
 		return ""
-	case name == "" && t.Options.isPartial:
+	case name == "" && t.Options.isPartial && !t.wasDefaultInSight():
 		return t.last.Root().Get(runtimeSetting(t.last.Root(), defaultKey)...).Str()
 	}
 	return name
+}
+
+// wasDefaultInSight reports whether a file gave the option before a plan took it out.
+func (t *k3sTemplate) wasDefaultInSight() bool {
+	onDisk := Options{File: t.Options.File}
+	onDisk.readYAML(cmp.Or(t.Disk, t.Node))
+	return onDisk.Last(defaultOption).Text != ""
 }

@@ -78,15 +78,8 @@ func (t *k3sTemplate) render(lastText string, readErr error) (*Rendering, error)
 	if !strings.Contains(t.text, actionStart) {
 		return t.readSource(t.Start, t.name, map[string]string{actionStart: actionStart})
 	}
-	if _, err := t.parse(t.text, ""); err != nil || readErr != nil {
-		return nil, cmp.Or(err, readErr)
-	}
-	if t.extendsBase() && versionOf(t.last.Root()) < 2 {
-		return nil, errors.New("its last rendering has no version, and so is not that of a base template that is known")
-	}
-	sameVersion := (versionOf(t.last.Root()) >= 3) == (path.Base(t.name) == template3)
-	if t.extendsBase() && !sameVersion {
-		return nil, fmt.Errorf("it has not rendered %s yet", t.name)
+	if unknown := cmp.Or(readErr, t.checkBaseIsKnown()); unknown != nil {
+		return nil, cmp.Or(t.faultWithAnyBase(), unknown)
 	}
 	stock, err := t.stock()
 	if err != nil {
@@ -111,6 +104,37 @@ func (t *k3sTemplate) render(lastText string, readErr error) (*Rendering, error)
 		r.Inputs = append(r.Inputs, literal)
 	}
 	return r, nil
+}
+
+// checkBaseIsKnown fails unless the last rendering shows the base that the template includes.
+func (t *k3sTemplate) checkBaseIsKnown() error {
+	switch version := versionOf(t.last.Root()); {
+	case !t.extendsBase():
+	case version < 2:
+		return errors.New("its last rendering has no version, and so is not that of a base template that is known")
+	case min(version, 3) != t.version():
+		return fmt.Errorf("it has not rendered %s yet", t.name)
+	}
+	return nil
+}
+
+// version returns the config version of the template's base.
+func (t *k3sTemplate) version() int64 {
+	if path.Base(t.name) == template3 {
+		return 3
+	}
+	return 2
+}
+
+// faultWithAnyBase executes the template on the tables that every base has.
+func (t *k3sTemplate) faultWithAnyBase() error {
+	root := tree.NewTable(tree.NewInt(t.version()).Named("version"))
+	runc := tree.FormatPath(runtimeSetting(root, "runtimes", "runc"))
+	least := fmt.Sprintf("version = %d\n[%s]\n[%[2]s.options]\n%s", t.version(), runc, t.foundText(root))
+	if _, err := t.execute(t.text, least); !errors.Is(err, errUnknownValue) {
+		return err
+	}
+	return nil
 }
 
 // placeOnDisk moves problems from a part of the last rendering to the same line in the whole of it.

@@ -64,5 +64,5 @@ func offerKopsSpec(w Wish) (string, error) {
 		}
 		text += fmt.Sprintf("      %s: %s\n", tree.Quote(strings.TrimSuffix(record.String(), "\n")), spelt)
 	}
-	return text, nil
+	return noteMasks(w.Settings) + text, nil
 }

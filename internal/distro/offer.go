@@ -49,7 +49,15 @@ func withBlock(envelope, text string) string {
 // withSettings is withBlock for settings that a person is to see.
 func withSettings(envelope string, settings *tree.Node) (string, error) {
 	text, err := TOML(settings)
-	return withBlock(envelope, text), err
+	return noteMasks(settings) + withBlock(envelope, text), err
+}
+
+// noteMasks returns a comment for a text that cannot be used as it is.
+func noteMasks(settings *tree.Node) string {
+	if tree.Equal(secret.Redact(nil, settings), settings) {
+		return ""
+	}
+	return "# Secrets are masked here. Put the real ones in their place.\n"
 }
 
 // mirrorKeys are a distribution's names for the settings of registries.
@@ -85,5 +93,5 @@ func (k mirrorKeys) offer(e Edit, kept []string) string {
 	if err != nil || len(settings.Children) == 0 {
 		return "."
 	}
-	return ". Its mirrors, and the hosts that are not verified, are these entries:\n\n" + doc.Source().Text
+	return ". Its mirrors, and the hosts that are not verified, are these entries:\n\n" + noteMasks(settings) + doc.Source().Text
 }

@@ -150,7 +150,10 @@ func (m *machine) checkLasts(daemon runtimeconfig.Daemon, in runtimeconfig.Inten
 		}
 		assert.Equal(m, want, m.servedBy(daemon, m.files), "predicted")
 		assert.Empty(m, m.apply(daemon.Ensure(in)), "a second run")
-		m.apply(runtimeconfig.Revert(daemon))
+		revert, err := m.plan(runtimeconfig.Revert(daemon))
+		require.NoError(m, err)
+		assert.False(m, revert.Findings().Has("plan.kept"), revert.Findings())
+		m.files = testnode.Read(m, revert.After())
 		m.restart()
 		require.Equal(m, original, m.files)
 	}

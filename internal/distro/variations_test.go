@@ -57,6 +57,8 @@ func TestInputsThatStopTheStart(t *testing.T) {
 		"a table of the base":          {"k3s", files{template3: base + "[" + cri3 + ".containerd.runtimes.runc.options]\n"}, template3 + ":2"},
 		"a runtime that was found":     {"k3s 1.7", files{template2: base + declaring(cri2, "crun")}, template2 + ":2"},
 		"a shim that will be found":    {"k3s 1.7", files{template2: base + declaring(cri2, "spin"), "/opt/kwasm/bin/containerd-shim-spin-v2": executable}, template2 + ":2"},
+		"a table of the other base":    {"k3s", files{template2: base + declaring(cri2, "crun")}, template2 + ":2"},
+		"before the first start":       {"k3s", files{k3sFile: "", template3: base + declaring(cri3, "runc")}, template3 + ":2"},
 		"a template that is not TOML":  {"k3s 1.7", files{template2: base + "no value\n"}, template2 + ":2"},
 		"runc for default-runtime":     {"k3s", files{k3sOptions: "debug: true\ndefault-runtime: runc\n"}, k3sOptions + ":2"},
 		"a template's default-runtime": {"k3s", files{k3sOptions: "default-runtime: kata\n", template3: base + declaring(cri3, "kata")}, k3sOptions + ":1"},
@@ -88,6 +90,7 @@ func TestInputsThatStopTheStart(t *testing.T) {
 func TestTheNextStartIsPredictedFromInputs(t *testing.T) {
 	const lost = "containerd.lost-at-start"
 	tasks := "+[plugins.'io.containerd.service.v1.tasks-service']\nblockio_config_file = ''\n"
+	login := "+[" + images + ".registry.configs.'r.example'.auth]\nusername = 'me'\n"
 	for name, c := range map[string]struct {
 		stock string
 		files files
@@ -99,12 +102,15 @@ func TestTheNextStartIsPredictedFromInputs(t *testing.T) {
 		"k0s, edited by hand":        {"k0s", files{k0sFile: "+" + declaring(cri3, "a")}, "runc", lost},
 		"EKS, edited by hand":        {"EKS", files{mainFile: "+" + declaring(cri3, "a")}, "runc runsc", lost},
 		"a table of some k3s nodes":  {"k3s 2.0", files{k3sFile: tasks}, "runc crun", ""},
+		"a login by hand":            {"k3s 2.0", files{k3sFile: login}, "runc crun", lost},
+		"a login of registries.yaml": {"k3s 2.0", files{k3sFile: login, "/etc/rancher/k3s/registries.yaml": "configs: {r.example: {auth: {username: me}}}"}, "runc crun", "containerd.deprecated"},
 		"a new template":             {"k3s", files{template3: base + declaring(cri3, "a")}, "runc a crun", ""},
 		"version 3 beats version 2":  {"k3s", files{template3: base, template2: "{{"}, "runc crun", ""},
 		"containerd 1 has only 2":    {"k3s 1.7", files{template3: "{{"}, "runc crun", ""},
 		"a program that has come":    {"k3s", files{"/usr/local/bin/containerd-shim-wasmtime-v1": executable}, "runc crun wasmtime", ""},
 		"a program that has gone":    {"k3s", files{"/usr/bin/crun": ""}, "runc", lost},
 		"the unit's PATH":            {"k3s", files{k3sEnv: "PATH=/opt/bin:/usr/bin\n", "/opt/bin/containerd-shim-spin-v2": executable, "/usr/local/bin/containerd-shim-wws-v1": executable}, "runc crun spin", ""},
+		"a flag that no file has":    {"k3s", files{units + "k3s.service": "", k3sFile: "+[" + cri3 + ".containerd]\ndefault_runtime_name = 'crun'\n"}, "crun runc", ""},
 		"a new option":               {"k3s", files{k3sOptions + ".d/a.yaml": "default-runtime: crun\n"}, "crun runc", ""},
 		"a new drop-in of k0s":       {"k0s 1.35", files{k0sFolder + "a.toml": declaring(cri2, "a") + declaring(cri2, "runc")}, "runc a", ""},
 		"no pre-flight checks":       {"k0s", files{k0sFolder + "a.toml": "version = 2\n" + declaring(cri2, "a") + declaring(cri2, "runc"), units + "k0sworker.service": service("/k0s worker --ignore-pre-flight-checks")}, "runc a", ""},
@@ -258,7 +264,11 @@ func TestNoFixTouchesAnotherSystemsFile(t *testing.T) {
 		m := boot(t, stock).with(files{c.file: c.fault})
 		daemon := m.discover().Daemon
 		hasFix := func(f runtimeconfig.Finding) bool { return f.Fix != nil }
-		assert.False(t, slices.ContainsFunc(m.inspect(daemon).Findings, hasFix), stock)
+		findings := m.inspect(daemon).Findings
+		assert.False(t, slices.ContainsFunc(findings, hasFix), stock)
+		if stock != "kOps" {
+			assert.Contains(t, findings[0].Remedy, "But "+stock)
+		}
 		delete(m.files, c.mark)
 		assert.True(t, slices.ContainsFunc(m.inspect(daemon).Findings, hasFix), "without %s", stock)
 	}
@@ -342,4 +352,58 @@ func TestOwnersShareADistribution(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestEKSKeepsWhatTheUserDataGave(t *testing.T) {
+	in := runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: "runsc", PodAnnotations: []string{"ours"}}}, Default: "runc"}
+	given := nodeConfig(declaring(cri2, "runsc") + "pod_annotations = ['theirs']\n[" + cri2 + ".containerd]\ndefault_runtime_name = 'runsc'\n")
+	multipart := "Content-Type: multipart/mixed; boundary=B\n\n--B\nContent-Type: application/node.eks.aws\n\n" + given + "\n--B--\n"
+	for name, copied := range map[string]string{"from the cache": "", "from cloud-init": multipart} {
+		t.Run(name, func(t *testing.T) {
+			m := boot(t, "EKS").with(files{userData: given, "/var/lib/cloud/instance/user-data.txt": copied})
+			daemon := containerd.Daemon{Release: m.release}
+			want := m.servedAfterRestart(daemon)
+			want.Default = "runc"
+			m.checkLasts(daemon, in, want)
+		})
+	}
+}
+
+func TestOwnersShareAnImportOnEKS(t *testing.T) {
+	m := boot(t, "EKS").with(files{userData: ""})
+	m.release = "2.2.7"
+	m.restart()
+	daemon := containerd.Daemon{Release: m.release}
+	for _, m.owner = range []string{"a", "b"} {
+		in := runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: m.owner, Binary: "/opt/youki"}}}
+		m.apply(runtimeconfig.Policy{DropIn: "/etc/containerd/conf.d/" + m.owner + ".toml"}.For(daemon.Ensure(in)))
+		m.restart()
+	}
+	m.owner = "a"
+	m.apply(runtimeconfig.Revert(daemon))
+	assert.Equal(t, map[string]string{"runc": "/usr/sbin/runc", "b": "/opt/youki"}, m.servedAfterRestart(daemon).Runtimes)
+}
+
+func TestK3sWithoutAUnitTakesADefault(t *testing.T) {
+	m := boot(t, "k3s 2.0").with(files{units + "k3s.service": ""})
+	daemon := containerd.Daemon{Release: m.release}
+	want := m.servedAfterRestart(daemon)
+	want.Default = "crun"
+	m.checkLasts(daemon, runtimeconfig.Intent{Default: "crun"}, want)
+}
+
+func TestAnOfferSaysThatItsSecretsAreMasked(t *testing.T) {
+	const login = "+[" + images + ".registry.configs.'r.example'.auth]\npassword = 'hunter2'\n"
+	m := boot(t, "Talos").with(files{"/etc/cri/conf.d/20-customization.part": login})
+	m.restart()
+	offer := offerIn(m.refusal(addYouki(containerd.Daemon{Release: m.release})))
+	assert.Contains(t, offer, "# Secrets are masked")
+	assert.NotContains(t, offer, "hunter2")
+}
+
+func TestAMirrorGoesToTheFolderThatK3sWillName(t *testing.T) {
+	m := boot(t, "k3s 2.0")
+	m.files[k3sFile] = strings.Replace(m.files[k3sFile], k3sFolder+"certs.d", "/etc/containerd/certs.d", 1)
+	changed := m.apply(containerd.Daemon{Release: m.release}.Ensure(wishes["mirror"].intent))
+	assert.Equal(t, []string{k3sFolder + "certs.d/docker.io/hosts.toml"}, changed)
 }

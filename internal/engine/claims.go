@@ -39,6 +39,22 @@ func (l *Launch) IsForbidden(f *File) bool {
 	return claim != nil && claim.Fate == distro.Forbidden
 }
 
+// warnOfOwners adds to each remedy for a file that must not be changed who owns it.
+func (l *Launch) warnOfOwners(findings runtimeconfig.Findings) {
+	if len(findings) == 0 || distro.System(l.Node) == nil {
+		return
+	}
+	for i, f := range findings {
+		if f.File == "" || f.Remedy == "" || f.Fix != nil || f.Severity == runtimeconfig.SeverityInfo {
+			continue
+		}
+		content, _ := rootfs.ReadFile(l.Node, f.File)
+		if claim := l.claimOn(l.Node, f.File, content); claim != nil && claim.Fate == distro.Forbidden {
+			findings[i].Remedy += " But " + claim.Cause + ". " + claim.Remedy
+		}
+	}
+}
+
 // RefuseClaimed returns a refusal, with a code of the driver's, if the next start undoes a write.
 func (l *Launch) RefuseClaimed(code runtimeconfig.Code, w Write) error {
 	claim := l.claimOn(l.Node, w.Name, w.Content)

@@ -29,6 +29,7 @@ func (d Daemon) Inspect(node fs.FS) (*runtimeconfig.Effective, error) {
 		r.findings = certainOnly(r.findings)
 	}
 	r.Findings = l.withFixes(r.findings)
+	l.warnOfOwners(r.Findings)
 	return r.public(), nil
 }
 

@@ -253,9 +253,7 @@ func (p provisioner) reportLost(result *engine.Result, lost []tree.Change) error
 			"%s cannot become %s: %s writes this file at every start, and no addition to its input sets that",
 			schema.ShortKey(c.Path), engine.Show(c.Path, c.New), d.Name).
 			Do("Set it by hand, in the flags or options of %s or in its input, %s.", d.Name, d.Input)
-		if d.Method == distro.GoTemplate {
-			f.Remedy += " A release of " + d.Name + " that imports drop-ins takes more settings."
-		}
+		f.Remedy = strings.TrimSpace(f.Remedy + " " + d.Limit)
 		enablesCDI := slices.Equal(c.Path, schema.EnableCDISetting[schema.ModelLayout]) && c.New.True()
 		if enablesCDI && slices.ContainsFunc(result.Relies, schema.IsInRuntimes) {
 			result.Findings = append(result.Findings, f.Warning())
