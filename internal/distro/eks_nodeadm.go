@@ -11,8 +11,8 @@ import (
 // nodeadm merges its own template, the user data and the drop-ins into containerd's file.
 //
 // It picks the template by the input: version 3 if that names one of its tables, or is empty, and
-// else version 2, which it has containerd 2 migrate. The prediction is the file before that
-// migration, so an edit of it is in the tables that the input must have.
+// else version 2, which it has containerd 2 migrate. The rendering is the file before that
+// migration, and so in the tables that the input must have.
 type nodeadm struct {
 	*Distribution
 	// cache is the file in which nodeadm keeps the merged input of its last run.
@@ -62,6 +62,7 @@ func (a nodeadm) render(s Start) (*Rendering, error) {
 	if hasContainerd2 && !takesVersion2(input) {
 		version = 3
 	}
+	r.IsMigrated = hasContainerd2 && version == 2
 	if !hasContainerd2 && namesVersion3(input) {
 		r.Faults = []Problem{{tree.FirstPosition(input.Get(criTable3...), input.Get("plugins", imagesPlugin)),
 			"nodeadm stops at a table of version 3, since the node has containerd 1", "Use the tables of version 2."}}

@@ -28,6 +28,8 @@ type Start struct {
 type Rendering struct {
 	// Files are the generated files, by path. There are none if the distribution leaves containerd's alone.
 	Files map[string]*document.Document
+	// IsMigrated is set if the main file, of version 2, then goes through "containerd config migrate".
+	IsMigrated bool
 	// Inputs hold the settings that people have given, in the same tables. The last that has a setting decides it.
 	Inputs []*document.Document
 	// Faults keep containerd from starting, though its files may not show it.

@@ -171,6 +171,9 @@ func startNodeadm(m *machine) {
 		require.NoError(m, err)
 		// The real command also writes out every default, such as these.
 		m.files[mainFile] = "oom_score = 0\nrequired_plugins = []\n" + string(migrated.Bytes())
+		if m.release >= "2.2" && input.Get("imports") == nil {
+			m.files[mainFile] = "imports = ['/etc/containerd/conf.d/*.toml']\n" + m.files[mainFile]
+		}
 	}
 }
 

@@ -44,6 +44,7 @@ var stocks = map[string]stock{
 	"EKS AL2":       {"eks-al2", "1.7.27", "EKS AL2", usualUnit, startBootstrap, "", nil},
 	"EKS 1.7":       {"eks-al2023", "1.7.27", "EKS AL2023", "nodeadm-run.service", startNodeadm, "", nil},
 	"EKS":           {"eks-al2023", "2.1.4", "EKS AL2023", "nodeadm-run.service", startNodeadm, "", nil},
+	"EKS 2.3":       {"eks-al2023", "2.3.7", "EKS AL2023", "nodeadm-run.service", startNodeadm, "", nil},
 	"older EKS 1.7": {"eks-al2023-old", "1.7.27", "EKS AL2023", usualUnit, startNodeadm, allSettings, acceptNodeConfig},
 	"older EKS":     {"eks-al2023-old", "2.1.4", "EKS AL2023", usualUnit, startNodeadm, allSettings, acceptNodeConfig},
 	"Talos":         {"talos", "2.1.4", "Talos", "", startTalos, allSettings + " mirror", acceptMachineConfig},

@@ -72,6 +72,7 @@ func TestInputsThatStopTheStart(t *testing.T) {
 		"a broken drop-in":             {"k0s 1.35", files{k0sFolder + "a.toml": "\n[\n"}, k0sFolder + "a.toml:2"},
 		"a merged default":             {"k0s 1.35", files{k0sFolder + "a.toml": "[" + cri2 + ".containerd]\ndefault_runtime_name = 'x'\n"}, k0sFolder + "a.toml:2"},
 		"a broken template":            {"MicroK8s", files{microK8sArgs + "containerd-template.toml": "version = 2\n[\n"}, "/var/snap/microk8s/current/args/containerd-template.toml:2"},
+		"a migrated default":           {"EKS", files{nodeConfigs + "a.yaml": nodeConfig("[" + cri2 + ".containerd]\ndefault_runtime_name = 'x'\n")}, nodeConfigs + "a.yaml:7"},
 		"a broken NodeConfig":          {"EKS", files{nodeConfigs + "a.yaml": nodeConfig("\n[")}, nodeConfigs + "a.yaml:7"},
 		"version 3 for containerd 1":   {"EKS 1.7", files{nodeConfigs + "a.yml": nodeConfig(declaring(cri3, "a"))}, nodeConfigs + "a.yml:6"},
 	} {
@@ -115,6 +116,8 @@ func TestTheNextStartIsPredictedFromInputs(t *testing.T) {
 		"a new drop-in of k0s":       {"k0s 1.35", files{k0sFolder + "a.toml": declaring(cri2, "a") + declaring(cri2, "runc")}, "runc a", ""},
 		"no pre-flight checks":       {"k0s", files{k0sFolder + "a.toml": "version = 2\n" + declaring(cri2, "a") + declaring(cri2, "runc"), units + "k0sworker.service": service("/k0s worker --ignore-pre-flight-checks")}, "runc a", ""},
 		"a new NodeConfig":           {"EKS", files{nodeConfigs + "a.yaml": nodeConfig(declaring(cri2, "a"))}, "runc a runsc", ""},
+		"the migration's import":     {"EKS 2.3", files{"/etc/containerd/conf.d/a.toml": "version = 3\n" + declaring(cri3, "a")}, "runc a runsc", ""},
+		"which 2.1 lacks":            {"EKS", files{"/etc/containerd/conf.d/a.toml": "version = 3\n" + declaring(cri3, "a")}, "runc runsc", "containerd.drop-in-not-imported"},
 		"nodeadm finds NVIDIA":       {"EKS", files{"/usr/bin/nvidia-container-runtime": executable}, "nvidia runc runsc", lost},
 		"MicroK8s's switch for GPUs": {"MicroK8s", files{"/var/snap/microk8s/7/var/lock/gpu": "\n", "/usr/bin/nvidia-container-runtime": executable}, "nvidia-container-runtime runc", ""},
 		"a k3s without versions":     {"k3s 1.7", files{k3sFile: declaring("plugins.cri", "runc")}, "runc", "containerd.unknown-rendering"},
@@ -231,19 +234,20 @@ func TestSettingsThatCannotLast(t *testing.T) {
 		edit           func(runtimeconfig.Daemon) runtimeconfig.Edit
 		says           string
 	}{
-		"k3s has no base yet":         {"k3s 1.7", "1.7.1", nil, addYouki, "no addition to its input"},
-		"k0s's flag":                  {"k0s", "", nil, set("root", "/data"), "--root"},
-		"k0s's log level":             {"k0s", "", nil, set("debug level", "debug"), "--log-level"},
-		"MicroK8s's flag":             {"MicroK8s", "", nil, set("root", "/data"), "--root"},
-		"k3s's flag":                  {"k3s 1.7", "", nil, set("state", "/data"), "--state"},
-		"a table that k0s rejects":    {"k0s", "", nil, set("plugins io.containerd.grpc.v1.cri stream_idle_timeout", "1h"), "k0s"},
-		"k0s's file under /run":       {"k0s 1.35", "", files{k0sFile: "version = 2\nimports = ['" + k0sMerged + "']\n"}, addYouki, "gone after a boot"},
-		"a raw write on k3s":          {"k3s", "", nil, write(k3sFile), "k3s writes this file"},
-		"a raw write on EKS":          {"EKS", "", nil, write(mainFile), "EKS AL2023 writes this file"},
-		"a raw write on kOps":         {"kOps", "", nil, write(mainFile), "kOps writes this file"},
-		"a raw write on Flatcar":      {"Flatcar", "", nil, write("/usr/share/containerd/config.toml"), "read-only"},
-		"a raw write on OpenShift":    {"OpenShift", "", nil, write("/etc/crio/crio.conf.d/00-default"), "Machine Config Operator"},
-		"OpenShift's registries.conf": {"OpenShift", "", nil, write("/etc/containers/registries.conf"), "Machine Config Operator"},
+		"k3s has no base yet":            {"k3s 1.7", "1.7.1", nil, addYouki, "no addition to its input"},
+		"a setting that version 2 lacks": {"EKS", "", nil, set("plugins io.containerd.cri.v1.images use_local_image_pull", true), "use_local_image_pull cannot"},
+		"k0s's flag":                     {"k0s", "", nil, set("root", "/data"), "--root"},
+		"k0s's log level":                {"k0s", "", nil, set("debug level", "debug"), "--log-level"},
+		"MicroK8s's flag":                {"MicroK8s", "", nil, set("root", "/data"), "--root"},
+		"k3s's flag":                     {"k3s 1.7", "", nil, set("state", "/data"), "--state"},
+		"a table that k0s rejects":       {"k0s", "", nil, set("plugins io.containerd.grpc.v1.cri stream_idle_timeout", "1h"), "k0s"},
+		"k0s's file under /run":          {"k0s 1.35", "", files{k0sFile: "version = 2\nimports = ['" + k0sMerged + "']\n"}, addYouki, "gone after a boot"},
+		"a raw write on k3s":             {"k3s", "", nil, write(k3sFile), "k3s writes this file"},
+		"a raw write on EKS":             {"EKS", "", nil, write(mainFile), "EKS AL2023 writes this file"},
+		"a raw write on kOps":            {"kOps", "", nil, write(mainFile), "kOps writes this file"},
+		"a raw write on Flatcar":         {"Flatcar", "", nil, write("/usr/share/containerd/config.toml"), "read-only"},
+		"a raw write on OpenShift":       {"OpenShift", "", nil, write("/etc/crio/crio.conf.d/00-default"), "Machine Config Operator"},
+		"OpenShift's registries.conf":    {"OpenShift", "", nil, write("/etc/containers/registries.conf"), "Machine Config Operator"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := boot(t, c.stock).with(c.files)

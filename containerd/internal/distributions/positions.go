@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/containerd/internal/schema"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
@@ -43,26 +44,30 @@ func (p provisioner) Relocate(upcoming fs.FS) func(*runtimeconfig.Position) {
 // origins maps each line of a generated file to the place in an input that gives its setting, if there is one.
 func (p provisioner) origins() map[tree.Position]tree.Position {
 	origins := map[tree.Position]tree.Position{}
-	var match func(generated, given *tree.Node)
-	match = func(generated, given *tree.Node) {
+	r, err := p.render(p.Node)
+	if err != nil {
+		return origins
+	}
+	// A table that is only part of a longer header stands nowhere.
+	hasPlace := func(n *tree.Node) bool { return n != nil && (!n.Is(tree.Table) || n.Value != (tree.Span{})) }
+	var match func(generated, given *tree.Node, key []string)
+	match = func(generated, given *tree.Node, key []string) {
+		there := key
+		if r.IsMigrated {
+			layout, _, _ := schema.LayoutOf(generated)
+			there = unmigratedLayout.Follow(key, layout)
+		}
+		if result := generated.Get(there...); len(there) > 0 && hasPlace(result) && hasPlace(given) {
+			at := result.Position()
+			origins[tree.Position{File: at.File, Line: at.Line}] = given.Position()
+		}
 		for _, member := range given.Members() {
-			result := generated.Get(member.Key)
-			if result == nil {
-				continue
-			}
-			// A table that is only part of a longer header stands nowhere.
-			hasPlace := func(n *tree.Node) bool { return !n.Is(tree.Table) || n.Value != (tree.Span{}) }
-			if at := result.Position(); hasPlace(result) && hasPlace(member) {
-				origins[tree.Position{File: at.File, Line: at.Line}] = member.Position()
-			}
-			match(result, member)
+			match(generated, member, append(slices.Clip(key), member.Key))
 		}
 	}
-	if r, err := p.render(p.Node); err == nil {
-		for _, file := range r.Files {
-			for _, input := range r.Inputs {
-				match(file.Root(), input.Root())
-			}
+	for _, file := range r.Files {
+		for _, input := range r.Inputs {
+			match(file.Root(), input.Root(), nil)
 		}
 	}
 	return origins

@@ -48,7 +48,11 @@ func Provisioner(l *engine.Launch) (engine.Provisioner, error) {
 
 // render predicts the distribution's next start on a state of the node.
 func (p provisioner) render(node fs.FS) (*distro.Rendering, error) {
-	return p.distribution.Render(distro.Start{Node: node, Disk: p.Disk, Containerd: p.Release})
+	r, err := p.distribution.Render(distro.Start{Node: node, Disk: p.Disk, Containerd: p.Release})
+	if err == nil && r.IsMigrated {
+		p.migrate(node, r)
+	}
+	return r, err
 }
 
 // Upcoming implements [engine.Provisioner].

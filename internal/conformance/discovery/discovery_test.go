@@ -44,7 +44,8 @@ func TestReleaseOfRealBinaries(t *testing.T) {
 
 func TestContainerdLoadsTheRenderedK3sTemplate(t *testing.T) {
 	const config, binary = "/var/lib/rancher/k3s/agent/etc/containerd/config.toml", `/opt/{{ .Program }}/"run"`
-	for _, release := range harness.ContainerdReleases() {
+	// No k3s with the oldest release has a base template.
+	for _, release := range harness.ContainerdReleases()[1:] {
 		files := testnode.Load(t, "k3s-without-nvidia-cdi")
 		intent := runtimeconfig.Intent{Runtimes: []runtimeconfig.Runtime{{Name: "added", Binary: binary}}}
 		plan, err := runtimeconfig.NewPlan(files.FS(), "test", containerd.Daemon{Release: release}.Ensure(intent))
