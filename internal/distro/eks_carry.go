@@ -32,6 +32,12 @@ func (w nodeConfigWriter) carry(r Request) ([]Write, error) {
 	changes := slices.DeleteFunc(tree.Moved(w.next, want), isRemoval)
 	// The owner repeats what it needs of other drop-ins, which may go.
 	for _, need := range r.Needs {
+		// A part of another's runtime would be left behind as a runtime without a type.
+		name := runtimeAt(want, need)
+		isPartOfAnothers := name != "" && !isRuntime(want, need) && w.lasting.Get(runtimeSetting(want, "runtimes", name)...) == nil
+		if r.Owner == "" || isPartOfAnothers {
+			continue
+		}
 		for _, c := range tree.Moved(tree.Put(nil, need, w.lasting.Get(need...)), tree.Put(nil, need, want.Get(need...))) {
 			if !isRemoval(c) {
 				changes = append(changes, c)
@@ -56,6 +62,21 @@ func (w nodeConfigWriter) carry(r Request) ([]Write, error) {
 	}
 	content := withBlock(ledger.Signature+".\n"+w.noteHidden(settings)+nodeConfigEnvelope, doc.Source().Text)
 	return []Write{{Path: name, Content: []byte(content)}}, nil
+}
+
+// EditOwnNodeConfig returns a drop-in of this library's with its settings changed. Any other file stays as it is.
+func EditOwnNodeConfig(name string, content []byte, change func(*tree.Node) *tree.Node) []byte {
+	comments, _, isOurs := strings.Cut(string(content), nodeConfigEnvelope)
+	old, err := parseNodeConfig(name, content)
+	if err != nil || !isOurs || !ledger.IsSigned(content) {
+		return content
+	}
+	settings := change(old.Root())
+	doc, err := newTOML(name, sorted(settings))
+	if err != nil || tree.Equal(settings, old.Root()) {
+		return content
+	}
+	return []byte(withBlock(comments+nodeConfigEnvelope, doc.Source().Text))
 }
 
 // hiddenNote starts the comment with those values of the user data that a drop-in repeats or

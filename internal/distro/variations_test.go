@@ -14,6 +14,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/state"
 )
 
 type files = testnode.Files
@@ -410,4 +411,38 @@ func TestAMirrorGoesToTheFolderThatK3sWillName(t *testing.T) {
 	m.files[k3sFile] = strings.Replace(m.files[k3sFile], k3sFolder+"certs.d", "/etc/containerd/certs.d", 1)
 	changed := m.apply(containerd.Daemon{Release: m.release}.Ensure(wishes["mirror"].intent))
 	assert.Equal(t, []string{k3sFolder + "certs.d/docker.io/hosts.toml"}, changed)
+}
+
+func TestARuntimeLeavesThoughAnotherOwnerSetsTheCgroupDriver(t *testing.T) {
+	for _, stock := range []string{"k3s", "k0s", "MicroK8s", "EKS", "EKS AL2", "Flatcar"} {
+		for _, driver := range []runtimeconfig.CgroupDriver{runtimeconfig.Systemd, runtimeconfig.Cgroupfs} {
+			t.Run(stock+"/"+string(driver), func(t *testing.T) {
+				m := boot(t, stock)
+				daemon := containerd.Daemon{Release: m.release}
+				m.apply(addYouki(daemon))
+				m.owner = "other"
+				m.apply(daemon.Ensure(runtimeconfig.Intent{CgroupDriver: driver}))
+				m.restart()
+				m.owner = "owner"
+				m.apply(runtimeconfig.Revert(daemon))
+				assert.NotContains(t, m.servedAfterRestart(daemon).Runtimes, "youki")
+				assert.Equal(t, driver, m.inspect(daemon).CgroupDriver)
+			})
+		}
+	}
+}
+
+func TestAStateFileLasts(t *testing.T) {
+	const text = "owner: owner\nruntimes: [{name: youki, binary: /opt/youki}]\nsettings: {containerd: {metrics: {grpc_histogram: true}}}\n"
+	file, err := state.Parse("state.yaml", []byte(text))
+	require.NoError(t, err)
+	for _, stock := range []string{"k3s 1.7", "k3s", "k0s 1.35", "k0s", "MicroK8s", "EKS", "EKS 2.3", "EKS AL2", "Flatcar"} {
+		t.Run(stock, func(t *testing.T) {
+			m := boot(t, stock)
+			daemon := containerd.Daemon{Release: m.release}
+			m.apply(file.Edit(daemon))
+			assert.Contains(t, m.servedAfterRestart(daemon).Runtimes, "youki")
+			assert.Empty(t, m.apply(file.Edit(daemon)))
+		})
+	}
 }

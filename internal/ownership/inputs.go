@@ -36,6 +36,8 @@ func (w *withdrawal) dropFromInputs(own claims) error {
 		names = []string{d.Input}
 	case w.disk.isGenerated && d.Method == distro.DropIns:
 		names, _ = rootfs.Glob(w.node, d.Input+"/*.toml")
+	case w.disk.isGenerated && d.Method == distro.NodeConfigs:
+		return w.dropFromNodeConfigs(own, d.Input)
 	}
 	var writes []engine.Write
 	for _, name := range names {
@@ -53,6 +55,27 @@ func (w *withdrawal) dropFromInputs(own claims) error {
 		}
 		if edited, err := doc.Become(root); err == nil && edited != doc {
 			writes = append(writes, engine.Restarting(name, edited.Bytes()))
+		}
+	}
+	return w.rewrite(writes)
+}
+
+// dropFromNodeConfigs takes the owner's runtimes out of other owners' drop-ins, which may have their cgroup driver.
+func (w *withdrawal) dropFromNodeConfigs(own claims, folder string) error {
+	names, _ := rootfs.Glob(w.node, folder+"/*.yaml")
+	var writes []engine.Write
+	for _, name := range names {
+		content := contentOf(w.node, name)
+		edited := distro.EditOwnNodeConfig(name, content, func(root *tree.Node) *tree.Node {
+			for _, c := range own {
+				if c.Kind == ledger.Created {
+					root = withoutRuntime(root, w.disk.runtimeOf(c.Key))
+				}
+			}
+			return root
+		})
+		if !ledger.Same(content, edited) {
+			writes = append(writes, engine.Restarting(name, edited))
 		}
 	}
 	return w.rewrite(writes)
