@@ -90,3 +90,15 @@ func TestConversionReplacesTheShimManagersTable(t *testing.T) {
 	assert.Empty(t, troubles(inspect(t, "2.4.2", nodeOf("version = 4\n"+tables).FS()).Findings))
 	assert.Empty(t, troubles(inspect(t, "2.2.7", nodeOf("version = 3\n"+tables).FS()).Findings))
 }
+
+func TestEveryContainerd2TakesADotInAPlatform(t *testing.T) {
+	files := nodeOf("version = 3\n[plugins.'io.containerd.runtime.v2.task']\nplatforms = ['linux/arm64/v8.2']\n")
+	assert.Empty(t, troubles(inspect(t, "2.0.14", files.FS()).Findings))
+}
+
+func TestCheckpointSwitchesCameInPatchReleases(t *testing.T) {
+	files := nodeOf("version = 3\n[plugins.'io.containerd.cri.v1.runtime']\nenable_criu = false\n")
+	for release, hasKey := range map[string]bool{"2.1.9": false, "2.2.3": false, "2.2.7": true, "2.3.0": false, "2.3.7": true} {
+		assert.Equal(t, hasKey, len(troubles(inspect(t, release, files.FS()).Findings)) == 0, release)
+	}
+}

@@ -166,10 +166,13 @@ func runtimeServiceKeys(runtime, binDir *Field, containerd ...*Field) []*Field {
 		toggle("netns_mounts_under_state_dir"), text("unset_seccomp_profile"),
 		text("drain_exec_sync_io_timeout").is("0s").in(lateBackports),
 		texts("ignore_deprecation_warnings").in(lateBackports),
-		toggle("enable_criu").isTrue().in(since(v2_1)),
-		toggle("enable_experimental_restore_via_create").in(Releases{v2_1, v2_4}),
+		toggle("enable_criu").isTrue().in(checkpointBackports),
+		toggle("enable_experimental_restore_via_create").in(slices.Concat(checkpointBackports, Releases{v2_4})),
 	}
 }
+
+// checkpointBackports have the switches for checkpoints, which came to two series in patch releases.
+var checkpointBackports = Releases{release.Of(2, 2, 7), v2_3, release.Of(2, 3, 4)}
 
 // lateBackports have keys that 1.6.20 lacks. Which patch release brought each is not known.
 var lateBackports = since(release.Of(1, 6, 21))

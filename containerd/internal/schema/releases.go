@@ -103,7 +103,7 @@ var (
 	// HasProxyDiffers take a proxy plugin of the type diff.
 	HasProxyDiffers = since(v1_7)
 	// DottedPlatforms take a dot in a platform's architecture and variant, as in linux/arm64/v8.2.
-	DottedPlatforms = since(v2_1)
+	DottedPlatforms = since(v2_0)
 	// PlatformFeatures take features after a platform's system, as in linux(+erofs)/amd64.
 	PlatformFeatures = since(v2_3)
 	// HasServerPlugins listen through plugins, so a listener that cannot be set up is only left out.

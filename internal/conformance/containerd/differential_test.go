@@ -27,14 +27,19 @@ import (
 
 var (
 	configurations = flag.Int("configurations", 50, "how many configurations to boot each release on")
+	sampled        = flag.Int("sampled", 10, "the same for the releases that are only sampled")
 	firstSeed      = flag.Uint64("seed", 1, "the seed of the first configuration")
 )
 
 // TestAgainstRealDaemons boots each release on generated files and compares the
 // prediction. Where CRI runs, it adds a runtime and boots again.
 func TestAgainstRealDaemons(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+uint64(*configurations); seed++ {
-		for _, release := range harness.ContainerdReleases() {
+	for _, release := range harness.AllContainerdReleases() {
+		count := *configurations
+		if slices.Contains(harness.SampledContainerdReleases(), release) {
+			count = *sampled
+		}
+		for seed := *firstSeed; seed < *firstSeed+uint64(count); seed++ {
 			t.Run(fmt.Sprintf("%d/%s", seed, release), func(t *testing.T) {
 				t.Parallel()
 				files := generate(seed, release, defaultsOf(t, release))

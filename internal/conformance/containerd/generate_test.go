@@ -25,9 +25,12 @@ type generator struct {
 	defaults []entry
 }
 
+// newestVersion is the highest config version of each series.
+var newestVersion = map[string]int{"1.6": 2, "1.7": 2, "2.0": 3, "2.1": 3, "2.2": 3, "2.3": 4, "2.4": 4}
+
 func generate(seed uint64, release string, defaults []entry) testnode.Files {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), newest: map[string]int{"2.2.7": 3, "2.4.2": 4}[release]}
-	g.newest, g.oddness = max(g.newest, 2), pick(g, 0, 1, 3, 8)
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), newest: newestVersion[release[:3]]}
+	g.oddness = pick(g, 0, 1, 3, 8)
 	g.release, g.defaults = release, defaults
 	// The loader tells the machine's architecture.
 	loader := map[string]string{"amd64": "/lib64/ld-linux-x86-64.so.2", "arm64": "/lib/ld-linux-aarch64.so.1"}[runtime.GOARCH]
@@ -158,8 +161,8 @@ func (g *generator) file(version int, imports []string, density int) string {
 	if g.oddTwice() {
 		entries = append(entries, entry{"", pick(g, "disabled_plugins", "required_plugins"), g.pluginList()})
 	}
-	// Of the builds at hand, only Debian's has devmapper.
-	if g.release == "1.6.20" && g.odd() {
+	// Of the builds at hand, only Debian's have devmapper.
+	if (g.release == "1.6.20" || g.release == "1.7.24") && g.odd() {
 		entries = append(entries, g.halfDevmapper()...)
 	}
 	for _, e := range g.someDefaults() {

@@ -22,7 +22,7 @@ import (
 const configPath = "/etc/containerd/config.toml"
 
 func eachRelease(t *testing.T, test func(t *testing.T, release string)) {
-	for _, release := range harness.ContainerdReleases() {
+	for _, release := range harness.AllContainerdReleases() {
 		t.Run(release, func(t *testing.T) {
 			t.Parallel()
 			test(t, release)
@@ -73,18 +73,18 @@ func TestDefaultFilesAreHealthy(t *testing.T) {
 		text, err := harness.New(t, nil).Run(release, "containerd", "config", "default")
 		require.NoError(t, err)
 		// Each is also read by the releases after it.
-		all := harness.ContainerdReleases()
+		all := harness.AllContainerdReleases()
 		for _, reader := range append(all[slices.Index(all, release):], "") {
 			files := testnode.Files{configPath: text}
 			predicted, err := containerd.Daemon{Release: reader}.Inspect(files.FS())
 			require.NoError(t, err)
 			for _, f := range predicted.Findings {
 				// 1.7's file switches CDI off, which 2.4 cannot do.
-				if release != "1.7.35" || reader != "2.4.2" || !strings.Contains(f.Message, "enable_cdi") {
+				if !strings.HasPrefix(release, "1.7.") || reader != "2.4.2" || !strings.Contains(f.Message, "enable_cdi") {
 					assert.Equal(t, runtimeconfig.SeverityInfo, f.Severity, "%s: %v", reader, f)
 				}
 			}
-			if reader != "" {
+			if reader == release || slices.Contains(harness.ContainerdReleases(), reader) {
 				observe(t, reader, files, predicted)
 			}
 		}

@@ -23,7 +23,7 @@ func TestPullsFailWhereUnpackingIsSaidTo(t *testing.T) {
 		native = "snapshotter = 'native'\n"
 		unpack = "[[plugins.'io.containerd.transfer.v1.local'.unpack_config]]\nplatform = 'linux'\nsnapshotter = 'native'\n"
 	)
-	for _, release := range []string{"2.2.7", "2.4.2"} {
+	for _, release := range []string{"2.1.9", "2.2.7", "2.3.7", "2.4.2"} {
 		for text, fails := range map[string]bool{
 			"": false, native: true, unpack: true, native + unpack: false,
 			native + "use_local_image_pull = true\n": false, native + "discard_unpacked_layers = true\n": false,

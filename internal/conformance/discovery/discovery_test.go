@@ -4,6 +4,7 @@
 package discovery
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"text/template"
@@ -35,9 +36,10 @@ func TestReleaseOfRealBinaries(t *testing.T) {
 	}
 	releases := harness.ContainerdReleases()
 	check("dockerd", releases[0], harness.DockerRelease)
+	check("dockerd", harness.SampledContainerdReleases()[0], harness.SampledDockerRelease)
 	// Debian builds containerd without modules, so only its package tells.
 	check("containerd", releases[0], "")
-	for _, release := range releases[1:] {
+	for _, release := range slices.Concat(releases[1:], harness.SampledContainerdReleases()[1:]) {
 		check("containerd", release, release)
 	}
 }

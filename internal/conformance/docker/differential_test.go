@@ -23,6 +23,7 @@ import (
 
 var (
 	count      = flag.Int("configs", 75, "how many configurations to generate; those that run are booted twice")
+	sampled    = flag.Int("sampled", 15, "the same for the release that is only sampled")
 	first      = flag.Uint64("seed", 1, "the seed of the first configuration")
 	exhaustive = flag.Bool("oddities", false, "also boot each odd member and flag alone")
 )
@@ -53,7 +54,7 @@ func requirePredicted(t *testing.T, daemon docker.Daemon, files testnode.Files) 
 	require.NoError(t, err)
 	node := harness.New(t, files)
 	defer node.Close()
-	process := node.Dockerd(daemon.Args...)
+	process := node.DockerdOf(daemon.Release, daemon.Args...)
 	got := process.Report
 	log := strings.TrimSpace(routineLog.ReplaceAllString(got.Log, ""))
 	about := fmt.Sprintf("args: %q\nfile: %q\nlog: %s\nfindings: %v", daemon.Args, files[daemonJSON], log[max(0, len(log)-300):], want.Findings.Errors())
@@ -88,12 +89,17 @@ func requirePredicted(t *testing.T, daemon docker.Daemon, files testnode.Files) 
 }
 
 func TestGeneratedConfigurations(t *testing.T) {
-	for seed := *first; seed < *first+uint64(*count); seed++ {
+	t.Run(harness.DockerRelease, func(t *testing.T) { bootGenerated(t, harness.DockerRelease, *count) })
+	t.Run(harness.SampledDockerRelease, func(t *testing.T) { bootGenerated(t, harness.SampledDockerRelease, *sampled) })
+}
+
+func bootGenerated(t *testing.T, release string, count int) {
+	for seed := *first; seed < *first+uint64(count); seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 0))
 			file, args := generate(random)
-			daemon, files := docker.Daemon{Release: harness.DockerRelease, Args: args}, withState(random, file)
+			daemon, files := docker.Daemon{Release: release, Args: args}, withState(random, file)
 			if _, isTaken := files["/run/docker.sock/a"]; isTaken && slices.Contains(args, "fd://") {
 				delete(files, "/run/docker.sock/a") // That would stop systemd, and here the harness.
 			}
@@ -132,10 +138,12 @@ func TestEachOddity(t *testing.T) {
 		t.Skip("give -oddities")
 	}
 	boot := func(file string, args ...string) {
-		t.Run("", func(t *testing.T) {
-			t.Parallel()
-			requirePredicted(t, docker.Daemon{Release: harness.DockerRelease, Args: bootable(file, args)}, testnode.Files{daemonJSON: file})
-		})
+		for _, release := range harness.DockerReleases() {
+			t.Run(release, func(t *testing.T) {
+				t.Parallel()
+				requirePredicted(t, docker.Daemon{Release: release, Args: bootable(file, args)}, testnode.Files{daemonJSON: file})
+			})
+		}
 	}
 	for _, member := range oddMembers {
 		boot("{" + member + "}")

@@ -34,14 +34,25 @@ func BootDockerd(t testing.TB, files testnode.Files, args ...string) Report {
 // arguments or the configuration file speak of those settings.
 func (n *Node) Dockerd(args ...string) *Daemon {
 	n.t.Helper()
-	return n.start(dockerd(args))
+	return n.DockerdOf(DockerRelease, args...)
 }
 
-type dockerd []string
-
-func (args dockerd) command(n *Node) *exec.Cmd {
+// DockerdOf is [Node.Dockerd] for one of [DockerReleases].
+func (n *Node) DockerdOf(release string, args ...string) *Daemon {
 	n.t.Helper()
-	config, _ := os.ReadFile(n.path(args.configFile()))
+	require.Contains(n.t, containerdOf, release)
+	return n.start(dockerd{release, args})
+}
+
+type dockerd struct {
+	release string
+	args    []string
+}
+
+func (d dockerd) command(n *Node) *exec.Cmd {
+	n.t.Helper()
+	args := d.args
+	config, _ := os.ReadFile(n.path(configFile(args)))
 	mentions := func(word string) bool { return strings.Contains(strings.Join(args, " ")+string(config), word) }
 	argv := []string{"dockerd"}
 	if !mentions("iptables") {
@@ -50,7 +61,7 @@ func (args dockerd) command(n *Node) *exec.Cmd {
 	if !mentions("bridge") && !mentions("bip") {
 		argv = append(argv, "--bridge=none")
 	}
-	cmd := n.command(debianContainerd, append(argv, args...))
+	cmd := n.command(containerdOf[d.release], append(argv, args...))
 	if mentions("fd://") {
 		cmd.Env = append(cmd.Env, "LISTEN_FDS=1")
 		require.NoError(n.t, n.inside(func() error {
@@ -62,7 +73,7 @@ func (args dockerd) command(n *Node) *exec.Cmd {
 	return cmd
 }
 
-func (args dockerd) configFile() string {
+func configFile(args []string) string {
 	for i, arg := range slices.Backward(args) {
 		if file, ok := strings.CutPrefix(arg, "--config-file="); ok {
 			return file
@@ -121,7 +132,7 @@ func (dockerd) ask(ctx context.Context, socket string) (Report, error) {
 func (dockerd) run(d *Daemon, c Container) (string, error) {
 	n := d.node
 	n.t.Helper()
-	require.Empty(n.t, c.CDIDevices, "this dockerd has no CDI")
+	require.Empty(n.t, c.CDIDevices, "this client has no CDI")
 	n.provide("/etc/hosts", "/etc/resolv.conf")
 	_, err := n.Run(debianContainerd, "docker", "-H", "unix://"+d.Socket, "load", "-i", n.writeImage())
 	require.NoError(n.t, err)

@@ -41,7 +41,7 @@ func TestReportsMatchRecordedBoots(t *testing.T) {
 }
 
 func TestContainerdRunsContainer(t *testing.T) {
-	for _, release := range ContainerdReleases() {
+	for _, release := range AllContainerdReleases() {
 		t.Run(release, func(t *testing.T) {
 			node := New(t, testnode.Files{"/usr/bin/wrapper": wrapper, "/etc/containerd/config.toml": `version = 2
 [plugins."io.containerd.grpc.v1.cri"]
@@ -59,13 +59,17 @@ wrapped = {runtime_type = "io.containerd.runc.v2", options = {BinaryName = "/usr
 }
 
 func TestDockerdRunsContainer(t *testing.T) {
-	node := Open(t, testnode.Files{
-		"/usr/bin/wrapper":        wrapper,
-		"/etc/docker/daemon.json": `{"runtimes": {"wrapped": {"path": "/usr/bin/wrapper"}}}`,
-	}.Dir(t))
-	daemon := node.Dockerd("-H", "fd://")
-	assert.Contains(t, string(daemon.Raw), `"ServerVersion":"`+DockerRelease)
-	exercise(t, node, daemon, "/etc/docker/daemon.json")
+	for _, release := range DockerReleases() {
+		t.Run(release, func(t *testing.T) {
+			node := Open(t, testnode.Files{
+				"/usr/bin/wrapper":        wrapper,
+				"/etc/docker/daemon.json": `{"runtimes": {"wrapped": {"path": "/usr/bin/wrapper"}}}`,
+			}.Dir(t))
+			daemon := node.DockerdOf(release, "-H", "fd://")
+			assert.Contains(t, string(daemon.Raw), `"ServerVersion":"`+release)
+			exercise(t, node, daemon, "/etc/docker/daemon.json")
+		})
+	}
 }
 
 func exercise(t *testing.T, node *Node, daemon *Daemon, config string) {

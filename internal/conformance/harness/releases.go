@@ -3,22 +3,55 @@
 package harness
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
 )
 
-// DockerRelease is the release of dockerd, which is Debian's.
-const DockerRelease = "20.10.24"
+const (
+	// DockerRelease is Debian 12's dockerd, which every test boots.
+	DockerRelease = "20.10.24"
+	// SampledDockerRelease is Debian 13's, which gets fewer boots.
+	SampledDockerRelease = "26.1.5"
+)
 
-// debianContainerd is the containerd that dockerd starts. Its folder also has ctr,
-// runc and a shim.
-const debianContainerd = "1.6.20"
+const (
+	// debianContainerd is Debian 12's. Its folder also has ctr, runc and a shim.
+	debianContainerd = "1.6.20"
+	// debian13Containerd shares its folder with Debian 13's dockerd.
+	debian13Containerd = "1.7.24"
+)
 
-// ContainerdReleases returns the releases of containerd, oldest first.
+// containerdOf is the containerd that each dockerd starts.
+var containerdOf = map[string]string{DockerRelease: debianContainerd, SampledDockerRelease: debian13Containerd}
+
+// DockerReleases returns the releases of dockerd, oldest first.
+func DockerReleases() []string { return []string{DockerRelease, SampledDockerRelease} }
+
+// ContainerdReleases returns the releases of containerd that every test boots, oldest first.
 func ContainerdReleases() []string { return []string{debianContainerd, "1.7.35", "2.2.7", "2.4.2"} }
+
+// SampledContainerdReleases returns those between them, which get fewer boots to keep CI short.
+func SampledContainerdReleases() []string {
+	return []string{debian13Containerd, "2.0.14", "2.1.9", "2.3.7"}
+}
+
+// AllContainerdReleases returns both kinds, oldest first.
+func AllContainerdReleases() []string {
+	all := slices.Concat(ContainerdReleases(), SampledContainerdReleases())
+	slices.SortFunc(all, func(a, b string) int {
+		x, _ := release.Parse(a)
+		y, _ := release.Parse(b)
+		return cmp.Compare(x, y)
+	})
+	return all
+}
 
 // cacheMount is where a node sees the cache.
 const cacheMount = "/daemons"

@@ -30,7 +30,7 @@ type handEdit struct {
 
 func TestContainerdCatchesUp(t *testing.T) {
 	const plain = criTable + "containerd.runtimes.runc.runtime_type = 'io.containerd.runc.v2'\n"
-	for _, release := range harness.ContainerdReleases() {
+	for _, release := range harness.AllContainerdReleases() {
 		t.Run(release, func(t *testing.T) {
 			t.Parallel()
 			text := plain + `sandbox_image = "registry.example/pause:1"
@@ -62,11 +62,20 @@ func TestContainerdCatchesUp(t *testing.T) {
 }
 
 func TestDockerdCatchesUp(t *testing.T) {
+	for _, release := range harness.DockerReleases() {
+		t.Run(release, func(t *testing.T) {
+			t.Parallel()
+			dockerdCatchesUp(t, release)
+		})
+	}
+}
+
+func dockerdCatchesUp(t *testing.T, release string) {
 	const reloadable = `"runtimes": {"a": {"path": "/usr/bin/wrapper", "runtimeArgs": ["-x"]}}, "default-runtime": "a", "labels": ["a=b"],
 		"registry-mirrors": ["https://mirror.example"], "insecure-registries": ["plain.example:5000", "10.1.2.3/8"]`
 	reloaded := []string{`runtime "a"`, "default runtime", "labels", "mirror.example", "plain.example"}
 	machine := harness.New(t, testnode.Files{dockerConfig: "{}\n", "/usr/bin/wrapper": wrapper})
-	editByHand(t, machine, machine.Dockerd(), docker.Daemon{Release: harness.DockerRelease}, dockerConfig,
+	editByHand(t, machine, machine.DockerdOf(release), docker.Daemon{Release: release}, dockerConfig,
 		handEdit{"{" + reloadable + "}", reloaded, runtimeconfig.Reload},
 		handEdit{"{" + strings.Replace(reloadable, "-x", "-y", 1) + "}", []string{"runtimeArgs"}, runtimeconfig.Reload},
 		handEdit{`{"default-runtime": "gone"}`, []string{"would fail"}, runtimeconfig.NoActivation},

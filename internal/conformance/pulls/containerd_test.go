@@ -76,7 +76,11 @@ func (s *site) hostsFolders(d dice, registry string) testnode.Files {
 }
 
 func onEachRelease(t *testing.T, test func(t *testing.T, s *site, release string)) {
-	for _, release := range harness.ContainerdReleases() {
+	releases := harness.ContainerdReleases()
+	if *sampled {
+		releases = harness.SampledContainerdReleases()
+	}
+	for _, release := range releases {
 		t.Run(release, func(t *testing.T) { test(t, newSite(t), release) })
 	}
 }

@@ -17,7 +17,10 @@ import (
 
 func TestDocker(t *testing.T) {
 	const pullsPerBoot = 15
-	s, requests := newSite(t), 0
+	s, requests, release := newSite(t), 0, harness.DockerRelease
+	if *sampled {
+		release = harness.SampledDockerRelease
+	}
 	for seed := 0; seed < *pulls && !t.Failed(); seed += pullsPerBoot {
 		d := newDice(seed)
 		addresses := []string{d.address(), d.address(), d.address(), d.address()}
@@ -30,7 +33,7 @@ func TestDocker(t *testing.T) {
 		text, err := json.Marshal(settings)
 		require.NoError(t, err)
 		s.write("/etc/docker", testnode.Files{"/etc/docker/daemon.json": string(text)})
-		real := s.Dockerd()
+		real := s.DockerdOf(release)
 		require.Equal(t, "runs", real.Outcome, real.Log)
 		for range pullsPerBoot {
 			files := testnode.Files{}
@@ -42,7 +45,7 @@ func TestDocker(t *testing.T) {
 			s.write("/etc/docker/certs.d", files)
 			files["/etc/docker/daemon.json"] = string(text) + "\n"
 			image := strings.TrimPrefix(d.pick("", "docker.io", d.pick(addresses...), d.pick(addresses...))+"/app:1", "/")
-			requests += s.compare(real, docker.Daemon{Release: harness.DockerRelease}, image, files)
+			requests += s.compare(real, docker.Daemon{Release: release}, image, files)
 		}
 		real.Stop()
 	}

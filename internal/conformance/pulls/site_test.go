@@ -23,7 +23,10 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
-var pulls = flag.Int("pulls", 150, "how many generated pulls each release makes")
+var (
+	pulls   = flag.Int("pulls", 150, "how many generated pulls each release makes")
+	sampled = flag.Bool("sampled", false, "pull on the releases that are only sampled, in place of the others")
+)
 
 // A port stands for a kind of registry.
 var (
