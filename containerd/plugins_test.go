@@ -2,6 +2,7 @@ package containerd_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,8 +98,24 @@ func TestEveryContainerd2TakesADotInAPlatform(t *testing.T) {
 }
 
 func TestCheckpointSwitchesCameInPatchReleases(t *testing.T) {
-	files := nodeOf("version = 3\n[plugins.'io.containerd.cri.v1.runtime']\nenable_criu = false\n")
+	files := nodeOf("version = 3\n[plugins.'io.containerd.cri.v1.runtime']\nenable_experimental_restore_via_create = true\n")
 	for release, hasKey := range map[string]bool{"2.1.9": false, "2.2.3": false, "2.2.7": true, "2.3.0": false, "2.3.7": true} {
-		assert.Equal(t, hasKey, len(troubles(inspect(t, release, files.FS()).Findings)) == 0, release)
+		assert.Equal(t, !hasKey, inspect(t, release, files.FS()).Findings.Has("containerd.newer-key"), release)
 	}
+}
+
+func TestContainerd20KeepsOnlyTheNewCNITable(t *testing.T) {
+	files := nodeOf("version = 2\n[G.cni]\nconf_dir = '/old'\n[plugins.'io.containerd.cri.v1.runtime'.cni]\nmax_conf_num = 2\n")
+	cniOf := func(release string) map[string]string {
+		values := map[string]string{}
+		for _, s := range inspect(t, release, files.FS()).Settings {
+			if slices.Contains(s.Key, "cni") {
+				values[s.Key[len(s.Key)-1]] = s.Value.String()
+			}
+		}
+		return values
+	}
+	assert.Equal(t, map[string]string{"bin_dir": `"/opt/cni/bin"`, "conf_dir": `"/etc/cni/net.d"`, "max_conf_num": "2"}, cniOf("2.0.14"))
+	assert.Equal(t, `"/old"`, cniOf("2.1.9")["conf_dir"])
+	assert.True(t, inspect(t, "2.0.14", files.FS()).Findings.Has("containerd.hidden-setting"))
 }

@@ -38,7 +38,7 @@ func (a *advice) onUnknownKey(d declaration) {
 func (a *advice) onKeyOfOtherRelease(n *tree.Node, name string, field *schema.Field) {
 	f := problem(codeRemovedKey, n, "%s no longer has %s", a.Title, name).Do("Delete it.")
 	isHarmless := field.IsDefault(n) || (n.IsZero() && !a.knowsRelease())
-	if isNewer := field.Releases[0] > a.release; isNewer {
+	if field.Releases.ComesAfter(a.release) {
 		f = problem(codeNewerKey, n, "%s does not have %s yet", a.Title, name).Do("Upgrade containerd to use it.")
 		// A switch that does not exist yet is off, whatever its default will be.
 		isHarmless = n.IsZero() || (field.IsDefault(n) && !n.True())

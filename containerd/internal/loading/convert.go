@@ -142,7 +142,7 @@ func (p *Prediction) checkConvertible(old *tree.Node) bool {
 			return false
 		}
 	}
-	if dir := old.Get("cni", "bin_dir"); dir != nil && !dir.Is(tree.String) {
+	if dir := old.Get("cni", "bin_dir"); dir != nil && !dir.Is(tree.String) && p.Follows(schema.ConvertsBinDir) {
 		p.failType(dir, tree.String, nil)
 		return false
 	}
@@ -177,17 +177,26 @@ func (p *Prediction) convertRuntime(old, runtime *tree.Node) *tree.Node {
 		p.displace(runtime, old, byOtherLayout)
 		runtime = nil
 	}
-	cni := p.fillIn(runtime.Get("cni"), old.Get("cni"))
-	if dir := old.Get("cni", "bin_dir"); dir != nil && p.Follows(schema.ConvertsBinDir) {
-		p.displace(cni.Get("bin_dirs"), dir, byOtherLayout)
-		cni = with(cni, "bin_dir", runtime.Get("cni", "bin_dir"))
-		cni = with(cni, "bin_dirs", dir.AsList())
-	}
+	cni := p.convertCNI(old.Get("cni"), runtime.Get("cni"))
 	containerd := p.fillIn(runtime.Get("containerd"), withoutMoved(old.Get("containerd"), "containerd"))
 	if old.Get("containerd") != nil {
 		containerd = with(containerd, "runtimes", containerd.Get("runtimes").Map(withSandboxer))
 	}
 	return with(with(p.fillIn(runtime, withoutMoved(old)), "cni", cni), "containerd", containerd)
+}
+
+func (p *Prediction) convertCNI(old, current *tree.Node) *tree.Node {
+	if old != nil && current != nil && !p.Follows(schema.MergesCNITables) {
+		p.displace(old, current, byOtherLayout)
+		return current
+	}
+	cni := p.fillIn(current, old)
+	if dir := old.Get("bin_dir"); dir != nil && p.Follows(schema.ConvertsBinDir) {
+		p.displace(cni.Get("bin_dirs"), dir, byOtherLayout)
+		cni = with(cni, "bin_dir", current.Get("bin_dir"))
+		cni = with(cni, "bin_dirs", dir.AsList())
+	}
+	return cni
 }
 
 // withoutMoved returns the table at a path in the old CRI table, less what goes to other plugins.

@@ -24,7 +24,7 @@ type Prediction struct {
 	// version is the last one declared.
 	version *tree.Node
 	// config holds the settings in effect, in the release's layout and spelling. Of
-	// the defaults it has only the built-in runtime; value supplies the others.
+	// the defaults it has only the built-in runtime and Debian's; value supplies the others.
 	config *tree.Node
 	flags  []flagSetting
 	// displaced records values that lost their place to something other than a
@@ -78,7 +78,7 @@ func (l *launch) predict(number release.Number) (*Prediction, error) {
 	p.config = p.mergeLayers()
 	p.checkPluginNames()
 	p.config = p.convertMerged(p.config)
-	p.config = p.startPlugins(p.config)
+	p.config = p.withDebianDefaults(p.startPlugins(p.config))
 	p.applyFlags()
 	p.checkStartup()
 	return p, nil

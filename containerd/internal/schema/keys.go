@@ -101,7 +101,7 @@ func oldCRIKeys() *Field {
 	}
 	tls := group("tls", toggle("insecure_skip_verify"), text("ca_file"), text("cert_file"), text("key_file"))
 	return group(PluginCRI, slices.Concat(
-		runtimeServiceKeys(runtime(""), text("bin_dir").is(DefaultBinDir), append(snapshotKeys(),
+		runtimeServiceKeys(runtime(""), []*Field{text("bin_dir").is(DefaultBinDir)}, append(snapshotKeys(),
 			toggle("no_pivot").legacy("set NoPivotRoot in each runtime's options"),
 			runtime("default_runtime").legacy("declare it under runtimes, and name it in default_runtime_name"),
 			runtime("untrusted_workload_runtime").legacy(`declare it as the runtime "untrusted"`))...),
@@ -115,7 +115,10 @@ func oldCRIKeys() *Field {
 }
 
 func newCRIKeys() []*Field {
-	binDir := text("bin_dir").in(Releases{v2_0, v2_4}).deprecated(since(v2_1)).advises("use bin_dirs")
+	binDir := []*Field{
+		text("bin_dir").is(DefaultBinDir).in(Releases{v2_0, v2_1}),
+		text("bin_dir").in(Releases{v2_1, v2_4}).deprecated(since(v2_1)).advises("use bin_dirs"),
+	}
 	pinned := openGroup("pinned_images", sandboxImageKeys("sandbox")...)
 	pinned.exact = true
 	return []*Field{
@@ -144,14 +147,14 @@ func runtimeKeys(name string, more ...*Field) *Field {
 	)...)
 }
 
-func runtimeServiceKeys(runtime, binDir *Field, containerd ...*Field) []*Field {
+func runtimeServiceKeys(runtime *Field, binDir []*Field, containerd ...*Field) []*Field {
 	return []*Field{
 		group("containerd", append(containerd,
 			text("default_runtime_name").is(Runc), mapOf("runtimes", runtime).defaultsTo(tree.NewTable(BuiltinRunc)),
 			toggle("ignore_rdt_not_enabled_errors"), toggle("ignore_blockio_not_enabled_errors").in(since(v1_7)))...),
-		group("cni", binDir, texts("bin_dirs").holds(DefaultBinDir).in(since(v2_1)),
+		group("cni", append(binDir, texts("bin_dirs").holds(DefaultBinDir).in(since(v2_1)),
 			text("conf_dir").is("/etc/cni/net.d"), text("conf_template"), integer("max_conf_num").isNumber(1),
-			text("ip_pref"), toggle("setup_serially").in(since(v1_7)), toggle("use_internal_loopback").in(Containerd2)),
+			text("ip_pref"), toggle("setup_serially").in(since(v1_7)), toggle("use_internal_loopback").in(Containerd2))...),
 		toggle("enable_cdi").isFalse().in(Releases{v1_7, v2_0}),
 		toggle("enable_cdi").isTrue().in(Releases{v2_0, v2_4}),
 		texts("cdi_spec_dirs").holds("/etc/cdi", "/var/run/cdi").in(HasCDI),

@@ -21,6 +21,9 @@ func (r Releases) Has(n release.Number) bool {
 	return r == nil || n == AnyRelease || passed%2 == 1
 }
 
+// ComesAfter reports whether n is outside the set, and a later release is in it.
+func (r Releases) ComesAfter(n release.Number) bool { return !r.Has(n) && r[len(r)-1] > n }
+
 func since(first release.Number) Releases { return Releases{first} }
 func before(end release.Number) Releases  { return Releases{0, end} }
 
@@ -56,6 +59,8 @@ var (
 	ConvertsEachFile = since(v2_3)
 	// ConvertsBinDir read bin_dirs, and make it from an old bin_dir.
 	ConvertsBinDir = since(v2_1)
+	// MergesCNITables merge the old CRI table's cni with the new one's. containerd 2.0 keeps only the new one.
+	MergesCNITables = since(v2_1)
 	// ConversionOverwrites discard the CRI runtime plugin's table when they convert the old CRI table.
 	ConversionOverwrites = Releases{v2_0, release.Of(2, 0, 2)}
 
@@ -93,6 +98,8 @@ var (
 	// CDIAlwaysOn always have CDI on, and have no enable_cdi.
 	CDIAlwaysOn = since(v2_4)
 
+	// DebianMovesBinDir look for CNI plugins in /usr/lib/cni by default, if they are Debian's build.
+	DebianMovesBinDir = Releases{release.Of(1, 7, 24), v2_0}
 	// HasDefaultHostsRoots read hosts.toml files for local pulls even while config_path is unset.
 	HasDefaultHostsRoots = since(v2_2)
 	// PullsThroughTransfer hand pulls to the transfer service, unless a setting needs a local pull.

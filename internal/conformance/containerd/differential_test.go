@@ -57,6 +57,7 @@ func TestAgainstRealDaemons(t *testing.T) {
 }
 
 func compare(t *testing.T, release string, files testnode.Files, seed uint64) {
+	files = harness.WithPackage(release, files)
 	daemon := containerd.Daemon{Release: release}
 	predicted, err := daemon.Inspect(files.FS())
 	require.NoError(t, err)

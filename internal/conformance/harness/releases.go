@@ -4,6 +4,7 @@ package harness
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 )
 
 const (
@@ -51,6 +53,15 @@ func AllContainerdReleases() []string {
 		return cmp.Compare(x, y)
 	})
 	return all
+}
+
+// WithPackage adds the record that dpkg has of a release of containerd, where Debian's build differs from upstream's.
+func WithPackage(release string, files testnode.Files) testnode.Files {
+	if release == debian13Containerd {
+		files = maps.Clone(files)
+		files["/var/lib/dpkg/status"] = "Package: containerd\nStatus: install ok installed\nVersion: " + release + "~ds1-6\n"
+	}
+	return files
 }
 
 // cacheMount is where a node sees the cache.
