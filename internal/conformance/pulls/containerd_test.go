@@ -34,7 +34,7 @@ func (d dice) settings() string {
 		d.sometimes(2, `ca = "/etc/pki/ca.crt"`, `ca = ["/etc/pki/ca.crt"]`, `ca = "../../../pki/ca.crt"`, `ca = []`) + "\n" +
 		d.sometimes(3, `client = "/etc/pki/both.pem"`, `client = [["/etc/pki/ca.crt", "/etc/pki/a.key"]]`, `client = ["/etc/pki/both.pem"]`) + "\n" +
 		d.sometimes(6, "override_path = true") + "\n" +
-		d.sometimes(12, `capabilities = ["pull", "reslove"]`, `capabilities = "pull"`, `skip_verify = "true"`, `ca = "absent.crt"`,
+		d.sometimes(12, `capabilities = ["pull", "resolves"]`, `capabilities = "pull"`, `skip_verify = "true"`, `ca = "absent.crt"`,
 			`capabilities = ["pull", "resolve", "referrers"]`, `ca = "/etc/pki/a.key"`, `ca = ""`, `ca = 1`, `override_path = 1`,
 			`client = ["/etc/pki/ca.crt", "/etc/pki/a.key"]`, `client = [["/etc/pki/both.pem"]]`, `dial_timeout = "5"`, `dial_timeout = "5s"`,
 			`header = {a = 1}`, `header = {a = ["b"]}`, `header = "a"`, "header = {a = 'b',}", "oops", `server = "b.example"`) + "\n"
@@ -87,9 +87,9 @@ func onEachRelease(t *testing.T, test func(t *testing.T, s *site, release string
 
 func (s *site) boot(release, config string) *harness.Daemon {
 	s.write(mainFile, testnode.Files{mainFile: "version = 2\n" + config})
-	real := s.Containerd(release)
-	require.Equal(s.t, "runs", real.Outcome, real.Log)
-	return real
+	process := s.Containerd(release)
+	require.Equal(s.t, "runs", process.Outcome, process.Log)
+	return process
 }
 
 func TestHostsFiles(t *testing.T) {
@@ -100,16 +100,16 @@ func TestHostsFiles(t *testing.T) {
 		configs := []string{registry(certs), registry(certs), registry(certs), list + local, list, local, ""}
 		requests := 0
 		for i, config := range configs {
-			real := s.boot(release, config)
+			process := s.boot(release, config)
 			for seed := i; seed < *pulls && !t.Failed(); seed += len(configs) {
 				d := newDice(seed)
 				name := d.pick(d.address(), d.address(), "docker.io")
 				files := s.hostsFolders(d, name)
 				s.write(certs, files)
 				files[mainFile] = config
-				requests += s.compare(real, containerd.Daemon{Release: release}, name+d.pick("/app", "/team/app:1"), files)
+				requests += s.compare(process, containerd.Daemon{Release: release}, name+d.pick("/app", "/team/app:1"), files)
 			}
-			real.Stop()
+			process.Stop()
 		}
 		assert.Greater(t, requests, *pulls/4, "too few pulls reach a registry")
 		t.Log(requests, "requests")
@@ -129,9 +129,9 @@ func TestInlineMirrors(t *testing.T) {
 		} {
 			config += fmt.Sprintf("[%s.registry.configs.%q.tls]\n%s\n", cri, name, tls)
 		}
-		real, requests := s.boot(release, config), 0
+		process, requests := s.boot(release, config), 0
 		for _, name := range append(registries[:5], "a.example:6443", "b.example:443", "127.0.0.1") {
-			requests += s.compare(real, containerd.Daemon{Release: release}, name+"/app", testnode.Files{mainFile: config})
+			requests += s.compare(process, containerd.Daemon{Release: release}, name+"/app", testnode.Files{mainFile: config})
 		}
 		assert.Greater(t, requests, len(registries))
 	})

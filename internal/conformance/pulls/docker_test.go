@@ -33,8 +33,8 @@ func TestDocker(t *testing.T) {
 		text, err := json.Marshal(settings)
 		require.NoError(t, err)
 		s.write("/etc/docker", testnode.Files{"/etc/docker/daemon.json": string(text)})
-		real := s.DockerdOf(release)
-		require.Equal(t, "runs", real.Outcome, real.Log)
+		process := s.DockerdOf(release)
+		require.Equal(t, "runs", process.Outcome, process.Log)
 		for range pullsPerBoot {
 			files := testnode.Files{}
 			for _, address := range append(addresses, "docker.io") {
@@ -45,9 +45,9 @@ func TestDocker(t *testing.T) {
 			s.write("/etc/docker/certs.d", files)
 			files["/etc/docker/daemon.json"] = string(text) + "\n"
 			image := strings.TrimPrefix(d.pick("", "docker.io", d.pick(addresses...), d.pick(addresses...))+"/app:1", "/")
-			requests += s.compare(real, docker.Daemon{Release: release}, image, files)
+			requests += s.compare(process, docker.Daemon{Release: release}, image, files)
 		}
-		real.Stop()
+		process.Stop()
 	}
 	assert.Greater(t, requests, *pulls/4, "too few pulls reach a registry")
 	t.Log(requests, "requests")

@@ -112,7 +112,7 @@ func (s *site) reaches(e runtimeconfig.Endpoint) bool {
 }
 
 // compare pulls an image, and holds the requests that arrive to the prediction. It returns their number.
-func (s *site) compare(real *harness.Daemon, daemon runtimeconfig.Daemon, image string, files testnode.Files) int {
+func (s *site) compare(process *harness.Daemon, daemon runtimeconfig.Daemon, image string, files testnode.Files) int {
 	root, err := host.Open(s.Dir)
 	require.NoError(s.t, err)
 	defer func() { _ = root.Close() }()
@@ -126,7 +126,7 @@ func (s *site) compare(real *harness.Daemon, daemon runtimeconfig.Daemon, image 
 		}
 	}
 
-	failure := real.Pull(image)
+	failure := process.Pull(image)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	// A daemon may ask one endpoint twice, with HEAD and GET.
