@@ -36,7 +36,8 @@ func TestReleaseOfRealBinaries(t *testing.T) {
 	}
 	releases := harness.ContainerdReleases()
 	check("dockerd", releases[0], harness.DockerRelease)
-	check("dockerd", harness.SampledContainerdReleases()[0], harness.SampledDockerRelease)
+	// Debian 13's dockerd records no linker flags, so only its package tells.
+	check("dockerd", harness.SampledContainerdReleases()[0], "")
 	// Debian builds containerd without modules, so only its package tells.
 	check("containerd", releases[0], "")
 	for _, release := range slices.Concat(releases[1:], harness.SampledContainerdReleases()[1:]) {

@@ -4,7 +4,10 @@ module github.com/goruntimeconfig/go-runtimeconfig/internal/conformance/daemons/co
 
 go 1.26.8
 
-tool github.com/containerd/containerd/v2/cmd/containerd
+tool (
+	github.com/containerd/containerd/v2/cmd/containerd
+	github.com/containerd/containerd/v2/cmd/containerd-shim-runc-v2
+)
 
 require (
 	cyphar.com/go-pathrs v0.2.5 // indirect
