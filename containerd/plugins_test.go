@@ -119,3 +119,10 @@ func TestContainerd20KeepsOnlyTheNewCNITable(t *testing.T) {
 	assert.Equal(t, `"/old"`, cniOf("2.1.9")["conf_dir"])
 	assert.True(t, inspect(t, "2.0.14", files.FS()).Findings.Has("containerd.hidden-setting"))
 }
+
+func TestARemovedBinDirMattersUnlessItWasTheDefault(t *testing.T) {
+	for folder, matters := range map[string]bool{"/opt/cni/bin": false, "/opt/other": true} {
+		files := nodeOf("version = 3\n[plugins.'io.containerd.cri.v1.runtime'.cni]\nbin_dir = '" + folder + "'\n")
+		assert.Equal(t, matters, troubles(inspect(t, "2.4.2", files.FS()).Findings).Has("containerd.removed-key"), folder)
+	}
+}

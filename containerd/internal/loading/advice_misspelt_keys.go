@@ -17,7 +17,7 @@ func (a *advice) onUnknownKey(d declaration) {
 	n := d.node()
 	other := cmp.Or(d.table.LastMember(n.Key), schema.RetiredAt(schema.LayoutAt(d.path).Follow(d.path, 2)))
 	if other != nil && !a.Follows(other.Releases) {
-		a.onKeyOfOtherRelease(n, schema.ShortKey(d.path), other)
+		a.onKeyOfOtherRelease(n, schema.ShortKey(d.path), d.table, other)
 		return
 	}
 	f := problem(codeUnknownKey, n, "%s ignores the unknown key %s", a.Title, schema.ShortKey(d.path))
@@ -35,9 +35,9 @@ func (a *advice) onUnknownKey(d declaration) {
 }
 
 // onKeyOfOtherRelease is only a note where the value makes no difference.
-func (a *advice) onKeyOfOtherRelease(n *tree.Node, name string, field *schema.Field) {
+func (a *advice) onKeyOfOtherRelease(n *tree.Node, name string, table, field *schema.Field) {
 	f := problem(codeRemovedKey, n, "%s no longer has %s", a.Title, name).Do("Delete it.")
-	isHarmless := field.IsDefault(n) || (n.IsZero() && !a.knowsRelease())
+	isHarmless := field.IsDefault(n) || table.IsLastDefault(field.Name, n) || (n.IsZero() && !a.knowsRelease())
 	if field.Releases.ComesAfter(a.release) {
 		f = problem(codeNewerKey, n, "%s does not have %s yet", a.Title, name).Do("Upgrade containerd to use it.")
 		// A switch that does not exist yet is off, whatever its default will be.

@@ -161,6 +161,16 @@ func (f *Field) IsDefault(value *tree.Node) bool {
 	return value.IsZero()
 }
 
+// IsLastDefault reports whether value is the default of a table's key in the newest release that gave it one.
+func (f *Field) IsLastDefault(key string, value *tree.Node) bool {
+	for _, m := range slices.Backward(f.byName[key]) {
+		if m.Builtin != nil {
+			return m.IsDefault(value)
+		}
+	}
+	return false
+}
+
 // LastMember returns the member of this name in the newest release that has one.
 func (f *Field) LastMember(name string) *Field {
 	for _, m := range slices.Backward(f.byName[name]) {

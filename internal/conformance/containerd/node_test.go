@@ -79,8 +79,10 @@ func TestDefaultFilesAreHealthy(t *testing.T) {
 			predicted, err := containerd.Daemon{Release: reader}.Inspect(files.FS())
 			require.NoError(t, err)
 			for _, f := range predicted.Findings {
-				// 1.7's file switches CDI off, which 2.4 cannot do.
-				if !strings.HasPrefix(release, "1.7.") || reader != "2.4.2" || !strings.Contains(f.Message, "enable_cdi") {
+				// 1.7's file switches CDI off, which 2.4 cannot do. 2.0's has bin_dir, which 2.1 deprecates.
+				losesCDISwitch := strings.HasPrefix(release, "1.7.") && reader == "2.4.2" && strings.Contains(f.Message, "enable_cdi")
+				keepsBinDir := strings.HasPrefix(release, "2.0.") && f.Message == "cni.bin_dir is deprecated"
+				if !losesCDISwitch && !keepsBinDir {
 					assert.Equal(t, runtimeconfig.SeverityInfo, f.Severity, "%s: %v", reader, f)
 				}
 			}
