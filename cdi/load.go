@@ -71,13 +71,30 @@ func Load(node fs.FS, daemon *runtimeconfig.Effective) *Registry {
 	return registry
 }
 
-func load(node fs.FS, daemon *runtimeconfig.Effective) *loader {
-	l := &loader{reader: readerOf(daemon), node: argument.OrEmpty(node), suppliers: map[string]*specFile{}}
-	for priority, folder := range l.folders {
-		// A folder that is listed again counts in its later place.
-		if later := l.folders[priority+1:]; !l.readsThrough(l.node, later, folder) {
-			l.scan(path.Join("/", folder), priority)
+func (r reader) newLoader(node fs.FS) *loader {
+	return &loader{reader: r, node: node, suppliers: map[string]*specFile{}}
+}
+
+// specFolder is a folder, and its place among the daemon's.
+type specFolder struct {
+	path     string
+	priority int
+}
+
+// specFolders returns r's folders. One that is listed again counts in its later place.
+func (r reader) specFolders(node fs.FS) (folders []specFolder) {
+	for priority, folder := range r.folders {
+		if later := r.folders[priority+1:]; !r.readsThrough(node, later, folder) {
+			folders = append(folders, specFolder{path.Join("/", folder), priority})
 		}
+	}
+	return folders
+}
+
+func load(node fs.FS, daemon *runtimeconfig.Effective) *loader {
+	l := readerOf(daemon).newLoader(argument.OrEmpty(node))
+	for _, folder := range l.specFolders(l.node) {
+		l.scan(folder)
 	}
 	l.resolve()
 	for _, file := range l.files {
@@ -147,7 +164,8 @@ func unreadable(name string, err error) runtimeconfig.Finding {
 }
 
 // scan reads the specs in one folder, and reports those that the daemon passes over.
-func (l *loader) scan(folder string, priority int) {
+func (l *loader) scan(in specFolder) {
+	folder := in.path
 	entries, err := rootfs.ReadDir(l.node, folder)
 	if rootfs.IsUnseen(err) {
 		f := warning(review.CodeUnseen, folder, folder+" is outside the node's mounts, so its CDI specs are unknown",
@@ -168,7 +186,7 @@ func (l *loader) scan(folder string, priority int) {
 		case !isSpecName(name):
 		case !skipped:
 			file := l.read(l.node, name)
-			file.priority = priority
+			file.priority = in.priority
 			l.files = append(l.files, file)
 		case !l.reads(l.node, folder):
 			message := fmt.Sprintf("%s does not read this CDI spec, because %s is a symbolic link", l.name, folder)

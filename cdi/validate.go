@@ -62,6 +62,9 @@ func (r reader) validateTree(name string, spec *tree.Node) runtimeconfig.Finding
 }
 
 func syntaxFinding(file string, err error) runtimeconfig.Finding {
+	if tree.IsOverLimit(err) {
+		return unreadable(file, err)
+	}
 	fault := &tree.Error{File: file, Cause: err.Error()}
 	errors.As(err, &fault)
 	return runtimeconfig.Finding{

@@ -2,7 +2,6 @@ package cdi
 
 import (
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/argument"
@@ -180,36 +179,6 @@ func (r reader) writtenBefore(draft *runtimeconfig.Draft, name string) *tree.Nod
 		if doc, err := parse(name, record.After, document.Parse); err == nil {
 			return r.meaning(doc)
 		}
-	}
-	return nil
-}
-
-// checkNeighbours looks at the spec at name among the node's other specs. It refuses
-// a clash with one of them, and warns if the spec is overridden or not read.
-func checkNeighbours(draft *runtimeconfig.Draft, name string, daemon *runtimeconfig.Effective) error {
-	if folder := path.Dir(name); daemon != nil && !readerOf(daemon).reads(draft, folder) {
-		message := "the daemon does not read CDI specs in " + folder
-		draft.Report(warning(codeIgnored, name, message, "List that folder among the daemon's CDI folders."))
-	}
-	inSpec := func(p runtimeconfig.Position) bool { return samePlace(draft, p.File, name) }
-	var clashes runtimeconfig.Findings
-	for _, f := range load(draft, daemon).findings {
-		switch f.Code {
-		case codeClash:
-			if inSpec(f.Position) || inSpec(f.Related[0]) {
-				clashes = append(clashes, f)
-			}
-		case codeOverridden:
-			if inSpec(f.Position) {
-				f.Severity = runtimeconfig.SeverityWarning
-				f.Remedy = "Write to that file instead, or remove it."
-				draft.Report(f)
-			}
-		}
-	}
-	if len(clashes) > 0 {
-		const reason = "the CDI spec would cancel devices that another spec defines"
-		return &runtimeconfig.RefusedError{Reason: reason, Findings: clashes}
 	}
 	return nil
 }

@@ -235,6 +235,8 @@ func (p *prediction) checkChildren(path []string, n *tree.Node, s *shape, when r
 	for i, child := range n.Children {
 		member := s.member(child.Key)
 		switch {
+		case len(p.findings) >= engine.ManyFaults && when&^p.exiting == 0:
+			return
 		case s.each != nil:
 			p.checkType(append(path, keyOrIndex(n, i)), child, s.each, when)
 		case member != nil:

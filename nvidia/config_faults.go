@@ -2,9 +2,7 @@ package nvidia
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"strings"
 
@@ -14,15 +12,13 @@ import (
 )
 
 // isHidden reports whether only the caller is kept from reading the file.
-func (c *toolkitConfig) isHidden() bool {
-	return errors.Is(c.fault, fs.ErrPermission) || rootfs.IsUnseen(c.fault)
-}
+func (c *toolkitConfig) isHidden() bool { return rootfs.IsBeyondCaller(c.fault) }
 
 // loadFaults returns why the toolkit's programs reject the file.
 func (c *toolkitConfig) loadFaults() runtimeconfig.Findings {
 	const rejects = "the NVIDIA runtimes cannot read their configuration: "
 	const correct = "Correct the file, or remove it for the defaults."
-	if fault, ok := errs.As[*runtimeconfig.SourceError](c.fault); ok {
+	if fault, ok := errs.As[*runtimeconfig.SourceError](c.fault); ok && !c.isHidden() {
 		at := runtimeconfig.Position{File: c.file, Line: fault.Line, Column: fault.Column}
 		return runtimeconfig.Findings{problem(codeToolkitConfig, at, rejects+fault.Cause, correct)}
 	}

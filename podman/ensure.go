@@ -27,12 +27,19 @@ func ensure(targets []engine.Prediction, in runtimeconfig.Intent) (*engine.Reque
 			want, needs = tree.Put(want, key, value), append(needs, key)
 		}
 	}
+	runtimes := want.Get(runtimesKey...).Copy()
 	for _, r := range in.Runtimes {
-		runtime, err := p.wantedRuntime(r, want)
+		runtime, err := p.wantedRuntime(r, runtimes)
 		if err != nil {
 			return nil, err
 		}
-		want, needs = tree.Put(want, runtimeKey(r.Name), runtime), append(needs, runtimeKey(r.Name, "paths"), runtimeKey(r.Name, "flags"))
+		if runtime != nil {
+			runtimes.SetMember(runtime.Named(r.Name))
+		}
+		needs = append(needs, runtimeKey(r.Name, "paths"), runtimeKey(r.Name, "flags"))
+	}
+	if len(runtimes.Children) > 0 {
+		want = tree.Put(want, runtimesKey, runtimes)
 	}
 	for _, name := range in.Remove {
 		if p.defaults.Has(runtimeKey(name)...) {
@@ -51,8 +58,8 @@ func ensure(targets []engine.Prediction, in runtimeconfig.Intent) (*engine.Reque
 	return request(targets, want, needs), nil
 }
 
-// wantedRuntime returns the table of r, given the settings so far.
-func (p *prediction) wantedRuntime(r runtimeconfig.Runtime, settings *tree.Node) (*tree.Node, error) {
+// wantedRuntime returns the table of r, given the runtimes so far.
+func (p *prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node) (*tree.Node, error) {
 	isOCI := r.Type == "" || r.Type == "oci" || strings.HasPrefix(r.Type, "io.containerd.runc.")
 	isForPods := len(r.Annotations)+len(r.PodAnnotations) > 0 || r.Snapshotter != "" ||
 		(r.PrivilegedWithoutHostDevices != nil && *r.PrivilegedWithoutHostDevices)
@@ -64,9 +71,9 @@ func (p *prediction) wantedRuntime(r runtimeconfig.Runtime, settings *tree.Node)
 	case r.Binary != "" && !path.IsAbs(r.Binary) && r.Binary != r.Name:
 		return nil, p.Unsupported("the binary of the runtime %q is no absolute path, and Podman looks only for a runtime's name on PATH", r.Name)
 	}
-	table := settings.Get(runtimeKey(r.Name)...)
+	table := runtimes.Get(r.Name)
 	if table == nil && r.Inherit != "" {
-		parent := tree.DeepMerge(p.defaults, settings).Get(runtimeKey(r.Inherit)...)
+		parent := tree.DeepMerge(p.defaults, tree.Put(nil, runtimesKey, runtimes)).Get(runtimeKey(r.Inherit)...)
 		if parent == nil {
 			return nil, p.NoParent(r)
 		}

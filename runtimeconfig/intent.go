@@ -94,11 +94,13 @@ type Runtime struct {
 // that no daemon could use. [Daemon.Ensure] calls it.
 func (in Intent) Validate() error {
 	var faults []error
-	for i, r := range in.Runtimes {
+	isGiven := map[string]bool{}
+	for _, r := range in.Runtimes {
 		faults = append(faults, r.validate())
-		if slices.ContainsFunc(in.Runtimes[:i], func(other Runtime) bool { return other.Name == r.Name }) {
+		if isGiven[r.Name] {
 			faults = append(faults, fmt.Errorf("runtime %q is given twice", r.Name))
 		}
+		isGiven[r.Name] = true
 		if slices.Contains(in.Remove, r.Name) {
 			faults = append(faults, fmt.Errorf("runtime %q is both added and removed", r.Name))
 		}

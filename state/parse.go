@@ -29,6 +29,9 @@ func Parse(name string, src []byte) (*File, error) {
 	if !root.Is(tree.Table) {
 		return nil, root.Position().Errorf("a state file is a table of keys, not %s", root.Kind)
 	}
+	if err := checkLengths(root); err != nil {
+		return nil, err
+	}
 	var faults []error
 	for _, fault := range model.Check[fileKeys](root) {
 		faults = append(faults, fault.Node.Position().Errorf("%s", fault.Cause))
@@ -37,10 +40,22 @@ func Parse(name string, src []byte) (*File, error) {
 		return nil, errors.Join(faults...)
 	}
 	f := fileOf(root)
-	if err := errors.Join(checkOwner(name, root), checkIntent(root), checkNVIDIA(root, f), checkSettings(root)); err != nil {
+	if err := errors.Join(checkOwner(name, root), checkIntent(root, f), checkNVIDIA(root, f), checkSettings(root)); err != nil {
 		return nil, err
 	}
 	return f, nil
+}
+
+// maxItems bounds the runtimes and the registries, whose plan takes more than linear time beyond it.
+const maxItems = 1000
+
+func checkLengths(root *tree.Node) error {
+	for _, m := range root.Members() {
+		if len(m.Items()) > maxItems {
+			return m.Position().Errorf("%s has more items than the limit of %d", tree.Quote(m.Key), maxItems)
+		}
+	}
+	return nil
 }
 
 // fileOf decodes a tree whose types have been checked.
@@ -90,7 +105,10 @@ func checkOwner(name string, root *tree.Node) error {
 
 // checkIntent finds the line of each fault that Intent.Validate knows, by adding the keys, and the
 // items of lists, one at a time.
-func checkIntent(root *tree.Node) error {
+func checkIntent(root *tree.Node, f *File) error {
+	if f.Intent.Validate() == nil {
+		return nil
+	}
 	var faults []error
 	soFar := tree.NewTable()
 	try := func(key string, value, added *tree.Node) {

@@ -21,10 +21,7 @@ func atEachSize(b *testing.B, prepare func(b *testing.B, n int) (inputBytes int,
 	for _, n := range []int{10, 100, 1000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			size, work := prepare(b, n)
-			b.ReportAllocs()
-			for b.Loop() {
-				require.NoError(b, work())
-			}
+			testnode.Measure(b, func() { require.NoError(b, work()) })
 			b.ReportMetric(float64(peakHeap(b, work))/float64(size), "peak/input")
 		})
 	}

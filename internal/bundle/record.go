@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
 // use is how much of a file was asked for.
@@ -148,11 +147,12 @@ func (r *Recorder) captureContent(e *entry, size int64, state string) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	content, err := io.ReadAll(io.LimitReader(file, tree.MaxSize))
+	limit := rootfs.SizeLimit(r.node, e.Name, size)
+	content, err := io.ReadAll(io.LimitReader(file, limit))
 	switch {
 	case isProgram(content):
 		e.content, e.Size = standIn(file, content), size
-	case size > tree.MaxSize && !isPackageDatabase(e.Name):
+	case size > limit && !isPackageDatabase(e.Name):
 		e.Size = size
 	default:
 		e.content = abridge("/"+e.Name, content, rootfs.Name(state))

@@ -31,6 +31,9 @@ const (
 	linkArrow    = " -> "
 )
 
+// maxPath is Linux's limit.
+const maxPath = 4096
+
 // marker matches the line that starts a file in txtar.
 var marker = regexp.MustCompile(`(?m)^-- (.*) --\r?$`)
 
@@ -150,7 +153,9 @@ func Parse(name string, archive []byte) (*Bundle, error) {
 func parseComment(name, comment string) (Header, map[string]entry, error) {
 	var first firstLine
 	notes := map[string]entry{}
-	for i, line := range strings.Split(comment, "\n") {
+	number := 0
+	for line := range strings.Lines(comment) {
+		number++
 		text, isJSON := strings.CutPrefix(line, jsonPrefix)
 		var note entry
 		var err error
@@ -166,7 +171,7 @@ func parseComment(name, comment string) (Header, map[string]entry, error) {
 			notes[note.Name] = note
 		}
 		if err != nil {
-			return Header{}, nil, tree.Position{File: name, Line: i + 1}.Errorf("%v", err)
+			return Header{}, nil, tree.Position{File: name, Line: number}.Errorf("%v", err)
 		}
 	}
 	return first.Header, notes, nil
@@ -177,6 +182,9 @@ func decode(title, text string, notes map[string]entry) (*entry, error) {
 	name, target, isLink := strings.Cut(title, linkArrow)
 	name, isFolder := strings.CutSuffix(name, "/")
 	name = strings.TrimPrefix(unquoteName(name), "/")
+	if len(name) > maxPath {
+		return nil, fmt.Errorf("the name is longer than the limit of %d bytes", maxPath)
+	}
 	if !fs.ValidPath(strings.ToValidUTF8(name, "?")) || name == "." {
 		return nil, fmt.Errorf("%q is not a path inside a node", name)
 	}

@@ -33,7 +33,11 @@ func (r Reader) read(folder string) ([]Host, []engine.Finding, error) {
 		return nil, []engine.Finding{f}, nil
 	case len(text) > 0:
 		d := &decoder{Reader: r, name: name}
-		hosts := d.file(text)
+		doc, err := document.ParseLenient(name, text, tree.TOML)
+		if rootfs.IsBeyondCaller(err) {
+			return nil, nil, err
+		}
+		hosts := d.file(d.accept(doc, err))
 		if hosts != nil && d.faults == nil {
 			return hosts, append(d.findings, r.checkUnnamedCertificates(folder, hosts)...), nil
 		}
@@ -77,8 +81,7 @@ func (d *decoder) ignore(n *tree.Node, remedy, format string, args ...any) {
 }
 
 // file returns nil or records a fault if the file is passed over.
-func (d *decoder) file(text []byte) (hosts []Host) {
-	root := d.parse(text)
+func (d *decoder) file(root *tree.Node) (hosts []Host) {
 	if root == nil || (d.NeedsHostTable && len(root.Members()) == 0) {
 		return nil
 	}
@@ -110,8 +113,8 @@ func HasHeader(mirror *tree.Node) bool {
 	return strings.HasPrefix(mirror.Source.Text[mirror.Entry:], "[")
 }
 
-func (d *decoder) parse(text []byte) *tree.Node {
-	doc, err := document.ParseLenient(d.name, text, tree.TOML)
+// accept returns the tree that parsing gave, and notes why the daemon would not take its text.
+func (d *decoder) accept(doc *document.Document, err error) *tree.Node {
 	if err != nil {
 		at, cause := InFile(d.name), err.Error()
 		if syntax, ok := errs.As[*tree.Error](err); ok {

@@ -51,7 +51,7 @@ func (s Setup) read(name string) (n network, isKnown bool) {
 	}
 	root := n.parse(text)
 	if n.fault != nil {
-		return n, true
+		return n, !rootfs.IsBeyondCaller(n.fault)
 	}
 	n.name = member(root, "name").Str()
 	list := root.Get("plugins")

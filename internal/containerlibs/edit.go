@@ -2,7 +2,6 @@ package containerlibs
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -19,39 +18,42 @@ type Reader func(*engine.Launch) (*Files, release.Number, error)
 
 // Ensure implements [engine.Driver.Registries] for a daemon.
 func (read Reader) Ensure(all []engine.Registry) engine.Step {
-	steps := []engine.Step{func(l *engine.Launch) (*engine.Result, error) {
+	certificates := func(l *engine.Launch) (*engine.Result, error) {
 		files, _, err := read(l)
 		if err != nil {
 			return nil, err
 		}
 		return engine.WriteCAs(files.certificateFolder, all)(l)
-	}}
-	for _, r := range all {
-		if len(r.Mirrors) > 0 || r.Insecure {
-			steps = append(steps, func(l *engine.Launch) (*engine.Result, error) { return read.ensure(l, r) })
-		}
 	}
-	return engine.InTurn(steps...)
+	needsNoTable := func(r engine.Registry) bool { return len(r.Mirrors) == 0 && !r.Insecure }
+	registries := slices.DeleteFunc(slices.Clone(all), needsNoTable)
+	if len(registries) == 0 {
+		return certificates
+	}
+	return engine.InTurn(certificates, func(l *engine.Launch) (*engine.Result, error) { return read.ensure(l, registries) })
 }
 
-// registryEdit changes the drop-in of one registry, which its owners share.
+// registryEdit changes the drop-in of one registry after another. A registry's owners share that file.
 type registryEdit struct {
 	*engine.Launch
+	// Registry is the one in hand.
 	engine.Registry
-	files   *Files
+	files *Files
+	// entries include what has been written so far, and written has those files by their names.
 	entries entries
+	written map[string]*engine.File
 	engine.Result
 }
 
-func (read Reader) ensure(l *engine.Launch, r engine.Registry) (*engine.Result, error) {
-	if r.IsForAll() {
+func (read Reader) ensure(l *engine.Launch, registries []engine.Registry) (*engine.Result, error) {
+	if slices.ContainsFunc(registries, engine.Registry.IsForAll) {
 		return nil, l.Unsupported("registries.conf has no table for all registries, so name each one")
 	}
 	files, libraries, err := read(l)
 	if err != nil {
 		return nil, err
 	}
-	e := &registryEdit{Launch: l, Registry: r, files: files, entries: files.entries()}
+	e := &registryEdit{Launch: l, files: files, entries: files.entries(), written: map[string]*engine.File{}}
 	if e.Findings, err = files.doubt(); err != nil {
 		return nil, err
 	}
@@ -65,20 +67,30 @@ func (read Reader) ensure(l *engine.Launch, r engine.Registry) (*engine.Result, 
 	if IsLink(l, e.folder()) {
 		return nil, RefuseLink(l, e.folder())
 	}
-	if err := e.write(); err != nil {
-		return nil, err
+	for _, e.Registry = range registries {
+		if err := e.write(); err != nil {
+			return nil, err
+		}
+		e.reportLongerPrefixes()
 	}
-	e.reportLongerPrefixes()
-	return &e.Result, e.checkInForce()
+	return &e.Result, e.checkInForce(registries)
+}
+
+// open returns a drop-in as the edit so far leaves it, or a new one.
+func (e *registryEdit) open(name string) (*engine.File, error) {
+	if file := e.written[name]; file != nil {
+		return file, nil
+	}
+	file, err := e.Open(name)
+	if err == nil && file.IsMissing() {
+		return e.Create(name, ledger.Signature+".\n")
+	}
+	return file, err
 }
 
 func (e *registryEdit) write() error {
 	inForce := e.entries.find(e.Host)
-	name := e.nameFor(inForce)
-	file, err := e.Open(name)
-	if err == nil && file.IsMissing() {
-		file, err = e.Create(name, ledger.Signature+".\n")
-	}
+	file, err := e.open(e.nameFor(inForce))
 	if err != nil {
 		return err
 	}
@@ -96,7 +108,8 @@ func (e *registryEdit) write() error {
 	// CRI-O would take these at a reload, but that forgets its flags.
 	write := engine.Restarting(file.Name, file.Doc.Bytes())
 	write.WriteOptions = e.options(tables[i])
-	e.Writes = append(e.Writes, write)
+	e.Writes, e.written[file.Name] = append(e.Writes, write), file
+	e.entries.update(file, e.Host)
 	return nil
 }
 
@@ -221,27 +234,35 @@ func (e *registryEdit) options(table *tree.Node) runtimeconfig.WriteOptions {
 func (e *registryEdit) inherited(key string) *tree.Node {
 	found := e.entries.find(e.Host)
 	if e.isShared(found) {
-		found = e.entries.without(found).find(e.Host)
+		found = e.entries.findWithout(found)
 	}
 	return get(found.table, key)
 }
 
 func (e *registryEdit) reportLongerPrefixes() {
-	for _, prefix := range slices.Sorted(maps.Keys(e.entries)) {
-		if strings.HasPrefix(prefix, e.Host+"/") {
-			e.Findings = append(e.Findings, engine.Problem(codeOverridden, e.entries[prefix].table.Position(),
-				"the images under %s follow this table, and not the one for %s", prefix, e.Host).
-				Do("Make the same change here, if it is meant for them too.").Warning())
+	var longer []string
+	start := e.Host + "/"
+	for prefix := range e.entries {
+		if strings.HasPrefix(prefix, start) {
+			longer = append(longer, prefix)
 		}
+	}
+	slices.Sort(longer)
+	for _, prefix := range longer {
+		e.Findings = append(e.Findings, engine.Problem(codeOverridden, e.entries[prefix].table.Position(),
+			"the images under %s follow this table, and not the one for %s", prefix, e.Host).
+			Do("Make the same change here, if it is meant for them too.").Warning())
 	}
 }
 
-// checkInForce reads the files again, and refuses unless the registry follows what was written.
-func (e *registryEdit) checkInForce() error {
-	winner := Read(e.On(e.After(e.Node)), e.files.Setup).entries().find(e.Host)
-	if winner.file.Name != e.Writes[0].Name {
-		return engine.Refuse("the change would not take effect", engine.Problem(e.Codes.NoEffect, winner.table.Position(),
-			"%s follows this table, which no drop-in of ours can replace", e.Host).Do("Change it there, or remove it."))
+// checkInForce reads the files again, and refuses unless each registry follows what was written for it.
+func (e *registryEdit) checkInForce(registries []engine.Registry) error {
+	after := Read(e.On(e.After(e.Node)), e.files.Setup).entries()
+	for i, r := range registries {
+		if winner := after.find(r.Host); winner.file.Name != e.Writes[i].Name {
+			return engine.Refuse("the change would not take effect", engine.Problem(e.Codes.NoEffect, winner.table.Position(),
+				"%s follows this table, which no drop-in of ours can replace", r.Host).Do("Change it there, or remove it."))
+		}
 	}
 	return nil
 }

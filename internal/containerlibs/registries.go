@@ -2,7 +2,7 @@ package containerlibs
 
 import (
 	"cmp"
-	"maps"
+	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/engine"
@@ -50,15 +50,19 @@ func rootOf(file *engine.File) *tree.Node {
 
 // tablesIn returns a file's [[registry]] tables, or those that its lists in the old format stand for.
 func tablesIn(file *engine.File) []*tree.Node {
-	converted := tree.NewTable()
+	if get(rootOf(file), "registries") == nil {
+		return get(rootOf(file), "registry").Items()
+	}
+	converted := tree.NewTable().Edit()
 	for _, list := range []struct{ name, key string }{{"block", "blocked"}, {"insecure", "insecure"}} {
 		for _, item := range get(rootOf(file), "registries", list.name, "registries").Items() {
 			location := strings.TrimRight(item.Text, "/")
-			converted = tree.Put(converted, []string{location, "location"}, item)
-			converted = tree.Put(converted, []string{location, list.key}, tree.NewBool(true))
+			// Neither can fail, since nothing but a table is ever at a location.
+			_ = converted.Set([]string{location, "location"}, item)
+			_ = converted.Set([]string{location, list.key}, tree.NewBool(true))
 		}
 	}
-	return append(converted.Members(), get(rootOf(file), "registry").Items()...)
+	return append(converted.Done().Members(), get(rootOf(file), "registry").Items()...)
 }
 
 func locationIn(table *tree.Node) string { return strings.TrimRight(get(table, "location").Str(), "/") }
@@ -91,12 +95,29 @@ func (all entries) find(name string) (best entry) {
 	return best
 }
 
-// without returns the entries that would be in force if one were removed from its file.
-func (all entries) without(e entry) entries {
-	others := maps.Clone(all)
-	delete(others, e.prefix)
-	if e.replaced != nil {
-		others[e.prefix] = *e.replaced
+// findWithout returns the entry that a prefix would follow if its own were removed from its file.
+func (all entries) findWithout(own entry) entry {
+	if own.replaced != nil {
+		return *own.replaced
 	}
-	return others
+	delete(all, own.prefix)
+	defer func() { all[own.prefix] = own }()
+	return all.find(own.prefix)
+}
+
+// update takes in a rewritten drop-in, which is taken to win for one prefix.
+func (all entries) update(file *engine.File, won string) {
+	for i, table := range slices.Backward(tablesIn(file)) {
+		e := entry{prefix: prefixOf(table), file: file, index: i, table: table}
+		earlier, replaces := all[e.prefix]
+		switch {
+		case replaces && earlier.file.Name == file.Name:
+			e.replaced = earlier.replaced
+		case e.prefix != won:
+			continue
+		case replaces:
+			e.replaced = &earlier
+		}
+		all[e.prefix] = e
+	}
 }

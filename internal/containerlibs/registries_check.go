@@ -145,7 +145,7 @@ func whyNeverMatches(prefix string) string {
 	host, below, _ := strings.Cut(prefix, "/")
 	sample, _ := image.ParseReference(host + "/a")
 	name, _, hasTag := strings.Cut(strings.ReplaceAll(below, "@", ":"), ":")
-	isOfficial := !strings.Contains(below, "/") && (hasTag || slices.Contains(strings.Fields(officialImages), name))
+	isOfficial := !strings.Contains(below, "/") && (hasTag || slices.Contains(officialImages, name))
 	switch {
 	case strings.Contains(strings.TrimPrefix(prefix, "*."), "*"):
 		return `matches no image, since "*" can only stand for a subdomain, as in "*.example"`

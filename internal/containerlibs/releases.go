@@ -1,6 +1,10 @@
 package containerlibs
 
-import "github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+import (
+	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+)
 
 // debian12 is the Podman of Debian 12, the one build of 4.3 that is still in use.
 var debian12 = release.Of(4, 3, 0)
@@ -46,7 +50,7 @@ func OfCRIO(crio release.Number) release.Number {
 var storageDrivers = []string{"", "overlay", "overlay2", "vfs", "btrfs", "zfs", "aufs", "devicemapper"}
 
 // officialImages are well-known names under docker.io/library, which tell docker.io/alpine from a user's namespace.
-const officialImages = `alpine amazonlinux archlinux bash busybox caddy cassandra centos consul debian docker
+var officialImages = strings.Fields(`alpine amazonlinux archlinux bash busybox caddy cassandra centos consul debian docker
 	eclipse-temurin elasticsearch fedora golang haproxy hello-world httpd influxdb mariadb maven memcached mongo mysql
 	nats nextcloud nginx node openjdk perl php postgres python rabbitmq redis registry rockylinux ruby rust tomcat
-	traefik ubuntu vault wordpress zookeeper`
+	traefik ubuntu vault wordpress zookeeper`)

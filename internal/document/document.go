@@ -15,6 +15,7 @@
 package document
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"slices"
@@ -83,7 +84,7 @@ func ParseLenient(name string, src []byte, format tree.Format) (*Document, error
 }
 
 func tooLarge(name string) error {
-	return tree.Position{File: name}.Errorf("the file is larger than the limit of %d MiB", tree.MaxSize>>20)
+	return tree.Position{File: name}.Errorf("%s", tree.TooLarge)
 }
 
 func parse(source *tree.Source, encoding encoding) (*Document, error) {
@@ -136,6 +137,14 @@ func (d *Document) Source() *tree.Source { return d.source }
 // Bytes returns a copy of the file's content, in the encoding that it came in.
 func (d *Document) Bytes() []byte { return d.encoding.encode(d.source.Text) }
 
+// IsOf reports whether src is the file's content.
+func (d *Document) IsOf(src []byte) bool {
+	if d.encoding.mark == "" {
+		return d.source.Text == string(src) // which copies nothing
+	}
+	return bytes.Equal(d.Bytes(), src)
+}
+
 // Become returns the document that means want and differs least from d. Nodes
 // taken from a parsed file bring their comments.
 func (d *Document) Become(want *tree.Node) (*Document, error) {
@@ -159,6 +168,9 @@ func (d *Document) Become(want *tree.Node) (*Document, error) {
 		return nil, tooLarge(d.source.Name)
 	}
 	edited, err := parse(&tree.Source{Name: d.source.Name, Format: d.source.Format, Text: text}, d.encoding)
+	if tree.IsOverLimit(err) {
+		return nil, err
+	}
 	if err != nil || !tree.Equal(edited.root, want) || edited.hasQuirkBeyond(d) {
 		where := d.root
 		if len(changes) > 0 {

@@ -19,7 +19,7 @@ var pasted = []struct{ text, name string }{
 // explainPasted adds to a syntax error the likely cause that its line holds.
 func explainPasted(err error, text string) error {
 	var fault *tree.Error
-	if !errors.As(err, &fault) {
+	if !errors.As(err, &fault) || tree.IsOverLimit(err) {
 		return err
 	}
 	number := 0

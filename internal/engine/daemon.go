@@ -107,7 +107,8 @@ func (d Daemon) Run(step Step) runtimeconfig.Edit {
 		if err != nil {
 			return err
 		}
-		l.Owner, l.tenure, l.Disk, l.IsTransient = plan.Owner, tenure, plan.Node, plan.Transient
+		l.JoinPlan(plan)
+		l.tenure, l.IsTransient = tenure, plan.Transient
 		l.EditsFlags, l.Adopts = plan.EditFlags, plan.Adopt
 		if err := l.chooseDropIn(plan.DropIn); err != nil {
 			return l.PublishError(err)

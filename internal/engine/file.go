@@ -74,7 +74,10 @@ func (l *Launch) read(name, resolved string) (*File, error) {
 	if err != nil {
 		content = l.blank()
 	}
-	doc, fault := document.ParseLenient(name, content, l.Format)
+	doc, fault := l.parsed.parse(name, content, l.Format)
+	if tree.IsOverLimit(fault) {
+		return nil, fault
+	}
 	return &File{name, resolved, doc, cmp.Or(err, fault)}, nil
 }
 

@@ -18,9 +18,9 @@ func (s *solver) judge(goal Goal, rewritten *Launch, after Prediction) error {
 		return Refuse(fmt.Sprintf(reason, before.Title), l.foreseen(rewritten, findings)...)
 	}
 
+	oldFaults := byFault(before.Faults)
 	newFaults := slices.DeleteFunc(slices.Clone(now.Faults), func(f Finding) bool {
-		fault := faultOf(f.Finding)
-		return slices.ContainsFunc(before.Faults, func(old Finding) bool { return faultOf(old.Finding) == fault })
+		return oldFaults[faultOf(f.Finding)] != nil
 	})
 	fallsShort := IsWorse(now.Outcome, s.least)
 	switch {
@@ -54,12 +54,21 @@ func faultOf(f runtimeconfig.Finding) string {
 	return string(f.Code) + linesInText.ReplaceAllString(f.Message, "")
 }
 
+// byFault returns the first finding of each fault.
+func byFault(findings []Finding) map[string]*Finding {
+	faults := map[string]*Finding{}
+	for i, f := range slices.Backward(findings) {
+		faults[faultOf(f.Finding)] = &findings[i]
+	}
+	return faults
+}
+
 // Remaining returns those of the earlier findings whose faults are among the present ones, at their present places.
 func Remaining(earlier, present []Finding) (remaining []Finding) {
+	faults := byFault(present)
 	for _, f := range earlier {
-		isSame := func(other Finding) bool { return faultOf(other.Finding) == faultOf(f.Finding) }
-		if i := slices.IndexFunc(present, isSame); i >= 0 {
-			f.Position, f.Related = present[i].Position, present[i].Related
+		if same := faults[faultOf(f.Finding)]; same != nil {
+			f.Position, f.Related = same.Position, same.Related
 			remaining = append(remaining, f)
 		}
 	}

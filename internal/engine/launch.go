@@ -8,6 +8,7 @@ import (
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/distro"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 )
@@ -48,6 +49,8 @@ type Launch struct {
 	text []byte
 	// opened holds the files read so far, by their paths without links.
 	opened map[string]*File
+	// parsed is set in a plan, and is shared by all its launches.
+	parsed *parsedFiles
 	// distribution is set once the node has been searched for one.
 	distribution *distro.Distribution
 	// rewritten are the files that a proposal has changed.
@@ -58,6 +61,11 @@ type Launch struct {
 func (d Daemon) Launch(node fs.FS) (*Launch, error) {
 	number, err := release.Parse(d.StatedRelease)
 	return &Launch{Daemon: d, Node: node, Release: number, opened: map[string]*File{}}, err
+}
+
+// JoinPlan gives the launch a plan's owner and disk, and has it share the plan's parsed files.
+func (l *Launch) JoinPlan(plan *review.Plan) {
+	l.Owner, l.Disk, l.parsed = plan.Owner, plan.Node, review.Keep[parsedFiles](plan)
 }
 
 // On returns the same launch on another state of the node.

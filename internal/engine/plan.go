@@ -63,14 +63,7 @@ func (l *Launch) JudgePlan(draft *runtimeconfig.Draft, plan *review.Plan) error 
 	isRead := func(c *review.Change) bool { return read[c.Path] }
 	plan.Activates = plan.Activates || slices.ContainsFunc(plan.Changes, isRead)
 	plan.Mends = plan.Mends || IsWorse(before.Outcome, after.Outcome)
-	orderSafely(plan.Changes, func(done []*review.Change) bool {
-		last := done[len(done)-1]
-		if last.Old == nil && !isRead(last) {
-			return true // a new file that the daemon does not read, such as a CDI spec
-		}
-		midway, err := l.inspect(plan.After(done))
-		return err == nil && !IsWorse(midway.Outcome, before.Outcome)
-	})
+	l.orderSafely(plan, before.Outcome, isRead)
 	return nil
 }
 
@@ -133,17 +126,4 @@ func restores(plan *review.Plan, name string) bool {
 func restoredFault(plan *review.Plan, at tree.Position, fault string) runtimeconfig.Finding {
 	return Problem(codeRestoresFault, at, "%s, as it was before %s came", fault, plan.Owner).
 		Do("Fix the files before the daemon next starts.").Warning().Finding
-}
-
-// orderSafely brings forward, at each step, the first change that is safe after
-// those before it. Where none is, the order stays.
-func orderSafely(changes []*review.Change, safe func(done []*review.Change) bool) {
-	for step := range len(changes) - 1 {
-		pick := slices.IndexFunc(changes[step:], func(next *review.Change) bool {
-			return safe(append(slices.Clip(changes[:step]), next))
-		})
-		for i := step + pick; i > step; i-- {
-			changes[i], changes[i-1] = changes[i-1], changes[i]
-		}
-	}
 }

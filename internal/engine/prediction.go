@@ -118,6 +118,10 @@ func (v *Verdict) Fail(outcome runtimeconfig.Outcome, f Finding) {
 	v.Faults = append(v.Faults, f)
 }
 
+// ManyFaults is the number from which a driver need not name further values of the wrong type. A list
+// can hold half a million, and each finding takes a kilobyte.
+const ManyFaults = 100
+
 // Exit records a fault on which the daemon exits.
 func (v *Verdict) Exit(f Finding) { v.Fail(runtimeconfig.Exits, f) }
 

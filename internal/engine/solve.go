@@ -235,6 +235,7 @@ func (s *solver) result() (*Result, error) {
 		if f.IsMissing() {
 			continue
 		}
+		s.present.parsed.add(f.Doc)
 		write := Write{Name: name, Content: f.Doc.Bytes(), WriteOptions: options[name], IsPredicted: true}
 		write.Mode = s.present.modeFor(name, s.copies)
 		result.Writes = append(result.Writes, write)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"io/fs"
-	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
@@ -46,12 +45,16 @@ func Restarting(name string, content []byte) Write {
 func InTurn(steps ...Step) Step {
 	return func(l *Launch) (*Result, error) {
 		all := &Result{}
+		// Each step's result is shown in one layer, just before the next step.
+		view := overlay.New(l.Node)
+		var result *Result
 		for _, step := range steps {
 			if len(all.Writes) > 0 {
-				l = l.On(all.After(l.Node))
+				result.ShowIn(view)
+				l = l.On(view)
 			}
-			result, err := step(l)
-			if err != nil {
+			var err error
+			if result, err = step(l); err != nil {
 				return nil, err
 			}
 			if result != nil {
@@ -92,11 +95,14 @@ func (r *Result) Changes(node fs.FS) (changes []Write) {
 	if r == nil {
 		return nil
 	}
+	last := map[string]int{}
 	for i, w := range r.Writes {
-		isOverwritten := slices.ContainsFunc(r.Writes[i+1:], func(later Write) bool { return later.Name == w.Name })
+		last[w.Name] = i
+	}
+	for i, w := range r.Writes {
 		old, err := rootfs.ReadFile(node, w.Name)
 		isSame := (err != nil) == (w.Content == nil) && bytes.Equal(old, w.Content)
-		if !isOverwritten && !isSame {
+		if i == last[w.Name] && !isSame {
 			changes = append(changes, w)
 		}
 	}

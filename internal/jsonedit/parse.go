@@ -25,6 +25,8 @@ import (
 // value is an empty table.
 func Parse(source *tree.Source) (*tree.Node, error) {
 	p := parser{arena: tree.Arena{Source: source}, source: source, text: source.Text}
+	// Every value but the first follows a comma or an opening bracket.
+	p.arena.Expected = 1 + strings.Count(p.text, ",") + strings.Count(p.text, "{") + strings.Count(p.text, "[")
 	if !utf8.ValidString(p.text) {
 		source.Note(tree.InvalidUTF8, invalidUTF8At(p.text))
 	}
@@ -119,13 +121,16 @@ func (p *parser) value(depth int) (n *tree.Node, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.arena.IsFull() {
+		return nil, p.source.Errorf(start, "%s", tree.TooMany)
+	}
 	n.Entry, n.Value = int32(start), tree.SpanOf(start, p.at)
 	return n, nil
 }
 
 func (p *parser) container(n *tree.Node, closer byte, depth int) (*tree.Node, error) {
 	if depth > tree.MaxDepth {
-		return nil, p.source.Errorf(p.at, "values nest deeper than the limit of %d", tree.MaxDepth)
+		return nil, p.source.Errorf(p.at, "%s", tree.TooDeep)
 	}
 	p.at++
 	for p.skipSpace() != closer {

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/jsonedit"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
@@ -64,9 +64,10 @@ func (v Value) MarshalJSON() ([]byte, error) { return []byte(v.JSON()), nil }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Value) UnmarshalJSON(text []byte) error {
-	doc, err := document.Parse("", text, tree.JSON)
+	// With a ledger's indentation the text may be larger than any file.
+	root, err := jsonedit.Parse(&tree.Source{Format: tree.JSON, Text: string(text)})
 	if err == nil {
-		v.Node = doc.Root().Detached()
+		v.Node = root.Detached()
 	}
 	return err
 }

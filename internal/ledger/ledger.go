@@ -30,7 +30,7 @@ import (
 )
 
 // FolderIn returns the part of a state folder that holds a ledger for each owner.
-func FolderIn(state string) string { return path.Join(state, "owners") }
+func FolderIn(state string) string { return path.Join(state, rootfs.LedgerFolder) }
 
 // version is that of the stored form, which docs/stored-formats.md describes.
 const version = 1
@@ -255,9 +255,11 @@ func (b *Book) Changed() ([]File, error) {
 			if err != nil {
 				return nil, err
 			}
-			if file.Content = slices.Concat(content, []byte("\n")); len(file.Content) > tree.MaxSize {
-				return nil, fmt.Errorf("%s: the ledger would be %w", file.Path, rootfs.ErrTooLarge)
+			if len(content) >= rootfs.MaxLedgerSize {
+				const format = "%s would be larger than the limit of %d MiB; share the files among several owners"
+				return nil, fmt.Errorf(format, file.Path, rootfs.MaxLedgerSize>>20)
 			}
+			file.Content = append(content, '\n')
 		}
 		files = append(files, file)
 	}

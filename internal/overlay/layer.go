@@ -24,15 +24,19 @@ import (
 type Layer struct {
 	flat  flat
 	state string
+	// history has the path of each call to Set.
+	history []string
 }
 
 // New returns a layer that changes nothing yet.
 func New(base fs.FS) *Layer {
-	return &Layer{flat{rootfs.Flat(base), map[string]file{}, map[string]map[string]bool{}}, rootfs.StateFolder(base)}
+	unchanged := flat{rootfs.Flat(base), map[string]file{}, map[string]map[string]bool{}}
+	return &Layer{flat: unchanged, state: rootfs.StateFolder(base)}
 }
 
 // Set replaces the file at a path that is free of links. Nil content removes it.
 func (l *Layer) Set(nodePath string, content []byte, mode fs.FileMode) {
+	l.history = append(l.history, nodePath)
 	name := rootfs.Name(nodePath)
 	l.flat.files[name] = file{path.Base(name), content, mode}
 	for ; name != "."; name = path.Dir(name) {
@@ -43,6 +47,9 @@ func (l *Layer) Set(nodePath string, content []byte, mode fs.FileMode) {
 		l.flat.touched[folder][path.Base(name)] = true
 	}
 }
+
+// History returns the paths that were set, the earliest first, and each as often as it was.
+func (l *Layer) History() []string { return slices.Clip(l.history) }
 
 // StateFolder returns that of the node.
 func (l *Layer) StateFolder() string { return l.state }
@@ -151,6 +158,12 @@ type handle struct {
 
 func (h *handle) Stat() (fs.FileInfo, error) { return h.info, nil }
 func (h *handle) Close() error               { return nil }
+
+// Content spares [rootfs.ReadFile] a copy for each layer.
+func (h *handle) Content() ([]byte, error) {
+	content, err := h.read()
+	return slices.Clip(content), err
+}
 
 func (h *handle) Read(p []byte) (int, error) {
 	if h.content == nil {

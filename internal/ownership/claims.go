@@ -20,8 +20,13 @@ func (list claims) find(kind ledger.ClaimKind, key []string) *ledger.Claim {
 }
 
 // where returns the claims that pass a test.
-func (list claims) where(test func(ledger.Claim) bool) claims {
-	return slices.DeleteFunc(slices.Clone(list), func(c ledger.Claim) bool { return !test(c) })
+func (list claims) where(test func(ledger.Claim) bool) (passed claims) {
+	for _, c := range list {
+		if test(c) {
+			passed = append(passed, c)
+		}
+	}
+	return passed
 }
 
 // creates reports whether the list has created the runtime that a key is, or lies in.
@@ -63,7 +68,11 @@ func itemsOf(c ledger.Claim) (added, removed []string) {
 }
 
 func except(items, unwanted []string) []string {
-	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(unwanted, item) })
+	sorted := slices.Sorted(slices.Values(unwanted))
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool {
+		_, isUnwanted := slices.BinarySearch(sorted, item)
+		return isUnwanted
+	})
 }
 
 // listOf returns nil for no items.

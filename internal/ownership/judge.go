@@ -48,7 +48,7 @@ func (j Judge[O]) Begin(public runtimeconfig.Daemon, draft *runtimeconfig.Draft)
 	if err != nil {
 		return err
 	}
-	l.Owner, l.Disk = plan.Owner, plan.Node
+	l.JoinPlan(plan)
 	plan.GuardsCommand, plan.GuardsDaemon = plan.GuardsCommand || l.IsCommand, plan.GuardsDaemon || !l.IsCommand
 	if t, ok := engine.TenureOf(draft, l.Daemon).(*tenure); ok {
 		if t.StatedRelease != l.StatedRelease {

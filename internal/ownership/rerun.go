@@ -43,10 +43,11 @@ func (t *tenure) movesToDropIn() bool {
 
 func (t *tenure) asksTheSame(before, now claims) bool {
 	isIn := func(list claims) func(ledger.Claim) bool {
+		drivers := list.where(t.disk.isOnCgroupDriver)
 		return func(c ledger.Claim) bool {
 			other := list.find(ledger.Asked, c.Key)
 			// The cgroup driver is asked of whichever runtimes there are.
-			if drivers := list.where(t.disk.isOnCgroupDriver); len(drivers) > 0 && t.disk.isOnCgroupDriver(c) {
+			if len(drivers) > 0 && t.disk.isOnCgroupDriver(c) {
 				other = cmp.Or(other, &drivers[0])
 			}
 			// What a release has no setting for, nobody can ask of it.

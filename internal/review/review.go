@@ -19,7 +19,8 @@ import (
 type Plan struct {
 	Owner string
 	// Node is the node as it is on disk, and Draft as the edits so far leave it.
-	Node, Draft fs.FS
+	Node  fs.FS
+	Draft *overlay.Layer
 	// Book holds the node's ledgers. It is nil if a plan without an owner cannot read them.
 	Book *ledger.Book
 	Policy
@@ -57,6 +58,21 @@ type Plan struct {
 	// Anchor names a file to keep a record of even if it does not change, since only a
 	// ledger with records can hold claims.
 	Anchor string
+
+	// kept holds what edits have worked out for later ones, in types that this package cannot import.
+	kept []any
+}
+
+// Keep returns the plan's one value of a type, which starts as zero.
+func Keep[T any](p *Plan) *T {
+	for _, value := range p.kept {
+		if found, ok := value.(*T); ok {
+			return found
+		}
+	}
+	value := new(T)
+	p.kept = append(p.kept, value)
+	return value
 }
 
 // Authorship says how a file came to be written. The values are ordered by how little is known.

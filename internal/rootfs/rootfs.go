@@ -18,6 +18,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -183,7 +184,7 @@ func ReadDir(fsys fs.FS, name string) ([]fs.DirEntry, error) {
 // Open opens a regular file of any size, such as a program.
 func Open(fsys fs.FS, name string) (fs.File, error) { return follow(fsys, "open", name, openRegular) }
 
-// ReadFile returns the content of a regular file within the size limit.
+// ReadFile returns the content of a regular file within the size limit. Do not modify it.
 func ReadFile(fsys fs.FS, name string) ([]byte, error) {
 	return follow(fsys, "read", name, ReadResolved)
 }
@@ -195,22 +196,30 @@ func ReadResolved(fsys fs.FS, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
+	if held, ok := file.(inMemory); ok {
+		return held.Content()
+	}
 	// The stated size is a hint only: files in /proc and /sys misstate theirs.
-	var content bytes.Buffer
+	var size int64
 	if info, err := file.Stat(); err == nil {
-		if info.Size() > tree.MaxSize {
-			return nil, ErrTooLarge
-		}
-		content.Grow(int(info.Size()) + bytes.MinRead)
+		size = info.Size()
 	}
-	if _, err := content.ReadFrom(io.LimitReader(file, tree.MaxSize+1)); err != nil {
-		return nil, err
-	}
-	if content.Len() > tree.MaxSize {
+	limit := SizeLimit(fsys, name, size)
+	if size > limit {
 		return nil, ErrTooLarge
 	}
-	return content.Bytes(), nil
+	content := bytes.NewBuffer(make([]byte, 0, max(size, 0)+bytes.MinRead))
+	if _, err := content.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
+		return nil, err
+	}
+	if int64(content.Len()) > limit {
+		return nil, ErrTooLarge
+	}
+	return slices.Clip(content.Bytes()), nil
 }
+
+// inMemory is a file of an overlay, which hands out its content without a copy.
+type inMemory interface{ Content() ([]byte, error) }
 
 // openRegular looks before it opens, since opening a FIFO would block.
 func openRegular(fsys fs.FS, name string) (fs.File, error) {

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 )
 
 // ErrUnseen is the cause for a path outside the parts of a node that are mounted. Such
@@ -66,5 +68,7 @@ func IsPartial(fsys fs.FS) bool {
 }
 
 // IsBeyondCaller reports whether err says nothing of what a daemon would find, since the path is not
-// mounted or the caller may not read it.
-func IsBeyondCaller(err error) bool { return IsUnseen(err) || errors.Is(err, fs.ErrPermission) }
+// mounted, the caller may not read it, or the file is over one of our limits.
+func IsBeyondCaller(err error) bool {
+	return IsUnseen(err) || errors.Is(err, fs.ErrPermission) || errors.Is(err, ErrTooLarge) || tree.IsOverLimit(err)
+}

@@ -21,13 +21,17 @@ const (
 	assigned = name + `\\?["']?[ \t]*[=:][ \t]*`
 )
 
-// nameParts has a part of each name.
-var nameParts = []string{"pass", "pw", "psk", "secret", "token", "credential", "key", "auth", "cookie", "otlp"}
+// nameParts has a part of each name. "key" counts only with one of keyKinds, since many messages have it.
+var (
+	nameParts = []string{"pass", "pw", "psk", "secret", "token", "credential", "auth", "cookie", "otlp"}
+	keyKinds  = []string{"api", "access", "private", "license"}
+)
 
 // mayNameSecret spares most text the slow patterns.
 func mayNameSecret(s string) bool {
 	s = strings.ToLower(s)
-	return slices.ContainsFunc(nameParts, func(part string) bool { return strings.Contains(s, part) })
+	has := func(part string) bool { return strings.Contains(s, part) }
+	return slices.ContainsFunc(nameParts, has) || (has("key") && slices.ContainsFunc(keyKinds, has))
 }
 
 // pattern finds secrets: they are what its groups capture. It is compiled when first

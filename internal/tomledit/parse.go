@@ -30,6 +30,7 @@ const (
 // Parse reads source and fills in its comments and quirks.
 func Parse(source *tree.Source) (*tree.Node, error) {
 	p := parser{scanner{source: source, text: source.Text}, tree.Arena{Source: source}}
+	p.arena.Expected = 1 + strings.Count(p.text, "=") + strings.Count(p.text, "[")
 	root := p.arena.New(tree.Table)
 	root.Style = header
 	section, depth := root, 0
@@ -37,6 +38,8 @@ func Parse(source *tree.Source) (*tree.Node, error) {
 		err := p.skipSpace()
 		switch {
 		case err != nil:
+		case p.arena.IsFull():
+			err = p.tooMany()
 		case p.atEnd():
 			return root, nil
 		case p.at("["):
@@ -60,8 +63,10 @@ type parser struct {
 }
 
 func (p *parser) tooDeep(offset int) error {
-	return p.source.Errorf(offset, "values nest deeper than the limit of %d", tree.MaxDepth)
+	return p.source.Errorf(offset, "%s", tree.TooDeep)
 }
+
+func (p *parser) tooMany() error { return p.errorf("%s", tree.TooMany) }
 
 func (p *parser) redefined(n *tree.Node, offset int) error {
 	key := tree.FormatPath([]string{n.Key})
@@ -182,6 +187,8 @@ func (p *parser) value(depth int) (n *tree.Node, err error) {
 	switch {
 	case depth > tree.MaxDepth:
 		return nil, p.tooDeep(start)
+	case p.arena.IsFull():
+		return nil, p.tooMany()
 	case p.take("["):
 		n = p.arena.New(tree.Array)
 		err = p.container(n, "]", depth)

@@ -120,24 +120,27 @@ func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 // key reads one part of a dotted key, with the blanks around it.
 func (s *scanner) key() (key token, err error) {
 	s.skipBlanks()
-	defer s.skipBlanks()
-	if s.at(`"`) || s.at("'") {
-		return s.quoted(s.text[s.offset : s.offset+1])
-	}
 	start := s.offset
 	s.skip(&keyBytes)
-	if s.offset == start {
-		return key, s.errorf("invalid character or end of the line where a key should start")
+	switch {
+	case s.offset > start:
+		key = token{s.text[start:s.offset], tree.SpanOf(start, s.offset)}
+	case s.at(`"`), s.at("'"):
+		key, err = s.quoted(s.text[start : start+1])
+	default:
+		err = s.errorf("invalid character or end of the line where a key should start")
 	}
-	return token{s.text[start:s.offset], tree.SpanOf(start, s.offset)}, nil
+	s.skipBlanks()
+	return key, err
 }
 
 // openingQuote returns the delimiter of the string that comes next, or "".
 func (s *scanner) openingQuote() string {
-	for _, quote := range [...]string{`"""`, `"`, "'''", "'"} {
-		if s.at(quote) {
-			return quote
-		}
+	switch {
+	case s.at(`"""`), s.at("'''"):
+		return s.text[s.offset : s.offset+3]
+	case s.at(`"`), s.at("'"):
+		return s.text[s.offset : s.offset+1]
 	}
 	return ""
 }
@@ -151,7 +154,7 @@ func (s *scanner) quoted(quote string) (token, error) {
 	}
 	var unescaped []byte
 	plainFrom := s.offset
-	for !s.at(quote) {
+	for s.skip(&plainBytes); !s.at(quote); {
 		var err error
 		switch {
 		case isMultiline && s.takeNewline():
@@ -230,6 +233,11 @@ var (
 	timeStart      = regexp.MustCompile(`^(?:\d{4}-|\d\d:)`)
 )
 
+// isPlainInteger spares most numbers the slow patterns.
+func isPlainInteger(word string) bool {
+	return word == "0" || (word != "" && word[0] != '0' && strings.TrimLeft(word, "0123456789") == "")
+}
+
 // bare reads a scalar that has no quotes.
 func (s *scanner) bare() (tree.Kind, token, error) {
 	start := s.offset
@@ -244,7 +252,7 @@ func (s *scanner) bare() (tree.Kind, token, error) {
 	switch {
 	case word.text == "true" || word.text == "false":
 		return tree.Bool, word, nil
-	case integerPattern.MatchString(word.text):
+	case isPlainInteger(word.text) || integerPattern.MatchString(word.text):
 		return tree.Int, word, nil
 	case floatPattern.MatchString(word.text):
 		return tree.Float, word, nil

@@ -87,8 +87,9 @@ func (n *Node) IsTableList() bool {
 // empty table equals none.
 func Moved(a, b *Node, allowed ...[]string) []Change {
 	var moved []Change
+	prefixes := PrefixesOf(allowed...)
 	keep := func(c Change) {
-		if !slices.ContainsFunc(allowed, func(prefix []string) bool { return HasPrefix(c.Path, prefix) }) {
+		if !prefixes.Cover(c.Path) {
 			moved = append(moved, c)
 		}
 	}

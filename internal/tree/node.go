@@ -12,14 +12,9 @@ package tree
 import (
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
-)
-
-// Limits on what is read, far above any real file.
-const (
-	MaxSize  = 16 << 20
-	MaxDepth = 128
 )
 
 // Kind is the type of a value.
@@ -120,29 +115,54 @@ func (n *Node) Named(key string) *Node {
 // WithChildren returns a copy of the table or array n that holds children,
 // leaving out nil ones. The copy keeps n's key and position.
 func (n *Node) WithChildren(children []*Node) *Node {
+	return n.adopting(slices.Clone(children))
+}
+
+// adopting is WithChildren for a list that nobody else has.
+func (n *Node) adopting(children []*Node) *Node {
 	edited := *n
-	edited.Children, edited.index, edited.Edited = make([]*Node, 0, len(children)), nil, true
-	for _, child := range children {
-		if child != nil {
-			edited.Append(child)
+	edited.Children, edited.Edited = slices.DeleteFunc(children, func(child *Node) bool { return child == nil }), true
+	edited.reindex()
+	return &edited
+}
+
+func (n *Node) reindex() {
+	n.index = nil
+	if n.Kind != Table || len(n.Children) < indexedSize {
+		return
+	}
+	n.index = make(map[string]int, len(n.Children))
+	for i, member := range n.Children {
+		if member != nil {
+			n.index[member.Key] = i
 		}
 	}
-	return &edited
 }
 
 // Append adds a child to a node that is still being built.
 func (n *Node) Append(child *Node) {
 	n.Children = append(n.Children, child)
-	switch {
-	case n.index != nil:
+	if n.index != nil {
 		n.index[child.Key] = len(n.Children) - 1
-	case n.Kind == Table && len(n.Children) >= indexedSize:
-		n.index = make(map[string]int, 2*len(n.Children))
-		for i, member := range n.Children {
-			if member != nil {
-				n.index[member.Key] = i
-			}
-		}
+	} else if len(n.Children) >= indexedSize {
+		n.reindex()
+	}
+}
+
+// Copy returns a table with n's members that is still being built. Anything else gives an empty one.
+func (n *Node) Copy() *Node {
+	if !n.Is(Table) {
+		return NewTable()
+	}
+	return n.WithChildren(n.Children)
+}
+
+// SetMember adds or replaces a member of a table that is still being built. Unlike [Put] it copies nothing.
+func (n *Node) SetMember(member *Node) {
+	if i := n.Find(member.Key); i >= 0 {
+		n.Children[i] = member
+	} else {
+		n.Append(member)
 	}
 }
 
@@ -162,12 +182,18 @@ func (n *Node) Find(key string) int {
 	default:
 		// A parser mostly asks for the latest member.
 		for i := len(n.Children) - 1; i >= 0; i-- {
-			if member := n.Children[i]; member != nil && member.Key == key {
+			if member := n.Children[i]; member != nil && isSameKey(member.Key, key) {
 				return i
 			}
 		}
 	}
 	return -1
+}
+
+// isSameKey looks at the last byte first, since the keys of one table often start alike.
+func isSameKey(a, b string) bool {
+	last := len(a) - 1
+	return len(a) == len(b) && (last < 0 || (a[last] == b[last] && a == b))
 }
 
 func arrayIndex(key string) (int, bool) {
@@ -280,8 +306,11 @@ func (r Ref) Node() *Node { return r.node }
 
 // Spelling returns the key that a table has for a name in any case, or else the name.
 func (n *Node) Spelling(name string) string {
+	if n.Get(name) != nil {
+		return name
+	}
 	for _, member := range n.Members() {
-		if n.Get(name) == nil && strings.EqualFold(member.Key, name) {
+		if strings.EqualFold(member.Key, name) {
 			return member.Key
 		}
 	}

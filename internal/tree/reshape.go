@@ -20,19 +20,20 @@ func Put(n *Node, path []string, value *Node) *Node {
 		n = &Node{Kind: Table}
 	}
 	i := n.Find(path[0])
-	old := n.Get(path[0])
+	var old *Node
+	if i >= 0 {
+		old = n.Children[i]
+	}
 	member := Put(old, path[1:], value).Named(path[0])
 	switch {
 	case member == old:
 		return n
 	case i < 0:
-		return n.WithChildren(append(slices.Clip(n.Children), member))
-	case member == nil:
-		return n.WithChildren(slices.Delete(slices.Clone(n.Children), i, i+1))
+		return n.adopting(append(slices.Clip(n.Children), member))
 	}
-	n = n.WithChildren(n.Children)
-	n.Children[i] = member
-	return n
+	children := slices.Clone(n.Children)
+	children[i] = member
+	return n.adopting(children)
 }
 
 // Map returns n with each child replaced by f's result, or dropped for nil. If none
@@ -53,7 +54,7 @@ func (n *Node) Map(f func(*Node) *Node) *Node {
 	if children == nil {
 		return n
 	}
-	return n.WithChildren(children)
+	return n.adopting(children)
 }
 
 // Detached returns a value without the position, comments and layout of its file.
@@ -105,8 +106,8 @@ func MergeMembers(tables []*Node, merge func(values []*Node) *Node) *Node {
 			return merge(only.Children[i-1 : i])
 		})
 	}
-	var groups [][]*Node
-	places := map[string]int{}
+	largest := slices.MaxFunc(tables, func(a, b *Node) int { return len(a.Children) - len(b.Children) })
+	groups, places := make([][]*Node, 0, len(largest.Children)), make(map[string]int, len(largest.Children))
 	for _, table := range tables {
 		for i, member := range table.Children {
 			if place, seen := places[member.Key]; seen {
@@ -122,7 +123,7 @@ func MergeMembers(tables []*Node, merge func(values []*Node) *Node) *Node {
 		members[i] = merge(values)
 	}
 	firstInFile := slices.IndexFunc(tables, func(t *Node) bool { return t.Source != nil })
-	return tables[max(0, firstInFile)].WithChildren(members)
+	return tables[max(0, firstInFile)].adopting(members)
 }
 
 // IsZero reports whether n is absent, zero, or a table of nothing else.

@@ -17,6 +17,7 @@
 package yamledit
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -43,7 +44,7 @@ const (
 // Parse reads the first document of src and fills src.Comments. A document with
 // no value is an empty table.
 func Parse(src *tree.Source) (*tree.Node, error) {
-	if err := checkCharacters(src); err != nil {
+	if err := cmp.Or(checkCharacters(src), checkCount(src)); err != nil {
 		return nil, err
 	}
 	var document yaml.Node
@@ -65,6 +66,28 @@ func Parse(src *tree.Source) (*tree.Node, error) {
 	}
 	return root, nil
 }
+
+// checkCount refuses a text with too many values before the library builds them all. It
+// counts the marks that can start a value, even in strings and comments.
+func checkCount(src *tree.Source) error {
+	count := 0
+	for i, c := range []byte(src.Text) {
+		switch c {
+		case ',', '[', '{':
+			count++
+		case '-', ':', '?':
+			if i+1 == len(src.Text) || !isGraphicASCII(src.Text[i+1]) {
+				count++
+			}
+		}
+		if count > tree.MaxValues {
+			return src.Errorf(i, "%s", tree.TooMany)
+		}
+	}
+	return nil
+}
+
+func isGraphicASCII(c byte) bool { return '!' <= c && c <= '~' }
 
 func (p *parser) root(document *yaml.Node) (*tree.Node, error) {
 	hasContent := len(document.Content) > 0
@@ -156,7 +179,7 @@ func (p *parser) alias(n *tree.Node, y *yaml.Node, depth int) error {
 func (p *parser) reach(depth, offset int) error {
 	p.deepest = depth
 	if depth > tree.MaxDepth {
-		return p.src.Errorf(offset, "nesting is deeper than the limit of %d", tree.MaxDepth)
+		return p.src.Errorf(offset, "%s", tree.TooDeep)
 	}
 	return nil
 }

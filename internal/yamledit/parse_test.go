@@ -68,8 +68,8 @@ func TestErrors(t *testing.T) {
 		"a: \x00":                                "1:4: the character U+0000",
 		"a: \xff":                                "1:4: the text is not UTF-8",
 		bomb:                                     "aliases expand to more than",
-		deep(deep("")):                           "1:129: nesting is deeper",
-		"- &a " + deep("") + "\n- " + deep("*a"): "2:103: nesting is deeper",
+		deep(deep("")):                           "1:129: values nest deeper",
+		"- &a " + deep("") + "\n- " + deep("*a"): "2:103: values nest deeper",
 	} {
 		_, err := parse(text)
 		require.ErrorContains(t, err, want, text)

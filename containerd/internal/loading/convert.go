@@ -201,11 +201,13 @@ func (p *Prediction) convertCNI(old, current *tree.Node) *tree.Node {
 
 // withoutMoved returns the table at a path in the old CRI table, less what goes to other plugins.
 func withoutMoved(table *tree.Node, path ...string) *tree.Node {
-	return without(table, func(member *tree.Node) bool {
-		return slices.ContainsFunc(schema.MovesFromCRI, func(move schema.Move) bool {
-			return tree.HasPrefix(move.From, path) && slices.Equal(move.From[len(path):], []string{member.Key})
-		})
-	})
+	moved := make([]string, 0, usualDepth)
+	for _, move := range schema.MovesFromCRI {
+		if len(move.From) == len(path)+1 && tree.HasPrefix(move.From, path) {
+			moved = append(moved, move.From[len(path)])
+		}
+	}
+	return without(table, func(member *tree.Node) bool { return slices.Contains(moved, member.Key) })
 }
 
 // withSandboxer gives a runtime's sandbox_mode its new name, unless that is taken.

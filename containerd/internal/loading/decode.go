@@ -94,6 +94,9 @@ func (p *Prediction) respell(n *tree.Node, f *schema.Field) *tree.Node {
 }
 
 func (p *Prediction) failType(n *tree.Node, want tree.Kind, parent []string) {
+	if p.Outcome == runtimeconfig.Exits && len(p.Faults) >= engine.ManyFaults {
+		return
+	}
 	name := schema.ShortKey(append(slices.Clip(parent), n.Key))
 	if n.Key == "" {
 		name = "an item of " + schema.ShortKey(parent)

@@ -39,12 +39,16 @@ func Ensure(targets []engine.Prediction, in runtimeconfig.Intent) (*engine.Reque
 // fulfil returns the settings in effect once the intent's runtimes, default and CDI are.
 func (p *Prediction) fulfil(in runtimeconfig.Intent) (*tree.Node, error) {
 	want := p.config
-	for _, r := range in.Runtimes {
-		runtime, err := p.wantedRuntime(r, want.Get(p.key(schema.RuntimesSetting)...))
-		if err != nil {
-			return nil, err
+	if len(in.Runtimes) > 0 {
+		runtimes := p.runtimes().Copy()
+		for _, r := range in.Runtimes {
+			runtime, err := p.wantedRuntime(r, runtimes)
+			if err != nil {
+				return nil, err
+			}
+			runtimes.SetMember(runtime.Named(r.Name))
 		}
-		want = tree.Put(want, p.key(schema.RuntimesSetting, r.Name), runtime)
+		want = tree.Put(want, p.key(schema.RuntimesSetting), runtimes)
 	}
 	for _, name := range in.Remove {
 		if name == schema.Runc && p.Follows(schema.Containerd2) {
@@ -152,10 +156,13 @@ func (p *Prediction) wantedRuntime(r runtimeconfig.Runtime, runtimes *tree.Node)
 
 // withItems returns a list with those of the items added that it lacks.
 func withItems(list *tree.Node, items []string) *tree.Node {
-	all := list.Strings()
+	all, has := list.Strings(), map[string]bool{}
+	for _, item := range all {
+		has[item] = true
+	}
 	for _, item := range items {
-		if !slices.Contains(all, item) {
-			all = append(all, item)
+		if !has[item] {
+			all, has[item] = append(all, item), true
 		}
 	}
 	return tree.NewStrings(all)
