@@ -163,7 +163,7 @@ func (p *prediction) checkKey(parent, n *tree.Node, o *option, when releases) {
 
 // refuseKey says why some releases do not take a key.
 func (p *prediction) refuseKey(parent, n *tree.Node, when releases) {
-	if when == 0 {
+	if when == 0 || p.hasEnough(when) {
 		return
 	}
 	o, have := options.byKey[n.Key], accepting(n.Key)
@@ -235,7 +235,7 @@ func (p *prediction) checkChildren(path []string, n *tree.Node, s *shape, when r
 	for i, child := range n.Children {
 		member := s.member(child.Key)
 		switch {
-		case len(p.findings) >= engine.ManyFaults && when&^p.exiting == 0:
+		case p.hasEnough(when):
 			return
 		case s.each != nil:
 			p.checkType(append(path, keyOrIndex(n, i)), child, s.each, when)

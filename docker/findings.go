@@ -60,10 +60,15 @@ func (p *prediction) exitUnlessFlagged(when releases, f engine.Finding) {
 
 // badValue records that an option's value, or an item of it, is not what dockerd wants.
 func (p *prediction) badValue(when releases, n *tree.Node, want string, path ...string) {
-	if when.meets(every) {
+	if when.meets(every) && !p.hasEnough(when) {
 		f := p.problem(codeBadValue, n, "dockerd rejects %s in %s", show(n, path...), tree.FormatPath(path))
 		p.exit(when, f.Do("Make it %s.", want))
 	}
+}
+
+// hasEnough reports whether some releases exit on so many faults that one more need not be named.
+func (p *prediction) hasEnough(when releases) bool {
+	return len(p.findings) >= engine.ManyFaults && when&^p.exiting == 0
 }
 
 // clash records two settings that some releases refuse together.

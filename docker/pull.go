@@ -101,16 +101,15 @@ func (p *puller) mirrors(registry string) (hosts []certsd.Host) {
 	if registry != image.Hub {
 		return nil
 	}
+	isListed := map[string]bool{}
 	for _, n := range p.Settings().Get("registry-mirrors").Items() {
 		u, err := url.Parse(n.Text)
 		if err != nil {
 			continue // dockerd would not have started
 		}
 		h := certsd.Host{Scheme: u.Scheme, Address: u.Host, Path: strings.TrimRight(u.Path, "/")}
-		isRepeat := func(other certsd.Host) bool {
-			return other.Scheme+other.Address+other.Path == h.Scheme+h.Address+h.Path
-		}
-		if !slices.ContainsFunc(hosts, isRepeat) {
+		if key := h.Scheme + h.Address + h.Path; !isListed[key] {
+			isListed[key] = true
 			h.IsMirror, h.CanPull, h.CanResolve, h.Origin = true, true, true, p.originOfItem("registry-mirrors", n)
 			hosts = append(hosts, h)
 		}

@@ -85,12 +85,12 @@ const entryDepth = 3
 
 // viewOf returns a file's tree as Config has it.
 func viewOf(root *tree.Node) *tree.Node {
-	view := tree.NewTable()
+	view := tree.NewTable().Edit()
 	for key, value := range root.LeavesTo(entryDepth) {
 		list, _ := cutAttribute(value)
-		view = tree.Put(view, settingAt(key), list)
+		view.Put(settingAt(key), list)
 	}
-	return view
+	return view.Done()
 }
 
 // cutAttribute takes {append = ...} out of a list, and returns the last such item, or nil.

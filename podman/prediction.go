@@ -25,6 +25,8 @@ type prediction struct {
 	// history has each setting's assignments, in order.
 	history map[string][]assignment
 	advice  []engine.Finding
+	// isExplained holds the unknown keys that have their advice.
+	isExplained map[*tree.Node]bool
 }
 
 // assignment is what one file says of a setting.
@@ -46,11 +48,12 @@ func predict(base *engine.Launch) ([]engine.Prediction, error) {
 }
 
 func (l *launch) predict(n release.Number) (*prediction, error) {
-	p := &prediction{launch: l, release: n, declared: tree.NewTable(), history: map[string][]assignment{}}
+	p := &prediction{launch: l, release: n, history: map[string][]assignment{}, isExplained: map[*tree.Node]bool{}}
 	p.Verdict = l.NewVerdict("Podman "+n.String(), runtimesKey, defaultKey)
 	if err := p.readFiles(); err != nil {
 		return nil, err
 	}
+	declared := tree.NewTable().Edit()
 	for _, f := range p.files {
 		if f.Fault != nil {
 			p.RefuseFile(p.FaultOf(f))
@@ -58,9 +61,10 @@ func (l *launch) predict(n release.Number) (*prediction, error) {
 		}
 		p.CheckQuirks(&p.Verdict, f, func(quirk tree.QuirkKind) bool { return containerlibs.Accepts(n, quirk) })
 		for key, value := range f.Doc.Root().LeavesTo(entryDepth) {
-			p.assign(f, key, value)
+			p.assign(declared, f, key, value)
 		}
 	}
+	p.declared = declared.Done()
 	p.findDefaults()
 	p.checkValues()
 	p.checkPrograms()
@@ -76,7 +80,7 @@ func (p *prediction) Again(l *engine.Launch) (engine.Prediction, error) {
 }
 
 // assign lays one value of a file over what has been read so far.
-func (p *prediction) assign(f *engine.File, key []string, written *tree.Node) {
+func (p *prediction) assign(declared *tree.Builder, f *engine.File, key []string, written *tree.Node) {
 	setting, value := settingAt(key), written
 	if !p.isRead(f, key, written) {
 		return
@@ -92,7 +96,7 @@ func (p *prediction) assign(f *engine.File, key []string, written *tree.Node) {
 		return
 	}
 	if a.appends {
-		a.kept = p.declared.Get(setting...).Items()
+		a.kept = declared.Get(setting...).Items()
 		value = value.WithChildren(slices.Concat(a.kept, value.Items()))
 	}
 	a.value = value
@@ -100,7 +104,7 @@ func (p *prediction) assign(f *engine.File, key []string, written *tree.Node) {
 		p.ignore(written, "Put the specs in /etc/cdi, or upgrade to 5.5.", "%s accepts cdi_spec_dirs, and never opens its folders", p.Title)
 		return
 	}
-	p.declared = tree.Put(p.declared, setting, value)
+	declared.Put(setting, value)
 	p.history[tree.FormatPath(setting)] = append(p.history[tree.FormatPath(setting)], a)
 }
 
@@ -140,6 +144,10 @@ func (p *prediction) isRead(f *engine.File, key []string, written *tree.Node) bo
 // explainStray reports a key of a file that no release has. An unknown table is met once for each of its values.
 func (p *prediction) explainStray(root *tree.Node, key []string, known iter.Seq[string]) {
 	stray := root.Get(key...)
+	if p.isExplained[stray] || p.Release.Series() > newest {
+		return
+	}
+	p.isExplained[stray] = true
 	f := engine.Problem(codeUnknownKey, engine.PositionOf(stray), "%s is ignored", tree.FormatPath(key)).
 		Do("Correct it, move it to its table, or remove it.").Warning()
 	if meant := suggest.Closest(stray.Key, known); meant != "" {
@@ -148,10 +156,7 @@ func (p *prediction) explainStray(root *tree.Node, key []string, known iter.Seq[
 			f = f.Fixed(p.Respell(stray, meant))
 		}
 	}
-	isSame := func(other engine.Finding) bool { return other.Position == f.Position }
-	if p.Release.Series() <= newest && !slices.ContainsFunc(p.advice, isSame) {
-		p.advice = append(p.advice, f)
-	}
+	p.advice = append(p.advice, f)
 }
 
 // fits reports whether a value has its setting's type. Podman fails on any other, except where it wants a map.

@@ -59,25 +59,37 @@ func (c FileChange) diff() string {
 	newPlain, newMasked := secret.File(c.Path, c.New)
 	// The real lines are compared and the masked ones shown, so a changed secret
 	// still appears as a changed line.
-	hunks := linediff.Hunks(splitLines(oldPlain), splitLines(newPlain))
-	body := linediff.Unified(splitLines(oldMasked), splitLines(newMasked), hunks)
+	oldLines, newLines := splitLines(oldPlain), splitLines(newPlain)
+	hunks := linediff.Hunks(oldLines, newLines)
+	if oldMasked != oldPlain || newMasked != newPlain {
+		oldLines, newLines = splitLines(oldMasked), splitLines(newMasked)
+	}
+	body := linediff.Unified(oldLines, newLines, hunks)
 	return fmt.Sprintf("--- %s\n+++ %s\n%s", from, to, body)
 }
 
-func splitLines(text string) []string { return slices.Collect(strings.Lines(text)) }
+func splitLines(text string) []string {
+	return slices.AppendSeq(make([]string, 0, strings.Count(text, "\n")+1), strings.Lines(text))
+}
 
 // Describe formats the findings for a person: each with its source lines from the
 // node, a caret, and its remedy. Secrets in those lines are masked.
 func (list Findings) Describe(node fs.FS) string {
 	node = argument.OrEmpty(node)
 	var out strings.Builder
-	files := map[string][][]rune{}
+	files := map[string][]string{}
+	// One long line may have many findings, and is prepared once.
+	shown := map[Position][]rune{}
 	excerpt := func(at Position) {
 		if _, ok := files[at.File]; !ok && at.Line > 0 {
 			files[at.File] = maskedLines(node, at.File)
 		}
 		if lines := files[at.File]; at.Line > 0 && at.Line <= len(lines) {
-			out.WriteString(pointAt(lines[at.Line-1], at))
+			line := Position{File: at.File, Line: at.Line}
+			if shown[line] == nil {
+				shown[line] = []rune(strings.Map(printable, strings.TrimRight(lines[at.Line-1], "\r\n")))
+			}
+			out.WriteString(pointAt(shown[line], at))
 		}
 	}
 	for i, f := range list {
@@ -103,13 +115,10 @@ func (list Findings) Describe(node fs.FS) string {
 }
 
 // maskedLines returns the lines of a file as they may be shown, or none if it cannot be read.
-func maskedLines(node fs.FS, name string) (lines [][]rune) {
+func maskedLines(node fs.FS, name string) []string {
 	content, _ := rootfs.ReadFile(node, name)
 	_, masked := secret.File(name, content)
-	for line := range strings.Lines(masked) {
-		lines = append(lines, []rune(strings.Map(printable, strings.TrimRight(line, "\r\n"))))
-	}
-	return lines
+	return splitLines(masked)
 }
 
 func printable(r rune) rune {

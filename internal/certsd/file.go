@@ -70,6 +70,9 @@ type decoder struct {
 }
 
 func (d *decoder) passOver(at tree.Position, remedy, format string, args ...any) {
+	if len(d.faults) >= engine.ManyFaults {
+		return
+	}
 	cause := fmt.Sprintf(format, args...)
 	f := engine.Problem(d.Codes.Invalid, at, "%s, so %s passes over the whole file", cause, d.Title)
 	d.faults = append(d.faults, f.Do("%s", remedy).Warning())

@@ -57,9 +57,8 @@ func tablesIn(file *engine.File) []*tree.Node {
 	for _, list := range []struct{ name, key string }{{"block", "blocked"}, {"insecure", "insecure"}} {
 		for _, item := range get(rootOf(file), "registries", list.name, "registries").Items() {
 			location := strings.TrimRight(item.Text, "/")
-			// Neither can fail, since nothing but a table is ever at a location.
-			_ = converted.Set([]string{location, "location"}, item)
-			_ = converted.Set([]string{location, list.key}, tree.NewBool(true))
+			converted.Put([]string{location, "location"}, item)
+			converted.Put([]string{location, list.key}, tree.NewBool(true))
 		}
 	}
 	return append(converted.Done().Members(), get(rootOf(file), "registry").Items()...)

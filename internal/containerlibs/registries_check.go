@@ -25,10 +25,16 @@ func (c *checker) checkRegistries(file *engine.File, isMain bool) {
 	if root == nil || !c.checkFormat(root, isMain) {
 		return
 	}
-	tables := tablesIn(file)
-	for i, table := range tables {
+	firstAt, hasPrefix := map[string]*tree.Node{}, map[string]bool{}
+	for _, table := range tablesIn(file) {
 		c.checkTable(table)
-		c.checkAgainst(table, tables[:i])
+		place, prefix := placeOf(table), prefixOf(table)
+		firstAt[place] = cmp.Or(firstAt[place], table)
+		if c.checkAgreement(table, firstAt[place]) && hasPrefix[prefix] {
+			c.ignore(table, "Merge the two.", "an earlier table of this file has the prefix %q too, and only that one counts",
+				secret.Text(prefix))
+		}
+		hasPrefix[prefix] = true
 	}
 	for _, item := range searchListIn(root).Items() {
 		if !image.IsHost(strings.TrimRight(item.Text, "/")) {
@@ -119,21 +125,17 @@ func (c *checker) checkTable(table *tree.Node) {
 	}
 }
 
-// checkAgainst compares a table with the earlier ones of its file.
-func (c *checker) checkAgainst(table *tree.Node, earlier []*tree.Node) {
-	place := func(t *tree.Node) string { return cmp.Or(locationIn(t), prefixOf(t)) }
-	for _, other := range earlier {
-		for _, key := range []string{"insecure", "blocked"} {
-			if place(other) == place(table) && get(other, key).True() != get(table, key).True() {
-				c.fail(table, "Give both the same value.", "two tables for %s differ in %s", secret.Text(place(table)), key)
-				return
-			}
+func placeOf(table *tree.Node) string { return cmp.Or(locationIn(table), prefixOf(table)) }
+
+// checkAgreement reports whether two tables for one place say the same of it.
+func (c *checker) checkAgreement(table, other *tree.Node) bool {
+	for _, key := range []string{"insecure", "blocked"} {
+		if get(other, key).True() != get(table, key).True() {
+			c.fail(table, "Give both the same value.", "two tables for %s differ in %s", secret.Text(placeOf(table)), key)
+			return false
 		}
 	}
-	if slices.ContainsFunc(earlier, func(other *tree.Node) bool { return prefixOf(other) == prefixOf(table) }) {
-		c.ignore(table, "Merge the two.", "an earlier table of this file has the prefix %q too, and only that one counts",
-			secret.Text(prefixOf(table)))
-	}
+	return true
 }
 
 func (c *checker) ignore(table *tree.Node, remedy, format string, args ...any) {

@@ -5,12 +5,16 @@ import (
 	"sync"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
 // maxFixes bounds the rehearsals for one report, each of which predicts the whole node.
 // The findings beyond it get their fixes once the others are fixed.
 const maxFixes = 64
+
+// maxRehearsedText bounds them further on a node with large files: they stop once they have read so much.
+const maxRehearsedText = tree.MaxSize
 
 // withFixes makes findings public. A repair becomes a fix only if a rehearsal shows
 // that it changes something and is safe.
@@ -19,19 +23,34 @@ func (l *Launch) withFixes(findings []Finding) runtimeconfig.Findings {
 		return Public(findings)
 	}
 	present := sync.OnceValues(l.On(l.Node).report)
-	offered, rehearsed := 0, 0
+	offered, rehearsed, readSoFar := 0, 0, 0
 	return publish(findings, func(repair Step) runtimeconfig.Edit {
 		// Unsafe repairs stay on the node, so they must not use up the offers.
 		rehearsed++
-		if offered == maxFixes || rehearsed > 4*maxFixes {
+		if offered == maxFixes || rehearsed > 4*maxFixes || readSoFar >= maxRehearsedText {
 			return nil
 		}
+		readSoFar += textSize(present)
 		if result, err := l.rehearse(repair, present); err != nil || result == nil {
 			return nil
 		}
 		offered++
 		return l.Run(safely(repair))
 	})
+}
+
+// textSize returns the size of the files of a report, or 0 if there is none.
+func textSize(present func() (*report, error)) (size int) {
+	r, err := present()
+	if err != nil {
+		return 0
+	}
+	for _, f := range r.prediction.Files() {
+		if f.Doc != nil {
+			size += len(f.Doc.Source().Text)
+		}
+	}
+	return size
 }
 
 // safely judges a repair again when it is planned, since other fixes may have changed the files.

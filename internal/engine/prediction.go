@@ -118,7 +118,7 @@ func (v *Verdict) Fail(outcome runtimeconfig.Outcome, f Finding) {
 	v.Faults = append(v.Faults, f)
 }
 
-// ManyFaults is the number from which a driver need not name further values of the wrong type. A list
+// ManyFaults is the number from which a driver need not name further faults with the same outcome. A list
 // can hold half a million, and each finding takes a kilobyte.
 const ManyFaults = 100
 

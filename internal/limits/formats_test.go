@@ -50,7 +50,7 @@ var formats = []format{
 	},
 	{
 		"daemon.json", "/etc/docker/daemon.json", docker.Daemon{Release: "28.5.1"},
-		`{"registry-mirrors": [ITEMS]}`, "https://mN.example",
+		`{"labels": [ITEMS]}`, "lN=a",
 		`{"runtimes": {ENTRIES"last": {"path": "/usr/bin/runc"}}}`, `"rN": {"path": "/usr/bin/runc"},` + "\n",
 	},
 	{

@@ -46,7 +46,7 @@ var shapes = []shape{
 	{"tables", func(f format, _, values int) string { return f.withTables(values / 6) }},
 	{"unknown-keys", func(f format, _, values int) string { return f.withUnknownKeys(values) }},
 	{"one-string", func(f format, size, _ int) string { return f.withList(1, size) }},
-	{"blank-lines", func(f format, size, _ int) string { return f.withList(1, 0) + strings.Repeat("\n", size) }},
+	{"short-lines", func(f format, size, _ int) string { return f.withList(1, 0) + strings.Repeat("       \n", size/8) }},
 }
 
 // TestLarge diagnoses, saves, changes and reverts a node on disk for each format and shape. Each

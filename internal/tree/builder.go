@@ -70,6 +70,22 @@ func (b *Builder) Set(path []string, value *Node) error {
 	return nil
 }
 
+// Put is [Put] for a path and a value that are not empty: anything in the way that is not a table gives way.
+func (b *Builder) Put(path []string, value *Node) {
+	b.root = b.own(b.root)
+	parent := b.root
+	for _, key := range path[:len(path)-1] {
+		child := parent.Get(key)
+		if !child.Is(Table) {
+			child = &Node{Kind: Table, Key: key}
+		}
+		child = b.own(child)
+		parent.SetMember(child)
+		parent = child
+	}
+	parent.SetMember(value.Named(path[len(path)-1]))
+}
+
 func (n *Node) put(key string, child *Node) error {
 	index, isIndex := arrayIndex(key)
 	switch {

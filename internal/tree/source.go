@@ -39,11 +39,11 @@ type Source struct {
 	marks     []mark
 }
 
-// mark is an offset whose place is known: each line's start, and every so often
-// within a long line, so that a file of one line is not counted over and over.
-type mark struct{ offset, line, column int32 }
+// mark is an offset whose place is known. There is one every so often, so that neither a
+// long line is counted over and over, nor many short ones take memory.
+type mark struct{ offset, line, column int }
 
-const markSpacing = 1024
+const markSpacing = 256
 
 // Slice returns the text in span.
 func (s *Source) Slice(span Span) string { return s.Text[span.Start:span.End] }
@@ -59,27 +59,29 @@ type Position struct {
 func (s *Source) Position(offset int) Position {
 	s.findMarks.Do(func() {
 		at := mark{0, 1, 1}
-		for line := range strings.SplitSeq(s.Text, "\n") {
-			s.marks = append(s.marks, at)
-			if len(line) > markSpacing {
-				s.markWithin(line, at)
+		s.marks = append(make([]mark, 0, 1+len(s.Text)/markSpacing), at)
+		for next := markSpacing; next < len(s.Text); next += markSpacing {
+			// A character is counted in one piece.
+			for next < len(s.Text) && !utf8.RuneStart(s.Text[next]) {
+				next++
 			}
-			at = mark{at.offset + int32(len(line)) + 1, at.line + 1, 1}
+			at = s.advance(at, next)
+			s.marks = append(s.marks, at)
 		}
 	})
 	offset = min(offset, len(s.Text))
-	from := s.marks[sort.Search(len(s.marks), func(i int) bool { return int(s.marks[i].offset) > offset })-1]
-	return Position{s.Name, int(from.line), int(from.column) + utf8.RuneCountInString(s.Text[from.offset:offset])}
+	at := s.advance(s.marks[sort.Search(len(s.marks), func(i int) bool { return s.marks[i].offset > offset })-1], offset)
+	return Position{s.Name, at.line, at.column}
 }
 
-func (s *Source) markWithin(line string, start mark) {
-	column := start.column
-	for i := range line {
-		if column%markSpacing == 0 {
-			s.marks = append(s.marks, mark{start.offset + int32(i), start.line, column})
-		}
-		column++
+// advance returns the mark at a later offset.
+func (s *Source) advance(from mark, offset int) mark {
+	between := s.Text[from.offset:offset]
+	lastLine := between[strings.LastIndexByte(between, '\n')+1:]
+	if len(lastLine) < len(between) {
+		from.line, from.column = from.line+strings.Count(between, "\n"), 1
 	}
+	return mark{offset, from.line, from.column + utf8.RuneCountInString(lastLine)}
 }
 
 // Position returns where n's entry starts, or zero if no file holds it.
