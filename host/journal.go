@@ -1,13 +1,14 @@
 package host
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"slices"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/ledger"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 )
 
@@ -67,8 +68,13 @@ func (d disk) storedJournal() (content, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	stored, err := io.ReadAll(file)
-	return stored, naming("read", d.journalPath(), err)
+	var size int64
+	if info, err := file.Stat(); err == nil {
+		size = min(info.Size(), rootfs.MaxLedgerSize)
+	}
+	stored := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err = stored.ReadFrom(file)
+	return stored.Bytes(), naming("read", d.journalPath(), err)
 }
 
 func parseJournal(stored []byte) (journal, error) {
@@ -117,11 +123,10 @@ func (d disk) saveJournal(j journal) error {
 		return d.remove(d.journalPath())
 	}
 	j.Version = journalVersion
-	text, err := json.MarshalIndent(j, "", "  ")
+	text, err := ledger.Marshal(j)
 	if err != nil {
 		return err
 	}
-	text = append(text, '\n')
 	if stored.equal(text) {
 		return nil
 	}

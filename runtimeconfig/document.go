@@ -53,8 +53,8 @@ func FormatOf(name string) Format { return Format(document.FormatOf(name)) }
 type Document document.Document
 
 // Parse reads src, using name in positions and messages. A file that is empty or
-// holds only comments is an empty table. Files of up to [MaxFileSize], nested up to 128
-// deep, are read; any fault is a [*SourceError].
+// holds only comments is an empty table. Files of up to [MaxFileSize], with up to 500,000
+// values nested up to 128 deep, are read; any fault is a [*SourceError].
 func Parse(name string, src []byte, format Format) (*Document, error) {
 	d, err := document.Parse(name, src, tree.Format(format))
 	return (*Document)(d), err

@@ -251,15 +251,15 @@ func (b *Book) Changed() ([]File, error) {
 	for _, owner := range slices.Sorted(maps.Keys(b.changed)) {
 		file := File{Path: path.Join(b.folder, fileOf(owner))}
 		if records := b.Records(owner); len(records) > 0 {
-			content, err := json.MarshalIndent(stored{version, owner, records, b.holdings[owner]}, "", "  ")
+			content, err := Marshal(stored{version, owner, records, b.holdings[owner]})
 			if err != nil {
 				return nil, err
 			}
-			if len(content) >= rootfs.MaxLedgerSize {
+			if len(content) > rootfs.MaxLedgerSize {
 				const format = "%s would be larger than the limit of %d MiB; share the files among several owners"
 				return nil, fmt.Errorf(format, file.Path, rootfs.MaxLedgerSize>>20)
 			}
-			file.Content = append(content, '\n')
+			file.Content = content
 		}
 		files = append(files, file)
 	}
