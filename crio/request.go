@@ -59,7 +59,8 @@ func (r *revision) options(edited engine.Prediction) map[string]runtimeconfig.Wr
 	for _, path := range r.needs {
 		if e := after.entryAround(path); e != nil && e.file != nil {
 			// A reload skips CRI-O's own completion of handlers, and forgets its flags.
-			needs := append(options[e.file.Name].Needs, spelling(e.file.Doc.Root(), path))
+			needs := options[e.file.Name].Needs
+			needs = append(needs, spelling(e.file.Doc.Root(), path))
 			options[e.file.Name] = runtimeconfig.WriteOptions{Activation: runtimeconfig.Restart, Needs: needs}
 		}
 	}

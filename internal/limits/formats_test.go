@@ -3,6 +3,7 @@ package limits
 import (
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,7 +71,7 @@ var formats = []format{
 	},
 	{
 		"storage.conf", "/etc/containers/storage.conf", onPodman,
-		storage + "[storage.options]\nadditionalimagestores = [ITEMS]\n", "/srv/N",
+		storage + "[storage.options]\nadditionalimagestores = [ITEMS]\n", "/N/../usr",
 		storage + "[storage.options.pull_options]\nENTRIES", "oN = 'true'\n",
 	},
 	{
@@ -119,8 +120,7 @@ func (f format) diagnose(node fs.FS) (runtimeconfig.Findings, error) {
 	if err != nil {
 		return nil, err
 	}
-	findings := append(loaded.Findings, cdi.Check(node, loaded)...)
-	findings = append(findings, nvidia.Check(node, loaded, nvidia.CheckOptions{})...)
+	findings := slices.Concat(loaded.Findings, cdi.Check(node, loaded), nvidia.Check(node, loaded, nvidia.CheckOptions{}))
 	findings.Describe(node)
 	if loaded.Outcome == runtimeconfig.Runs {
 		_, err = f.daemon.Endpoints(node, "docker.io/library/busybox")
