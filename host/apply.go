@@ -52,8 +52,8 @@ type Result struct {
 	// Pending is what a daemon still needs: the options gave no way to do it, or it
 	// did not come back after a rollback.
 	Pending runtimeconfig.Activation
-	// Behind is how the daemon differed from its files when [ApplyOptions.CatchUp] first asked.
-	Behind runtimeconfig.Findings
+	// Behind is how the daemon differed from its files when [ApplyOptions.CatchUp] first asked, or nil.
+	Behind *Lag
 	// NoJournal is set if the change was made without a journal, as that of the owner "" is
 	// where /var/lib/runtimeconfig cannot be written. Only a crash would have needed one.
 	NoJournal bool

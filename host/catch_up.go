@@ -43,7 +43,7 @@ func (t *transaction) catchUp(ctx context.Context) error {
 		}
 		next, err := t.nextActivation(lag, done)
 		if t.result.Behind == nil {
-			t.result.Behind = lag.Findings
+			t.result.Behind = lag
 		}
 		if err != nil {
 			return lag.explain(err)

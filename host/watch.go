@@ -78,7 +78,7 @@ func (r *Root) Watch(ctx context.Context, owner string, opts *WatchOptions, edit
 		}
 		wrote := result.Plan != nil && !result.Plan.Empty()
 		failed := err != nil && ctx.Err() == nil
-		if w.hasNewConflicts(result.Plan) || first || wrote || result.Recovered || len(result.Behind) > 0 || failed {
+		if w.hasNewConflicts(result.Plan) || first || wrote || result.Recovered || result.Behind != nil || failed {
 			w.Report(result, err)
 		}
 		first = false

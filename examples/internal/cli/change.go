@@ -107,8 +107,8 @@ func (p *Program) report(result host.Result, err error) {
 			fmt.Fprintln(os.Stderr, "Written.")
 		}
 	}
-	if err == nil {
-		p.Warn(result.Behind)
+	if result.Behind != nil && err == nil {
+		p.Warn(result.Behind.Findings)
 	}
 	if result.NoJournal && err == nil {
 		fmt.Fprintln(os.Stderr, "No journal was kept, since the state folder cannot be written. -state names another.")
