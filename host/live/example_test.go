@@ -27,3 +27,20 @@ func ExampleCheck() {
 	result, err := root.Change(ctx, "spin", opts, node.Daemon.Ensure(intent))
 	fmt.Println(result.Activated, err)
 }
+
+// An agent also restarts a daemon that has not loaded its files, though the edit changes none.
+func ExampleBehind() {
+	ctx := context.Background()
+	root, err := host.Open("/host")
+	if err != nil {
+		panic(err)
+	}
+	defer func() { _ = root.Close() }()
+	node, err := root.Discover(ctx, nil)
+	if err != nil {
+		panic(err)
+	}
+	opts := &host.ApplyOptions{Node: node, Check: live.Check(root, node), CatchUp: live.Behind(root, node)}
+	result, err := root.Change(ctx, "agent", opts, node.Daemon.Ensure(runtimeconfig.Intent{CDIIfSupported: true}))
+	fmt.Println(result.Activated, err)
+}
