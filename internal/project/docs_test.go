@@ -123,9 +123,6 @@ func TestCodeInTheManualIsCompiled(t *testing.T) {
 	require.NotEmpty(t, blocks(pages["README.md"], "go"))
 	require.NotEmpty(t, blocks(pages["README.md"], "diff"))
 	for name, page := range pages {
-		if slices.Contains(pagesWithSketches, name) {
-			continue
-		}
 		for _, block := range blocks(page, "go") {
 			isProgram := strings.HasPrefix(block, "package main")
 			assert.True(t, isProgram || strings.Contains(compiled, squeeze(block)), "%s has code that no example has:\n%s", name, block)
@@ -135,9 +132,6 @@ func TestCodeInTheManualIsCompiled(t *testing.T) {
 		}
 	}
 }
-
-// pagesWithSketches have Go that leaves out its error checks.
-var pagesWithSketches = []string{"docs/distributions.md", "docs/drift.md", "docs/safety.md"}
 
 // anchors returns the names that GitHub gives a page's headings.
 func anchors(page string) (found []string) {
@@ -163,7 +157,7 @@ func TestLinksLeadToFilesAndHeadings(t *testing.T) {
 				assert.Contains(t, anchors(pages[target]), anchor, "%s links to %s", name, target)
 			}
 		}
-		if isForward := len(text) < 100; strings.HasPrefix(name, "docs/") && !isForward {
+		if strings.HasPrefix(name, "docs/") {
 			assert.True(t, strings.Contains(pages["README.md"], "]("+name+")"), "the README does not list %s", name)
 		}
 	}
