@@ -53,7 +53,7 @@ type KeyPair struct {
 }
 
 // Mirror returns the mirror at a URL. If there is none it adds one, last, that can
-// pull and resolve. As in containerd, the scheme "https://" may be left out.
+// pull and resolve. As in containerd, the scheme "https://" and a final "/v2" may be left out.
 func (h *Hosts) Mirror(url string) *Host {
 	h = cmp.Or(h, &Hosts{})
 	i := slices.IndexFunc(h.Mirrors, isHostAt(url))
@@ -83,7 +83,19 @@ func (h *Hosts) Remove(url string) {
 }
 
 func isHostAt(url string) func(*Host) bool {
-	return func(h *Host) bool { return h != nil && fullHostURL(h.URL) == fullHostURL(url) }
+	// A caller who names a namespace goes on to set OverridePath, so nothing is added to that path.
+	isNamespace := strings.Contains(fullHostURL(url), "/v2/")
+	return func(h *Host) bool {
+		return h != nil && (fullHostURL(h.URL) == fullHostURL(url) || (!isNamespace && h.apiURL() == (&Host{URL: url}).apiURL()))
+	}
+}
+
+// apiURL returns where containerd asks the host.
+func (h *Host) apiURL() string {
+	if h.OverridePath != nil && *h.OverridePath {
+		return fullHostURL(h.URL)
+	}
+	return strings.TrimSuffix(fullHostURL(h.URL), "/v2") + "/v2"
 }
 
 func fullHostURL(url string) string {

@@ -2,14 +2,17 @@ package distro
 
 import (
 	"cmp"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/yamledit"
 )
 
 // k3s renders containerd's file from a template at every start.
@@ -91,6 +94,15 @@ func rancherOptions(n node, command *service.Command, usualFile, envPrefix strin
 // registriesFile returns the input of a distribution's mirrors and logins.
 func (o *Options) registriesFile(distribution string) string {
 	return cmp.Or(o.Last("private-registry").Text, "/etc/rancher/"+strings.ToLower(distribution)+"/registries.yaml")
+}
+
+// checkRegistries returns the fault of a registries.yaml that does not parse, at which k3s's agent waits for ever.
+func (d *Distribution) checkRegistries(fsys fs.FS) []Problem {
+	_, err := readDocument(fsys, d.Options.registriesFile(d.Name), tree.YAML)
+	if fault, ok := errs.As[*tree.Error](err); ok && !yamledit.IsRepeatedKey(fault) {
+		return []Problem{d.unparsable(fault)}
+	}
+	return nil
 }
 
 // GeneratedMark is in the first line of a hosts.toml that k3s makes.

@@ -111,6 +111,12 @@ func (t *k3sTemplate) withOptions(doc *document.Document) (*document.Document, e
 			root = tree.Put(root, setting, tree.NewString(value))
 		}
 	}
+	for option, key := range map[string]string{"selinux": "enable_selinux", "nonroot-devices": "device_ownership_from_security_context"} {
+		setting := slices.Concat(runtimeSetting(root)[:2], []string{key})
+		if at, on := t.Options.Switch(option); at.File != "" && root.Get(setting...) != nil {
+			root = tree.Put(root, setting, tree.NewBool(on))
+		}
+	}
 	// No option moves the registries' folder, so any other is a person's edit.
 	hosts := imageSetting(root, "registry config_path", "registry config_path")
 	if folder := root.Get(hosts...); folder != nil && !strings.HasSuffix(folder.Str(), "/agent/etc/containerd/certs.d") {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
@@ -58,7 +59,7 @@ func (d *Distribution) renderTemplate(s Start) (*Rendering, error) {
 	}
 	t.last = t.lastBase(lastText)
 	t.found = t.detect()
-	faults := t.checkDefault()
+	faults := slices.Concat(t.checkDefault(), d.checkRegistries(s.Node))
 
 	r, err := t.render(lastText, readErr)
 	if syntax, ok := errs.As[*tree.Error](err); ok && syntax.File == t.name {
@@ -77,6 +78,9 @@ func (d *Distribution) renderTemplate(s Start) (*Rendering, error) {
 func (t *k3sTemplate) render(lastText string, readErr error) (*Rendering, error) {
 	if !strings.Contains(t.text, actionStart) {
 		return t.readSource(t.Start, t.name, map[string]string{actionStart: actionStart})
+	}
+	if strings.HasPrefix(t.text, "\ufeff") && t.leastContainerd() >= containerd2 {
+		return nil, tree.Position{File: t.name, Line: 1}.Errorf("it starts with %s, which containerd 2 refuses", tree.ByteOrderMark)
 	}
 	if unknown := cmp.Or(readErr, t.checkBaseIsKnown()); unknown != nil {
 		return nil, cmp.Or(t.faultWithAnyBase(), unknown)

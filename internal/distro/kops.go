@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -38,7 +37,7 @@ var kopsHosts = regexp.MustCompile(`^(\[host\.".*"\]\n  capabilities = \["pull",
 
 func offerKopsMirrors(e Edit) string {
 	_, edited := e.trees()
-	mirrors := tree.NewStrings(slices.Collect(edited.Get("host").Keys()))
+	mirrors := tree.NewStrings(endpointsOf(edited))
 	const format = "The spec takes a registry's mirrors, and none of its other settings:\n\n" +
 		"spec:\n  containerd:\n    registryMirrors:\n      %s: %s\n"
 	return fmt.Sprintf(format, tree.Quote(e.registry()), secret.Redact(nil, mirrors).JSON())

@@ -1,8 +1,6 @@
 package distro
 
 import (
-	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
@@ -58,40 +56,4 @@ func noteMasks(settings *tree.Node) string {
 		return ""
 	}
 	return "# Secrets are masked here. Put the real ones in their place.\n"
-}
-
-// mirrorKeys are a distribution's names for the settings of registries.
-type mirrorKeys struct {
-	top                           []string
-	endpoints, hosts, skipsVerify string
-}
-
-// offer returns the YAML that does what an edit of a hosts.toml would, as a sentence's end. The
-// input has the endpoints kept already, and they stay.
-func (k mirrorKeys) offer(e Edit, kept []string) string {
-	old, edited := e.trees()
-	registry := e.registry()
-	settings := tree.NewTable()
-	set := func(value *tree.Node, key ...string) { settings = tree.Put(settings, slices.Concat(k.top, key), value) }
-	var added []string
-	for _, mirror := range edited.Get("host").Members() {
-		if old.Get("host", mirror.Key) == nil && !slices.Contains(kept, mirror.Key) {
-			added = append(added, mirror.Key)
-		}
-		if address, err := url.Parse(mirror.Key); err == nil && mirror.Get("skip_verify").True() {
-			set(tree.NewBool(true), k.hosts, address.Host, "tls", k.skipsVerify)
-		}
-	}
-	if added != nil {
-		set(tree.NewStrings(append(added, kept...)), "mirrors", registry, k.endpoints)
-	}
-	if edited.Get("skip_verify").True() {
-		set(tree.NewBool(true), k.hosts, registry, "tls", k.skipsVerify)
-	}
-	empty, _ := document.Parse("", nil, tree.YAML) // no text is valid YAML
-	doc, err := empty.Become(secret.Redact(nil, settings))
-	if err != nil || len(settings.Children) == 0 {
-		return "."
-	}
-	return ". Its mirrors, and the hosts that are not verified, are these entries:\n\n" + noteMasks(settings) + doc.Source().Text
 }

@@ -1,6 +1,7 @@
 package distro
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -9,9 +10,11 @@ import (
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/document"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/errs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/rootfs"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/service"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/yamledit"
 )
 
 // Options are what a distribution's program is told: by its environment, then its
@@ -34,12 +37,15 @@ func (o *Options) Last(names ...string) service.Word {
 	return word
 }
 
+// oldYAMLTruths are true in YAML 1.1, which is what k3s reads.
+var oldYAMLTruths = []string{"y", "yes", "on"}
+
 // Switch reports whether a boolean option is on, and where it is set.
 func (o *Options) Switch(name string) (at tree.Position, on bool) {
 	for _, word := range o.command.Args {
 		if flag, value, attached := strings.Cut(word.Text, "="); flag == "--"+name {
 			isTrue, _ := strconv.ParseBool(value)
-			on = isTrue || !attached
+			on = isTrue || !attached || slices.Contains(oldYAMLTruths, strings.ToLower(value))
 			at = word.Position
 		}
 	}
@@ -122,12 +128,9 @@ func (o *Options) readYAML(fsys fs.FS) {
 	}
 	values := map[string][]*tree.Node{}
 	for _, file := range files {
-		doc, err := document.ParseLenient(file, o.read(fsys, file), tree.YAML)
-		if err != nil {
-			o.Err = errors.Join(o.Err, err)
-			continue
-		}
-		for _, option := range doc.Root().Members() {
+		options, err := optionsIn(file, string(o.read(fsys, file)))
+		o.Err = errors.Join(o.Err, err)
+		for _, option := range options {
 			name, adds := strings.CutSuffix(option.Key, "+")
 			if !adds {
 				values[name] = nil
@@ -144,6 +147,26 @@ func (o *Options) readYAML(fsys fs.FS) {
 			o.add(name, service.Word{Text: node.Text, Position: node.Position()})
 		}
 	}
+}
+
+// optionsIn returns a YAML file's options in order. k3s takes one that is repeated, as after "echo >> config.yaml".
+func optionsIn(file, text string) ([]*tree.Node, error) {
+	doc, err := document.ParseLenient(file, []byte(text), tree.YAML)
+	if err == nil {
+		return doc.Root().Members(), nil
+	}
+	fault, _ := errs.As[*tree.Error](err)
+	if fault == nil || fault.Column != 1 || !yamledit.IsRepeatedKey(fault) {
+		return nil, err
+	}
+	parts := strings.SplitAfterN(text, "\n", fault.Line)
+	if len(parts) < fault.Line {
+		return nil, err // its lines end in something else
+	}
+	rest := parts[len(parts)-1]
+	earlier, earlierErr := optionsIn(file, strings.TrimSuffix(text, rest))
+	later, laterErr := optionsIn(file, strings.Repeat("\n", fault.Line-1)+rest)
+	return slices.Concat(earlier, later), cmp.Or(earlierErr, laterErr)
 }
 
 // readWords reads a file of flags.

@@ -114,10 +114,16 @@ func filesOf(docs ...*document.Document) map[string]*document.Document {
 // asOnDisk returns the generated file as it is if nothing is pending, so that positions are real, and else next.
 func asOnDisk(fsys fs.FS, next *document.Document) *document.Document {
 	last, err := readDocument(fsys, next.Source().Name, tree.TOML)
-	if err == nil && tree.Equal(last.Root(), next.Root()) {
+	if err == nil && tree.Equal(last.Root(), next.Root()) && haveSameQuirks(last, next) {
 		return last
 	}
 	return next
+}
+
+// haveSameQuirks reports whether any release that takes the syntax of one file takes that of the other.
+func haveSameQuirks(a, b *document.Document) bool {
+	x, y := a.Source(), b.Source()
+	return len(x.Quirks) == len(y.Quirks) && !slices.ContainsFunc(x.Quirks, func(q tree.Quirk) bool { return !y.Has(q.Kind) })
 }
 
 // readGenerated reads the file that the distribution last wrote.

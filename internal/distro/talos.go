@@ -3,7 +3,6 @@ package distro
 import (
 	"fmt"
 	"hash/crc32"
-	"slices"
 	"strings"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/release"
@@ -40,9 +39,9 @@ func talos(n node) *Distribution {
 				return nil
 			}
 			old, _ := e.trees()
-			keys := mirrorKeys{[]string{"machine", "registries"}, "endpoints", "config", "insecureSkipVerify"}
+			keys := mirrorKeys{[]string{"machine", "registries"}, "endpoints", "config", "insecureSkipVerify", "overridePath"}
 			return &Claim{LostAtStart, "Talos builds this folder from the machine configuration, and removes what it did not write",
-				"Make the change in the machine configuration" + keys.offer(e, slices.Collect(old.Get("host").Keys()))}
+				"Make the change in the machine configuration" + keys.offer(e, endpointsOf(old))}
 		},
 	}
 }

@@ -25,6 +25,7 @@ const (
 	template2   = k3sFolder + "config.toml.tmpl"
 	template3   = k3sFolder + "config-v3.toml.tmpl"
 	k3sOptions  = "/etc/rancher/k3s/config.yaml"
+	k3sMirrors  = "/etc/rancher/k3s/registries.yaml"
 	k3sEnv      = units + "k3s.service.env"
 	base        = "{{ template \"base\" . }}\n"
 	nodeConfigs = "/etc/eks/nodeadm.d/"
@@ -51,31 +52,36 @@ func TestInputsThatStopTheStart(t *testing.T) {
 		files files
 		at    string
 	}{
-		"a condition without an end":   {"k3s 1.7", files{template2: base + "{{ if .SystemdCgroup }}\n"}, template2 + ":3"},
-		"an unknown function":          {"k3s", files{template3: base + "{{ lower .Program }}\n"}, template3 + ":2"},
-		"an unknown field":             {"k3s", files{template3: base + "\n{{ .Nothing }}\n"}, template3 + ":3"},
-		"an unknown template":          {"k3s", files{template3: "{{ template \"bass\" . }}\n"}, template3 + ":1"},
-		"a table of the base":          {"k3s", files{template3: base + "[" + cri3 + ".containerd.runtimes.runc.options]\n"}, template3 + ":2"},
-		"a runtime that was found":     {"k3s 1.7", files{template2: base + declaring(cri2, "crun")}, template2 + ":2"},
-		"a shim that will be found":    {"k3s 1.7", files{template2: base + declaring(cri2, "spin"), "/opt/kwasm/bin/containerd-shim-spin-v2": executable}, template2 + ":2"},
-		"a table of the other base":    {"k3s", files{template2: base + declaring(cri2, "crun")}, template2 + ":2"},
-		"before the first start":       {"k3s", files{k3sFile: "", template3: base + declaring(cri3, "runc")}, template3 + ":2"},
-		"a template that is not TOML":  {"k3s 1.7", files{template2: base + "no value\n"}, template2 + ":2"},
-		"runc for default-runtime":     {"k3s", files{k3sOptions: "debug: true\ndefault-runtime: runc\n"}, k3sOptions + ":2"},
-		"a template's default-runtime": {"k3s", files{k3sOptions: "default-runtime: kata\n", template3: base + declaring(cri3, "kata")}, k3sOptions + ":1"},
-		"a default off the PATH":       {"k3s", files{k3sOptions: "default-runtime: crun\n", k3sEnv: "PATH=/opt/bin\n"}, k3sOptions + ":1"},
-		"a default in a flag":          {"RKE2", files{"/usr/local/lib/systemd/system/rke2-agent.service": service("/usr/local/bin/rke2 agent --default-runtime=nvidia")}, "/usr/local/lib/systemd/system/rke2-agent.service:2"},
-		"options that are not YAML":    {"k3s", files{k3sOptions: "a: b: c\n"}, k3sOptions + ":1"},
-		"a drop-in of version 2":       {"k0s", files{k0sFolder + "a.toml": "\nversion = 2\n"}, k0sFolder + "a.toml:2"},
-		"a drop-in of version 4":       {"k0s", files{k0sFolder + "a.toml": "version = 4\n"}, k0sFolder + "a.toml:1"},
-		"CRI's old table":              {"k0s", files{k0sFolder + "a.toml": "version = 3\n[" + cri2 + "]\n"}, k0sFolder + "a.toml:2"},
-		"a drop-in that nobody reads":  {"k0s", files{k0sFolder + "a.toml": "version = 2\n", k0sFile: "version = 3\n"}, k0sFolder + "a.toml:1"},
-		"a broken drop-in":             {"k0s 1.35", files{k0sFolder + "a.toml": "\n[\n"}, k0sFolder + "a.toml:2"},
-		"a merged default":             {"k0s 1.35", files{k0sFolder + "a.toml": "[" + cri2 + ".containerd]\ndefault_runtime_name = 'x'\n"}, k0sFolder + "a.toml:2"},
-		"a broken template":            {"MicroK8s", files{microK8sArgs + "containerd-template.toml": "version = 2\n[\n"}, "/var/snap/microk8s/current/args/containerd-template.toml:2"},
-		"a migrated default":           {"EKS", files{nodeConfigs + "a.yaml": nodeConfig("[" + cri2 + ".containerd]\ndefault_runtime_name = 'x'\n")}, nodeConfigs + "a.yaml:7"},
-		"a broken NodeConfig":          {"EKS", files{nodeConfigs + "a.yaml": nodeConfig("\n[")}, nodeConfigs + "a.yaml:7"},
-		"version 3 for containerd 1":   {"EKS 1.7", files{nodeConfigs + "a.yml": nodeConfig(declaring(cri3, "a"))}, nodeConfigs + "a.yml:6"},
+		"a condition without an end":      {"k3s 1.7", files{template2: base + "{{ if .SystemdCgroup }}\n"}, template2 + ":3"},
+		"an unknown function":             {"k3s", files{template3: base + "{{ lower .Program }}\n"}, template3 + ":2"},
+		"an unknown field":                {"k3s", files{template3: base + "\n{{ .Nothing }}\n"}, template3 + ":3"},
+		"an unknown template":             {"k3s", files{template3: "{{ template \"bass\" . }}\n"}, template3 + ":1"},
+		"a table of the base":             {"k3s", files{template3: base + "[" + cri3 + ".containerd.runtimes.runc.options]\n"}, template3 + ":2"},
+		"a runtime that was found":        {"k3s 1.7", files{template2: base + declaring(cri2, "crun")}, template2 + ":2"},
+		"a shim that will be found":       {"k3s 1.7", files{template2: base + declaring(cri2, "spin"), "/opt/kwasm/bin/containerd-shim-spin-v2": executable}, template2 + ":2"},
+		"a table of the other base":       {"k3s", files{template2: base + declaring(cri2, "crun")}, template2 + ":2"},
+		"before the first start":          {"k3s", files{k3sFile: "", template3: base + declaring(cri3, "runc")}, template3 + ":2"},
+		"a template that is not TOML":     {"k3s 1.7", files{template2: base + "no value\n"}, template2 + ":2"},
+		"runc for default-runtime":        {"k3s", files{k3sOptions: "debug: true\ndefault-runtime: runc\n"}, k3sOptions + ":2"},
+		"a template's default-runtime":    {"k3s", files{k3sOptions: "default-runtime: kata\n", template3: base + declaring(cri3, "kata")}, k3sOptions + ":1"},
+		"a default off the PATH":          {"k3s", files{k3sOptions: "default-runtime: crun\n", k3sEnv: "PATH=/opt/bin\n"}, k3sOptions + ":1"},
+		"a default in a flag":             {"RKE2", files{"/usr/local/lib/systemd/system/rke2-agent.service": service("/usr/local/bin/rke2 agent --default-runtime=nvidia")}, "/usr/local/lib/systemd/system/rke2-agent.service:2"},
+		"options that are not YAML":       {"k3s", files{k3sOptions: "a: b: c\n"}, k3sOptions + ":1"},
+		"a fault after a repeated option": {"k3s", files{k3sOptions: "a: b\na: c\nd:\n  e: 1\n  e: [\n"}, k3sOptions + ":[56]"},
+		"a repeated default-runtime":      {"k3s", files{k3sOptions: "default-runtime: crun\r\ndefault-runtime: x"}, k3sOptions + ":2"},
+		"registries that are not YAML":    {"k3s", files{k3sMirrors: "mirrors:\n\tdocker.io: {}\n"}, k3sMirrors + ":2"},
+		"a template's byte-order mark":    {"k3s", files{template3: "\ufeff" + base}, template3 + ":1"},
+		"a template in TOML 1.1":          {"k3s 2.0", files{k3sFile: "+[debug]\nlevel = 'info'\n", template3: base + "[debug]\nlevel = \"\\x69nfo\"\n"}, template3 + ":3"},
+		"a drop-in of version 2":          {"k0s", files{k0sFolder + "a.toml": "\nversion = 2\n"}, k0sFolder + "a.toml:2"},
+		"a drop-in of version 4":          {"k0s", files{k0sFolder + "a.toml": "version = 4\n"}, k0sFolder + "a.toml:1"},
+		"CRI's old table":                 {"k0s", files{k0sFolder + "a.toml": "version = 3\n[" + cri2 + "]\n"}, k0sFolder + "a.toml:2"},
+		"a drop-in that nobody reads":     {"k0s", files{k0sFolder + "a.toml": "version = 2\n", k0sFile: "version = 3\n"}, k0sFolder + "a.toml:1"},
+		"a broken drop-in":                {"k0s 1.35", files{k0sFolder + "a.toml": "\n[\n"}, k0sFolder + "a.toml:2"},
+		"a merged default":                {"k0s 1.35", files{k0sFolder + "a.toml": "[" + cri2 + ".containerd]\ndefault_runtime_name = 'x'\n"}, k0sFolder + "a.toml:2"},
+		"a broken template":               {"MicroK8s", files{microK8sArgs + "containerd-template.toml": "version = 2\n[\n"}, "/var/snap/microk8s/current/args/containerd-template.toml:2"},
+		"a migrated default":              {"EKS", files{nodeConfigs + "a.yaml": nodeConfig("[" + cri2 + ".containerd]\ndefault_runtime_name = 'x'\n")}, nodeConfigs + "a.yaml:7"},
+		"a broken NodeConfig":             {"EKS", files{nodeConfigs + "a.yaml": nodeConfig("\n[")}, nodeConfigs + "a.yaml:7"},
+		"version 3 for containerd 1":      {"EKS 1.7", files{nodeConfigs + "a.yml": nodeConfig(declaring(cri3, "a"))}, nodeConfigs + "a.yml:6"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := boot(t, c.stock).with(c.files)
@@ -114,6 +120,9 @@ func TestTheNextStartIsPredictedFromInputs(t *testing.T) {
 		"the unit's PATH":            {"k3s", files{k3sEnv: "PATH=/opt/bin:/usr/bin\n", "/opt/bin/containerd-shim-spin-v2": executable, "/usr/local/bin/containerd-shim-wws-v1": executable}, "runc crun spin", ""},
 		"a flag that no file has":    {"k3s", files{units + "k3s.service": "", k3sFile: "+[" + cri3 + ".containerd]\ndefault_runtime_name = 'crun'\n"}, "crun runc", ""},
 		"a new option":               {"k3s", files{k3sOptions + ".d/a.yaml": "default-runtime: crun\n"}, "crun runc", ""},
+		"a repeated option":          {"k3s", files{k3sOptions: "default-runtime: x\ndebug: true\ndefault-runtime: crun\ndebug: false\n"}, "crun runc", ""},
+		"a repeated registry":        {"k3s", files{k3sMirrors: "mirrors:\n  a.example: {}\n  a.example: {}\n"}, "runc crun", ""},
+		"a mark that 1.7 takes":      {"k3s 1.7", files{template2: "\ufeff" + base}, "runc crun", ""},
 		"a new drop-in of k0s":       {"k0s 1.35", files{k0sFolder + "a.toml": declaring(cri2, "a") + declaring(cri2, "runc")}, "runc a", ""},
 		"no pre-flight checks":       {"k0s", files{k0sFolder + "a.toml": "version = 2\n" + declaring(cri2, "a") + declaring(cri2, "runc"), units + "k0sworker.service": service("/k0s worker --ignore-pre-flight-checks")}, "runc a", ""},
 		"a new NodeConfig":           {"EKS", files{nodeConfigs + "a.yaml": nodeConfig(declaring(cri2, "a"))}, "runc a runsc", ""},
@@ -295,6 +304,57 @@ func TestTheTextOfferedForMirrors(t *testing.T) {
 		offer := offerIn(m.refusal(containerd.Daemon{Release: m.release}.Ensure(wishes["mirror"].intent)))
 		want := []string{"https://mirror.example", "https://cluster.example"}
 		assert.Equal(t, want, m.parse(tree.YAML, offer).Get(strings.Fields(c.key)...).Strings(), offer)
+	}
+}
+
+func TestOfferedMirrorsKeepTheirPathsAndOrder(t *testing.T) {
+	const generated = "# File generated by k3s. DO NOT EDIT.\n[host.'https://127.0.0.1:6443/v2']\n[host.'https://cluster.example/v2']\n"
+	const listed = "mirrors: {docker.io: {endpoint: [cluster.example]}}"
+	asked := []string{"https://a.example/proxy", "https://cluster.example", "https://b.example/v2/hub"}
+	for stock, c := range map[string]struct {
+		files       files
+		key, theirs string
+	}{
+		"k3s":     {files{k3sMirrors: listed}, "mirrors docker.io endpoint", "cluster.example"},
+		"k3s 1.7": {files{k3sMirrors: listed, k3sFolder + "certs.d/docker.io/hosts.toml": generated}, "mirrors docker.io endpoint", "cluster.example"},
+		"Talos":   {files{"/etc/cri/conf.d/hosts/docker.io/hosts.toml": "[host.'https://cluster.example']\n"}, "machine registries mirrors docker.io endpoints", "https://cluster.example/v2"},
+		"kOps":    {nil, "spec containerd registryMirrors docker.io", "https://cluster.example"},
+	} {
+		m := boot(t, stock).with(c.files)
+		intent := runtimeconfig.Intent{Registries: []runtimeconfig.Registry{{Host: "docker.io", Mirrors: asked}}}
+		offer := offerIn(m.refusal(containerd.Daemon{Release: m.release}.Ensure(intent)))
+		settings := m.parse(tree.YAML, offer)
+		want := []string{"https://a.example/proxy/v2", c.theirs, "https://b.example/v2/hub"}
+		assert.Equal(t, want, settings.Get(strings.Fields(c.key)...).Strings(), offer)
+		assert.Equal(t, stock == "Talos", settings.Get("machine", "registries", "mirrors", "docker.io", "overridePath").True(), offer)
+	}
+}
+
+func TestMirrorsThatK3sHasWrittenNeedNoChange(t *testing.T) {
+	const capabilities = "  capabilities = ['pull', 'resolve']\n"
+	m := boot(t, "k3s").with(files{k3sFolder + "certs.d/docker.io/hosts.toml": "# File generated by k3s. DO NOT EDIT.\n[host]\n" +
+		"[host.'https://a.example/v2']\n" + capabilities +
+		"[host.'https://b.example/proxy/v2']\n  override_path = true\n" + capabilities})
+	registry := runtimeconfig.Registry{Host: "docker.io", Mirrors: []string{"https://a.example", "https://b.example/proxy"}}
+	assert.Empty(t, m.apply(containerd.Daemon{Release: m.release}.Ensure(runtimeconfig.Intent{Registries: []runtimeconfig.Registry{registry}})))
+}
+
+func TestAByteOrderMarkInAGeneratedFileGoesAtTheNextStart(t *testing.T) {
+	for stock, file := range map[string]string{"k3s": k3sFile, "EKS": mainFile} {
+		m := boot(t, stock)
+		m.files[file] = "\ufeff" + m.files[file]
+		assert.Equal(t, runtimeconfig.Runs, m.inspect(containerd.Daemon{Release: m.release}).Outcome, stock)
+	}
+}
+
+func TestK3sSwitchesReachTheBase(t *testing.T) {
+	const last = "+[" + cri3 + "]\nenable_selinux = true\ndevice_ownership_from_security_context = false\n"
+	m := boot(t, "k3s").with(files{k3sFile: last, k3sOptions: "selinux: false\nnonroot-devices: yes\n"})
+	loaded := m.inspect(containerd.Daemon{Release: m.release})
+	for key, want := range map[string]bool{"enable_selinux": false, "device_ownership_from_security_context": true} {
+		settings := loaded.Explain(runtimeconfig.Path{key})
+		require.Len(t, settings, 1)
+		assert.Equal(t, want, tree.Ref(settings[0].Value).Node().True(), key)
 	}
 }
 

@@ -244,6 +244,11 @@ func (p *parser) items(array *tree.Node, content []*yaml.Node, depth int) error 
 	return nil
 }
 
+const repeated = "is already defined on line"
+
+// IsRepeatedKey reports whether a fault is that of a key which its table has already. Some readers overlook that.
+func IsRepeatedKey(fault *tree.Error) bool { return strings.Contains(fault.Cause, repeated) }
+
 func (p *parser) members(table *tree.Node, content []*yaml.Node, depth int) error {
 	var merged *tree.Node
 	table.Children = make([]*tree.Node, 0, len(content)/2)
@@ -263,7 +268,7 @@ func (p *parser) members(table *tree.Node, content []*yaml.Node, depth int) erro
 		}
 		if earlier != nil {
 			line := earlier.Position().Line
-			return member.Position().Errorf("the key %s is already defined on line %d", tree.Quote(member.Key), line)
+			return member.Position().Errorf("the key %s %s %d", tree.Quote(member.Key), repeated, line)
 		}
 	}
 	return inherit(table, merged)
