@@ -16,12 +16,12 @@ import (
 type Lag struct {
 	// Findings has one for each difference. It is empty for a daemon that serves its files.
 	Findings runtimeconfig.Findings
-	// Needs is what would end them. It is none if the daemon would fail on its files.
+	// Needs is what would end them. It is none if the daemon would fail on its files, or a start would drop settings.
 	Needs runtimeconfig.Activation
 }
 
 // ErrBehind means that the daemon differs from its files and was left so: it would fail on
-// them, or a restart has not helped. The files stay as they are, with the change if there was one.
+// them or lose settings, or a restart has not helped. The files stay as they are, with the change if there was one.
 var ErrBehind = errors.New("the running daemon differs from its files")
 
 // settleTime is how long a daemon may take to act on a reload.
@@ -80,7 +80,7 @@ var errIncurable = errors.New("a restart did not end that, so none is tried agai
 // nextActivation returns what to try on a daemon that has had done, or why nothing is worth trying.
 func (t *transaction) nextActivation(lag *Lag, done runtimeconfig.Activation) (runtimeconfig.Activation, error) {
 	if lag.Needs == runtimeconfig.NoActivation {
-		return lag.Needs, errors.New("it is left alone, since it may not come up on those")
+		return lag.Needs, errors.New("it is left alone, since it may not come up on those, or may lose settings")
 	}
 	if done == runtimeconfig.Restart {
 		return done, errors.Join(errIncurable, t.disk.saveAttempt(attempt{unit: t.activator.unit}.with(lag)))

@@ -43,7 +43,8 @@ func newComparison(root *host.Root, node *host.Node, files *runtimeconfig.Effect
 	has := func(fault string) bool {
 		return files.Findings.Has(runtimeconfig.Code(string(files.Daemon) + "." + fault))
 	}
-	c.seesAll = !has("unknown-flags") && !files.Findings.Has(review.CodeUnseen)
+	// The daemon may rightly run on what someone added to a generated file, which the prediction leaves out.
+	c.seesAll = !has("unknown-flags") && !has("lost-at-start") && !files.Findings.Has(review.CodeUnseen)
 	predicted, _ := release.Parse(files.Release)
 	told, _ := release.Parse(cmp.Or(running.Release, files.Release))
 	c.knowsRelease = predicted != 0 && predicted.Series() == told.Series() && !has("untested-release")

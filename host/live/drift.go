@@ -69,7 +69,8 @@ func lagOf(root *host.Root, node *host.Node, files *runtimeconfig.Effective, run
 		c.findings = append(c.findings, flags...)
 		c.needs = runtimeconfig.Restart
 	}
-	if c.files.Outcome != runtimeconfig.Runs || c.files.Findings.Has("containerd.unknown-rendering") {
+	mayLoseSettings := c.files.Findings.Has("containerd.unknown-rendering") || c.files.Findings.Has("containerd.lost-at-start")
+	if c.files.Outcome != runtimeconfig.Runs || mayLoseSettings {
 		return &host.Lag{Findings: c.findings}
 	}
 	for i, f := range c.findings {

@@ -83,6 +83,32 @@ func TestDefaultsOfAnotherReleaseAreNoDrift(t *testing.T) {
 	}
 }
 
+// Another tool has added a runtime to a generated file, and pods may be using it.
+func TestNoCatchingUpDropsWhatWasAddedToAGeneratedFile(t *testing.T) {
+	const folder = "/var/lib/rancher/k3s/agent/etc/containerd/"
+	declaring := func(name string) string {
+		return "[plugins.'io.containerd.grpc.v1.cri'.containerd.runtimes." + name + "]\nruntime_type = 'io.containerd.runc.v2'\n"
+	}
+	for added, want := range map[string]string{"": "^$", declaring("ours"): `lacks runtime "ours"$`} {
+		root, listener := listening(t, testnode.Files{
+			"/etc/systemd/system/k3s.service": "[Service]\nExecStart=/usr/local/bin/k3s server\n",
+			folder + "config.toml":            "version = 2\n" + declaring("runc") + declaring("theirs"),
+			folder + "config.toml.tmpl":       "{{ template \"base\" . }}\n" + added,
+		}, "/run/k3s/containerd/containerd.sock")
+		serveContainerd(t, listener, `{"containerd": {"defaultRuntimeName": "runc", "runtimes": {
+			"runc": {"runtimeType": "io.containerd.runc.v2"}, "theirs": {"runtimeType": "io.containerd.runc.v2"}}}}`, "")
+		lag, err := Behind(root, &host.Node{Daemon: containerd.Daemon{Release: "1.7.35"}})(t.Context())
+		require.NoError(t, err)
+		require.NotNil(t, lag)
+		assert.Equal(t, runtimeconfig.NoActivation, lag.Needs)
+		var messages string
+		for _, f := range lag.Findings {
+			messages += f.Message
+		}
+		assert.Regexp(t, want, messages)
+	}
+}
+
 func TestCRIODrift(t *testing.T) {
 	const loaded = "[crio.image]\npause_image = 'old.example/pause'\n[crio.runtime]\ndefault_runtime = 'runc'\ncgroup_manager = 'cgroupfs'\n" +
 		"runtimes.runc.runtime_path = '/usr/bin/runc'\nruntimes.gone.runtime_path = '/gone'\n"
