@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/overlay"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/review"
-	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
 )
 
@@ -13,8 +13,12 @@ import (
 // The findings beyond it get their fixes once the others are fixed.
 const maxFixes = 64
 
-// maxRehearsedText bounds them further on a node with large files: they stop once they have read so much.
-const maxRehearsedText = tree.MaxSize
+// maxEffort bounds them further on a node with large files or many findings. It is in bytes
+// of text, and a finding takes about as long as findingEffort of those.
+const (
+	maxEffort     = 4 << 20
+	findingEffort = 200
+)
 
 // withFixes makes findings public. A repair becomes a fix only if a rehearsal shows
 // that it changes something and is safe.
@@ -22,16 +26,18 @@ func (l *Launch) withFixes(findings []Finding) runtimeconfig.Findings {
 	if l.Node == nil {
 		return Public(findings)
 	}
-	present := sync.OnceValues(l.On(l.Node).report)
-	offered, rehearsed, readSoFar := 0, 0, 0
+	// The rehearsals share one reading of the node.
+	stage := l.On(overlay.New(overlay.NewSnapshot(l.Node)))
+	present := sync.OnceValues(stage.On(stage.Node).report)
+	offered, rehearsed, effort := 0, 0, 0
 	return publish(findings, func(repair Step) runtimeconfig.Edit {
 		// Unsafe repairs stay on the node, so they must not use up the offers.
 		rehearsed++
-		if offered == maxFixes || rehearsed > 4*maxFixes || readSoFar >= maxRehearsedText {
+		if offered == maxFixes || rehearsed > 4*maxFixes || effort >= maxEffort {
 			return nil
 		}
-		readSoFar += textSize(present)
-		if result, err := l.rehearse(repair, present); err != nil || result == nil {
+		effort += effortOf(present)
+		if result, err := stage.rehearse(repair, present); err != nil || result == nil {
 			return nil
 		}
 		offered++
@@ -39,8 +45,8 @@ func (l *Launch) withFixes(findings []Finding) runtimeconfig.Findings {
 	})
 }
 
-// textSize returns the size of the files of a report, or 0 if there is none.
-func textSize(present func() (*report, error)) (size int) {
+// effortOf returns what it takes to make a report again, or 0 if there is none.
+func effortOf(present func() (*report, error)) (size int) {
 	r, err := present()
 	if err != nil {
 		return 0
@@ -50,7 +56,7 @@ func textSize(present func() (*report, error)) (size int) {
 			size += len(f.Doc.Source().Text)
 		}
 	}
-	return size
+	return size + findingEffort*len(r.findings)
 }
 
 // safely judges a repair again when it is planned, since other fixes may have changed the files.

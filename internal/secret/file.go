@@ -38,9 +38,19 @@ func File(name string, content []byte) (plain, masked string) {
 	return source.Text, out.String() + maskRepeatedKeys(source.Text[done:])
 }
 
+// maxSearched bounds the unparsed text that the patterns search, at seconds a megabyte. More is masked whole.
+const maxSearched = 4 << 20
+
+func mayHoldSecret(text string) bool {
+	return mayNameSecret(text) || strings.Contains(text, "header") || strings.Contains(text, "@")
+}
+
 func maskUnparsed(text string) string {
 	// NUL bytes would hide UTF-16 text from the patterns, and not from a reader.
 	text = strings.ReplaceAll(text, "\x00", "")
+	if len(text) > maxSearched && mayHoldSecret(text) {
+		return tree.MaskSpans(text, []tree.Span{tree.SpanOf(0, len(text))})
+	}
 	return tree.MaskSpans(text, append(findInUnparsed(text), findInHeaderTables(text)...))
 }
 

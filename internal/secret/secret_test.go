@@ -50,7 +50,7 @@ func TestFile(t *testing.T) {
 		"repeated.json": `{"token": "«a»", "token": "«b»"} "password": «"c"»`,
 		"hosts.toml":    "[host.'https://«me:a»@x']\nuse_token = true\n[host.y.header]\n# Old = «'a'»\nNew = \"«a»\"\n[host.z]\nca = 'b'\n",
 		"two.yaml":      "authorization:\n  mode: Webhook\nenv:\n- A_TOKEN=«a b» # token=«c»\n---\npassword: «>»\n  «a\n  b»",
-		"kubelet.yaml":  "staticPodURLHeader:\n  X-Site: ['«a»']\n",
+		"kubelet.yaml":  "staticPodURLHeader:\n  X-Site: [\"«a»\"]\n",
 		"broken.toml":   "[host.x]\nheader = {«A = 'a'»}\nheader.B = «'b'»\n[host.y.header]\nC = «[»\n  «'c',»\n]\n[z]\nauth = [«\n'd'»]\nkept = 1\nbroken",
 		"broken.json":   "{\"password\":\n \"«a»\",\n \"header\": {«\"X\": \"b\"»},,\n \"token\": «a b»\n}",
 	} {
@@ -74,4 +74,12 @@ func TestRedact(t *testing.T) {
 func TestErrorsHideTheUserinfoOfKeys(t *testing.T) {
 	_, err := document.Guess("a.toml", []byte("'http://me:a@x' = 1")).Root().With([]string{"http://me:a@x", "b"}, document.Guess("b.toml", nil).Root())
 	require.EqualError(t, err, `a.toml:1:1: cannot set "http://<redacted>@x".b: "http://<redacted>@x" is an integer, not a table`)
+}
+
+func TestLargeUnparsedTextIsMaskedWholeIfItMayHoldASecret(t *testing.T) {
+	filler := strings.Repeat("x", 4<<20) + "\n"
+	_, masked := secret.File("a.txt", []byte(filler+"token = hunter2\n"))
+	assert.True(t, masked == secret.Mask+"\n\n")
+	_, masked = secret.File("a.txt", []byte(filler))
+	assert.True(t, masked == filler)
 }
