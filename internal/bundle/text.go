@@ -128,10 +128,13 @@ func Parse(name string, archive []byte) (*Bundle, error) {
 		return tree.Position{File: name, Line: 1 + strings.Count(text[:offset], "\n")}
 	}
 	markers := marker.FindAllStringSubmatchIndex(text, -1)
-	if len(markers) == 0 {
+	comment := text
+	if len(markers) > 0 {
+		comment = text[:markers[0][0]]
+	} else if !strings.HasPrefix(text, introduction) { // a diagnosis may have found no file at all
 		return nil, tree.Position{File: name}.Errorf(`this is no bundle: it has no line such as "-- etc/docker/daemon.json --"`)
 	}
-	header, notes, err := parseComment(name, text[:markers[0][0]])
+	header, notes, err := parseComment(name, comment)
 	if err != nil {
 		return nil, err
 	}

@@ -101,6 +101,7 @@ func FuzzBundle(f *testing.F) {
 -- var/run -> /run --
 `))
 	f.Add([]byte("-- etc/containerd/config.toml --\nimports = ['*']\n-- usr/bin/containerd --\n#!\n"))
+	f.Add([]byte("#: {\"bundle\":1,\"daemon\":\"docker\"}\n-- never-read --\n"))
 	f.Fuzz(func(t *testing.T, archive []byte) {
 		root, err := host.OpenBundle("fuzzed", archive)
 		if err != nil {
