@@ -122,6 +122,8 @@ func (l daemonLog) latestAttempt(entries []logEntry) []string {
 var (
 	// routineLine is one below the level of an error, from logrus as text or JSON, or from klog.
 	routineLine = regexp.MustCompile(`^(time="[^"]*" )?level=(trace|debug|info|warn)|"level":"(trace|debug|info|warn)|^[IW]\d{4} `)
+	// noNetworkYet is an error that containerd logs at each start on a node without CNI, and gets over.
+	noNetworkYet = regexp.MustCompile(`failed to load cni during init`)
 	// crashLine comes before the stack of a Go program.
 	crashLine = regexp.MustCompile(`^(panic|fatal error): `)
 )
@@ -132,6 +134,7 @@ func complaint(lines []string) []string {
 	if crash := slices.IndexFunc(lines, crashLine.MatchString); crash >= 0 {
 		return lines[crash : crash+1]
 	}
+	lines = slices.DeleteFunc(lines, noNetworkYet.MatchString)
 	start := len(lines)
 	for start > 0 && !routineLine.MatchString(lines[start-1]) {
 		start--

@@ -50,11 +50,25 @@ func (u unit) activate(ctx context.Context, root *Root, p pendingActivation) (ru
 			return runtimeconfig.Reload, err
 		}
 	}
-	if p.ResetFailed {
-		// The failed starts may have used up the unit's start limit.
-		_ = ctl.run(ctx, append([]string{"reset-failed"}, slices.Compact([]string{u.Name, u.ofDaemon().Name})...)...)
+	// A start limit is no verdict on the files, and Docker's allows only three starts a minute.
+	// Of a unit that has failed, systemctl reports the earlier failure in place of the limit.
+	if !p.ResetFailed && !u.ofDaemon().isDown(root) {
+		if err := ctl.run(ctx, "restart", u.Name); !hitStartLimit(err) {
+			return runtimeconfig.Restart, err
+		}
 	}
+	_ = ctl.run(ctx, append([]string{"reset-failed"}, slices.Compact([]string{u.Name, u.ofDaemon().Name})...)...)
 	return runtimeconfig.Restart, ctl.run(ctx, "restart", u.Name)
+}
+
+func hitStartLimit(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "attempted too often")
+}
+
+// isDown reports whether systemd lists its running units, and this one is not among them.
+func (u unit) isDown(root *Root) bool {
+	manager, err := u.account(root)
+	return err == nil && rootfs.Exists(root, manager.unitsFolder()) && u.invocation(root) == ""
 }
 
 // ofDaemon returns the unit that the daemon runs in. That is another where u only starts it, as nodeadm's does.
@@ -66,7 +80,7 @@ func (u unit) invocation(root *Root) string {
 	if err != nil {
 		return ""
 	}
-	id, _ := rootfs.ReadLink(root, manager.runFolder()+"/systemd/units/invocation:"+u.Name)
+	id, _ := rootfs.ReadLink(root, manager.unitsFolder()+"/invocation:"+u.Name)
 	return id
 }
 
@@ -79,6 +93,8 @@ func (a *account) runFolder() string {
 	}
 	return "/run/user/" + strconv.Itoa(a.uid)
 }
+
+func (a *account) unitsFolder() string { return a.runFolder() + "/systemd/units" }
 
 // account looks up the unit's user. It returns nil for a unit of the system.
 func (u unit) account(root *Root) (*account, error) {

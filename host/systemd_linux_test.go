@@ -59,6 +59,7 @@ func TestAFailedRestartQuotesTheDaemon(t *testing.T) {
 	for want, log := range map[string][]string{
 		"daemon: bad key":                 {"old level=error msg=stopping", "new " + info, "new daemon: bad key", "retry " + info},
 		"level=fatal msg=no":              {"new level=error msg=harmless", "new " + info, "new level=fatal msg=no"},
+		"port taken":                      {"new level=error msg=failed to load cni during init", "new port taken"},
 		"no ID":                           {"old stopping", " no ID"},
 		"cause | child | parent":          {"new + exec dockerd", "new cause", "new child", "new parent"},
 		"panic: nil map":                  {"new panic: nil map", "new goroutine 1:", "new main.main()", "new \tmain.go:1"},
@@ -84,7 +85,21 @@ func TestNodeadmActivatesAndContainerdIsQuoted(t *testing.T) {
 	_, err := root.Change(t.Context(), "me", opts, write(mainFile, newMain))
 	assert.ErrorContains(t, err, "containerd.service logged: containerd: bad key")
 	const restart = "restart nodeadm-run.service\n"
-	assert.Equal(t, restart+"reset-failed nodeadm-run.service containerd.service\n"+restart, read(t, root, "/units"))
+	assert.Equal(t, strings.Repeat("reset-failed nodeadm-run.service containerd.service\n"+restart, 2), read(t, root, "/units"))
+}
+
+func TestAStartLimitRollsNothingBack(t *testing.T) {
+	const untilReset = "grep -q reset-failed calls && exit\n"
+	root, opts := systemdNode(t, untilReset+"echo 'start of the service was attempted too often.'; exit 1")
+	_, err := root.Change(t.Context(), "me", opts, write(mainFile, newMain))
+	require.NoError(t, err)
+	assert.Equal(t, "restart\nreset-failed\nrestart\n", read(t, root, "/calls"))
+
+	root, opts = systemdNode(t, untilReset+"echo 'the control process exited with error code.'; exit 1")
+	opts.Node.Unit = "crashed.service"
+	_, err = root.Change(t.Context(), "me", opts, write(mainFile, newMain))
+	require.NoError(t, err)
+	assert.Equal(t, "reset-failed\nrestart\n", read(t, root, "/calls"))
 }
 
 func TestALogWithoutACauseIsNotQuoted(t *testing.T) {

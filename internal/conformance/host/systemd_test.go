@@ -24,7 +24,7 @@ import (
 const (
 	daemonConfig = "/etc/daemon.toml"
 	unitFile     = "/etc/systemd/user/daemon.service"
-	// The stand-in daemon logs what it loads, and does not start on "bad". One failure uses up its start limit.
+	// The stand-in daemon logs what it loads, and does not start on "bad". Each start uses up its start limit.
 	unitText = `[Unit]
 DefaultDependencies=no
 StartLimitBurst=1
@@ -98,7 +98,7 @@ func TestSystemdInAnotherRoot(t *testing.T) {
 			require.NoError(t, change(runtimeconfig.Reload, "reload v = 2\n", writeFor(runtimeconfig.Reload, daemonConfig, "v = 2\n")))
 			require.NoError(t, change(runtimeconfig.NoActivation, "", write(daemonConfig, "v = 2\n")))
 
-			err := change(runtimeconfig.NoActivation, "start v = 2\n", write(daemonConfig, "bad = 1\n"))
+			err := change(runtimeconfig.NoActivation, "start bad = 1\nstart v = 2\n", write(daemonConfig, "bad = 1\n"))
 			require.ErrorContains(t, err, "restart daemon.service: exit status 1: Job for daemon.service failed")
 			assert.True(t, strings.HasSuffix(err.Error(), host.ErrRolledBack.Error()), err)
 
