@@ -39,8 +39,7 @@ func (t *transaction) recover(ctx context.Context) error {
 	if t.journal.Phase == idle {
 		return nil
 	}
-	// A journal that only waits for another daemon's restart leaves us nothing to do.
-	t.result.Recovered = t.journal.Phase != written || t.activator.anyIsOurs(t.journal.Pending)
+	t.result.Recovered = t.hasWorkLeft()
 	err := t.recoverFiles()
 	if err == nil {
 		err = t.conclude(ctx)
@@ -49,6 +48,14 @@ func (t *transaction) recover(ctx context.Context) error {
 		return fmt.Errorf("recovering an interrupted change: %w", err)
 	}
 	return nil
+}
+
+// hasWorkLeft is false without a journal, and for one that only waits for another daemon's restart.
+func (t *transaction) hasWorkLeft() bool {
+	if t.journal.Phase == written {
+		return t.activator.anyIsOurs(t.journal.Pending)
+	}
+	return t.journal.Phase != idle
 }
 
 // recoverFiles leaves the journal's files all new or all old.

@@ -6,7 +6,8 @@
 //	ensure -schema
 //
 // With -check it writes nothing, and exits with 1 if the node differs, or if a daemon that
-// answers is behind its files. With -live, the daemon has to answer.
+// answers is behind its files. With -live, the daemon has to answer, and no change may be unfinished.
+// That is the readiness probe of daemonset.yaml, which runs this program on every node of a cluster.
 package main
 
 import (
@@ -65,10 +66,20 @@ func run(ctx context.Context, p *cli.Program) error {
 	if *revert {
 		edit = runtimeconfig.Revert(node.Daemon)
 	}
-	if *watch {
+	compare := func() error { return checkNode(ctx, p, node, file.Owner, edit) }
+	switch {
+	case *watch:
 		return p.Watch(ctx, node, file.Owner, edit)
+	case *isLive:
+		return p.Root.WhileSettled(ctx, node, compare)
+	case *check:
+		return compare()
 	}
-	if err := p.Change(ctx, node, file.Owner, edit); err != nil || !*check {
+	return p.Change(ctx, node, file.Owner, edit)
+}
+
+func checkNode(ctx context.Context, p *cli.Program, node *host.Node, owner string, edit runtimeconfig.Edit) error {
+	if err := p.Change(ctx, node, owner, edit); err != nil {
 		return err
 	}
 	if p.Differs {
