@@ -60,13 +60,15 @@ func addToDocker(t *testing.T, m vm.Machine) {
 func callerInContainer(t *testing.T, m vm.Machine) {
 	before := files(m)
 	m.Write("/etc/state.yaml", "owner: test\nsettings: {docker: {log-driver: local}}\n")
-	m.Run("docker run -d --name caller --restart always --network none " +
+	m.Run("docker run -d --name caller --restart always --network none --memory 32m " +
 		"--cap-drop ALL --cap-add SYS_CHROOT -v /:/host:rslave -v /opt/test:/test " + busyboxImage +
 		" /test/ensure -root /host -daemon docker -f /host/etc/state.yaml -apply -restart -watch")
 	log := m.Await("docker logs caller 2>&1 | grep -B 100 -A 100 -E 'The daemon serves|Recovered|rolled back'")
 	assert.Contains(t, log, "Recovered from an interrupted change")
 	assert.NotContains(t, log, "rolled back")
 	assert.Equal(t, "local", dockerInfo(m, "docker", "{{.LoggingDriver}}"))
+	assert.Equal(t, "33554432", m.Run("cat /sys/fs/cgroup/system.slice/docker-*.scope/memory.max"))
+	assert.NotContains(t, m.Run("dmesg"), "oom-kill", "a watcher fits its limit, with the systemctl that it runs")
 
 	m.Run("docker rm -f caller; " + ensureDocker + " -revert -apply -restart")
 	assert.Equal(t, before, files(m))
