@@ -238,7 +238,7 @@ func podmanWorld() world {
 const (
 	k3sFolder  = "/var/lib/rancher/k3s/agent/etc/containerd/"
 	k3sImports = `imports = ["` + k3sFolder + `config-v3.toml.d/*.toml"]`
-	// k3sBase stands in for the template inside k3s.
+	// k3sBase stands in for the template inside k3s, which adds the crun that it finds on the node.
 	k3sBase = `version = 3
 IMPORTS
 {{ with .NodeConfig.DefaultRuntime }}
@@ -248,6 +248,11 @@ IMPORTS
 [plugins.'io.containerd.cri.v1.runtime'.containerd.runtimes.runc]
   runtime_type = "io.containerd.runc.v2"
 [plugins.'io.containerd.cri.v1.runtime'.containerd.runtimes.runc.options]
+  SystemdCgroup = true
+[plugins.'io.containerd.cri.v1.runtime'.containerd.runtimes.'crun']
+  runtime_type = "io.containerd.runc.v2"
+[plugins.'io.containerd.cri.v1.runtime'.containerd.runtimes.'crun'.options]
+  BinaryName = "/usr/bin/crun"
   SystemdCgroup = true
 `
 )

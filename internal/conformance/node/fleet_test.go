@@ -29,7 +29,7 @@ func TestCluster(t *testing.T) {
 	c.apply(t, workload("bystander", "null"), "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: crun}, handler: crun}")
 	c.await(t, "wait --for=condition=Ready pod/bystander")
 	bystander := c.process(t, "bystander")
-	original := files(c.machines["a"])
+	original := c.files()
 
 	play(t, c.machines["a"],
 		scenario{"a pod runs on an added runtime", c.addRuntime},
@@ -38,9 +38,16 @@ func TestCluster(t *testing.T) {
 		scenario{"the DaemonSet is uninstalled", c.uninstall},
 	)
 	assert.Equal(t, bystander, c.process(t, "bystander"), "a running pod outlives every restart")
-	for _, m := range c.machines {
-		assert.Equal(t, original, files(m))
+	assert.Equal(t, original, c.files())
+}
+
+// files returns those of each machine, by its name.
+func (c *cluster) files() map[string]string {
+	all := map[string]string{}
+	for name, m := range c.machines {
+		all[name] = files(m)
 	}
+	return all
 }
 
 // workload is a pod on node a.
