@@ -46,7 +46,6 @@ func (b *Buffer) EditList(list List, items []Item) {
 	}
 	e := listEdit{Buffer: b, List: list, open: int(list.Brackets.Start), close: int(list.Brackets.End) - 1}
 	e.old = make([]tree.Span, 0, len(items))
-	e.old = make([]tree.Span, 0, len(items))
 	for _, item := range items {
 		if !item.isNew() {
 			e.old = append(e.old, item.Old)

@@ -20,7 +20,10 @@ func Align(old, want *Node) []Step {
 	} else {
 		partner = make([]int, len(want.Children))
 		for j, member := range want.Children {
-			partner[j] = old.Find(member.Key)
+			partner[j] = j
+			if hasStayed := j < len(old.Children) && old.Children[j] == member; !hasStayed {
+				partner[j] = old.Find(member.Key)
+			}
 		}
 		if want.Ordered {
 			keepIncreasing(partner)

@@ -17,7 +17,7 @@ func Equal(a, b *Node) bool {
 		return slices.EqualFunc(a.Children, b.Children, Equal)
 	case a.Kind == Table:
 		for i, member := range a.Children {
-			if !Equal(member, b.counterpart(i, member.Key)) {
+			if !Equal(member, b.Counterpart(i, member.Key)) {
 				return false
 			}
 		}
@@ -31,9 +31,9 @@ func Equal(a, b *Node) bool {
 	return a.Text == b.Text
 }
 
-// counterpart is Get, made quick for tables that are mostly in the same order.
-func (n *Node) counterpart(i int, key string) *Node {
-	if i < len(n.Children) && n.Children[i].Key == key {
+// Counterpart is Get for the key of another table's ith member. It is quick where both are in the same order.
+func (n *Node) Counterpart(i int, key string) *Node {
+	if i < len(n.Members()) && n.Children[i].Key == key {
 		return n.Children[i]
 	}
 	return n.Get(key)
@@ -56,14 +56,14 @@ func appendChanges(changes []Change, path []string, a, b *Node) []Change {
 	case a.Is(Table) && b.Is(Table):
 		shared := 0
 		for i, member := range a.Children {
-			other := b.counterpart(i, member.Key)
+			other := b.Counterpart(i, member.Key)
 			if other != nil {
 				shared++
 			}
 			changes = appendChanges(changes, append(path, member.Key), member, other)
 		}
 		for i := 0; shared < len(b.Children) && i < len(b.Children); i++ {
-			if member := b.Children[i]; a.counterpart(i, member.Key) == nil {
+			if member := b.Children[i]; a.Counterpart(i, member.Key) == nil {
 				changes = appendChanges(changes, append(path, member.Key), nil, member)
 			}
 		}

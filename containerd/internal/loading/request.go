@@ -76,12 +76,14 @@ func (p *Prediction) changesTo(wanted *tree.Node) (changes []tree.Change) {
 		switch {
 		case old == want:
 		case len(want.Members()) > 0, old.Is(tree.Table) && keepsTable:
-			for _, member := range slices.Concat(want.Members(), old.Members()) {
-				name := member.Key
-				kept := want.Get(name)
-				// A member of both tables comes by twice, and is compared the first time.
-				if kept == nil || (kept == member && old.Get(name) != member) {
-					compare(append(key, name), f.Member(name, p.release), old.Get(name), kept, !f.IsGroup())
+			for i, member := range want.Members() {
+				if earlier := old.Counterpart(i, member.Key); earlier != member {
+					compare(append(key, member.Key), f.Member(member.Key, p.release), earlier, member, !f.IsGroup())
+				}
+			}
+			for i, member := range old.Members() {
+				if want.Counterpart(i, member.Key) == nil {
+					compare(append(key, member.Key), f.Member(member.Key, p.release), member, nil, !f.IsGroup())
 				}
 			}
 		case want.Is(tree.Table) && !isEntry:

@@ -22,6 +22,8 @@ type Field struct {
 	// Members are a table's fixed keys, which match in more than one spelling.
 	Members []*Field
 	byName  map[string][]*Field
+	// bySlot finds the members that are spelt properly, faster than a map does.
+	bySlot *[slots][]*Field
 	// Each describes a list's items, or the entries of a table without fixed keys.
 	Each *Field
 	// Open marks a table that may have more keys than members lists.
@@ -52,14 +54,19 @@ func listOf(name string, each *Field) *Field { return &Field{Name: name, Kind: t
 func mapOf(name string, each *Field) *Field { return &Field{Name: name, Kind: tree.Table, Each: each} }
 
 func group(name string, members ...*Field) *Field {
-	f := &Field{Name: name, Kind: tree.Table, Members: members, byName: map[string][]*Field{}}
+	f := &Field{Name: name, Kind: tree.Table, Members: members, byName: map[string][]*Field{}, bySlot: new([slots][]*Field)}
 	for _, m := range members {
+		f.bySlot[slotOf(m.Name)] = append(f.bySlot[slotOf(m.Name)], m)
 		for _, key := range slices.Compact([]string{m.Name, strings.ToLower(m.Name)}) {
 			f.byName[key] = append(f.byName[key], m)
 		}
 	}
 	return f
 }
+
+const slots = 32
+
+func slotOf(key string) int { return len(key) % slots }
 
 func openGroup(name string, members ...*Field) *Field {
 	f := group(name, members...)
@@ -101,6 +108,11 @@ func (f *Field) Member(key string, n release.Number) *Field {
 		return nil
 	case !f.IsGroup():
 		return f.Each
+	}
+	for _, m := range f.bySlot[slotOf(key)] {
+		if m.Name == key && m.Releases.Has(n) {
+			return m
+		}
 	}
 	candidates, found := f.byName[key]
 	if !found && !f.exact {
