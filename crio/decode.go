@@ -127,7 +127,7 @@ func lastOfEach(items []*tree.Node) []*tree.Node {
 
 // ignored explains a member of a table, whose key is k, that this release does not read.
 func (d decoder) ignored(table, written *tree.Node, k *key, path []string) {
-	if d.file == nil {
+	if d.file == nil || len(d.advice) >= tree.ManyStrays {
 		return
 	}
 	member, _ := k.member(written.Key)

@@ -17,7 +17,9 @@ func (p *prediction) advise(target releases) {
 		refused[f.At()] = refused[f.At()] || f.Severity == runtimeconfig.SeverityError
 	}
 	for _, n := range p.declared.Members() {
-		if !refused[p.at(n)] {
+		// Where faults were left out, a key without a finding may yet be one.
+		hasMany := p.hasEnough(target) || len(p.findings) >= tree.ManyStrays
+		if !hasMany && !refused[p.at(n)] {
 			p.adviseOnKey(target, n)
 		}
 	}

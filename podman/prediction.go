@@ -144,7 +144,7 @@ func (p *prediction) isRead(f *engine.File, key []string, written *tree.Node) bo
 // explainStray reports a key of a file that no release has. An unknown table is met once for each of its values.
 func (p *prediction) explainStray(root *tree.Node, key []string, known iter.Seq[string]) {
 	stray := root.Get(key...)
-	if p.isExplained[stray] || p.Release.Series() > newest {
+	if p.isExplained[stray] || p.Release.Series() > newest || len(p.advice) >= tree.ManyStrays {
 		return
 	}
 	p.isExplained[stray] = true

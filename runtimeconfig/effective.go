@@ -185,9 +185,14 @@ func (e *Effective) Explain(key Path) []Setting {
 		}
 		return false
 	}
-	return slices.DeleteFunc(slices.Clone(e.settings()), func(s Setting) bool {
-		return !slices.ContainsFunc(s.keys(), contains)
-	})
+	all := e.settings()
+	found := all[:0:0]
+	for _, s := range all {
+		if contains(s.Key) || slices.ContainsFunc(s.Aliases, contains) {
+			found = append(found, s)
+		}
+	}
+	return found
 }
 
 // SettingChange is a setting that differs between two predictions. Old or New is

@@ -162,6 +162,9 @@ func (d *decoder) get(table *tree.Node, key string) *tree.Node {
 
 func (d *decoder) checkKeys(table *tree.Node, known []string) {
 	for _, n := range table.Members() {
+		if len(d.findings) >= tree.ManyStrays {
+			return
+		}
 		if slices.ContainsFunc(known, func(key string) bool { return d.spells(n, key) }) {
 			continue
 		}

@@ -3,6 +3,7 @@ package limits
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,6 +58,33 @@ func TestTheLimitOnValues(t *testing.T) {
 		assert.ErrorContains(t, err, name+":1:")
 		assert.ErrorContains(t, err, "more values than the limit of 500000")
 	}
+}
+
+func TestAReportOnManyUnknownKeysIsShortened(t *testing.T) {
+	for _, f := range formats {
+		findings, err := f.diagnose(f.node(f.withUnknownKeys(2 * tree.ManyStrays)).FS())
+		require.NoError(t, err, f.name)
+		assert.LessOrEqual(t, len(inFile(findings, f.file)), tree.ManyStrays+10, f.name)
+	}
+}
+
+func TestManyUnknownKeysHideNoWrongType(t *testing.T) {
+	text := repeat("[[registry]]\nlocation = 'rN.example'\nstray = 1\n", 2*tree.ManyStrays, "") + "[[registry]]\nlocation = 1\n"
+	node := testnode.GPUNode()
+	node["/etc/containers/registries.conf"] = text
+	loaded, err := onPodman.Inspect(node.FS())
+	require.NoError(t, err)
+	assert.Equal(t, runtimeconfig.Exits, loaded.Outcome)
+	assert.Contains(t, loaded.Findings.Errors()[0].Message, "location must be a string")
+}
+
+// Docker exits on each of these, so none may be called harmless.
+func TestFaultsThatAreLeftOutDoNotBecomeWarnings(t *testing.T) {
+	f := formats[slices.IndexFunc(formats, func(f format) bool { return f.name == "daemon.json" })]
+	findings, err := f.diagnose(f.node(f.withUnknownKeys(200)).FS())
+	require.NoError(t, err)
+	require.NotEmpty(t, findings.Errors())
+	assert.Len(t, inFile(findings, f.file), len(inFile(findings.Errors(), f.file)))
 }
 
 // The ledger holds the file twice, and is so larger than any other file may be.

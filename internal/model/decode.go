@@ -36,7 +36,7 @@ func Decode(n *tree.Node, into any) error {
 	return nil
 }
 
-// Check returns every wrong type and unknown key that decoding n as a T meets.
+// Check returns the wrong types and unknown keys that decoding n as a T meets, or many of them.
 func Check[T any](n *tree.Node) []Fault {
 	d := decoder{reportUnknown: true}
 	d.decode(n, reflect.ValueOf(new(T)).Elem())
@@ -100,12 +100,7 @@ func (d *decoder) decode(n *tree.Node, v reflect.Value) {
 	case t.Kind() == reflect.Map && t.Key().Kind() == reflect.String:
 		d.decodeMap(n, v)
 	case t.Kind() == reflect.Slice:
-		if d.expect(n, tree.Array) {
-			v.Set(reflect.MakeSlice(t, len(n.Children), len(n.Children)))
-			for i, item := range n.Children {
-				d.child(strconv.Itoa(i), item, v.Index(i))
-			}
-		}
+		d.decodeList(n, v)
 	default:
 		d.decodeScalar(n, v)
 	}
@@ -158,6 +153,18 @@ func (d *decoder) decodeMap(n *tree.Node, v reflect.Value) {
 	}
 }
 
+func (d *decoder) decodeList(n *tree.Node, v reflect.Value) {
+	if !d.expect(n, tree.Array) {
+		return
+	}
+	v.Set(reflect.MakeSlice(v.Type(), len(n.Children), len(n.Children)))
+	// So many faults cannot all be unknown keys, so the list is known to be wrong.
+	enough := len(d.faults) + tree.ManyStrays + 1
+	for i := 0; i < len(n.Children) && len(d.faults) < enough; i++ {
+		d.child(strconv.Itoa(i), n.Children[i], v.Index(i))
+	}
+}
+
 func (d *decoder) decodeStruct(n *tree.Node, v reflect.Value) {
 	if !d.expect(n, tree.Table) {
 		return
@@ -166,7 +173,7 @@ func (d *decoder) decodeStruct(n *tree.Node, v reflect.Value) {
 	for _, member := range n.Children {
 		f, ok := known.find(member.Key)
 		switch {
-		case !ok && d.reportUnknown:
+		case !ok && d.reportUnknown && len(d.faults) < tree.ManyStrays:
 			path := append(slices.Clone(d.path), member.Key)
 			cause := "unknown key " + tree.FormatPath(path) + suggest.Hint(member.Key, maps.Keys(known.byName))
 			d.faults = append(d.faults, Fault{Path: path, Node: member, Unknown: true, Cause: cause})

@@ -27,3 +27,7 @@ func IsOverLimit(err error) bool {
 	var fault *Error
 	return errors.As(err, &fault) && slices.Contains([]string{TooLarge, TooDeep, TooMany}, fault.Cause)
 }
+
+// ManyStrays is the number of findings from which a reader need not name further unknown keys.
+// A file can hold half a million, and each takes a search for what was meant.
+const ManyStrays = 1000

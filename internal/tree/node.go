@@ -278,6 +278,14 @@ func (n *Node) Int() (int64, bool) {
 // is valid until the next value.
 func (n *Node) Leaves() iter.Seq2[[]string, *Node] { return n.LeavesTo(math.MaxInt) }
 
+// LeafCount returns the number of n's leaves.
+func (n *Node) LeafCount() (count int) {
+	for range n.Leaves() {
+		count++
+	}
+	return count
+}
+
 // LeavesTo is Leaves, except that it yields the tables whose paths have this length whole.
 func (n *Node) LeavesTo(depth int) iter.Seq2[[]string, *Node] {
 	return func(yield func([]string, *Node) bool) { n.leaves(make([]string, 0, 8), depth, yield) }

@@ -14,6 +14,9 @@ import (
 
 // onUnknownKey explains a key that this release does not have.
 func (a *advice) onUnknownKey(d declaration) {
+	if len(a.findings) >= tree.ManyStrays {
+		return
+	}
 	n := d.node()
 	other := cmp.Or(d.table.LastMember(n.Key), schema.RetiredAt(schema.LayoutAt(d.path).Follow(d.path, 2)))
 	if other != nil && !a.Follows(other.Releases) {

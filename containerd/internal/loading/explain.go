@@ -68,6 +68,7 @@ func (p *Prediction) declarations() (all []declaration) {
 		}
 	}
 	for i, l := range p.layers {
+		all = slices.Grow(all, l.root.LeafCount())
 		visit(declaration{order: i, nodes: []*tree.Node{l.root}, field: schema.FileKeys})
 	}
 	return all
@@ -128,7 +129,7 @@ func (p *Prediction) Describe() (*runtimeconfig.Effective, []engine.Finding) {
 }
 
 // explainSettings lists the values in effect, and the defaults that matter.
-func (p *Prediction) explainSettings(declared []declaration) (settings []runtimeconfig.Setting) {
+func (p *Prediction) explainSettings(declared []declaration) []runtimeconfig.Setting {
 	lost := map[string][]runtimeconfig.Assignment{}
 	for _, d := range slices.Backward(declared) {
 		if !d.inEffect && !d.isUnknown() && d.key != nil {
@@ -136,7 +137,9 @@ func (p *Prediction) explainSettings(declared []declaration) (settings []runtime
 			lost[name] = append(lost[name], engine.Assign(d.key, d.node(), engine.OriginOf(d.node())))
 		}
 	}
-	for key, value := range p.withDefaults(statedDefault).Leaves() {
+	all := p.withDefaults(statedDefault)
+	settings := make([]runtimeconfig.Setting, 0, all.LeafCount())
+	for key, value := range all.Leaves() {
 		if value.IsZero() && p.schema.IsDeprecatedAt(key, p.release) {
 			continue
 		}

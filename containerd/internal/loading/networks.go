@@ -30,17 +30,28 @@ func (p *Prediction) networks() (chosen []runtimeconfig.Network, findings []engi
 	if !setting("use_internal_loopback").True() {
 		extra = []string{"loopback"}
 	}
+	common := networkChoice{setting("conf_dir").Str(), integer(setting("max_conf_num"))}
+	networks := map[networkChoice][]runtimeconfig.Network{}
 	for _, runtime := range p.runtimes().Members() {
-		folder, limit := setting("conf_dir").Str(), integer(setting("max_conf_num"))
+		choice := common
 		if own := runtime.Get("cni_conf_dir").Str(); own != "" {
-			folder, limit = own, cmp.Or(integer(runtime.Get("cni_max_conf_num")), limit)
+			choice = networkChoice{own, cmp.Or(integer(runtime.Get("cni_max_conf_num")), common.limit)}
 		}
-		setup.ConfDir = p.Absolute(folder)
-		networks, faults := setup.First(int(limit), extra...)
+		if _, isRead := networks[choice]; !isRead {
+			var faults []engine.Finding
+			setup.ConfDir = p.Absolute(choice.folder)
+			networks[choice], faults = setup.First(int(choice.limit), extra...)
+			findings = append(findings, faults...)
+		}
 		if runtime.Key == p.Get(schema.DefaultRuntimeSetting).Str() {
-			chosen = networks
+			chosen = networks[choice]
 		}
-		findings = append(findings, faults...)
 	}
 	return chosen, findings
+}
+
+// networkChoice is a folder of networks, and how many of them a pod joins.
+type networkChoice struct {
+	folder string
+	limit  int64
 }

@@ -134,14 +134,13 @@ func (l Layout) Follow(path []string, to Layout) []string {
 		}
 	}
 	from := best[l]
-	moved := slices.Clone(best[to])
-	if from != nil && moved == nil {
+	if from != nil && best[to] == nil {
 		return nil
 	}
-	if i := slices.Index(moved, "*"); i >= 0 {
+	moved := slices.Concat(best[to], path[len(from):])
+	if i := slices.Index(best[to], "*"); i >= 0 {
 		moved[i] = path[slices.Index(from, "*")]
 	}
-	moved = append(moved, path[len(from):]...)
 	if to == 1 {
 		return withPluginID(moved, ShortPluginID)
 	}
