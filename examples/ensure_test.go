@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/state"
 )
 
@@ -73,6 +74,56 @@ func TestEnsureWatches(t *testing.T) {
 	}
 	require.NoError(t, watcher.Process.Signal(syscall.SIGTERM))
 	assert.NoError(t, watcher.Wait())
+}
+
+func TestAWatcherFollowsAnUpgrade(t *testing.T) {
+	const config, packages = "/etc/containerd/config.toml", "/var/lib/dpkg/status"
+	installed := func(release string) string {
+		return "Package: containerd\nStatus: install ok installed\nVersion: " + release + "-1\n"
+	}
+	n := load(t, "dropin-never-imported", "")
+	n.dir = testnode.Files{"/usr/bin/containerd": "#!", config: "version = 2\n", packages: installed("1.7.24")}.Dir(t)
+	watcher := exec.Command(filepath.Join(programs, "ensure"), "-root", n.dir, "-f", stateFile(t, stateText), "-apply", "-watch")
+	require.NoError(t, watcher.Start())
+	has := func(setting string) func() bool {
+		return func() bool {
+			text, _ := os.ReadFile(n.dir + config)
+			return strings.Contains(string(text), setting)
+		}
+	}
+	if assert.Eventually(t, has("sandbox_image"), time.Minute, 20*time.Millisecond) {
+		assert.NoError(t, os.WriteFile(n.dir+packages, []byte(installed("2.2.7")), 0o644))
+		assert.NoError(t, os.WriteFile(n.dir+config, []byte("version = 3\n"), 0o644))
+		assert.Eventually(t, has("pinned_images"), time.Minute, 20*time.Millisecond)
+	}
+	require.NoError(t, watcher.Process.Signal(syscall.SIGTERM))
+	assert.NoError(t, watcher.Wait())
+}
+
+func TestALiveStateNeedsItsPrograms(t *testing.T) {
+	n := load(t, "dropin-never-imported", "2.2.7")
+	ensure := "ensure -f " + stateFile(t, "owner: agent\nruntimes: [{name: crun, binary: /crun}]\ndefault: crun\n")
+	original := n.files()
+	assert.Contains(t, n.run(1, ensure+" -apply -live").stderr, "not installed")
+	assert.Equal(t, original, n.files())
+
+	n.run(0, ensure+" -apply")
+	n.run(0, ensure+" -check")
+	assert.Contains(t, n.run(1, ensure+" -check -live").stderr, "not installed")
+
+	require.NoError(t, os.WriteFile(n.dir+"/crun", []byte("#!"), 0o755))
+	n.run(0, ensure+" -apply -live")
+}
+
+func TestAPlansJSONSaysThatApplyingItFailed(t *testing.T) {
+	n := load(t, "dropin-never-imported", "2.2.7")
+	var plan struct {
+		Changed bool
+		Error   string
+	}
+	require.NoError(t, json.Unmarshal([]byte(n.run(1, "ensure -apply -restart -json -f "+stateFile(t, stateText)).stdout), &plan))
+	assert.True(t, plan.Changed)
+	assert.Contains(t, plan.Error, "systemctl")
 }
 
 func TestDoctorNamesTheDistributionAndItsUnit(t *testing.T) {

@@ -37,13 +37,15 @@ func main() {
 		if *asDefault {
 			opts.Default = "nvidia"
 		}
-		edit := nvidia.Ensure(node.Daemon, opts)
-		if *revert {
-			edit = runtimeconfig.Revert(node.Daemon)
+		editFor := func(daemon runtimeconfig.Daemon) runtimeconfig.Edit {
+			if *revert {
+				return runtimeconfig.Revert(daemon)
+			}
+			return nvidia.Ensure(daemon, opts)
 		}
 		if *watch {
-			return p.Watch(ctx, node, owner, edit)
+			return p.WatchDaemon(ctx, node, owner, editFor)
 		}
-		return p.Change(ctx, node, owner, edit)
+		return p.Change(ctx, node, owner, editFor(node.Daemon))
 	})
 }

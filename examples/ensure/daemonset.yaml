@@ -27,7 +27,7 @@ spec:
       containers:
         - name: ensure
           image: registry.example/ensure:1
-          args: [-root=/host, -f=/state/state.yaml, -transient, -apply, -restart, -watch]
+          args: [-root=/host, -f=/state/state.yaml, -transient, -apply, -restart, -watch, -live]
           # Ready means that the files have this state, and that the running daemon serves it.
           readinessProbe:
             exec:

@@ -1,12 +1,13 @@
 // Ensure brings a node to the state that a file describes, in YAML, TOML or JSON.
 //
-//	ensure [-root DIR] -f FILE [-json] [-apply [-restart] [-watch]]
+//	ensure [-root DIR] -f FILE [-json] [-apply [-restart] [-watch] [-live]]
 //	ensure [-root DIR] -f FILE -check [-live] [-json]
 //	ensure [-root DIR] -f FILE -revert [-json] [-apply [-restart]]
 //	ensure -schema
 //
 // With -check it writes nothing, and exits with 1 if the node differs, or if a daemon that
-// answers is behind its files. With -live, the daemon has to answer, and no change may be unfinished.
+// answers is behind its files. With -live, the runtimes' programs have to be installed. With
+// both, the daemon also has to answer, and no change may be unfinished.
 // That is the readiness probe of daemonset.yaml, which runs this program on every node of a cluster.
 package main
 
@@ -28,7 +29,7 @@ import (
 var (
 	name   = flag.String("f", "", "the state `file`, or - for standard input")
 	check  = flag.Bool("check", false, "write nothing, and exit with 1 if the node differs")
-	isLive = flag.Bool("live", false, "with -check: also exit with 1 if the daemon does not answer")
+	isLive = flag.Bool("live", false, "refuse a runtime that is not installed; with -check, the daemon must also answer")
 	watch  = flag.Bool("watch", false, "with -apply: keep running, and restore the state whenever it is overwritten")
 	revert = flag.Bool("revert", false, "take back all that the file's owner did")
 	asJSON = flag.Bool("json", false, "print the plan as JSON, in place of its diff")
@@ -46,8 +47,6 @@ func run(ctx context.Context, p *cli.Program) error {
 		return fmt.Errorf("%w: name a state file with -f", cli.ErrUsage)
 	case *check && (p.Applies || *watch):
 		return fmt.Errorf("%w: -check writes nothing, so it takes neither -apply nor -watch", cli.ErrUsage)
-	case *isLive && !*check:
-		return fmt.Errorf("%w: -live needs -check", cli.ErrUsage)
 	case *revert && *watch:
 		return fmt.Errorf("%w: -revert leaves nothing to -watch", cli.ErrUsage)
 	}
@@ -62,15 +61,21 @@ func run(ctx context.Context, p *cli.Program) error {
 	}
 	p.Warn(node.Findings)
 
-	edit := file.Edit(node.Daemon)
-	if *revert {
-		edit = runtimeconfig.Revert(node.Daemon)
+	editFor := func(daemon runtimeconfig.Daemon) runtimeconfig.Edit {
+		switch {
+		case *revert:
+			return runtimeconfig.Revert(daemon)
+		case *isLive:
+			return p.IfInstalled(file.Owner, file.Edit(daemon))
+		}
+		return file.Edit(daemon)
 	}
+	edit := editFor(node.Daemon)
 	compare := func() error { return checkNode(ctx, p, node, file.Owner, edit) }
 	switch {
 	case *watch:
-		return p.Watch(ctx, node, file.Owner, edit)
-	case *isLive:
+		return p.WatchDaemon(ctx, node, file.Owner, editFor)
+	case *check && *isLive:
 		return p.Root.WhileSettled(ctx, node, compare)
 	case *check:
 		return compare()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/goruntimeconfig/go-runtimeconfig/host"
 	"github.com/goruntimeconfig/go-runtimeconfig/host/live"
@@ -23,25 +24,29 @@ func (p *Program) Change(ctx context.Context, node *host.Node, owner string, edi
 	if err != nil {
 		return err
 	}
-	if p.show(plan) {
+	if p.show(plan, nil) {
 		fmt.Fprintf(os.Stderr, "Nothing was written: pass -apply. Activation needed: %s.\n", plan.Activation())
 	}
 	return nil
 }
 
-// Watch makes a change and keeps it until the program is told to stop.
-func (p *Program) Watch(ctx context.Context, node *host.Node, owner string, edit runtimeconfig.Edit) error {
-	if !p.Applies {
-		return fmt.Errorf("%w: -watch writes to the node, so it needs -apply", ErrUsage)
-	}
-	report := func(result host.Result, err error) {
-		p.report(result, err)
-		if err != nil {
-			fmt.Fprintln(os.Stderr, err)
+// IfInstalled returns the edit, which then refuses to rely on a program that the node lacks.
+// A plan only warns of that, since a bootstrapper may install the program later.
+func (p *Program) IfInstalled(owner string, edit runtimeconfig.Edit) runtimeconfig.Edit {
+	return func(draft *runtimeconfig.Draft) error {
+		if err := edit(draft); err != nil {
+			return err
 		}
+		// If the trial fails, the real plan says why.
+		trial, _ := runtimeconfig.NewPlan(p.Root, owner, p.policy.For(edit))
+		missing := slices.DeleteFunc(trial.Findings(), func(f runtimeconfig.Finding) bool {
+			return f.Code.Kind() != runtimeconfig.KindMissingProgram || f.Severity == runtimeconfig.SeverityInfo
+		})
+		if len(missing) > 0 {
+			return &runtimeconfig.RefusedError{Reason: "the state needs a program that is not installed", Findings: missing}
+		}
+		return nil
 	}
-	opts := &host.WatchOptions{ApplyOptions: *p.options(node), Report: report}
-	return p.Root.Watch(ctx, owner, opts, p.policy.For(edit))
 }
 
 // Drift returns how the running daemon differs from its files, or nothing if none answers.
@@ -71,11 +76,12 @@ func (p *Program) options(node *host.Node) *host.ApplyOptions {
 }
 
 // show prints a plan, and reports whether it changes a configuration file or adopts something.
-func (p *Program) show(plan *runtimeconfig.Plan) bool {
+// The failure is that of applying it.
+func (p *Program) show(plan *runtimeconfig.Plan, failure error) bool {
 	diff := plan.Diff()
 	p.Differs = p.Differs || diff != ""
 	if p.PrintsJSON {
-		p.printJSON(plan)
+		p.printPlan(plan, failure)
 	} else {
 		fmt.Fprint(p.Out, diff)
 	}
@@ -102,7 +108,7 @@ func (p *Program) report(result host.Result, err error) {
 		fmt.Fprintln(os.Stderr, "Recovered from an interrupted change.")
 	}
 	if result.Plan != nil {
-		changesFiles := p.show(result.Plan)
+		changesFiles := p.show(result.Plan, err)
 		if changesFiles && err == nil {
 			fmt.Fprintln(os.Stderr, "Written.")
 		}
