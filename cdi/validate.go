@@ -75,7 +75,13 @@ func syntaxFinding(file string, err error) runtimeconfig.Finding {
 
 const remedyCorrect = "Correct the spec, or remove it and generate it again."
 
+// maxReasons bounds the findings on one spec, whose lists can have half a million wrong items.
+const maxReasons = 1000
+
 func (v *validation) report(code runtimeconfig.Code, at *tree.Node, remedy, format string, args ...any) {
+	if len(v.findings) == maxReasons {
+		return
+	}
 	position := at.Position()
 	position.File = v.file
 	v.findings = append(v.findings, runtimeconfig.Finding{

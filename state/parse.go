@@ -46,13 +46,16 @@ func Parse(name string, src []byte) (*File, error) {
 	return f, nil
 }
 
-// maxItems bounds the runtimes and the registries, whose plan takes more than linear time beyond it.
+// maxItems bounds each list, since an owner's claims on more take much time and memory.
 const maxItems = 1000
 
-func checkLengths(root *tree.Node) error {
-	for _, m := range root.Members() {
-		if len(m.Items()) > maxItems {
-			return m.Position().Errorf("%s has more items than the limit of %d", tree.Quote(m.Key), maxItems)
+func checkLengths(n *tree.Node) error {
+	if len(n.Items()) > maxItems {
+		return n.Position().Errorf("%s has more items than the limit of %d", tree.Quote(n.Key), maxItems)
+	}
+	for _, child := range n.Children {
+		if err := checkLengths(child); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/testnode"
 	"github.com/goruntimeconfig/go-runtimeconfig/internal/tree"
 	"github.com/goruntimeconfig/go-runtimeconfig/runtimeconfig"
+	"github.com/goruntimeconfig/go-runtimeconfig/state"
 )
 
 func TestTheSoundFilesAreAccepted(t *testing.T) {
@@ -66,6 +67,19 @@ func TestAReportOnManyUnknownKeysIsShortened(t *testing.T) {
 		require.NoError(t, err, f.name)
 		assert.LessOrEqual(t, len(inFile(findings, f.file)), tree.ManyStrays+10, f.name)
 	}
+}
+
+func TestAReportOnManyWrongItemsIsShortened(t *testing.T) {
+	for _, f := range formats {
+		findings, err := f.diagnose(f.node(f.withItems(strings.Repeat("0,", 2*tree.ManyStrays) + "0")).FS())
+		require.NoError(t, err, f.name)
+		assert.LessOrEqual(t, len(inFile(findings, f.file)), tree.ManyStrays+10, f.name)
+	}
+}
+
+func TestEachListOfAStateFileHasALimit(t *testing.T) {
+	_, err := state.Parse("s.yaml", []byte("owner: a\nruntimes:\n- name: a\n  podAnnotations: ["+repeat("aN", 1001, ",")+"]\n"))
+	assert.EqualError(t, err, `s.yaml:4:3: "podAnnotations" has more items than the limit of 1000`)
 }
 
 func TestManyUnknownKeysHideNoWrongType(t *testing.T) {
